@@ -1,0 +1,1 @@
+"""Turn a harness and a task into an attempt. Nothing here can see an answer key."""

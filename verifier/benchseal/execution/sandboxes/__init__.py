@@ -1,0 +1,1 @@
+"""Places to run one command of a harness. `protocol` says what they all do."""

@@ -1,0 +1,1 @@
+"""The only door out of a sandbox: providers, retries, caching, budget and the record of every call."""

@@ -1,0 +1,36 @@
+"""Every limit on size, number and nesting. docs/limits.md lists them for users."""
+
+MB = 1024 * 1024
+GB = 1024 * MB
+
+# One sandbox
+MEMORY_BYTES = 4 * GB
+PROCESSES = 512  # threads count too
+OUTPUT_BYTES = 32 * MB
+STATE_BYTES = 2 * GB
+STATE_FILES = 100_000
+TMP_BYTES = 1 * GB
+LOG_KEPT_BYTES = 256 * 1024
+LOG_BYTES = 64 * MB
+ANSWER_CHARACTERS = 100_000
+
+# One call through the gateway
+CALL_BYTES = 32 * MB
+
+# Files that users bring
+HARNESS_BYTES = 256 * MB
+HARNESS_FILES = 5_000
+CONFIG_BYTES = 1 * MB
+DATASET_BYTES = 512 * MB
+RESULTS_BYTES = 512 * MB  # after unpacking
+BUNDLE_BYTES = 512 * MB
+BUNDLE_UNPACKED_BYTES = 1 * GB
+BUNDLE_FILES = 20_000
+NESTING = 100
+
+
+def in_words(size: int) -> str:
+    unit, name = next(
+        (unit, name) for unit, name in ((GB, "GB"), (MB, "MB"), (1024, "kB"), (1, "bytes")) if size >= unit
+    )
+    return f"{size / unit:.4g} {name}"

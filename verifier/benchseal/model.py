@@ -1,0 +1,202 @@
+"""The nouns that every part shares. A `Task` has no field that could hold an answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+Presentation = Literal["harbor", "open"]
+Delivery = Literal["batch", "stateful", "independent"]
+SandboxName = Literal["bwrap", "docker", "none"]
+Backend = Literal["openai", "anthropic", "mock"]
+Status = Literal["measured", "unmeasured"]
+Settings = Mapping[str, JsonValue]
+
+
+class Value(BaseModel):
+    """A frozen value that is checked when it is made."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, allow_inf_nan=False)
+
+
+class Stored(Value):
+    """A value that is a whole file. Each kind has its own format number, which rises when its meaning changes."""
+
+    format: Literal[1] = 1
+
+
+@dataclass(frozen=True)
+class Turn:
+    id: str
+    speaker: str
+    text: str
+    caption: str | None
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    date: str
+    turns: tuple[Turn, ...]
+
+
+@dataclass(frozen=True)
+class Conversation:
+    speakers: tuple[str, ...]
+    sessions: tuple[Session, ...]
+
+    @property
+    def turns(self) -> list[Turn]:
+        return [turn for session in self.sessions for turn in session.turns]
+
+
+@dataclass(frozen=True)
+class Question:
+    index: int
+    question: str
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that a harness may see."""
+
+    id: str
+    instruction: str
+    conversation: Conversation
+    questions: tuple[Question, ...]
+
+
+class Pin(Value):
+    """A file that is known by its content."""
+
+    url: str
+    size: int
+    sha256: str
+
+
+@dataclass(frozen=True)
+class SourceFile:
+    content: bytes
+    executable: bool = False
+
+
+@dataclass(frozen=True)
+class Harness:
+    """A harness, read whole into memory, so that what is hashed is what runs."""
+
+    name: str
+    files: Mapping[str, SourceFile]
+    kit: Mapping[str, SourceFile]
+    answer: tuple[str, ...]
+    prepare: tuple[str, ...] = ()
+    cleanup: tuple[str, ...] = ()
+    settings: Settings = field(default_factory=dict)
+    search: Mapping[str, list[JsonValue]] = field(default_factory=dict)
+    requirements: tuple[str, ...] = ()
+    model_files: Mapping[str, Pin] = field(default_factory=dict)  # by their path under BENCHSEAL_MODELS
+    python: str | None = None  # a version specifier, where the host's own Python will not do
+    image: str | None = None
+    memory: str | None = None  # name and version of the memory under test
+    bundled: bool = False  # every file is ours, so it may run where there is no sandbox
+
+
+class RunSpec(Value):
+    """What to run. The fields are the flags of `benchseal run`."""
+
+    harness: str = "loop"
+    memory: str | None = None
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+    dataset: str = "locomo"
+    tasks: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+    limit: int | None = Field(None, ge=1)
+    presentation: Presentation = "harbor"
+    delivery: Delivery = "batch"
+    trials: int = Field(1, ge=1)
+    seed: int | None = None
+
+    model: str | None = None
+    embedding_model: str | None = None
+    services: dict[str, str] = Field(default_factory=dict)
+    concurrency: int = Field(32, ge=1)
+    retries: int = Field(11, ge=0)
+    budget: float | None = Field(None, ge=0)
+    prices: Path | None = None
+
+    judge_models: tuple[str, ...] = ()
+    judge_prompt: str = "strict"
+    judge_controls: bool = False
+
+    sandbox: SandboxName | Literal["auto"] = "auto"
+    cluster: str | None = None
+    jobs: int | None = Field(None, ge=1)
+    timeout: float = Field(1800, gt=0)
+
+    run_id: str | None = None
+    runs_root: Path = Path("runs")
+    resume: bool = False
+    reuse_state: Path | None = None
+
+    split: Literal["declared", "default", "official", "file"] = "declared"
+    split_file: Path | None = None
+    side: Literal["train", "dev", "eval"] = "train"
+    sampling: str = "all"
+    rounds: int = Field(0, ge=0)
+    improver: str = "none"
+    from_run: Path | None = None
+    force: bool = False
+
+
+class QuestionTrace(Value):
+    """What a harness says about its own work on one question."""
+
+    recall_seconds: float | None = Field(None, ge=0)
+    context_tokens: int | None = Field(None, ge=0)
+    recalled: tuple[str, ...] = ()
+
+
+class Attempt(Stored):
+    """How one trial of one task went. A harness's failure is measured; ours or a provider's is not."""
+
+    task_id: str
+    trial: int
+    status: Status
+    reason: str | None = None
+    scope: str
+    primed: bool = False  # `prepare` succeeded, here or in the run whose state was reused
+    prepare_seconds: float | None = None
+    answer_seconds: float | None = None
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """What a harness wrote, by question index."""
+
+    answers: Mapping[int, str] = field(default_factory=dict)
+    retrieved: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
+    traces: Mapping[int, QuestionTrace] = field(default_factory=dict)
+
+
+class Usage(Value):
+    """Tokens and dollars. Cached tokens are part of the prompt tokens; an unknown cost is None."""
+
+    requests: int = 0
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    completion_tokens: int = 0
+    cost_usd: float | None = None
+
+    def __add__(self, other: "Usage") -> "Usage":
+        if not (self.requests and other.requests):
+            return self if self.requests else other
+        return Usage(
+            requests=self.requests + other.requests,
+            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            completion_tokens=self.completion_tokens + other.completion_tokens,
+            cost_usd=None
+            if self.cost_usd is None or other.cost_usd is None
+            else round(self.cost_usd + other.cost_usd, 10),
+        )

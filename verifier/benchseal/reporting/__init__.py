@@ -1,0 +1,1 @@
+"""Show results in the terminal, as Markdown and as HTML."""

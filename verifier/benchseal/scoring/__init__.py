@@ -1,0 +1,1 @@
+"""Answers and keys go in, numbers come out."""

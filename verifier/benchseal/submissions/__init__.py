@@ -1,0 +1,1 @@
+"""Results that other people hand in: foreign files, bundles, and the audit of their claims."""

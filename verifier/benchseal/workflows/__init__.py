@@ -1,0 +1,1 @@
+"""Whole jobs, a module each: where datasets meet execution."""
