@@ -1,0 +1,96 @@
+"""What a harness is given: the conversation, the questions and the settings, read from BENCHSEAL_TASK."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+DECLINE = "Not mentioned in the conversation"
+
+
+@dataclass(frozen=True)
+class Turn:
+    id: str
+    speaker: str
+    text: str
+    caption: str | None = None  # describes the image that came with the turn
+
+
+@dataclass(frozen=True)
+class Session:
+    id: str
+    date: str
+    turns: tuple[Turn, ...]
+
+
+@dataclass(frozen=True)
+class Conversation:
+    speakers: tuple[str, ...]
+    sessions: tuple[Session, ...]
+
+
+@dataclass(frozen=True)
+class Question:
+    index: int
+    question: str
+
+
+def load_conversation() -> Conversation:
+    document = json.loads(_read("conversation.json"))
+    return Conversation(tuple(document["speakers"]), tuple(_session(session) for session in document["sessions"]))
+
+
+def load_questions() -> list[Question]:
+    """Not available during `prepare`."""
+    return [Question(row["index"], row["question"]) for row in json.loads(_read("questions.json"))]
+
+
+def load_settings() -> dict[str, Any]:
+    """The defaults of harness.toml with `--set` applied. A prompt setting holds the text of its file."""
+    settings: dict[str, Any] = json.loads(_read("settings.json"))
+    return settings
+
+
+def load_instruction() -> str:
+    return _read("instruction.md")
+
+
+def model_name() -> str | None:
+    """The run's language model, if it has one."""
+    return os.environ.get("BENCHSEAL_MODEL") or None
+
+
+def state_folder() -> Path:
+    """Where `prepare` leaves files for `answer`."""
+    return Path(os.environ["BENCHSEAL_STATE"])
+
+
+def render_turn(turn: Turn, date: str | None = None) -> str:
+    """One line of transcript. Give the session's date when the turn is shown without its session."""
+    when = f"[{date}] " if date else ""
+    image = f" [shares an image: {turn.caption}]" if turn.caption else ""
+    return f"{when}{turn.speaker}: {turn.text}{image}"
+
+
+def render_session(session: Session) -> str:
+    return "\n".join([f"Session {session.id}, {session.date}", *map(render_turn, session.turns)])
+
+
+def render_conversation(conversation: Conversation) -> str:
+    return "\n\n".join(map(render_session, conversation.sessions))
+
+
+def fill(prompt: str, /, **values: str) -> str:
+    """Replace each `{name}` that has a value. Other braces stay, in the prompt and in the values."""
+    return re.sub(r"\{(\w+)\}", lambda match: values.get(match[1], match[0]), prompt)
+
+
+def _read(name: str) -> str:
+    return Path(os.environ["BENCHSEAL_TASK"], name).read_text(encoding="utf-8")
+
+
+def _session(session: dict[str, Any]) -> Session:
+    turns = (Turn(turn["id"], turn["speaker"], turn["text"], turn.get("caption")) for turn in session["turns"])
+    return Session(session["id"], session["date"], tuple(turns))
