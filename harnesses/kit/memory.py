@@ -16,7 +16,7 @@ class Hit:
 
 @dataclass(frozen=True)
 class Session(task.Session):
-    """A session as `retain` gets it. `passages` is its dated text, cut by the run's `unit`, ready to store and return."""
+    """A session as `retain` gets it. `passages` is its dated text, cut by the `unit` setting."""
 
     passages: tuple[Hit, ...]
 
