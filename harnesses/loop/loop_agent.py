@@ -1,0 +1,45 @@
+"""The agent loop. Each request depends only on the task and earlier replies, so a recorded run can be replayed."""
+
+from loop_settings import Settings
+from loop_tools import Final, Tools
+
+from kit.answers import Answer
+from kit.llm import Message, chat
+from kit.reader import bare_question
+from kit.search import Index
+from kit.task import Conversation, Question, fill
+
+LAST_STEP = "This is your last step. Answer or decline now."
+EMPTY_REPLY = "Your reply was empty. Call a tool, or answer."
+
+
+def solve(conversation: Conversation, index: Index, settings: Settings, question: Question) -> Answer:
+    tools = Tools(conversation, index, settings)
+    prompt = fill(
+        settings.prompt,
+        speakers=" and ".join(conversation.speakers),
+        context=tools.search(bare_question(question.question)),
+        question=question.question,
+    )
+    return Answer(_converse(prompt, tools, settings.max_steps), list(tools.seen))
+
+
+def _converse(prompt: str, tools: Tools, max_steps: int) -> str:
+    """The model's answer; empty if it gives none within the steps."""
+    messages: list[Message] = [{"role": "user", "content": prompt}]
+    for steps_left in reversed(range(max_steps)):
+        if not steps_left:
+            messages.append({"role": "user", "content": LAST_STEP})
+        reply = chat(messages, tools=tools.schemas(only_final=not steps_left))
+        if not reply.tool_calls:
+            if reply.text:
+                return reply.text  # small models often skip the answer tool
+            messages.append({"role": "user", "content": EMPTY_REPLY})
+            continue
+        messages.append(reply.message)
+        for call in reply.tool_calls:
+            result = tools.call(call)
+            if isinstance(result, Final):
+                return result.answer
+            messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
+    return ""
