@@ -1,0 +1,63 @@
+"""Retrieval figures as tables, each beside the random line."""
+
+from collections.abc import Callable
+
+from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, score
+from benchseal.scoring.retrieval import Compared, Retrieval
+
+_MEASURES = {
+    "turn_recall": "turn recall",
+    "session_recall": "session recall",
+    "hit_rate": "hit rate: an evidence turn",
+    "session_hit_rate": "an evidence session",
+    "all_sessions_rate": "every evidence session",
+    "mrr": "MRR",
+    "share_retrieved": "share of the conversation",
+}
+_Cell = Callable[[Compared, str, int], str]
+
+
+def retrieval_blocks(retrieval: Retrieval) -> list[Block]:
+    heading = f"Retrieval of k {retrieval.unit}s, with the random line in brackets"
+    return _blocks(retrieval, heading, _beside_random)
+
+
+def random_blocks(retrieval: Retrieval) -> list[Block]:
+    return _blocks(retrieval, f"The exact random line for k {retrieval.unit}s", _random)
+
+
+def _blocks(retrieval: Retrieval, heading: str, cell: _Cell) -> list[Block]:
+    ks = list(retrieval.turn_recall)
+    columns = [f"k = {k}" for k in ks]
+    overall = [(label, *(cell(retrieval, measure, k) for k in ks)) for measure, label in _MEASURES.items()]
+    categories = [
+        (name, f"{group.questions:,}", *(cell(group, "turn_recall", k) for k in ks))
+        for name, group in retrieval.categories.items()
+    ]
+    return [
+        Heading(heading),
+        Table(("", *columns), overall, highlight=0),
+        Table(("turn recall", "questions", *columns), categories),
+        *_coverage(retrieval),
+    ]
+
+
+def _random(group: Compared, measure: str, k: int) -> str:
+    return score(getattr(group.random, measure)[k])
+
+
+def _beside_random(group: Compared, measure: str, k: int) -> str:
+    return f"{score(getattr(group, measure)[k])} ({_random(group, measure, k)})"
+
+
+def _coverage(retrieval: Retrieval) -> list[Block]:
+    sentences = [f"Over {count(retrieval.questions, 'answerable question')} with evidence."]
+    if retrieval.without_evidence:
+        sentences.append(f"Left out for having none: {retrieval.without_evidence:,}.")
+    if retrieval.repaired:
+        sentences.append(f"Evidence ids were repaired for {retrieval.repaired:,}.")
+    blocks: list[Block] = [Paragraph(" ".join(sentences), "quiet")]
+    if retrieval.not_measurable:
+        left_out = count(retrieval.not_measurable, "more question")
+        blocks.append(Paragraph(f"Recall is not measurable for {left_out}: no source ids were given.", "warning"))
+    return blocks
