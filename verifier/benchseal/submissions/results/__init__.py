@@ -1,0 +1,1 @@
+"""Read answers and other tools' result files, align them with the dataset, and audit what they claim."""
