@@ -1,0 +1,80 @@
+"""HippoRAG 2: a model turns the passages into a knowledge graph, which is searched by personalised PageRank.
+
+It calls eval() on what the model writes, so it runs only in a real sandbox.
+"""
+
+import os
+import sys
+from typing import Any
+from unittest.mock import MagicMock
+
+from kit.memory import Hit, Session, StoreError, embedding_model
+from kit.task import model_name, state_folder
+
+version = "2.0.0a4"
+python = ">=3.11,<3.13"
+requirements = [
+    "hipporag[no-deps]==2.0.0a4",  # it pins openai 1.91.1, which is not to be had; the pins below are its own
+    "openai==1.91.0",
+    "torch==2.5.1",
+    "transformers==4.45.2",
+    "igraph==0.11.8",
+    "pydantic==2.10.4",
+    "tenacity==8.5.0",
+    "pandas<3",
+    "pyarrow",
+]
+
+# HippoRAG imports these for models on a GPU or on Bedrock. Here all calls go to the gateway, so they are not installed.
+UNUSED_BACK_ENDS = ("vllm", "gritlm", "litellm", "boto3", "botocore", "botocore.exceptions")
+
+
+class Hippo:
+    def __init__(self) -> None:
+        if os.environ.get("BENCHSEAL_SANDBOX") == "none":
+            raise StoreError("hipporag runs what the model writes as code. Use --sandbox bwrap or docker.")
+        if not model_name():
+            raise StoreError("hipporag builds its graph with a model. Name one with --model.")
+        self.sources: dict[str, list[str]] = {}  # HippoRAG keeps no metadata, so a passage is known by its text
+        self.graph = _open(embedding_model("hipporag"))
+
+    def retain(self, session: Session) -> None:
+        for passage in session.passages:
+            self.sources.setdefault(passage.text, []).extend(passage.ids)
+
+    def wait_ready(self) -> None:
+        """HippoRAG goes on without a passage's facts when a call fails. Here that fails the ingest."""
+        extract = self.graph.openie.batch_openie
+
+        def extract_all(chunks: Any) -> Any:
+            entities, facts = extract(chunks)
+            for result in (*entities.values(), *facts.values()):
+                if "error" in result.metadata:
+                    raise StoreError(f"HippoRAG could not read a passage ({result.metadata['error']}).")
+            if not any(result.triples for result in facts.values()):
+                raise StoreError("HippoRAG has no graph: the model gave it no facts. Try another model.")
+            return entities, facts
+
+        self.graph.openie.batch_openie = extract_all
+        self.graph.index(list(self.sources))
+
+    def recall(self, question: str, k: int) -> list[Hit]:
+        (solution,) = self.graph.retrieve([question], num_to_retrieve=k)
+        return [Hit(text, self.sources[text]) for text in solution.docs]
+
+
+def _open(embedder: str) -> Any:
+    os.environ["TQDM_DISABLE"] = "1"
+    for name in UNUSED_BACK_ENDS:
+        sys.modules.setdefault(name, MagicMock(__spec__=None))
+    from hipporag import HippoRAG
+
+    graph = HippoRAG(
+        save_dir=str(state_folder() / "hipporag"),
+        llm_model_name=model_name(),
+        llm_base_url=os.environ["OPENAI_BASE_URL"],
+        embedding_model_name="text-embedding",  # only a name with these words makes it use the API
+        embedding_base_url=os.environ["OPENAI_BASE_URL"],
+    )
+    graph.embedding_model.embedding_model_name = embedder
+    return graph

@@ -1,0 +1,91 @@
+"""Mem0's open-source library, with a local Qdrant store. Its model and embedding calls go through the gateway."""
+
+import logging
+import os
+from typing import Any
+
+from kit.memory import Hit, Session, StoreError, embedding_model
+from kit.task import model_name, render_turn, state_folder
+
+version = "2.2.1"
+requirements = ["mem0ai==2.2.1"]
+settings: dict[str, Any] = {
+    "infer": True,  # a model draws facts from each session; false stores the passages as they are
+    "threshold": 0.1,  # Mem0's own floor on a hit's score
+}
+
+USER = "conversation"
+
+
+class Losses(logging.Handler):
+    """Mem0 logs, and does not raise, when it drops facts."""
+
+    STARTS = ("Error parsing extraction", "Failed to embed memory", "Failed to insert memory")
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.messages: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage().startswith(self.STARTS):
+            self.messages.append(record.getMessage())
+
+
+class Mem0:
+    def __init__(self) -> None:
+        embedder = embedding_model("mem0")
+        if settings["infer"] and not model_name():
+            raise StoreError("mem0 draws facts with a model. Name one with --model, or use --set infer=false.")
+        folder = state_folder() / "mem0"
+        os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(folder))  # read on import
+        from mem0 import Memory
+
+        store = {"path": str(folder / "qdrant"), "on_disk": True, "embedding_model_dims": _width(embedder)}
+        self.memory = Memory.from_config(
+            {
+                "llm": {"provider": "openai", "config": {"model": model_name() or "unused"}},
+                "embedder": {"provider": "openai", "config": {"model": embedder}},
+                "vector_store": {"provider": "qdrant", "config": store},
+                "history_db_path": str(folder / "history.db"),
+            }
+        )
+
+    def retain(self, session: Session) -> None:
+        if settings["infer"]:
+            self._draw_facts(session)
+            return
+        for passage in session.passages:
+            self.memory.add(passage.text, user_id=USER, metadata={"ids": list(passage.ids)}, infer=False)
+
+    def _draw_facts(self, session: Session) -> None:
+        """Mem0 takes no date, so each turn carries it. Facts get no ids: one cannot tell which turn they are from."""
+        messages = [{"role": "user", "content": render_turn(turn, session.date)} for turn in session.turns]
+        logging.getLogger("mem0").addHandler(losses := Losses())
+        self.memory.add(messages, user_id=USER)
+        logging.getLogger("mem0").removeHandler(losses)
+        if losses.messages:
+            raise StoreError(f"Mem0 lost facts of session {session.id} ({losses.messages[0]}). Try another model.")
+
+    def wait_ready(self) -> None:
+        if not self.memory.get_all(filters={"user_id": USER}, top_k=1)["results"]:
+            raise StoreError("Mem0 stored nothing: the model gave it no facts. Try another, or --set infer=false.")
+
+    def recall(self, question: str, k: int) -> list[Hit]:
+        found = self.memory.search(question, filters={"user_id": USER}, top_k=k, threshold=settings["threshold"])
+        return [Hit(row["memory"], (row.get("metadata") or {}).get("ids", ())) for row in found["results"]]
+
+    def close(self) -> None:
+        self.memory.close()
+        self.memory.vector_store.client.close()
+
+
+def _width(embedder: str) -> int:
+    """The length of the model's vectors, which Qdrant must be told. It is asked for once."""
+    file = state_folder() / "mem0" / "width"
+    if not file.exists():
+        from openai import OpenAI
+
+        vector = OpenAI().embeddings.create(model=embedder, input=["width"], encoding_format="float").data[0].embedding
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(str(len(vector)))
+    return int(file.read_text())

@@ -1,0 +1,100 @@
+"""The reader that all memories share, so that only the memory differs between two runs."""
+
+import json
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+from memory_store import own_file
+
+from kit.answers import Answer
+from kit.memory import Hit, StoreError
+from kit.reader import Evidence, bare_question, read
+from kit.task import fill, load_conversation, model_name
+
+CHARACTERS_PER_TOKEN = 4
+CHOICES = {"unit": ("turn", "session"), "reader": ("auto", "none")}
+
+
+def check_settings(settings: Mapping[str, Any]) -> None:
+    for name, choices in CHOICES.items():
+        if settings[name] not in choices:
+            raise StoreError(f"The setting {name} is '{settings[name]}'. Choose from: {', '.join(choices)}.")
+    if settings["top_k"] < 1:
+        raise StoreError("The setting top_k must be 1 or more.")
+    for placeholder in ("{context}", "{question}"):
+        if placeholder not in settings["prompt"]:
+            raise StoreError(f"The prompt lacks {placeholder}. Add it to the file given with --set prompt=FILE.")
+
+
+@dataclass(frozen=True)
+class Recalled:
+    hits: Sequence[Hit] = ()
+    seconds: float = 0
+    failure: Exception | None = None
+
+    @classmethod
+    def by(cls, recall: Callable[[str, int], Sequence[Hit]], question: str, k: int) -> Self:
+        start = time.perf_counter()
+        try:
+            return cls(recall(bare_question(question), k), time.perf_counter() - start)
+        except Exception as error:  # it costs this question its answer, and no other
+            return cls(failure=error)
+
+
+class Reader:
+    def __init__(self, settings: Mapping[str, Any], *, keep_history: bool) -> None:
+        self._settings = settings
+        self._history = own_file("history.jsonl") if keep_history else None
+
+    def answer(self, question: str, recalled: Recalled) -> Answer:
+        if recalled.failure:
+            raise recalled.failure
+        hits = recalled.hits
+        context = "\n".join(hit.text for hit in hits)
+        if self._settings["reader"] == "none":
+            text = ""
+        elif model_name():
+            text = self._ask_model(question, context)
+        else:
+            text = read(question, self._evidence(hits))
+        ids = list(dict.fromkeys(source for hit in hits for source in hit.ids))
+        trace: dict[str, object] = {
+            "recall_seconds": round(recalled.seconds, 6),
+            "context_tokens": round(len(context) / CHARACTERS_PER_TOKEN),
+        }
+        if unsourced := [hit.text for hit in hits if not hit.ids]:
+            trace["recalled"] = unsourced
+        return Answer(text, None if hits and not ids else ids, trace)
+
+    def _ask_model(self, question: str, context: str) -> str:
+        from kit.llm import chat
+
+        instructions = self._settings["instructions"]
+        system = [{"role": "system", "content": instructions}] if instructions else []
+        earlier = self._history.read_bytes().splitlines() if self._history and self._history.exists() else []
+        prompt = fill(self._settings["prompt"], context=context, question=question)
+        text = chat([*system, *map(json.loads, earlier), {"role": "user", "content": prompt}]).text
+        if self._history:
+            with self._history.open("a") as file:
+                for role, content in (("user", question), ("assistant", text or "(no answer)")):
+                    print(json.dumps({"role": role, "content": content}), file=file)
+        return text
+
+    def _evidence(self, hits: Sequence[Hit]) -> list[Evidence]:
+        """A hit that quotes its source is read with speaker and date. A memory gains nothing by naming an id alone."""
+        evidence = []
+        for hit in hits:
+            quoted = [turn for source in hit.ids for turn in self._sources.get(source, ()) if turn.text in hit.text]
+            evidence += quoted or [Evidence(hit.text)]
+        return evidence
+
+    @cached_property
+    def _sources(self) -> dict[str, list[Evidence]]:
+        sources = {}
+        for session in load_conversation().sessions:
+            sources[session.id] = [Evidence.from_turn(turn, session.date) for turn in session.turns]
+            sources.update({turn.id: [each] for turn, each in zip(session.turns, sources[session.id], strict=True)})
+        return sources
