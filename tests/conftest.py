@@ -1,0 +1,60 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from benchseal.cli import benchseal
+from benchseal.datasets.dataset import open_dataset
+
+PROVIDER_VARIABLES = ("HG_AGENT_", "HG_JUDGE_", "OPENAI_", "ANTHROPIC_", "BENCHSEAL_SERVICE_")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_environment(tmp_path_factory):
+    """No test sees the developer's keys or writes to their cache, and none depends on the working folder."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(PROVIDER_VARIABLES)]:
+            patch.delenv(name)
+        for name in ("HG_LOCOMO_DATA", "BENCHSEAL_REFERENCE", "BENCHSEAL_CACHE"):
+            if os.environ.get(name):
+                patch.setenv(name, str(Path(os.environ[name]).absolute()))
+        if "BENCHSEAL_CACHE" not in os.environ:
+            patch.setenv("BENCHSEAL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def locomo(own_environment):
+    if not (Path(os.environ.get("HG_LOCOMO_DATA", "")) / "raw" / "locomo10.json").is_file():
+        pytest.skip("needs LoCoMo: set HG_LOCOMO_DATA to the folder that holds raw/locomo10.json")
+    return open_dataset("locomo")
+
+
+@pytest.fixture(scope="session")
+def reference(own_environment):
+    """Golden scores and published results, which cannot be shipped for their licences."""
+    folder = Path(os.environ.get("BENCHSEAL_REFERENCE", ""))
+    if not (folder / "golden").is_dir():
+        pytest.skip("needs reference data: set BENCHSEAL_REFERENCE to the folder that holds golden/ and results/")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return open_dataset("sample")
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Call the command line in an empty folder: `cli("run", "--json").json`. Checks the exit code."""
+    monkeypatch.chdir(tmp_path)
+
+    def call(*arguments, exit_code=0):
+        result = CliRunner().invoke(benchseal, [str(argument) for argument in arguments], catch_exceptions=False)
+        assert result.exit_code == exit_code, result.output
+        result.json = json.loads(result.stdout) if "--json" in arguments and result.stdout else None
+        return result
+
+    return call

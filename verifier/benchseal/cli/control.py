@@ -1,0 +1,27 @@
+import click
+
+from benchseal.cli.shared import comma_separated, dataset_option, emit, json_option, presentation_option
+from benchseal.console import say
+from benchseal.model import Presentation
+from benchseal.reporting.sections import summary_blocks
+from benchseal.workflows.control import control_fault, run_control
+
+
+@click.command()
+@click.option("--noop", is_flag=True, help="Answer nothing. Must score exactly 0.")
+@click.option("--oracle", is_flag=True, help="Give the gold answers. Must score exactly 1.")
+@click.option("--refuse", is_flag=True, help="Decline every question.")
+@click.option("--blind", is_flag=True, help="Answer from the questions alone.")
+@click.option("--task-id", "tasks", multiple=True, callback=comma_separated, metavar="ID", help="[default: all]")
+@dataset_option
+@presentation_option
+@json_option
+def control(tasks: tuple[str, ...], dataset: str, presentation: Presentation, as_json: bool, **controls: bool) -> None:
+    """Put a control through the verifier that scores every run."""
+    chosen = [name for name, given in controls.items() if given]
+    if len(chosen) != 1:
+        raise click.UsageError("Give exactly one of --noop, --oracle, --refuse and --blind.")
+    report = run_control(chosen[0], dataset, tasks, presentation)
+    if fault := control_fault(chosen[0], report):
+        say(fault)
+    emit(report, summary_blocks(report), as_json, holds=not fault)

@@ -1,0 +1,106 @@
+"""Open a dataset, and select from it the questions that a result covers."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from benchseal import locations, storage
+from benchseal.datasets.keys import AnswerKey, Gold
+from benchseal.datasets.manifest import Manifest, bundled_names, find_manifest, is_bundled
+from benchseal.datasets.parsing import Parser
+from benchseal.datasets.pins import PinError, check_pin, read_data
+from benchseal.errors import BenchsealError, UsageError, unknown
+from benchseal.model import Value
+from benchseal.textfiles import decode, parse_json
+
+
+class DatasetRef(Value):
+    """How a stored result names its data."""
+
+    name: str
+    title: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Dataset:
+    manifest: Manifest
+    path: Path
+    keys: tuple[AnswerKey, ...]
+
+    @property
+    def ref(self) -> DatasetRef:
+        manifest = self.manifest
+        return DatasetRef(name=manifest.name, title=manifest.title or manifest.name, sha256=manifest.sha256.lower())
+
+    def key(self, task: str) -> AnswerKey:
+        """The key of `locomo/conv-26`, or of `conv-26` for short."""
+        for key in self.keys:
+            if task in (key.task_id, key.sample_id):
+                return key
+        raise unknown("task", task, [key.task_id if "/" in task else key.sample_id for key in self.keys])
+
+    def question(self, question_id: str) -> tuple[AnswerKey, Gold]:
+        """The question `conv-26/37`."""
+        task, _, index = question_id.rpartition("/")
+        if not (task and index.isdecimal() and len(index) < 10):
+            raise UsageError(f"'{question_id}' is not a question id. Write it as {self.keys[0].sample_id}/0.")
+        key = self.key(task)
+        if int(index) >= len(key.golds):
+            raise UsageError(f"{key.sample_id} has no question {index}. Choose from 0 to {len(key.golds) - 1}.")
+        return key, key.golds[int(index)]
+
+    def select(
+        self, tasks: Sequence[str] = (), questions: Sequence[str] = (), limit: int | None = None
+    ) -> tuple[AnswerKey, ...]:
+        """Keys in the dataset's order, narrowed to the given questions and to the first `limit` of each task."""
+        chosen = {self.key(task).task_id for task in tasks}
+        if len(chosen) == 1:
+            questions = [f"{tasks[0]}/{name}" if name.isdecimal() else name for name in questions]
+        wanted = {(key.task_id, gold.index) for key, gold in map(self.question, questions)}
+        if chosen and (outside := sorted({task_id for task_id, _ in wanted} - chosen)):
+            raise UsageError(f"--questions names {outside[0]}, which --tasks leaves out. Drop one of the two.")
+        narrowed = (
+            replace(key, golds=tuple(g for g in key.golds if not wanted or (key.task_id, g.index) in wanted)[:limit])
+            for key in self.keys
+            if not chosen or key.task_id in chosen
+        )
+        return tuple(key for key in narrowed if key.golds)
+
+
+def open_dataset(reference: str) -> Dataset:
+    """Load a dataset by name or folder. Its pin is checked every time."""
+    manifest, folder = find_manifest(reference)
+    path, content = read_data(manifest, folder)
+    check_pin(manifest, path, content)
+    parser = Parser(manifest.name)
+    keys = parser.keys(parse_json(decode(content, str(path)), str(path)))
+    if fault := next((remark for remark in parser.remarks if remark.severity == "fault"), None):
+        raise UsageError(f"{path}: {fault.place} {fault.message}. `benchseal data lint` lists every fault.")
+    dataset = Dataset(manifest, path, keys)
+    if not is_bundled(folder):
+        # Stored results hold no paths, so the cache remembers where these bytes were last seen.
+        with suppress(BenchsealError):
+            storage.write(_last_seen(dataset.ref), bytes(folder))
+    return dataset
+
+
+def reopen_dataset(ref: DatasetRef, reference: str | None = None) -> Dataset:
+    """The very data that a stored result was made with."""
+    if reference is None and ref.name not in bundled_names():
+        note = _last_seen(ref)
+        reference = note.read_bytes().decode(errors="surrogateescape") if note.is_file() else None
+        if reference is None or not Path(reference).is_dir():
+            raise UsageError(f"This result is for the dataset '{ref.name}'. Give its folder with --dataset.")
+    dataset = open_dataset(reference or ref.name)
+    if (dataset.ref.name, dataset.ref.sha256) != (ref.name, ref.sha256):
+        raise PinError(
+            f"This result is for the dataset '{ref.name}' with sha256 {ref.sha256}, but {dataset.path} is "
+            f"'{dataset.ref.name}' with sha256 {dataset.ref.sha256}. Give the right folder with --dataset."
+        )
+    return dataset
+
+
+def _last_seen(ref: DatasetRef) -> Path:
+    return locations.cache() / "datasets" / storage.sha256(f"{ref.name} {ref.sha256}")

@@ -1,0 +1,70 @@
+"""`dataset.toml`: what a dataset is called, and which bytes it is."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from benchseal import locations
+from benchseal.configfiles import parse_toml
+from benchseal.errors import UsageError, suggest
+from benchseal.model import Pin, Value
+from benchseal.textfiles import read_text
+
+MANIFEST = "dataset.toml"
+
+
+class Pools(Value):
+    """Conversations to study, to choose a round on, and to measure once."""
+
+    train: tuple[str, ...] = ()
+    dev: tuple[str, ...] = ()
+    eval: tuple[str, ...] = ()
+
+    @model_validator(mode="after")
+    def _are_apart(self) -> Self:
+        counts = Counter(name.rpartition("/")[2] for name in self.train + self.dev + self.eval)
+        if twice := [name for name, count in counts.items() if count > 1]:
+            raise ValueError(f"the pools overlap in {', '.join(twice)}. List each conversation once")
+        return self
+
+
+class Manifest(Value):
+    format: Literal[1] = 1
+    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")
+    title: str | None = None
+    file: str = "conversations.json"
+    sha256: str = ""
+    size: int | None = None
+    split: Pools | None = None
+    known_warnings: tuple[str, ...] = ()  # places that `data lint` accepts as they are
+    url: str | None = None
+    folder_variable: str | None = None
+    errata: Pin | None = None
+
+
+def bundled_names() -> list[str]:
+    return sorted(path.parent.name for path in locations.DATASETS.glob(f"*/{MANIFEST}"))
+
+
+def find_manifest(reference: str) -> tuple[Manifest, Path]:
+    """The manifest and the folder of a dataset that is given by name or by folder."""
+    names = bundled_names()
+    folder = locations.DATASETS / reference if reference in names else Path(reference).absolute()
+    if not folder.is_dir():
+        raise UsageError(f"Unknown dataset '{reference}'. {suggest(reference, names)} Or give a dataset's folder.")
+    path = folder / MANIFEST
+    if not path.exists():
+        raise UsageError(f'{folder} has no {MANIFEST}. Add one with the lines name = "mine" and file = "FILE.json".')
+    manifest = parse_toml(read_text(path), str(path), Manifest)
+    if not is_bundled(folder):
+        if manifest.name.lower() in names:
+            raise UsageError(f"{path}: the name '{manifest.name}' belongs to a bundled dataset. Choose another.")
+        if manifest.url or manifest.folder_variable:
+            raise UsageError(f"{path}: only bundled datasets are downloaded. Remove 'url' and 'folder_variable'.")
+    return manifest, folder
+
+
+def is_bundled(folder: Path) -> bool:
+    return folder.resolve().parent == locations.DATASETS.resolve()

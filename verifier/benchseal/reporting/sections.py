@@ -1,0 +1,112 @@
+"""What a report says, in order. The terminal gets the summary, and report.md the details too."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from benchseal.model import Usage
+from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, dollars, percent, score
+from benchseal.scoring.report import Means, MemoryFigures, Report, RunFacts
+
+_CONTROLS = {
+    "noop": "noop: answers nothing",
+    "refuse": "refuse: always declines",
+    "blind": "blind: sees only the questions",
+    "oracle": "oracle: gives the gold answers",
+}
+
+
+def summary_blocks(report: Report) -> Iterator[Block]:
+    covered = f"{count(report.questions, 'question')} in {count(len(report.tasks), 'conversation')}"
+    yield Heading(f"{report.subject} on {report.dataset.title}: {covered}")
+    yield from _failures(report)
+    yield _between_controls(report)
+    if report.question_micro_mean is not None:
+        yield from _categories(report)
+    if report.memory:
+        yield from _memory(report.memory)
+    if report.usage.requests:
+        yield Paragraph(f"Model use: {usage_line(report.usage)}.")
+    yield from (Paragraph(note, "warning") for note in report.notes)
+    if not report.held_out_split:
+        yield Paragraph(
+            f"{report.dataset.title} has no held-out split: a system may have been tuned on these questions."
+        )
+    yield Paragraph(f"Metric: {report.metric}", "quiet")
+    yield Paragraph(f"Signature: {report.signature}", "quiet")
+
+
+def detail_blocks(report: Report) -> Iterator[Block]:
+    yield Heading("Conversations")
+    rows = [(name, task.status, score(task.reward), task.reason or "") for name, task in report.tasks.items()]
+    yield Table(("task", "status", "reward", "remark"), rows)
+    if report.run:
+        yield from _recipe(report.run)
+
+
+def usage_line(usage: Usage) -> str:
+    cached = percent(usage.cached_tokens / usage.prompt_tokens if usage.prompt_tokens else 0)
+    return (
+        f"{count(usage.requests, 'call')}, {usage.prompt_tokens:,} tokens in ({cached} cached), "
+        f"{usage.completion_tokens:,} out, cost {dollars(usage.cost_usd)}"
+    )
+
+
+def _failures(report: Report) -> Iterator[Block]:
+    tasks_by_cause = defaultdict(list)
+    for name, task in report.tasks.items():
+        if task.reason:
+            tasks_by_cause[task.status, task.reason].append(name)
+    for (status, reason), names in tasks_by_cause.items():
+        which = ", ".join(names) if len(names) <= 3 else count(len(names), "task")
+        yield Paragraph(
+            f"{which} {'not measured' if status == 'unmeasured' else 'scored as written'}. {reason}", "warning"
+        )
+
+
+def _between_controls(report: Report) -> Table:
+    own = Means(question_micro_mean=report.question_micro_mean, conversation_mean=report.conversation_mean)
+    entries = [(_CONTROLS.get(name, name), means) for name, means in report.controls.items()]
+    position = sum((means.question_micro_mean or 0) <= (own.question_micro_mean or 0) for _, means in entries[:-1])
+    entries.insert(position, (report.subject, own))
+    rows = [(name, score(means.question_micro_mean), score(means.conversation_mean)) for name, means in entries]
+    return Table(("", "question-micro mean", "conversation mean"), rows, highlight=position)
+
+
+def _categories(report: Report) -> Iterator[Block]:
+    groups = {f"{number} {name}": group for number, (name, group) in enumerate(report.categories.items(), 1)}
+    groups["answerable (1-4)"] = report.answerable
+    rows = [(name, f"{group.questions:,}", score(group.mean)) for name, group in groups.items()]
+    yield Table(("category", "questions", "mean"), rows)
+    shares = [f"{percent(share)} of {kind}" for kind, share in report.declined if share is not None]
+    yield Paragraph(f"Declined {' and '.join(shares)} questions.")
+
+
+def _memory(memory: MemoryFigures) -> Iterator[Block]:
+    figures = []
+    if memory.ingest_seconds is not None:
+        figures.append(f"ingest took {memory.ingest_seconds:,.1f} s in all")
+    if memory.recall_p50_seconds is not None and memory.recall_p95_seconds is not None:
+        figures.append(
+            f"recall p50 {memory.recall_p50_seconds * 1000:,.1f} ms, p95 {memory.recall_p95_seconds * 1000:,.1f} ms"
+        )
+    if memory.context_tokens is not None:
+        figures.append(f"{memory.context_tokens:,.0f} context tokens per question")
+    if figures:
+        yield Paragraph(f"Memory: {'; '.join(figures)}.")
+    for phase, usage in (("Ingest", memory.ingest_usage), ("Answering", memory.answer_usage)):
+        if usage.requests:
+            yield Paragraph(f"{phase}: {usage_line(usage)}.")
+
+
+def _recipe(run: RunFacts) -> Iterator[Block]:
+    if run.settings:
+        yield Heading("Settings")
+        yield Table(("setting", "value"), [(name, str(value)) for name, value in run.settings.items()])
+    for name, prompt in run.prompts.items():
+        yield Heading(f"Prompt: {name}")
+        yield Paragraph(f"sha256 {prompt.sha256}", "quiet")
+        yield Verbatim(prompt.text)
+    if run.request:
+        yield Heading("A request as the gateway saw it")
+        yield Paragraph(f"From {run.request.task_id}; sha256 {run.request.sha256}", "quiet")
+        yield Verbatim(run.request.text)

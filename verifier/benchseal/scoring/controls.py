@@ -1,0 +1,57 @@
+"""Answers that take no skill, which show what a score is worth."""
+
+from collections.abc import Callable
+
+from rapidfuzz import fuzz, process
+
+from benchseal.datasets.keys import AnswerKey
+from benchseal.datasets.presentation import DATE_HINT, OPTIONS_LEAD, REFUSAL, present
+from benchseal.model import Task
+from benchseal.scoring.metric import scored_gold
+from benchseal.scoring.verdict import Exam, Verdict, verify_task
+
+_SHORT_REFUSAL = "Not mentioned"
+
+
+def noop(task: Task, key: AnswerKey) -> dict[int, str]:
+    return {}
+
+
+def refuse(task: Task, key: AnswerKey) -> dict[int, str]:
+    return {question.index: _SHORT_REFUSAL for question in task.questions}
+
+
+def blind(task: Task, key: AnswerKey) -> dict[int, str]:
+    """Never opens the conversation: declines where there are options, and else copies the most similar one's trap."""
+    stems, traps, plain = [], [], []
+    for question in task.questions:
+        stem, has_options, offered = question.question.partition(OPTIONS_LEAD)
+        if has_options:
+            a, _, b = offered.removeprefix("(a) ").removesuffix(".").partition(" (b) ")
+            stems.append(stem)
+            traps.append(b if a == REFUSAL else a)
+        else:
+            plain.append(question)
+    answers = refuse(task, key)
+    for question in plain:
+        if nearest := process.extractOne(question.question.removesuffix(DATE_HINT), stems, scorer=fuzz.ratio):
+            answers[question.index] = traps[nearest[2]]
+    return answers
+
+
+def oracle(task: Task, key: AnswerKey) -> dict[int, str]:
+    return {gold.index: scored_gold(gold) if gold.answerable else REFUSAL for gold in key.golds}
+
+
+CONTROLS: dict[str, Callable[[Task, AnswerKey], dict[int, str]]] = {
+    "noop": noop,
+    "refuse": refuse,
+    "blind": blind,
+    "oracle": oracle,
+}
+
+
+def control_verdicts(exam: Exam, name: str) -> list[Verdict]:
+    # Where the presentation is unknown, no options can be assumed.
+    tasks = (present(key, "harbor" if exam.rules == "harbor" else "open") for key in exam.keys)
+    return [verify_task(exam, key, CONTROLS[name](task, key)) for task, key in zip(tasks, exam.keys, strict=True)]

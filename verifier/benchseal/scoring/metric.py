@@ -1,0 +1,82 @@
+"""The metric: the score of one answer. docs/scoring.md states these rules in words."""
+
+import re
+import string
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import Literal
+
+from benchseal.datasets.keys import AnswerKey, Category, Gold
+from benchseal.datasets.presentation import declines, options
+
+Rules = Literal["harbor", "open", "unknown"]
+"""The presentation that answers were given under. `unknown` is the paper's scorer, for other people's files."""
+
+_PUNCTUATION = str.maketrans("", "", string.punctuation)
+_FILLERS = re.compile(r"\b(a|an|the|and)\b")
+
+
+@dataclass(frozen=True)
+class Mark:
+    score: float
+    declined: bool
+    rule: str
+
+
+def metric_name(dataset: str, rules: Rules) -> str:
+    return f"{dataset}.{rules}.question_micro_mean.v1"
+
+
+def mark(key: AnswerKey, gold: Gold, answer: str, rules: Rules) -> Mark:
+    if not gold.answerable:
+        declined = declines(chosen_option(key, gold, answer) if rules == "harbor" else answer)
+        return Mark(float(declined), declined, "1 for declining, else 0")
+    declined = declines(answer)
+    if declined and rules == "open":
+        return Mark(0.0, declined, "0 for declining an answerable question")
+    if gold.category is Category.MULTI_HOP:
+        return Mark(f1_by_parts(answer, gold.answer), declined, "mean of each gold part's best F1")
+    return Mark(f1(answer, scored_gold(gold)), declined, "token F1")
+
+
+def scored_gold(gold: Gold) -> str:
+    """An open-domain gold gives its reason after a semicolon, which is not scored."""
+    return gold.answer.split(";")[0].strip() if gold.category is Category.OPEN_DOMAIN else gold.answer
+
+
+def chosen_option(key: AnswerKey, gold: Gold, answer: str) -> str:
+    """Harbor reads any answer of one or three characters as a letter."""
+    text = answer.strip().lower()
+    if len(text) not in (1, 3):
+        return text
+    a, b = options(key, gold)
+    return a if text in ("a", "(a)") else b
+
+
+def f1(answer: str, gold: str) -> float:
+    return _f1(tokens(answer), tokens(gold))
+
+
+def f1_by_parts(answer: str, gold: str) -> float:
+    offered = [tokens(part) for part in set(answer.split(","))]
+    wanted = [tokens(part) for part in gold.split(",")]
+    return sum(max(_f1(part, gold_part) for part in offered) for gold_part in wanted) / len(wanted)
+
+
+def tokens(text: str) -> Counter[str]:
+    return Counter(map(_stemmer(), _FILLERS.sub(" ", text.lower().translate(_PUNCTUATION)).split()))
+
+
+def _f1(answer: Counter[str], gold: Counter[str]) -> float:
+    shared = (gold & answer).total()
+    return 2 * shared / (answer.total() + gold.total()) if shared else 0.0
+
+
+@cache
+def _stemmer() -> Callable[[str], str]:
+    # The paper's own stemmer. Faster ones stem some words differently.
+    from nltk.stem.porter import PorterStemmer
+
+    return lru_cache(maxsize=100_000)(PorterStemmer().stem)
