@@ -1,20 +1,58 @@
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import click
 
-from benchseal.cli.shared import dataset_option, emit, json_option, presentation_option
-from benchseal.model import Presentation
+from benchseal.cli.shared import OneOf, emit, json_option
+from benchseal.reporting.document import Block
 from benchseal.reporting.sections import summary_blocks
-from benchseal.workflows.verify import verify_answers
+from benchseal.reporting.verified import audit_blocks, foreign_blocks
+from benchseal.submissions.results.claims import parse_claim
+from benchseal.submissions.results.report import ForeignReport
+from benchseal.workflows.verify import Reading, Verified
+from benchseal.workflows.verify import verify as verify_paths
+
+
+def _conditions(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    if not all("=" in value for value in values):
+        raise click.BadParameter("write it as FIELD=VALUE.")
+    return dict(value.split("=", 1) for value in values)
 
 
 @click.command()
-@click.argument("path", type=click.Path(exists=True, path_type=Path))
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option("--task-id", metavar="ID", help="The conversation that a single answers.json is for.")
-@dataset_option
-@presentation_option
+@click.option("--dataset", metavar="NAME|FOLDER", help="[default: a run's or bundle's own, else locomo]")
+@click.option(
+    "--presentation",
+    type=OneOf(["harbor", "open"]),
+    help="How the questions were put.  [default: harbor for answers.json, unknown for other tools' files]",
+)
+@click.option("--prediction-field", metavar="FIELD", help="The field that holds the predicted answers.")
+@click.option(
+    "--where", multiple=True, callback=_conditions, metavar="FIELD=VALUE", help="Read one system's rows out of several."
+)
+@click.option("--accept-near", is_flag=True, help="Also score rows whose question is reworded.")
+@click.option("--claim", metavar="SCORE", help="A published score, as 0.925 or 92.5%. Exit 1 unless the rows give it.")
+@click.option("--strict", is_flag=True, help="Exit 1 on any finding.")
 @json_option
-def verify(path: Path, task_id: str | None, dataset: str, presentation: Presentation, as_json: bool) -> None:
-    """Score answers."""
-    report = verify_answers(path, dataset, task_id, presentation)
-    emit(report, summary_blocks(report), as_json)
+def verify(paths: tuple[Path, ...], claim: str | None, strict: bool, as_json: bool, **reading: Any) -> None:
+    """Score and audit answers, a run folder, a bundle or another tool's results.
+
+    Files that answer different questions are read as one result. Others are reported one by one.
+    """
+    results = verify_paths(paths, Reading(**reading), None if claim is None else parse_claim(claim))
+    documents = [{**dict(result.report), "claimed": result.claimed, "findings": result.findings} for result in results]
+    emit(
+        documents[0] if len(documents) == 1 else {"format": 1, "results": documents},
+        (block for result in results for block in _blocks(result)),
+        as_json,
+        holds=all(result.holds and not (strict and result.findings) for result in results),
+    )
+
+
+def _blocks(result: Verified) -> Iterator[Block]:
+    report = result.report
+    yield from foreign_blocks(report) if isinstance(report, ForeignReport) else summary_blocks(report)
+    yield from audit_blocks(result.claimed, result.findings)

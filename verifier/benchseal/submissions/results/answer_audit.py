@@ -1,0 +1,126 @@
+"""Checks on the answers themselves, for any result. docs/verifying.md says how the thresholds were set."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz.distance import OSA
+
+from benchseal.datasets.keys import Category
+from benchseal.scoring.metric import scored_gold
+from benchseal.scoring.verdict import Exam, Verdict
+from benchseal.submissions.results.questions import Slot, plain, words
+from benchseal.submissions.results.report import Finding, finding, quote
+
+_FEWEST_CASES = 5
+_LONG_GOLD_WORDS = 6
+_LONG_GOLD_SHARE = 0.15
+_KNOWN_ERROR_SHARE = 0.3
+_FEWEST_TYPOS = 3
+_STUFFED_PARTS = 12
+_STUFFED_WORDS_PER_PART = 3
+_STUFFED_SHARE = 0.03
+
+
+@dataclass(frozen=True)
+class Given:
+    slot: Slot
+    answer: str
+    score: float
+
+    @property
+    def copies_gold(self) -> bool:
+        return plain(self.answer) in (plain(self.slot.gold.answer), plain(scored_gold(self.slot.gold)))
+
+    @property
+    def evidence(self) -> str:
+        return f"{self.slot.id}: {quote(self.answer)}"
+
+
+def audit_answers(exam: Exam, verdicts: Sequence[Verdict], wrong_golds: Collection[str] = ()) -> Iterator[Finding]:
+    """`wrong_golds` are the ids, such as `conv-26/2`, of the questions whose gold is known to be wrong."""
+    slots = {(key.task_id, gold.index): Slot(key, gold) for key in exam.keys for gold in key.golds if gold.answerable}
+    # A question counts once, by its best trial.
+    best: dict[Slot, Given] = {}
+    for verdict in verdicts:
+        for question in verdict.questions:
+            slot = slots.get((verdict.task_id, question.index))
+            if slot and (slot not in best or question.score > best[slot].score):
+                best[slot] = Given(slot, question.answer, question.score)
+    yield from _gold_matches(list(best.values()), wrong_golds)
+    yield from _comma_stuffing([given for given in best.values() if given.slot.gold.category is Category.MULTI_HOP])
+
+
+def _gold_matches(answers: list[Given], wrong_golds: Collection[str]) -> Iterator[Finding]:
+    copies = [given for given in answers if given.score > 0 and given.copies_gold]
+    unsaid = _in_own_words(answers)
+    signs = {
+        "long golds that the conversation does not contain": _often(unsaid, _LONG_GOLD_SHARE),
+        "golds that the public audit found wrong": _often(
+            [given for given in answers if given.slot.id in wrong_golds], _KNOWN_ERROR_SHARE
+        ),
+    }
+    facts = [f"{len(cases)} of {size} {kind}" for kind, (cases, size) in signs.items() if cases]
+    shown = [cases for cases, _ in signs.values()]
+    typos = [given for given in copies if _has_typo(given.slot)]
+    if len(typos) >= (1 if facts else _FEWEST_TYPOS):
+        facts.append(f"{len(typos)} golds with a spelling that the conversation does not use")
+        shown.insert(0, typos)
+    if facts:
+        yield finding(
+            "gold-matches",
+            f"{len(copies):,} of {len(answers):,} answers are the gold word for word, among them {'; '.join(facts)}.",
+            len(copies),
+            dict.fromkeys(given.evidence for cases in shown for given in cases[:2]),
+        )
+
+
+def _often(answers: list[Given], share: float) -> tuple[list[Given], int]:
+    """The copies among the answers, if they are more than this share of them."""
+    copies = [given for given in answers if given.copies_gold]
+    return copies if len(copies) >= max(_FEWEST_CASES, share * len(answers)) else [], len(answers)
+
+
+def _in_own_words(answers: list[Given]) -> list[Given]:
+    """Those whose gold is a sentence by the dataset's authors, which nobody could quote from the conversation."""
+    keys = {given.slot.key.task_id: given.slot.key for given in answers}
+    said = {
+        task_id: plain(" ".join(f"{turn.text} {turn.caption or ''}" for turn in key.conversation.turns))
+        for task_id, key in keys.items()
+    }
+    return [
+        given
+        for given in answers
+        if given.slot.gold.category is not Category.TEMPORAL
+        and len(gold := words(scored_gold(given.slot.gold))) >= _LONG_GOLD_WORDS
+        and " ".join(gold) not in said[given.slot.key.task_id]
+    ]
+
+
+def _has_typo(slot: Slot) -> bool:
+    """Whether the gold has a word that is one slip away from a word of its evidence, and occurs nowhere."""
+    turns = slot.key.conversation.turns
+    cited = {word for turn in turns if turn.id in slot.gold.evidence for word in words(turn.text) if len(word) > 5}
+    slips = [
+        word
+        for word in set(words(slot.gold.answer)) - cited
+        if word.isalpha() and any(word[-1] == other[-1] and OSA.distance(word, other) == 1 for other in cited)
+    ]
+    return any(not any(slip in turn.text.casefold() for turn in turns) for slip in slips)
+
+
+def _comma_stuffing(multi_hop: list[Given]) -> Iterator[Finding]:
+    stuffed = [given for given in multi_hop if _is_stuffed(given)]
+    if len(stuffed) >= max(3, _STUFFED_SHARE * len(multi_hop)):
+        mean = sum(given.score for given in stuffed) / len(stuffed)
+        yield finding(
+            "comma-stuffing",
+            f"{len(stuffed):,} of {len(multi_hop):,} multi-hop answers list {_STUFFED_PARTS} or more short items "
+            f"between commas, and score {mean:.3f}. The metric takes the best item and does not count the wrong ones.",
+            len(stuffed),
+            (f"{given.evidence} ({given.answer.count(',') + 1:,} items)" for given in stuffed),
+        )
+
+
+def _is_stuffed(given: Given) -> bool:
+    short = sum(0 < len(part.split()) <= _STUFFED_WORDS_PER_PART for part in given.answer.split(","))
+    return short >= max(_STUFFED_PARTS, 3 * (given.slot.gold.answer.count(",") + 1), given.answer.count(",") * 2 / 3)

@@ -1,0 +1,133 @@
+"""Find the rows of a document by the questions in them, and the figures that are stored around them."""
+
+import math
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from benchseal.submissions.results.names import tokens
+from benchseal.submissions.results.questions import Questions
+from benchseal.submissions.results.shapes import reshape
+from benchseal.textfiles import as_text
+
+Cells = dict[str, Any]
+
+_QUESTIONS_TO_DECIDE = 5000
+_ITEMS_AS_FIELDS = 8
+_LABELS_PER_LEVEL = 30
+_STATED_VALUES = 100_000
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Row:
+    question: str
+    cells: Cells  # by dotted path within the row
+    labels: Cells  # what the containers around the row say, shared with its neighbours
+
+
+@dataclass(frozen=True)
+class Stated:
+    """A number or a name outside the rows."""
+
+    path: tuple[str, ...]
+    value: str
+
+
+@dataclass
+class Sheet:
+    name: str
+    question_field: str | None = None
+    rows: list[Row] = field(default_factory=list)
+    stated: list[Stated] = field(default_factory=list)
+
+
+def read_sheet(document: Any, name: str, questions: Questions) -> Sheet:
+    document = reshape(document, questions)
+    sheet = Sheet(name)
+    counts = Counter(islice(_keys_of_questions(document, questions), _QUESTIONS_TO_DECIDE))
+    # An `original_question` beside a rewritten one is found more often; of equals, trust the name.
+    key = max(counts, key=lambda key: (counts[key], "question" in tokens(key)), default=None)
+    _Collector(sheet, key).visit(document, (), {})
+    return sheet
+
+
+def _keys_of_questions(node: Any, questions: Questions) -> Iterator[str]:
+    for name, value in _children(node):
+        if isinstance(value, dict | list):
+            yield from _keys_of_questions(value, questions)
+        elif isinstance(node, dict) and questions.find(value):
+            yield name
+
+
+def _children(node: Any) -> Iterator[tuple[str, Any]]:
+    if isinstance(node, dict):
+        yield from node.items()
+    elif isinstance(node, list):
+        yield from ((str(position), item) for position, item in enumerate(node))
+
+
+@dataclass
+class _Collector:
+    sheet: Sheet
+    key: str | None
+
+    def visit(self, node: Any, path: tuple[str, ...], labels: Cells) -> None:
+        if isinstance(node, dict):
+            scalars = ((name, value) for name, value in node.items() if isinstance(value, str | int))
+            labels = labels | dict(islice(scalars, _LABELS_PER_LEVEL))
+        is_row = isinstance(node, dict) and not path and self._take(node, labels)
+        for name, value in () if is_row else _children(node):
+            if not isinstance(value, dict | list):
+                self._state((*path, name), value)
+            elif not (isinstance(value, dict) and self._take(value, labels)):
+                self.visit(value, (*path, name), labels | {f"key{len(path) + 1}": name})
+
+    def _state(self, path: tuple[str, ...], value: object) -> None:
+        is_short = isinstance(value, int | float) or (isinstance(value, str) and len(value) < 60)
+        if is_short and not isinstance(value, bool) and len(self.sheet.stated) < _STATED_VALUES:
+            self.sheet.stated.append(Stated(tuple(map(as_text, path)), as_text(value)))
+
+    def _take(self, node: dict[str, Any], labels: Cells) -> bool:
+        """Add the object as a row, if it is about one question."""
+        paths = list(islice(self._question_paths(node), 2))
+        if len(paths) != 1 or paths[0] is None:
+            return False
+        cells = dict(_flatten(node, ""))
+        question = cells.get(paths[0], "")
+        if question.strip():
+            self.sheet.question_field = self.sheet.question_field or paths[0]
+            self.sheet.rows.append(Row(question, cells, labels))
+            node.clear()
+        return True
+
+    def _question_paths(self, node: dict[str, Any]) -> Iterator[str | None]:
+        """None stands for questions in a list, or in a map of rows: the object is then more than one row."""
+        if self.key is not None and isinstance(node.get(self.key), str):
+            yield self.key
+            return
+        for name, value in node.items():
+            if isinstance(value, dict):
+                is_field = len(node) > 1 and not any(map(str.isdigit, name))
+                yield from (f"{name}.{path}" if path and is_field else None for path in self._question_paths(value))
+            elif isinstance(value, list) and self._holds_question(value):
+                yield None
+
+    def _holds_question(self, node: Any) -> bool:
+        if isinstance(node, dict) and self.key in node:
+            return True
+        return any(self._holds_question(value) for _, value in _children(node) if isinstance(value, dict | list))
+
+
+def _flatten(node: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, value in _children(node):
+        while isinstance(value, list) and len(value) == 1:
+            value = value[0]
+        if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
+            yield sys.intern(prefix + name), value
+        elif isinstance(value, dict | list):
+            yield from _flatten(value[:_ITEMS_AS_FIELDS] if isinstance(value, list) else value, f"{prefix}{name}.")
+        elif not (isinstance(value, float) and math.isnan(value)):
+            yield sys.intern(prefix + name), value
