@@ -13,6 +13,7 @@ class Settings:
     max_steps: int
     shell: str
     top_k: int
+    decline_margin: float
 
     @classmethod
     def load(cls) -> "Settings":

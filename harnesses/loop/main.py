@@ -31,7 +31,7 @@ def answer() -> None:
 def extract(index: Index, settings: Settings, question: Question) -> Answer:
     matches = index.search(bare_question(question.question), settings.top_k)
     evidence = [Evidence.from_turn(match.turn, match.session.date) for match in matches]
-    return Answer(read(question.question, evidence), [match.turn.id for match in matches])
+    return Answer(read(question.question, evidence, settings.decline_margin), [match.turn.id for match in matches])
 
 
 if __name__ == "__main__":

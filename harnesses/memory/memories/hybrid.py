@@ -1,0 +1,76 @@
+"""The lexical search, plus likeness of meaning from all-MiniLM-L6-v2 (Apache-2.0), run on the CPU through ONNX."""
+
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from onnxruntime import InferenceSession, SessionOptions
+from tokenizers import CompiledTokenizer, Tokenizer
+
+from kit.memory import Hit, Session
+from kit.passages import Passages
+from kit.task import render_turn
+
+version = "1"
+requirements = ["numpy>=1.26", "onnxruntime>=1.20,<2", "tokenizers>=1,<2"]
+model_files = {
+    "minilm/model.onnx": {
+        "url": "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/onnx/model_quantized.onnx",
+        "size": 22_972_370,
+        "sha256": "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    },
+    "minilm/tokenizer.json": {
+        "url": "https://huggingface.co/Xenova/all-MiniLM-L6-v2/resolve/main/tokenizer.json",
+        "size": 711_661,
+        "sha256": "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0",
+    },
+}
+
+# Fitted to benchmark data: docs/retrieval.md says how, and what they get on conversations left out of the fit.
+WEIGHTS = {"lexical": 0.8, "meaning": 5.0, "meaning_before": 1.0}
+
+Vector = NDArray[np.floating[Any]]
+
+
+class Hybrid:
+    def __init__(self) -> None:
+        self.passages = Passages()
+        self.vectors: Vector = np.empty((0, 384), np.float32)
+
+    def retain(self, session: Session) -> None:
+        self.passages.add(session)
+        self.vectors = np.vstack([self.vectors, *(embed(render_turn(turn)) for turn in session.turns)])
+
+    def recall(self, question: str, k: int) -> list[Hit]:
+        scores = np.sum([WEIGHTS[name] * signal for name, signal in self.signals(question).items()], axis=0)
+        return self.passages.best(scores.tolist(), k)
+
+    def signals(self, question: str) -> dict[str, Vector]:
+        meaning = np.einsum("td,d->t", self.vectors, embed(question))  # `@` would wake a thread for every core
+        return {
+            "lexical": np.array(self.passages.index.scores(question)),
+            "meaning": meaning,
+            "meaning_before": np.roll(meaning, 1),  # an answer often follows the turn that is like the question
+        }
+
+
+def embed(text: str) -> Vector:
+    """One text at a time: the int8 model scales a batch as a whole, so a vector would depend on its neighbours."""
+    tokenizer, model = _model()
+    ids = np.array([tokenizer.encode(text).ids], np.int64)
+    inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+    vector: Vector = model.run(None, inputs)[0][0].mean(axis=0)
+    return vector / np.linalg.norm(vector)
+
+
+@cache
+def _model() -> tuple[CompiledTokenizer, InferenceSession]:
+    folder = Path(os.environ["BENCHSEAL_MODELS"], "minilm")
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.padding = None
+    options = SessionOptions()
+    options.intra_op_num_threads = 1  # a run has a sandbox for each core already
+    return tokenizer.compile(), InferenceSession(folder / "model.onnx", options, providers=["CPUExecutionProvider"])
