@@ -5,22 +5,23 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache
 
-MONTHS = "January February March April May June July August September October November December".split()
-
-_MONTH = "|".join(MONTHS)
+_MONTH = "January|February|March|April|May|June|July|August|September|October|November|December"
+_MONTHS = _MONTH.split("|")
 _WRITTEN = re.compile(
     rf"\b(?:(?P<day>\d\d?)(?:st|nd|rd|th)?(?: of)? ?)?(?P<month>{_MONTH})\b"
     r"(?: (?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?P<year>\d{4}))?"
     r"|\b(?P<year_first>(?:19|20)\d\d)(?:[-/](?P<month_number>\d\d)[-/](?P<day_last>\d\d))?"
 )
 
-_NUMBERS = "one two three four five six seven eight nine ten eleven twelve".split()
+_NUMBER = "one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve"
+_AMOUNTS = {"a": 1} | {word: number for number, word in enumerate(_NUMBER.split("|"), 1)}
 _WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)day"
 _SEASON = r"spring|summer|autumn|fall|winter"
 _RELATIVE = re.compile(
-    rf"\b(?:(?P<amount>\d{{1,3}}|{'|'.join(_NUMBERS)}|an?|a few|a couple(?: of)?|few|several) "
+    rf"\b(?:(?P<amount>\d{{1,3}}|{_NUMBER}|a|a few|a couple(?: of)?|few|several) "
     r"(?P<unit>day|week|weekend|month|year)s? (?:ago|back)"
-    rf"|(?P<direction>last|this past|past|next|this|on|over the) (?P<period>weekend|week|month|year|{_SEASON}|{_WEEKDAY})"
+    r"|(?P<direction>last|this past|past|next|this|on|over the) "
+    rf"(?P<period>weekend|week|month|year|{_SEASON}|{_WEEKDAY})"
     r"|(?P<day>yesterday|last night|tomorrow|today|tonight|this morning|the other day))\b",
     re.IGNORECASE,
 )
@@ -50,9 +51,9 @@ def periods(text: str) -> list[Period]:
     found = []
     for match in _WRITTEN.finditer(text):
         year = int(match["year"] or match["year_first"] or 0)
-        month = MONTHS.index(match["month"]) + 1 if match["month"] else int(match["month_number"] or 0)
+        month = _MONTHS.index(match["month"]) + 1 if match["month"] else int(match["month_number"] or 0)
         day = int(match["day"] or match["day_after"] or match["day_last"] or 0)
-        if month <= len(MONTHS) and (not year or year in _YEARS):
+        if month <= len(_MONTHS) and (not year or year in _YEARS):
             found.append(Period(year or None, month or None, day or None))
     return found
 
@@ -107,12 +108,11 @@ def resolve(text: str, said_on: date) -> str | None:
 
 
 def in_words(day: date) -> str:
-    return f"{day.day} {MONTHS[day.month - 1]} {day.year}"
+    return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
 
 
 def _ago(amount: str, unit: str, said_on: date) -> str:
-    exact = {"a": 1, "an": 1} | {word: number for number, word in enumerate(_NUMBERS, 1)}
-    number = int(amount) if amount.isdecimal() else exact.get(amount)
+    number = int(amount) if amount.isdecimal() else _AMOUNTS.get(amount)
     if number and unit in ("day", "month", "year"):
         return _shifted(unit, -number, said_on)
     return f"{amount} {unit}{'' if number == 1 else 's'} before {in_words(said_on)}"
@@ -123,7 +123,7 @@ def _shifted(period: str, step: int, said_on: date) -> str:
         return in_words(said_on + timedelta(step))
     if period == "month":
         year, month = divmod(said_on.year * 12 + said_on.month - 1 + step, 12)
-        return f"{MONTHS[month]} {year}"
+        return f"{_MONTHS[month]} {year}"
     if period == "year":
         return str(said_on.year + step)
     if re.fullmatch(_SEASON, period):
