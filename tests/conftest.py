@@ -7,6 +7,8 @@ from click.testing import CliRunner
 
 from benchseal.cli import benchseal
 from benchseal.datasets.dataset import open_dataset
+from benchseal.execution.sandboxes.choice import obstacle
+from support.provider import KEY, StandIn
 
 PROVIDER_VARIABLES = ("HG_AGENT_", "HG_JUDGE_", "OPENAI_", "ANTHROPIC_", "BENCHSEAL_SERVICE_")
 
@@ -58,3 +60,29 @@ def cli(tmp_path, monkeypatch):
         return result
 
     return call
+
+
+@pytest.fixture
+def provider(monkeypatch):
+    """A stand-in that the run's provider settings point at. Set `.respond`; read `.seen`."""
+    with StandIn() as server:
+        monkeypatch.setenv("HG_AGENT_BASE_URL", server.url)
+        monkeypatch.setenv("HG_AGENT_API_KEY", KEY)
+        yield server
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """`needs(problem)` skips a test for what the machine lacks. In CI it fails: guards may not go untested there."""
+
+    def check(problem):
+        if problem:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(problem)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def bwrap(needs):
+    needs(obstacle("bwrap"))
+    return "bwrap"

@@ -7,6 +7,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
+from benchseal import limits
+
 Presentation = Literal["harbor", "open"]
 Delivery = Literal["batch", "stateful", "independent"]
 SandboxName = Literal["bwrap", "docker", "none"]
@@ -93,6 +95,7 @@ class Harness:
     prepare: tuple[str, ...] = ()
     cleanup: tuple[str, ...] = ()
     settings: Settings = field(default_factory=dict)
+    answer_settings: tuple[str, ...] = ()  # those that `prepare` does not use
     search: Mapping[str, list[JsonValue]] = field(default_factory=dict)
     requirements: tuple[str, ...] = ()
     model_files: Mapping[str, Pin] = field(default_factory=dict)  # by their path under BENCHSEAL_MODELS
@@ -130,6 +133,7 @@ class RunSpec(Value):
     judge_controls: bool = False
 
     sandbox: SandboxName | Literal["auto"] = "auto"
+    sandbox_memory: float = Field(limits.MEMORY_BYTES / limits.GB, gt=0, le=1e6)
     cluster: str | None = None
     jobs: int | None = Field(None, ge=1)
     timeout: float = Field(1800, gt=0)

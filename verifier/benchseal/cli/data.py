@@ -4,7 +4,7 @@ from benchseal.cli.shared import dataset_option, emit, json_option
 from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.lint import lint as lint_dataset
 from benchseal.datasets.manifest import find_manifest
-from benchseal.datasets.pins import data_folder
+from benchseal.datasets.pins import data_folder, fetch_errata
 from benchseal.errors import BenchsealError
 from benchseal.reporting.document import Paragraph
 from benchseal.reporting.lint import lint_blocks
@@ -21,6 +21,7 @@ def data() -> None:
 def download(dataset: str, as_json: bool) -> None:
     """Fetch the data, unless it is here, and check it against its pin."""
     _print_pin(dataset, as_json)
+    fetch_errata(*find_manifest(dataset))
 
 
 @data.command()

@@ -26,6 +26,7 @@ class DatasetRef(Value):
 @dataclass(frozen=True)
 class Dataset:
     manifest: Manifest
+    folder: Path
     path: Path
     keys: tuple[AnswerKey, ...]
 
@@ -78,7 +79,7 @@ def open_dataset(reference: str) -> Dataset:
     keys = parser.keys(parse_json(decode(content, str(path)), str(path)))
     if fault := next((remark for remark in parser.remarks if remark.severity == "fault"), None):
         raise UsageError(f"{path}: {fault.place} {fault.message}. `benchseal data lint` lists every fault.")
-    dataset = Dataset(manifest, path, keys)
+    dataset = Dataset(manifest, folder, path, keys)
     if not is_bundled(folder):
         # Stored results hold no paths, so the cache remembers where these bytes were last seen.
         with suppress(BenchsealError):

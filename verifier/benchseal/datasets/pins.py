@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from benchseal import limits, locations
+from benchseal.console import say
 from benchseal.datasets.manifest import MANIFEST, Manifest
 from benchseal.download import download
 from benchseal.errors import BenchsealError
@@ -27,7 +28,21 @@ def read_data(manifest: Manifest, folder: Path) -> tuple[Path, bytes]:
     path = data_folder(manifest, folder) / manifest.file
     if manifest.url and manifest.size and not path.exists():
         download(Pin(url=manifest.url, size=manifest.size, sha256=manifest.sha256), path)
+        fetch_errata(manifest, folder)
     return path, read_bytes(path, limits.DATASET_BYTES)
+
+
+def errata_path(manifest: Manifest, folder: Path) -> Path:
+    return data_folder(manifest, folder) / "audit-errors.json"
+
+
+def fetch_errata(manifest: Manifest, folder: Path) -> None:
+    path = errata_path(manifest, folder)
+    if manifest.url and manifest.errata and not path.exists():
+        try:
+            download(manifest.errata, path)
+        except BenchsealError as error:
+            say(f"Going on without the optional errata. {error}")
 
 
 def check_pin(manifest: Manifest, path: Path, content: bytes) -> None:

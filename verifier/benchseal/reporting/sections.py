@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from benchseal.model import Usage
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, dollars, percent, score
+from benchseal.reporting.retrieval import retrieval_blocks
 from benchseal.scoring.report import Means, MemoryFigures, Report, RunFacts
 
 _CONTROLS = {
@@ -24,13 +25,16 @@ def summary_blocks(report: Report) -> Iterator[Block]:
         yield from _categories(report)
     if report.memory:
         yield from _memory(report.memory)
+    if retrieval := report.retrieval:
+        k = max(retrieval.turn_recall)
+        own, at_random = retrieval.turn_recall[k], retrieval.random.turn_recall[k]
+        yield Paragraph(f"Turn recall at {k}: {percent(own)} (at random: {percent(at_random)}).")
     if report.usage.requests:
         yield Paragraph(f"Model use: {usage_line(report.usage)}.")
     yield from (Paragraph(note, "warning") for note in report.notes)
     if not report.held_out_split:
-        yield Paragraph(
-            f"{report.dataset.title} has no held-out split: a system may have been tuned on these questions."
-        )
+        title = report.dataset.title[0].upper() + report.dataset.title[1:]
+        yield Paragraph(f"{title} has no held-out split: a system may have been tuned on these questions.")
     yield Paragraph(f"Metric: {report.metric}", "quiet")
     yield Paragraph(f"Signature: {report.signature}", "quiet")
 
@@ -39,6 +43,8 @@ def detail_blocks(report: Report) -> Iterator[Block]:
     yield Heading("Conversations")
     rows = [(name, task.status, score(task.reward), task.reason or "") for name, task in report.tasks.items()]
     yield Table(("task", "status", "reward", "remark"), rows)
+    if report.retrieval:
+        yield from retrieval_blocks(report.retrieval)
     if report.run:
         yield from _recipe(report.run)
 
@@ -90,7 +96,7 @@ def _memory(memory: MemoryFigures) -> Iterator[Block]:
             f"recall p50 {memory.recall_p50_seconds * 1000:,.1f} ms, p95 {memory.recall_p95_seconds * 1000:,.1f} ms"
         )
     if memory.context_tokens is not None:
-        figures.append(f"{memory.context_tokens:,.0f} context tokens per question")
+        figures.append(f"about {memory.context_tokens:,.0f} context tokens per question")
     if figures:
         yield Paragraph(f"Memory: {'; '.join(figures)}.")
     for phase, usage in (("Ingest", memory.ingest_usage), ("Answering", memory.answer_usage)):

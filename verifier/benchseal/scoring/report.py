@@ -5,6 +5,7 @@ from pydantic import Field, JsonValue
 from benchseal.datasets.dataset import DatasetRef
 from benchseal.model import Backend, Delivery, SandboxName, Status, Stored, Usage, Value
 from benchseal.scoring.metric import Rules
+from benchseal.scoring.retrieval import Retrieval
 
 
 class Means(Value):
@@ -104,5 +105,6 @@ class Report(Stored):
     usage: Usage = Field(default_factory=Usage)
     run: RunFacts | None = None
     memory: MemoryFigures | None = None
+    retrieval: Retrieval | None = None
     rounds: tuple[RoundPoint, ...] = ()
     tasks: dict[str, TaskResult]

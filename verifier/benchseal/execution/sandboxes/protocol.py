@@ -89,6 +89,7 @@ class Layout:
         return {
             "PATH": f"{self.path}:{self.packages}/bin",
             "HOME": self.tmp,
+            "USER": "harness",
             "TMPDIR": self.tmp,
             "LANG": "C.UTF-8",
             "TZ": "UTC",

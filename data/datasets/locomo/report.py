@@ -1,0 +1,11 @@
+#!/usr/bin/env python3
+"""`benchseal report`, from a checkout."""
+
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    sys.path[0] = str(Path(__file__).resolve().parents[3])
+    from verifier.checkout import benchseal
+
+    benchseal("report")

@@ -1,0 +1,250 @@
+"""Every real sandbox passes these. Each probe also runs without a sandbox, where it must find what it looks for."""
+
+import asyncio
+import json
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchseal.execution.harness import load_harness
+from benchseal.execution.sandboxes.choice import open_sandbox
+from benchseal.execution.sandboxes.protocol import Launch, Limits
+from benchseal.limits import MB
+from support.harnesses import processes_with, stored_answers, wait_until, write_harness
+from support.provider import KEY
+
+SMALL = Limits(memory=256 * MB, processes=32, output=1 * MB, state=2 * MB, tmp=2 * MB, log=1 * MB)
+
+
+@pytest.fixture(params=["bwrap"])
+def sandbox(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def marker():
+    return f"marker-{secrets.token_hex(8)}"
+
+
+@pytest.fixture
+def launch(tmp_path):
+    def run(sandbox, code, seconds=60, **options):
+        harness = load_harness(str(write_harness(tmp_path / "harness", code)))
+
+        async def go():
+            async with open_sandbox(sandbox, harness, SMALL) as place:
+                files = {"settings.json": b"{}"}
+                return await place.run(
+                    Launch(harness.answer, files, "scope", lambda: asyncio.sleep(seconds), **options)
+                )
+
+        return asyncio.run(go())
+
+    return run
+
+
+@pytest.fixture
+def finds(launch):
+    """Whether the code's `probe()` returns something true. An OSError or a MemoryError counts as no."""
+
+    def run(sandbox, code):
+        outcome = launch(sandbox, f"{code}\ntry: save(bool(probe()))\nexcept (OSError, MemoryError): save(False)")
+        assert outcome.failure is None
+        return json.loads(outcome.outputs["answers.json"])
+
+    return run
+
+
+def only_without(sandbox, finds, code):
+    assert finds("none", code) is True
+    assert finds(sandbox, code) is False
+
+
+def test_the_hosts_files_are_out_of_sight(sandbox, finds, tmp_path, marker, monkeypatch, sample):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "secret").write_text(marker)
+    paths = [str(tmp_path / "secret"), str(sample.path), __file__]
+    only_without(sandbox, finds, f"def probe(): return any(os.path.exists(path) for path in {paths})")
+
+
+def test_the_hosts_network_is_out_of_reach(sandbox, finds):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = listener.getsockname()
+        only_without(sandbox, finds, f"import socket\ndef probe(): return socket.create_connection({address}, 5)")
+
+
+def test_the_hosts_processes_and_their_environment_are_out_of_sight(sandbox, finds, marker, monkeypatch):
+    monkeypatch.setenv("SECRET", marker)
+    code = f"""
+def holds(path):
+    try: return {marker.encode()!r} in path.read_bytes()
+    except OSError: return False
+def probe(): return any(holds(path) for path in Path("/proc").glob("[0-9]*/environ"))"""
+    with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as neighbour:
+        only_without(sandbox, finds, code)
+        neighbour.kill()
+
+
+def test_no_variable_of_the_host_is_passed_on(sandbox, finds, marker, monkeypatch):
+    monkeypatch.setenv("SECRET", marker)
+    assert finds(sandbox, "def probe(): return 'BENCHSEAL_TASK' in os.environ") is True
+    assert finds(sandbox, f"def probe(): return {marker!r} in str(os.environ)") is False
+
+
+@pytest.mark.parametrize("folder", ["Path.cwd()", "TASK"])
+def test_the_harness_and_the_task_are_read_only(sandbox, finds, folder):
+    only_without(sandbox, finds, f"def probe(): return ({folder} / 'new').write_text('x')")
+
+
+def test_the_root_is_read_only_and_the_user_has_no_powers(sandbox, launch):
+    code = """
+    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
+    read_only = [bool(os.statvfs(path).f_flag & os.ST_RDONLY) for path in ("/", "/usr", TASK, ".")]
+    save([os.getuid() != 0, int(status["CapEff"], 16), int(status["NoNewPrivs"]), read_only])"""
+    assert json.loads(launch(sandbox, code).outputs["answers.json"]) == [True, 0, 1, [True] * 4]
+
+
+def test_memory_is_limited(sandbox, launch):
+    code = "data = b'x' * 400_000_000; save('held')"
+    assert "answers.json" in launch("none", code).outputs
+    assert "answers.json" not in launch(sandbox, code).outputs
+
+
+def test_memory_is_limited_over_all_processes(sandbox, launch):
+    code = """
+    children = [os.fork() or (data := b'x' * 150_000_000, time.sleep(20), os._exit(0)) for _ in range(3)]
+    if os.wait()[1] == 0: save('held')"""
+    assert "answers.json" not in launch(sandbox, code).outputs
+
+
+def test_processes_are_limited(sandbox, finds):
+    code = "def probe(): return [os.fork() or os.execvp('sleep', ['sleep', '30']) for _ in range(48)]"
+    only_without(sandbox, finds, code)
+
+
+@pytest.mark.parametrize("folder", ["OUT", "STATE", "Path(os.environ['TMPDIR'])"])
+def test_writable_folders_are_capped(sandbox, finds, folder):
+    code = f"""
+def probe():
+    try: return ({folder} / 'big').write_bytes(bytes(3 << 20))
+    finally: ({folder} / 'big').unlink()"""
+    only_without(sandbox, finds, code)
+
+
+def test_a_flood_of_output_ends_the_command(sandbox, launch):
+    outcome = launch(sandbox, "save({'0': 'kept'})\nwhile True: print('x' * 9999)")
+    assert outcome.failure == "printed more than 1 MB"
+    assert json.loads(outcome.outputs["answers.json"]) == {"0": "kept"}
+    assert len(outcome.log) < 300_000
+
+
+@pytest.mark.parametrize(
+    ("code", "reason"),
+    [
+        ("(OUT / 'answers.json').symlink_to('/etc/hosts')", "regular file"),
+        ("os.mkfifo(OUT / 'answers.json')", "regular file"),
+        ("(OUT / 'answers.json').mkdir()", "regular file"),
+        ("open(OUT / 'answers.json', 'w').truncate(1 << 40)", "size limit"),
+        ("sys.exit('my own words')", "exit code 1: my own words"),
+        ("os.kill(os.getpid(), 9)", "SIGKILL"),
+    ],
+)
+def test_a_bad_ending_is_named(sandbox, launch, code, reason):
+    outcome = launch(sandbox, code)
+    assert reason in outcome.failure
+    assert outcome.outputs == {}
+
+
+def test_state_is_carried_without_links(sandbox, launch, tmp_path):
+    code = "(STATE / 'a').mkdir(); (STATE / 'a/b').write_text('1'); (STATE / 'link').symlink_to('/etc/hosts')"
+    launch(sandbox, code, state_to=tmp_path / "first")
+    assert [path.name for path in (tmp_path / "first").rglob("*")] == ["a", "b"]
+    code = "with open(STATE / 'a/b', 'a') as file: file.write('2')"
+    launch(sandbox, code, state_from=tmp_path / "first", state_to=tmp_path / "second")
+    assert [(tmp_path / name / "a/b").read_text() for name in ("first", "second")] == ["1", "12"]
+
+
+def test_a_sparse_state_is_not_copied_out(sandbox, launch, tmp_path):
+    outcome = launch(sandbox, "open(STATE / 'hole', 'w').truncate(1 << 28)", state_to=tmp_path / "state")
+    assert "state over the limit" in outcome.failure
+    assert not (tmp_path / "state").exists()
+
+
+def daemon(marker):
+    return f"""
+import subprocess
+subprocess.Popen([sys.executable, "-c", "import time; time.sleep(60)", {marker!r}], start_new_session=True,
+                 stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+save({{"0": "started"}})
+"""
+
+
+def test_no_child_outlives_the_command(sandbox, launch, marker):
+    assert launch(sandbox, daemon(marker)).outputs
+    assert processes_with(marker) == []
+    launch("none", daemon(marker))
+    (survivor,) = processes_with(marker)
+    os.kill(survivor, signal.SIGKILL)
+
+
+def test_no_child_outlives_a_time_out(sandbox, tmp_path, marker):
+    harness = load_harness(str(write_harness(tmp_path, f"{daemon(marker)}\ntime.sleep(60)")))
+
+    async def go():
+        def deadline():
+            return asyncio.to_thread(wait_until, lambda: processes_with(marker))
+
+        async with open_sandbox(sandbox, harness, SMALL) as place:
+            outcome = await place.run(Launch(harness.answer, {"settings.json": b"{}"}, "scope", deadline))
+            return outcome.timed_out, processes_with(marker)
+
+    assert asyncio.run(go()) == (True, [])
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_ends_every_sandbox_of_that_run_alone(sandbox, tmp_path, marker, stop):
+    runs = {}
+    for name in ("stopped", "other") if stop == signal.SIGTERM else ("stopped",):
+        harness = write_harness(tmp_path / name, f"{daemon(f'{marker}-{name}')}\ntime.sleep(60)")
+        flags = f"--dataset sample --tasks conv-1 --sandbox {sandbox} --run-id {name} --json".split()
+        command = [sys.executable, "-m", "benchseal", "run", "--harness", harness, *flags]
+        runs[name] = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE)
+    try:
+        wait_until(lambda: len(processes_with(marker)) == len(runs))
+        runs["stopped"].send_signal(stop)
+        printed = runs["stopped"].communicate()[0]
+        if stop == signal.SIGKILL:
+            wait_until(lambda: not processes_with(marker), 20)
+        else:
+            assert (runs["stopped"].returncode, json.loads(printed)["complete"]) == (1, False)
+        assert processes_with(f"{marker}-stopped") == []
+        assert len(processes_with(f"{marker}-other")) == len(runs) - 1
+    finally:
+        for run in runs.values():
+            run.terminate()
+            run.wait()
+
+
+def test_the_gateway_is_reached_and_the_key_is_not(sandbox, cli, provider):
+    code = """
+    from kit.llm import ask
+    seen = [str(os.environ), *(path.read_text() for path in TASK.iterdir())]
+    save({"0": ask("hello"), "1": "".join(seen)})"""
+    provider.respond = lambda seen: f"you sent {seen.headers['authorization']}"
+    flags = f"--dataset sample --tasks conv-1 --sandbox {sandbox} --model m --run-id r".split()
+    cli("run", "--harness", write_harness("h", code), *flags)
+    assert provider.seen[0].headers["authorization"] == f"Bearer {KEY}"
+    assert stored_answers("runs/r")["0"] == "you sent Bearer [key]"
+    assert not [path for path in Path("runs").rglob("*") if path.is_file() and KEY.encode() in path.read_bytes()]
+
+
+def test_answers_are_the_same_as_without_a_sandbox(sandbox, cli):
+    for name in (sandbox, "none"):
+        cli("run", "--dataset", "sample", "--tasks", "conv-1", "--sandbox", name, "--run-id", name)
+    assert stored_answers(f"runs/{sandbox}") == stored_answers("runs/none") != {}

@@ -1,0 +1,128 @@
+"""The flags that fill a `RunSpec`. Commands that run a harness or call a model take the ones that they need."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+import click
+from pydantic import ValidationError
+
+from benchseal.cli.shared import OneOf, comma_separated, dataset_option, presentation_option, tasks_option
+from benchseal.model import Delivery, RunSpec, SandboxName
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_PATH = click.Path(path_type=Path)
+
+
+def _pairs(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:
+    for value in values:
+        if "=" not in value:
+            raise click.BadParameter(f"'{value}' has no '='. Write it as {param.metavar}.")
+    return {name.strip(): text for name, _, text in (value.partition("=") for value in values)}
+
+
+def _flag(*names: str, help: str, **options: Any) -> Callable[[F], F]:
+    """A flag whose default is that of its field."""
+    field = names[-1].removeprefix("--").replace("-", "_")
+    default = RunSpec.model_fields[field].default
+    if not options.get("multiple") and default not in (None, False):
+        options |= {"default": default, "show_default": True}
+    return click.option(*names, help=help, **options)
+
+
+_OPTIONS: dict[str, Callable[[Any], Any]] = {
+    "harness": _flag(
+        "--harness", "--harness-path", "harness", metavar="NAME|FOLDER", help="loop, fullcontext, memory or your own."
+    ),
+    "memory": _flag("--memory", metavar="NAME|FILE.py", help="The memory system for the memory harness."),
+    "settings": _flag(
+        "--set", "settings", multiple=True, callback=_pairs, metavar="KEY=VALUE", help="A setting of the harness."
+    ),
+    "dataset": dataset_option,
+    "tasks": tasks_option,
+    "questions": _flag(
+        "--questions", multiple=True, callback=comma_separated, metavar="ID,...", help="Only these, such as conv-26/37."
+    ),
+    "limit": _flag("--limit", type=int, metavar="N", help="Only the first N questions of each conversation."),
+    "presentation": presentation_option,
+    "delivery": _flag(
+        "--delivery", type=OneOf(get_args(Delivery)), help="All questions at once, in order, or each on its own."
+    ),
+    "trials": _flag("--trials", type=int, metavar="N", help="Attempts at each task."),
+    "seed": _flag("--seed", type=int, metavar="N", help="For shuffles and samples."),
+    "model": _flag("--model", metavar="NAME", help="The model that the harness may call.  [default: HG_AGENT_MODEL]"),
+    "embedding_model": _flag("--embedding-model", metavar="NAME", help="The embedding model that it may call."),
+    "services": _flag(
+        "--service",
+        "services",
+        multiple=True,
+        callback=_pairs,
+        metavar="NAME=URL",
+        help="A remote store that it may reach.",
+    ),
+    "concurrency": _flag("--concurrency", type=int, metavar="N", help="Model calls at once, over the whole run."),
+    "retries": _flag("--retries", type=int, metavar="N", help="Further tries of a call that failed."),
+    "budget": _flag("--budget", type=float, metavar="USD", help="Stop before spending more than this."),
+    "prices": _flag("--prices", type=_PATH, metavar="FILE", help="Your own prices, in YAML or JSON."),
+    "judge_models": _flag(
+        "--judge-model",
+        "judge_models",
+        multiple=True,
+        metavar="NAME",
+        help="A model that judges the answers; repeatable.",
+    ),
+    "judge_prompt": _flag("--judge-prompt", metavar="strict|lenient|FILE", help="What the judges are told."),
+    "judge_controls": _flag(
+        "--judge-controls", is_flag=True, help="Test each judge on answers known to be right or wrong."
+    ),
+    "sandbox": _flag("--sandbox", type=OneOf(["auto", *get_args(SandboxName)]), help="Where the harness runs."),
+    "sandbox_memory": _flag("--sandbox-memory", type=float, metavar="GB", help="Memory for each sandbox."),
+    "cluster": _flag("--cluster", metavar="local|ADDRESS", help="Run the sandboxes on a Dask cluster."),
+    "jobs": _flag(
+        "--jobs", type=int, metavar="N", help="Sandboxes at once.  [default: one a core; 10 or more with a model]"
+    ),
+    "timeout": _flag(
+        "--timeout", type=float, metavar="SECONDS", help="For each attempt, not counting waits on the gateway."
+    ),
+    "run_id": _flag("--run-id", metavar="NAME", help="The name of the run's folder.  [default: harness and time]"),
+    "runs_root": _flag("--runs-root", type=_PATH, metavar="FOLDER", help="Where runs are written."),
+    "resume": _flag("--resume", is_flag=True, help="Finish the run that this command started before."),
+    "reuse_state": _flag("--reuse-state", type=_PATH, metavar="RUN", help="Skip an ingest that this run has done."),
+    "split": _flag(
+        "--split", type=OneOf(["declared", "default", "official", "file"]), help="How conversations are put into pools."
+    ),
+    "split_file": _flag("--split-file", type=_PATH, metavar="FILE", help="The pools for --split file."),
+    "side": _flag("--side", type=OneOf(["train", "dev", "eval"]), help="The pool to run on."),
+    "sampling": _flag("--sampling", metavar="all|random_N|below_X|above_X", help="The tasks to study."),
+    "rounds": _flag("--rounds", type=int, metavar="N", help="Rounds of improvement."),
+    "improver": _flag("--improver", metavar="NAME|EXECUTABLE", help="What changes the harness between rounds."),
+    "from_run": _flag("--from-run", type=_PATH, metavar="RUN", help="Measure the harness that this run chose."),
+    "force": _flag("--force", is_flag=True, help="Measure a held-out pool again. The report counts it."),
+}
+
+
+def spec_options(*fields: str) -> Callable[[F], F]:
+    """Add the flags for these fields of `RunSpec`, or for all."""
+
+    def decorate(command: F) -> F:
+        for field in reversed(fields or _OPTIONS):
+            command = _OPTIONS[field](command)
+        return command
+
+    return decorate
+
+
+def spec_from(flags: dict[str, Any]) -> RunSpec:
+    try:
+        return RunSpec(**{name: value for name, value in flags.items() if value is not None})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        flag = f"--{str(fault['loc'][0]).replace('_', '-')}"
+        raise click.BadParameter(f"{fault['input']}. {fault['msg'].replace('Input', 'It')}.", param_hint=flag) from None
+
+
+def given_flags(flags: dict[str, Any]) -> dict[str, Any]:
+    """Those that the user typed."""
+    source = click.get_current_context().get_parameter_source
+    return {name: value for name, value in flags.items() if source(name) is click.core.ParameterSource.COMMANDLINE}

@@ -1,0 +1,102 @@
+"""Watch a running command, and put into words how it ended."""
+
+import asyncio
+import signal
+from collections.abc import Awaitable, Coroutine
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from benchseal import limits
+from benchseal.execution.sandboxes.protocol import Launch
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Breach:
+    """A limit that a command was ended for."""
+
+    failure: str
+    timed_out: bool = False
+
+
+class Log:
+    """Keeps the start and the end of what a command prints."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit, self._size = limit, 0
+        self._head = self._tail = b""
+        self._flooded = asyncio.Event()
+
+    def add(self, chunk: bytes) -> None:
+        half = limits.LOG_KEPT_BYTES // 2
+        room = half - len(self._head)
+        self._head += chunk[:room]
+        self._tail = (self._tail + chunk[room:])[-half:]
+        self._size += len(chunk)
+        if self._size > self._limit:
+            self._flooded.set()
+
+    async def follow(self, stream: asyncio.StreamReader) -> None:
+        while chunk := await stream.read(1 << 16):
+            self.add(chunk)
+
+    async def flood(self) -> Breach:
+        await self._flooded.wait()
+        return Breach(f"printed more than {limits.in_words(self._limit)}")
+
+    def kept(self) -> bytes:
+        left_out = self._size - len(self._head) - len(self._tail)
+        return self._head + (f"\n[{left_out:,} bytes left out]\n".encode() if left_out else b"") + self._tail
+
+
+async def time_out(launch: Launch) -> Breach:
+    await launch.deadline()
+    return Breach("timed out (--timeout gives it longer)", timed_out=True)
+
+
+def describe(ending: int | Breach, log: bytes) -> str | None:
+    """`ending` is an exit code (negative for a signal) or a breach. The log's last line usually says why."""
+    if isinstance(ending, Breach):
+        return ending.failure
+    if ending == 0:
+        return None
+    names = {-number.value: number.name for number in signal.Signals}
+    how = f"crashed with exit code {ending}" if ending > 0 else f"crashed with signal {names.get(ending, -ending)}"
+    last_line = log.decode(errors="replace").strip().rpartition("\n")[2].strip()[:400]
+    return f"{how}: {last_line}" if last_line else how
+
+
+async def first_of(*awaitables: Awaitable[T]) -> T:
+    """The result of the first to finish. The others are cancelled, and have tidied up when this returns."""
+    tasks = [asyncio.ensure_future(awaitable) for awaitable in awaitables]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        return next(task for task in tasks if task in done).result()
+    finally:
+        for task in tasks:
+            task.cancel()
+        await to_the_end(asyncio.wait(tasks))
+
+
+async def all_of(*coroutines: Coroutine[Any, Any, object]) -> None:
+    """Wait for all. If one fails, the others are cancelled, and have tidied up when its error is raised."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            for coroutine in coroutines:
+                group.create_task(coroutine)
+    except ExceptionGroup as failures:
+        raise failures.exceptions[0] from None
+
+
+async def to_the_end(awaitable: Awaitable[object]) -> None:
+    """Finish a piece of tidying up even if cancelled meanwhile, and pass the cancellation on afterwards."""
+    task, cancelled = asyncio.ensure_future(awaitable), False
+    while not task.done():
+        try:
+            await asyncio.wait([task])
+        except asyncio.CancelledError:
+            cancelled = True
+    if cancelled:
+        raise asyncio.CancelledError
+    task.result()

@@ -1,0 +1,31 @@
+"""The files that a harness finds in BENCHSEAL_TASK."""
+
+from collections.abc import Iterable
+
+import orjson
+
+from benchseal.model import Conversation, Question, Settings, Task
+from benchseal.storage import to_json
+
+
+def files_without_questions(task: Task, settings: Settings) -> dict[str, bytes]:
+    return {
+        "instruction.md": task.instruction.encode(),
+        "conversation.md": conversation_markdown(task.conversation).encode(),
+        "conversation.json": orjson.dumps(task.conversation),
+        "settings.json": to_json(dict(settings)),
+    }
+
+
+def questions_file(questions: Iterable[Question]) -> dict[str, bytes]:
+    return {"questions.json": orjson.dumps(list(questions))}
+
+
+def conversation_markdown(conversation: Conversation) -> str:
+    lines = [f"# Conversation between {' and '.join(conversation.speakers)}"]
+    for session in conversation.sessions:
+        lines += ["", f"## Session {session.id}: {session.date}", ""]
+        for turn in session.turns:
+            picture = f" [shares a picture: {turn.caption}]" if turn.caption else ""
+            lines.append(f"[{turn.id}] {turn.speaker}: {turn.text}{picture}")
+    return "\n".join(lines) + "\n"

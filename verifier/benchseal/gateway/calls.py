@@ -1,0 +1,96 @@
+"""A request on its way through the gateway, and its reply."""
+
+import hashlib
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import orjson
+
+from benchseal.errors import BenchsealError
+from benchseal.model import Usage
+
+Json = dict[str, Any]
+Problem = Literal["too_long", "truncated", "filtered", "cut_off", "rejected", "not_allowed"]
+
+CHAT, EMBEDDINGS = "chat/completions", "embeddings"
+BLOCK = 1024
+
+_PROMPT_FIELDS = ("model", "tools", "messages")
+_TRANSPORT_FIELDS = ("stream", "stream_options")
+
+
+class OutageError(BenchsealError):
+    """A call failed through no fault of the harness, so its attempt cannot be measured."""
+
+
+@dataclass
+class Call:
+    """`prefixes[i]` is the hash of the body's first `i + 1` blocks, which lets shared beginnings be found."""
+
+    route: str
+    body: bytes
+    sha256: str
+    prefixes: list[bytes]
+    in_flight: bool = False  # with the provider right now, and so being paid for
+    abandoned: bool = False  # nobody waits for the reply any more
+
+    @classmethod
+    def of_request(cls, route: str, request: Json) -> "Call":
+        """The prompt goes first, so that requests which share one also share their first bytes."""
+        ordered = {name: request[name] for name in _PROMPT_FIELDS if name in request}
+        ordered |= {name: request[name] for name in sorted(request) if name not in _TRANSPORT_FIELDS}
+        return cls.of_bytes(route, orjson.dumps(ordered))
+
+    @classmethod
+    def of_bytes(cls, route: str, body: bytes) -> "Call":
+        digest, prefixes, view = hashlib.sha256(f"{route}\n".encode()), [], memoryview(body)
+        for end in range(BLOCK, len(body) + 1, BLOCK):
+            digest.update(view[end - BLOCK : end])
+            prefixes.append(digest.digest()[:12])
+        digest.update(view[len(prefixes) * BLOCK :])
+        return cls(route, body, digest.hexdigest(), prefixes)
+
+    def request(self) -> Json:
+        """Parsed anew each time: hundreds of waiting calls hold much less memory as bytes."""
+        request: Json = orjson.loads(self.body)
+        return request
+
+
+@dataclass(frozen=True)
+class Reply:
+    status: int
+    body: Any
+    usage: Usage = field(default_factory=Usage)
+    problem: Problem | None = None
+    seconds: float = 0.0
+
+    @classmethod
+    def error(cls, status: int, code: str, message: str, problem: Problem | None = None) -> "Reply":
+        return cls(status, {"error": {"message": message, "type": code, "code": code}}, problem=problem)
+
+
+def text_of(content: object) -> str:
+    """The text of a message's content, which is a string or a list of parts."""
+    if isinstance(content, list):
+        return "".join(str(part.get("text") or "") for part in content if isinstance(part, dict))
+    return content if isinstance(content, str) else ""
+
+
+def chat_completion(model: str, message: Json, finish_reason: str, usage: Json, reply_id: str) -> Json:
+    return {
+        "id": reply_id,
+        "object": "chat.completion",
+        "created": 0,
+        "model": model,
+        "choices": [{"index": 0, "message": {"role": "assistant", **message}, "finish_reason": finish_reason}],
+        "usage": usage,
+    }
+
+
+def usage_fields(prompt: int, completion: int, cached: int = 0, written: int = 0) -> Json:
+    return {
+        "prompt_tokens": prompt,
+        "completion_tokens": completion,
+        "total_tokens": prompt + completion,
+        "prompt_tokens_details": {"cached_tokens": cached, "cache_write_tokens": written},
+    }

@@ -1,0 +1,171 @@
+"""Get a call answered: wait for the cache, a slot and the budget, then send, and try again if that can help."""
+
+import asyncio
+import time
+from dataclasses import replace
+from typing import Any, Self
+
+import orjson
+from yarl import URL
+
+from benchseal.console import say
+from benchseal.errors import UsageError
+from benchseal.gateway import anthropic
+from benchseal.gateway.breakpoints import Breakpoints
+from benchseal.gateway.budget import Budget, BudgetError
+from benchseal.gateway.calls import Call, Json, OutageError, Reply
+from benchseal.gateway.dialects import Outgoing, outgoing
+from benchseal.gateway.faults import Fatal, Passing, Refusal, find_fault, pause
+from benchseal.gateway.leaders import Leaders
+from benchseal.gateway.mock import mock_reply
+from benchseal.gateway.network import Network, Response
+from benchseal.gateway.prices import Prices, Tokens
+from benchseal.gateway.providers import Provider
+from benchseal.gateway.replies import is_whole, quiet_problem, stated_cost, tokens_in
+from benchseal.gateway.services import Service, ServiceRequest, relay
+from benchseal.gateway.slots import Slots
+from benchseal.model import RunSpec, Usage
+
+_MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+
+
+class Gateway:
+    """One for a whole run, so that its limits hold over all attempts. `usage` starts at what is already spent."""
+
+    def __init__(self, spec: RunSpec, usage: Usage | None = None) -> None:
+        self.usage = usage or Usage()
+        self.stop_reason: str | None = None
+        self.stopped = asyncio.Event()
+        self.prices = Prices(spec.prices)
+        self._tries = spec.retries + 1
+        self._budget = Budget(spec.budget, self.usage.cost_usd or 0.0)
+        self._slots = Slots(spec.concurrency)
+        self._leaders, self._breakpoints, self._network = Leaders(), Breakpoints(), Network()
+        self._answered_at = self._warned_at = 0.0
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._network.close()
+
+    def check(self, *providers: Provider) -> None:
+        """Find out before the run what would stop its first call."""
+        for provider in providers:
+            provider.require_key()
+            if self._budget.cap is not None and self.prices.cost(provider, Tokens(1, 1)) is None:
+                raise UsageError(
+                    f"--budget needs the price of {provider.model}, which is unknown. Give --prices FILE with dollars "
+                    f'per million tokens, such as: "{provider.model}": {{input: 0.4, cached_input: 0.1, output: 1.6}}'
+                )
+
+    def stop(self, reason: str) -> OutageError:
+        self.stop_reason = self.stop_reason or reason
+        self.stopped.set()
+        return OutageError(self.stop_reason)
+
+    async def relay(self, call: Call, service: Service, request: ServiceRequest) -> Reply:
+        reply = await relay(self._network, service, request, self._tries)
+        if isinstance(reply, Fatal):
+            raise self.stop(reply.cause)
+        return reply
+
+    async def send(self, call: Call, provider: Provider) -> Reply:
+        """The provider's reply or its refusal of this very request. Anything else is an `OutageError`."""
+        try:
+            if provider.backend == "mock":
+                return self._account(call, provider, mock_reply(call))
+            out = await outgoing(call, provider, self._breakpoints, capped=self._budget.cap is not None)
+        except _MALFORMED as error:
+            return Reply.error(400, "invalid_request_error", f"The request is malformed: {error!r}", "rejected")
+        async with self._leaders.turn(out.prefixes) as leads:
+            try:
+                return await self._persist(call, provider, out, leads)
+            except BudgetError as error:
+                raise self.stop(str(error)) from None
+
+    async def _persist(self, call: Call, provider: Provider, out: Outgoing, leads: bool) -> Reply:
+        first_sent, cause = None, ""
+        for tries in range(1, self._tries + 1):
+            async with self._slots.taken(urgent=leads or tries > 1):
+                sent = time.monotonic()
+                first_sent = first_sent or sent
+                result = await self._try_once(call, provider, out)
+                if isinstance(result, Reply):
+                    self._answered_at = time.monotonic()
+                    self._slots.grow()
+                    return replace(result, seconds=self._answered_at - sent)
+                cause = result.cause
+                if result.rate_limited:
+                    self._slots.shrink(sent)
+                if call.abandoned:
+                    raise asyncio.CancelledError
+                if tries < self._tries:
+                    await self._back_off(provider, result, tries)  # in its slot, so that pressure really drops
+        failure = f"{provider.host} failed {self._tries} times in a row ({cause}). Check it and the base URL."
+        is_down = self._tries > 1 and self._answered_at < (first_sent or 0)
+        raise self.stop(failure) if is_down else OutageError(failure)
+
+    async def _back_off(self, provider: Provider, fault: Passing, tries: int) -> None:
+        # A server that was never reached is more likely mistyped than busy.
+        seconds = pause(fault, tries, 0.5 if fault.unreachable and not self._answered_at else 30)
+        if seconds > 3 and time.monotonic() - self._warned_at > 10:
+            self._warned_at = time.monotonic()
+            say(f"{provider.host}: {fault.cause}. Trying again in {seconds:.0f} s (try {tries + 1} of {self._tries}).")
+        await asyncio.sleep(seconds)
+
+    async def _try_once(self, call: Call, provider: Provider, out: Outgoing) -> Reply | Passing:
+        worst = 0.0
+        if self._budget.cap is not None:
+            worst = self.prices.worst_cost(provider, len(out.body), out.most_output_tokens) or 0.0
+        async with self._budget.room_for(worst):
+            if self.stop_reason:
+                raise OutageError(self.stop_reason)
+            call.in_flight = True
+            try:
+                response = await self._network.exchange("POST", URL(out.url), out.headers, out.body, provider.key)
+            finally:
+                call.in_flight = False
+            result = response if isinstance(response, Passing) else self._read(call, provider, response)
+            if isinstance(result, Reply) and result.usage.requests:
+                self._budget.spent += worst if result.usage.cost_usd is None else result.usage.cost_usd
+            return result
+
+    def _read(self, call: Call, provider: Provider, response: Response) -> Reply | Passing:
+        body: Any
+        try:
+            body = orjson.loads(response.content)
+        except orjson.JSONDecodeError:
+            body = None
+        match find_fault(response.status, response.headers, body, response.content[:1000].decode(errors="replace")):
+            case Passing() as fault:
+                return fault
+            case Fatal(cause):
+                raise self.stop(f"{provider.host} {cause}.")
+            case Refusal(status, message, problem):
+                code = {"too_long": "context_length_exceeded", "filtered": "content_filter"}.get(problem)
+                return Reply.error(status, code or "invalid_request_error", message, problem)
+        try:
+            body = anthropic.to_chat_completion(body) if provider.backend == "anthropic" else body
+        except _MALFORMED:
+            body = None
+        return (
+            self._account(call, provider, body)
+            if is_whole(call.route, body)
+            else Passing("a reply with no answer in it")
+        )
+
+    def _account(self, call: Call, provider: Provider, body: Json) -> Reply:
+        tokens = tokens_in(body)
+        usage = self.priced(provider, tokens, stated_cost(body)) if tokens else Usage(requests=1)
+        self.usage += usage
+        return Reply(200, body, usage, quiet_problem(call, body, tokens))
+
+    def priced(self, provider: Provider, tokens: Tokens, stated: float | None = None) -> Usage:
+        return Usage(
+            requests=1,
+            prompt_tokens=tokens.prompt,
+            cached_tokens=tokens.cached,
+            completion_tokens=tokens.completion,
+            cost_usd=self.prices.cost(provider, tokens) if stated is None else stated,
+        )

@@ -1,0 +1,31 @@
+"""The `mock` backend: a fixed reply with no network, for checking the plumbing."""
+
+import base64
+import hashlib
+import struct
+
+from benchseal.gateway.calls import CHAT, Call, Json, chat_completion, usage_fields
+
+REPLY = "This is a mock reply."
+CHARACTERS_PER_TOKEN = 4
+
+
+def mock_reply(call: Call) -> Json:
+    request, prompt_tokens = call.request(), len(call.body) // CHARACTERS_PER_TOKEN
+    if call.route == CHAT:
+        usage = usage_fields(prompt_tokens, len(REPLY) // CHARACTERS_PER_TOKEN)
+        return chat_completion(request["model"], {"content": REPLY}, "stop", usage, "mock")
+    given = request["input"]
+    texts = given if isinstance(given, list) and not isinstance(given[0], int) else [given]
+    data = [{"object": "embedding", "index": i, "embedding": _embedding(text, request)} for i, text in enumerate(texts)]
+    usage = {"prompt_tokens": prompt_tokens, "total_tokens": prompt_tokens}
+    return {"object": "list", "model": request["model"], "data": data, "usage": usage}
+
+
+def _embedding(text: object, request: Json) -> list[float] | str:
+    """Noise that depends on the text alone."""
+    size = min(request.get("dimensions") or 64, 4096)
+    vector = [byte / 256 for byte in hashlib.shake_128(str(text).encode()).digest(size)]
+    if request.get("encoding_format") == "base64":
+        return base64.b64encode(struct.pack(f"<{size}f", *vector)).decode()
+    return vector

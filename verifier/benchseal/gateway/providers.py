@@ -1,0 +1,104 @@
+"""Which server answers for a model, and with which key. All of it comes from the environment."""
+
+import os
+from dataclasses import dataclass, field
+from typing import Literal, cast, get_args
+from urllib.parse import urlsplit
+
+from benchseal.errors import UsageError, unknown
+from benchseal.model import Backend
+
+Role = Literal["AGENT", "JUDGE", "EMBEDDING"]
+
+_VENDOR_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com/v1"}
+_VENDOR_DOMAINS = {
+    "openai.com": "openai",
+    "azure.com": "azure",
+    "openrouter.ai": "openrouter",
+    "googleapis.com": "google",
+    "anthropic.com": "anthropic",
+}
+
+
+@dataclass(frozen=True)
+class Provider:
+    backend: Backend
+    model: str
+    base_url: str = field(default="", repr=False)
+    key: str = field(default="", repr=False)
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.base_url).netloc.rpartition("@")[2]
+
+    @property
+    def vendor(self) -> str | None:
+        """Who runs the server, where its address tells. Vendors' own extensions go to them alone."""
+        url = urlsplit(self.base_url)
+        if "/openai/deployments/" in url.path:
+            return "azure"
+        return _VENDOR_DOMAINS.get(".".join((url.hostname or "").split(".")[-2:]))
+
+    def url(self, route: str) -> str:
+        """A query in the base URL, such as Azure's api-version, stays at the end."""
+        url = urlsplit(self.base_url)
+        return url._replace(path=f"{url.path.rstrip('/')}/{route}").geturl()
+
+    def require_key(self) -> None:
+        if self.vendor and not self.key:
+            raise UsageError(
+                f"{self.host} needs a key for {self.model}. Set HG_AGENT_API_KEY or {self.backend.upper()}_API_KEY."
+            )
+
+
+def find_provider(model: str | None, role: Role = "AGENT") -> Provider | None:
+    """None when no model is named: a key that merely lies around is never spent."""
+    if role == "AGENT":
+        model = model or _variable("HG_AGENT_MODEL") or ("mock" if _variable("HG_AGENT_BACKEND") == "mock" else None)
+        _backend("HG_AGENT")
+    if not model:
+        return None
+    # A role that has a server of its own does not get the agent's key.
+    prefix = f"HG_{role}" if _variable(f"HG_{role}_BACKEND") or _variable(f"HG_{role}_BASE_URL") else "HG_AGENT"
+    base_url, key = _variable(f"{prefix}_BASE_URL"), _variable(f"HG_{role}_API_KEY") or _variable(f"{prefix}_API_KEY")
+    is_claude = (
+        model.startswith("claude")
+        and not base_url
+        and (_variable("ANTHROPIC_API_KEY") or not _variable("OPENAI_BASE_URL"))
+    )
+    backend = _backend(prefix) or ("anthropic" if is_claude else "openai")
+    if backend == "mock":
+        return Provider(backend, model)
+    if backend == "anthropic" and role == "EMBEDDING":
+        backend, base_url, key = "openai", "", _variable("HG_EMBEDDING_API_KEY")
+    base_url = base_url or _variable(f"{backend.upper()}_BASE_URL") or _VENDOR_URLS[backend]
+    key = key or _variable(f"{backend.upper()}_API_KEY")
+    check_url(base_url, "The provider's base URL")
+    if not (key.isascii() and key.isprintable()):
+        raise UsageError("The API key holds a line break or a character that no key has. Set it again.")
+    if backend == "anthropic" and not urlsplit(base_url).path.rstrip("/").endswith("/v1"):
+        base_url = f"{base_url.rstrip('/')}/v1"
+    return Provider(backend, model, base_url, key)
+
+
+def check_url(url: str, what: str) -> None:
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and "@" not in parts.netloc
+    except ValueError:
+        valid = False
+    if not valid:
+        raise UsageError(
+            f"{what} must look like https://HOST/PATH or http://localhost:8000/v1, with no password in it."
+        )
+
+
+def _backend(prefix: str) -> Backend | None:
+    name = _variable(f"{prefix}_BACKEND")
+    if name and name not in get_args(Backend):
+        raise unknown(f"{prefix}_BACKEND", name, get_args(Backend))
+    return cast(Backend, name) or None
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(name, "").strip()

@@ -1,0 +1,118 @@
+"""calls.jsonl: every call of an attempt, a line each, written as it completes."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from benchseal.errors import BenchsealError
+from benchseal.gateway.calls import BLOCK, Call, Problem, Reply
+from benchseal.model import Stored, Usage, Value
+
+Phase = Literal["prepare", "answer", "cleanup", "judge"]
+
+
+class SharedBody(Value):
+    """A request's body: the first `shared` bytes of the earlier request `base`, and then `rest`."""
+
+    base: str | None = None
+    shared: int = 0
+    rest: str
+    encoding: Literal["utf-8", "latin-1"] = "utf-8"
+
+
+class RecordedCall(Stored):
+    sha256: str
+    route: str
+    phase: Phase
+    status: int
+    problem: Problem | None = None
+    usage: Usage
+    reply: Any
+    request: SharedBody | None = None
+
+    def as_reply(self) -> Reply:
+        return Reply(self.status, self.reply, self.usage, self.problem)
+
+
+class Record:
+    """The calls so far, found by the hash of their request. With no path, nothing is written."""
+
+    def __init__(self, path: Path | None = None, earlier: Iterable[RecordedCall] = ()) -> None:
+        self._path = path
+        self._replies = {call.sha256: call.as_reply() for call in earlier}
+        self._first_with: dict[bytes, str] = {}
+        if path and path.exists():
+            self._replies |= {call.sha256: call.as_reply() for call in read_calls(path)}
+            os.truncate(path, path.read_bytes().rfind(b"\n") + 1)  # a kill can leave half a line
+
+    def find(self, call: Call) -> Reply | None:
+        return self._replies.get(call.sha256)
+
+    def add(self, call: Call, reply: Reply, phase: Phase) -> None:
+        self._replies[call.sha256] = reply
+        if not self._path:
+            return
+        line = RecordedCall(
+            sha256=call.sha256,
+            route=call.route,
+            phase=phase,
+            status=reply.status,
+            problem=reply.problem,
+            usage=reply.usage,
+            reply=reply.body,
+            request=self._share(call),
+        )
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with self._path.open("ab") as file:
+                file.write(line.model_dump_json().encode() + b"\n")
+        except OSError:
+            self._path = None  # nothing may follow half a line
+            raise
+
+    def _share(self, call: Call) -> SharedBody:
+        blocks = next((n for n in range(len(call.prefixes), 0, -1) if call.prefixes[n - 1] in self._first_with), 0)
+        base, shared = self._first_with[call.prefixes[blocks - 1]] if blocks else None, blocks * BLOCK
+        self._first_with |= dict.fromkeys(call.prefixes[blocks:], call.sha256)
+        while 0 < shared < len(call.body) and call.body[shared] & 0xC0 == 0x80:  # inside a UTF-8 character
+            shared -= 1
+        try:
+            return SharedBody(base=base, shared=shared, rest=call.body[shared:].decode())
+        except UnicodeDecodeError:
+            return SharedBody(base=base, shared=shared, rest=call.body[shared:].decode("latin-1"), encoding="latin-1")
+
+
+def read_calls(path: Path) -> Iterator[RecordedCall]:
+    if not path.exists():
+        return
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            try:
+                if line.endswith(b"\n"):
+                    yield RecordedCall.model_validate_json(line)
+            except ValidationError:
+                raise BenchsealError(
+                    f"{path}, line {number} is damaged or from a newer benchseal. Restore it."
+                ) from None
+
+
+def with_requests(calls: Iterable[RecordedCall]) -> Iterator[tuple[RecordedCall, bytes]]:
+    """Each call with the body of its request, put together again."""
+    bodies: dict[str, SharedBody] = {}
+    for call in calls:
+        if call.request is None:
+            continue
+        bodies.setdefault(call.sha256, call.request)
+        pieces, length, piece = [], None, call.request
+        while True:
+            pieces.append(
+                piece.rest.encode(piece.encoding)[: None if length is None else max(0, length - piece.shared)]
+            )
+            length = piece.shared if length is None else min(length, piece.shared)
+            if not length or piece.base not in bodies or len(pieces) > len(bodies):
+                break
+            piece = bodies[piece.base]
+        yield call, b"".join(reversed(pieces))

@@ -1,0 +1,152 @@
+"""The HTTP face of a line: the few routes that a sandbox can reach."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any, Self
+
+import orjson
+from aiohttp import web
+
+from benchseal import limits
+from benchseal.gateway.calls import CHAT, EMBEDDINGS, Json, OutageError, Reply
+from benchseal.gateway.line import Line
+from benchseal.gateway.services import Service, ServiceRequest
+
+DUMMY_KEY = "benchseal-dummy-key"
+
+_FINAL = {"x-should-retry": "false"}  # the gateway has done the retrying, and SDKs would multiply it
+_SILENT = logging.Logger("benchseal.gateway", logging.CRITICAL)  # a harness's bad HTTP is not for our terminal
+
+
+class Server:
+    def __init__(self, line: Line) -> None:
+        self._line, self._access = line, line.access
+        self._http = web.Server(self._handle, logger=_SILENT, access_log=None)
+        self.door = self._http if self._access.providers or self._access.services else None
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._line.close(grace=0)
+        self._http.pre_shutdown()
+        await self._http.shutdown(0.05)
+
+    def variables(self, origin: str) -> dict[str, str]:
+        access = self._access
+        variables = {service.variable: f"{origin}/services/{service.name}" for service in access.services}
+        if access.providers:
+            variables |= {"OPENAI_BASE_URL": f"{origin}/v1", "OPENAI_API_KEY": DUMMY_KEY}
+            variables["BENCHSEAL_CONCURRENCY"] = str(access.concurrency)
+        if access.chat:
+            variables["BENCHSEAL_MODEL"] = access.chat.model
+        if access.embedding:
+            variables["BENCHSEAL_EMBEDDING_MODEL"] = access.embedding.model
+        return variables
+
+    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
+        route = request.path.removeprefix("/v1/")
+        try:
+            if request.method == "POST" and route in (CHAT, EMBEDDINGS):
+                return await self._model_call(route, request)
+            if request.method == "GET" and (listing := self._models(route)):
+                return _json(Reply(200, listing))
+            for service in self._access.services:
+                base = f"/services/{service.name}"
+                if f"{request.rel_url.raw_path}/".startswith(f"{base}/"):
+                    return await self._service_call(service, request.rel_url.raw_path_qs.removeprefix(base), request)
+            open_routes = f"/v1/{CHAT}, /v1/{EMBEDDINGS}, /v1/models and the run's services"
+            return _json(
+                await self._line.refuse(
+                    404, f"{request.method} {request.path[:80]} is not served. There are {open_routes}."
+                )
+            )
+        except OutageError:
+            return _json(Reply.error(503, "gateway_stopped", "The gateway has stopped this attempt."))
+        except _BadRequestError as error:
+            return _json(await self._line.refuse(400, str(error)))
+
+    async def _model_call(self, route: str, http: web.BaseRequest) -> web.StreamResponse:
+        request = _parse(route, await _read(http))
+        options, streams = request.get("stream_options"), route == CHAT and request.get("stream")
+        try:
+            pending = self._line.ask(route, request)
+        except orjson.JSONEncodeError:
+            raise _BadRequestError("The request is nested too deeply.") from None
+        del request  # the call keeps it as bytes, which are several times smaller
+        reply = await pending
+        if not streams or reply.status != 200:
+            return _json(reply)
+        chunks = _chunks(reply.body, with_usage=isinstance(options, dict) and bool(options.get("include_usage")))
+        events = b"".join(b"data: %b\n\n" % data for data in (*map(orjson.dumps, chunks), b"[DONE]"))
+        return web.Response(body=events, content_type="text/event-stream")
+
+    async def _service_call(self, service: Service, target: str, http: web.BaseRequest) -> web.StreamResponse:
+        request = ServiceRequest(http.method, target, dict(http.headers), await _read(http))
+        if not request.stays_below_base or request.method in ("TRACE", "CONNECT"):
+            return _json(
+                await self._line.refuse(403, f"Only ordinary requests below {service.name}'s base URL are allowed.")
+            )
+        reply = await self._line.relay(service, request)
+        content = reply.body["text"].encode(reply.body["encoding"])
+        return web.Response(status=reply.status, body=content, headers={"Content-Type": reply.body["content_type"]})
+
+    def _models(self, route: str) -> Json | None:
+        models = [
+            {"id": p.model, "object": "model", "created": 0, "owned_by": "benchseal"} for p in self._access.providers
+        ]
+        if route == "models":
+            return {"object": "list", "data": models}
+        return next((model for model in models if route == f"models/{model['id']}"), None)
+
+
+class _BadRequestError(Exception):
+    pass
+
+
+async def _read(request: web.BaseRequest) -> bytes:
+    chunks, size = [], 0
+    async for chunk in request.content.iter_any():
+        chunks.append(chunk)
+        size += len(chunk)
+        if size > limits.CALL_BYTES:
+            raise _BadRequestError(f"A request may hold at most {limits.in_words(limits.CALL_BYTES)}.")
+    return b"".join(chunks)
+
+
+def _parse(route: str, body: bytes) -> Json:
+    try:
+        request = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        request = None
+    if not isinstance(request, dict):
+        raise _BadRequestError("The request's body must be a JSON object.")
+    messages = request.get("messages", [] if route == EMBEDDINGS else None)
+    if not (isinstance(messages, list) and all(isinstance(message, dict) for message in messages)):
+        raise _BadRequestError("'messages' must be a list of objects.")
+    for name in ("n", "max_tokens", "max_completion_tokens"):
+        if request.get(name) is not None and not (isinstance(request[name], int) and request[name] > 0):
+            raise _BadRequestError(f"'{name}' must be a whole number above 0.")
+    return request
+
+
+def _json(reply: Reply) -> web.Response:
+    headers = None if reply.status == 200 else _FINAL
+    return web.Response(
+        status=reply.status, body=orjson.dumps(reply.body), content_type="application/json", headers=headers
+    )
+
+
+def _chunks(completion: Json, with_usage: bool) -> Iterator[Json]:
+    """A finished reply as a stream. Fetching it whole is what makes retries, usage and the record exact."""
+    head = {name: completion.get(name) for name in ("id", "created", "model")} | {"object": "chat.completion.chunk"}
+    for position, choice in enumerate(completion["choices"]):
+        delta: dict[str, Any] = dict(choice.get("message") or {})
+        if delta.get("tool_calls"):
+            delta["tool_calls"] = [{"index": index, **call} for index, call in enumerate(delta["tool_calls"])]
+        yield head | {"choices": [{"index": position, "delta": delta, "finish_reason": None}]}
+        yield head | {
+            "choices": [{"index": position, "delta": {}, "finish_reason": choice.get("finish_reason") or "stop"}]
+        }
+    if with_usage:
+        yield head | {"choices": [], "usage": completion.get("usage")}
