@@ -2,33 +2,43 @@
 
 import os
 import sys
-from typing import Any
 
-from memory_reader import Reader, Recalled, check_settings
-from memory_store import Store, clean_up, prime
+from memory_store import Settings, Store, clean_up, prime
 
-from kit.answers import Answer, answer_all
 from kit.memory import StoreError
-from kit.task import Question, load_questions, load_settings
+from kit.task import load_questions, load_settings
+
+CHOICES = {"unit": ("turn", "session"), "reader": ("auto", "none")}
 
 
-def answer(settings: dict[str, Any]) -> None:
+def check(settings: Settings) -> None:
+    for name, choices in CHOICES.items():
+        if settings[name] not in choices:
+            sys.exit(f"The setting {name} is '{settings[name]}'. Choose from: {', '.join(choices)}.")
+    if settings["top_k"] < 1:
+        sys.exit("The setting top_k must be 1 or more.")
+    for placeholder in ("{context}", "{question}"):
+        if placeholder not in settings["prompt"]:
+            sys.exit(f"The prompt lacks {placeholder}. Add it to the file given with --set prompt=FILE.")
+
+
+def answer(settings: Settings) -> None:
+    from memory_reader import Reader, Recalled
+
+    from kit.answers import answer_all
+
     stateful = os.environ.get("BENCHSEAL_DELIVERY") == "stateful"
     # Every recall runs on the thread that made the memory, as sqlite and event loops demand. Only reading is parallel.
     with Store(settings, save_changes=stateful) as store:
-        recalled = {q.index: Recalled.by(store.recall, q.question, settings["top_k"]) for q in load_questions()}
+        recalled = {each: Recalled.by(store.recall, each.question, settings["top_k"]) for each in load_questions()}
     reader = Reader(settings, keep_history=stateful)
-
-    def read(question: Question) -> Answer:
-        return reader.answer(question.question, recalled[question.index])
-
-    answer_all(read)
+    answer_all(lambda question: reader.answer(question.question, recalled[question]))
 
 
 def main(command: str) -> None:
     settings = load_settings()
+    check(settings)
     try:
-        check_settings(settings)
         {"prepare": prime, "answer": answer, "cleanup": clean_up}[command](settings)
     except StoreError as error:
         sys.exit(str(error))

@@ -2,31 +2,19 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
-from memory_store import own_file
+from memory_store import Settings, own_file
 
 from kit.answers import Answer
-from kit.memory import Hit, StoreError
+from kit.memory import Hit
 from kit.reader import Evidence, bare_question, read
 from kit.task import fill, load_conversation, model_name
 
 CHARACTERS_PER_TOKEN = 4
-CHOICES = {"unit": ("turn", "session"), "reader": ("auto", "none")}
-
-
-def check_settings(settings: Mapping[str, Any]) -> None:
-    for name, choices in CHOICES.items():
-        if settings[name] not in choices:
-            raise StoreError(f"The setting {name} is '{settings[name]}'. Choose from: {', '.join(choices)}.")
-    if settings["top_k"] < 1:
-        raise StoreError("The setting top_k must be 1 or more.")
-    for placeholder in ("{context}", "{question}"):
-        if placeholder not in settings["prompt"]:
-            raise StoreError(f"The prompt lacks {placeholder}. Add it to the file given with --set prompt=FILE.")
 
 
 @dataclass(frozen=True)
@@ -45,7 +33,7 @@ class Recalled:
 
 
 class Reader:
-    def __init__(self, settings: Mapping[str, Any], *, keep_history: bool) -> None:
+    def __init__(self, settings: Settings, *, keep_history: bool) -> None:
         self._settings = settings
         self._history = own_file("history.jsonl") if keep_history else None
 

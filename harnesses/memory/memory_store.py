@@ -8,7 +8,8 @@ import gc
 import json
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import nullcontext, suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -116,36 +117,36 @@ class Store:
         self._new = Snapshot(self._plugin) if save_changes else None
         restore(self._plugin, own_file("variables.pickle").read_bytes())
         if self._primed.probe_first:
-            self._check()
+            self._check(self._primed.is_met_by)
 
     def recall(self, question: str, k: int) -> list[Hit]:
-        """A probe costs a recall and may change the memory, so it waits for the first sign of loss."""
-        if self._checked or not self._primed.expected:
-            return self._plugin.recall(question, k)
+        """A probe costs a recall and may change the memory, so it waits for a sign of loss: a first recall in vain."""
         try:
             hits = self._plugin.recall(question, k)
         except Exception:
-            if not self._check():
+            if not self._was_rebuilt():
                 raise
         else:
-            if hits or not self._check():
+            if hits or not self._was_rebuilt():
+                self._checked = True
                 return hits
         return self._plugin.recall(question, k)
 
-    def _check(self) -> bool:
-        """Whether the memory was lost, and has been ingested again."""
-        self._checked = True
-        try:
-            if self._primed.is_met_by(self._plugin):
-                return False
-        except Exception:
-            if not self._primed.free:
-                raise
+    def _was_rebuilt(self) -> bool:
+        before = self._plugin
+        if not self._checked and self._primed.expected:
+            self._check(lambda plugin: bool(_probe(plugin, self._primed.probe)))
+        return self._plugin is not before
+
+    def _check(self, is_sound: Callable[[Plugin], bool]) -> None:
+        with suppress(Exception) if self._primed.free else nullcontext():
+            self._checked = is_sound(self._plugin)
+        if self._checked:
+            return
         if not self._primed.free:
             sys.exit(str(self._primed.lost()))
         _discard(self._plugin)
         self._ingest_again()
-        return True
 
     def _ingest_again(self) -> None:
         _clear_memory_files()

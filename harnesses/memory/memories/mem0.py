@@ -58,7 +58,11 @@ class Mem0:
             self.memory.add(passage.text, user_id=USER, metadata={"ids": list(passage.ids)}, infer=False)
 
     def _draw_facts(self, session: Session) -> None:
-        """Mem0 takes no date, so each turn carries it. Facts get no ids: one cannot tell which turn they are from."""
+        """Facts get no source ids, since Mem0 does not tell which turn they are from."""
+        from mem0.configs import prompts
+
+        # The library refuses a timestamp, and would tell the model to count "yesterday" from today.
+        prompts._resolve_dates = lambda *_: (session.date, session.date)
         messages = [{"role": "user", "content": render_turn(turn, session.date)} for turn in session.turns]
         logging.getLogger("mem0").addHandler(losses := Losses())
         self.memory.add(messages, user_id=USER)

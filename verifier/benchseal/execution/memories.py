@@ -9,12 +9,12 @@ from pathlib import Path
 
 from benchseal import locations, storage
 from benchseal.errors import UsageError, unknown
+from benchseal.execution.harness import MANIFEST
 from benchseal.execution.memory_files import MemoryFile, read_memory_file
 from benchseal.model import Harness, SourceFile
 
 BUNDLED = locations.HARNESSES / "memory" / "memories"
 CHOSEN = "chosen_memory.py"
-MANIFEST = "harness.toml"
 HEAMS = "heams"
 
 
@@ -81,22 +81,19 @@ def _with_heams_plugin(harness: Harness, memory: str) -> Harness:
 
 def _check_settings(harness: Harness, file: MemoryFile, path: Path) -> None:
     for name, value in file.declares.settings.items():
-        if name == "prompt" or name.endswith("_prompt"):
-            raise UsageError(f"{path}: a setting named '{name}' would name a file of the harness. Call it otherwise.")
         if type(value) is not type(shared := harness.settings.get(name, value)):
             raise UsageError(f"{path}: the harness has the setting '{name}' too. Give it a value like {shared!r}.")
 
 
 def _manifest(harness: Harness) -> SourceFile:
     manifest = tomllib.loads(harness.files[MANIFEST].content.decode())
-    prompts = {"prompt": manifest["settings"]["prompt"]}
     manifest.update(
         memory=harness.memory,
         python=harness.python,
         cleanup=harness.cleanup,
         requirements=harness.requirements,
         model_files={name: pin.model_dump() for name, pin in harness.model_files.items()},
-        settings={**harness.settings, **prompts},
+        settings=harness.settings,
     )
     return SourceFile("".join(f"{key} = {_toml(value)}\n" for key, value in manifest.items() if value).encode())
 

@@ -1,0 +1,110 @@
+"""Run the memory harness as plain processes under the harness contract, where a test can see and change everything."""
+
+import json
+import secrets
+import shutil
+import subprocess
+import tempfile
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from textwrap import dedent
+from types import SimpleNamespace
+
+from benchseal import locations
+from benchseal.execution.harness import configure, load_harness, write_folder
+from benchseal.execution.memories import with_memory
+from benchseal.execution.runtime import provide
+from benchseal.model import Conversation, Session, Turn
+
+
+@cache
+def memory_harness():
+    return load_harness("memory")
+
+
+def conversation(*sessions):
+    """Each session is a list of texts, spoken in turn."""
+    return Conversation(
+        ("Ines", "Tomas"),
+        tuple(
+            Session(
+                f"D{day}",
+                f"9:00 am on {day % 28 + 1} March, 2021",
+                tuple(Turn(f"D{day}:{n}", ("Tomas", "Ines")[n % 2], text, None) for n, text in enumerate(texts, 1)),
+            )
+            for day, texts in enumerate(sessions, 1)
+        ),
+    )
+
+
+GARDEN = conversation(
+    ["I planted quinces behind the shed.", "My bicycle lost its chain on Mill Road.", "Rain is due all week."],
+    ["We rehearsed Brahms until midnight.", "My parrot Zephyrine learned to whistle.", "The bakery has closed."],
+    ["Our ferry to Gotland was cancelled.", "I finally repaired the leaking kitchen tap.", "See you soon."],
+)
+OFFICE = conversation(["The printer jams every Monday.", "Accounts moved upstairs.", "Lunch is at noon."])
+PARROT, FERRY = "Which parrot learned to whistle?", "Which ferry was cancelled?"
+
+
+def memory_file(folder, source):
+    path = folder / "mine.py"
+    path.write_text(dedent(source))
+    return str(path)
+
+
+class Attempt:
+    def __init__(self, folder, memory, talk=GARDEN, variables=None, **settings):
+        self.harness = configure(with_memory(memory_harness(), memory), settings)
+        self.scope = secrets.token_hex(8)
+        self.folder = folder / self.scope
+        self.state = self.folder / "state"
+        self.state.mkdir(parents=True)
+        self.variables = variables or {}
+        write_folder(self.harness.files, self.folder / "harness")
+        _write(self.folder / "task" / "conversation.json", json.dumps(asdict(talk)).encode())
+        _write(self.folder / "task" / "settings.json", json.dumps(self.harness.settings).encode())
+
+    def prepare(self, succeeds=True):
+        self.log = self._launch(self.harness.prepare, succeeds)
+        return self
+
+    def cleanup(self):
+        self._launch(self.harness.cleanup, succeeds=True)
+
+    def answer(self, *questions, succeeds=True, delivery="batch"):
+        rows = [{"index": index, "question": question} for index, question in enumerate(questions)]
+        _write(self.folder / "task" / "questions.json", json.dumps(rows).encode())
+        log = self._launch(self.harness.answer, succeeds, delivery)
+        files = {name: self.folder / "out" / f"{name}.json" for name in ("answers", "retrieved", "trace")}
+        outputs = {name: json.loads(path.read_text()) if path.exists() else {} for name, path in files.items()}
+        return SimpleNamespace(log=log, **outputs)
+
+    def _launch(self, command, succeeds, delivery="batch"):
+        runtime = provide(self.harness)
+        shutil.rmtree(self.folder / "out", ignore_errors=True)
+        (self.folder / "out").mkdir()
+        variables = {
+            "PYTHONPATH": ":".join(str(path) for path in (locations.HARNESSES, runtime.packages) if path),
+            "BENCHSEAL_SCOPE": self.scope,
+            "BENCHSEAL_DELIVERY": delivery,
+            "BENCHSEAL_MODELS": runtime.models or "",
+            **{f"BENCHSEAL_{name.upper()}": self.folder / name for name in ("task", "state", "out")},
+            **self.variables,
+        }
+        with tempfile.TemporaryDirectory() as tmp:
+            done = subprocess.run(
+                [runtime.python, "-S", *command[1:]],
+                cwd=self.folder / "harness",
+                env={**variables, "HOME": tmp, "TMPDIR": tmp},
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                text=True,
+            )
+        assert (done.returncode == 0) == succeeds, done.stdout
+        return done.stdout
+
+
+def _write(path: Path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)

@@ -1,0 +1,258 @@
+"""Stand-ins on loopback for what memories talk to. They prove protocol, never quality."""
+
+import json
+import re
+import threading
+import zlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from textwrap import dedent
+from urllib.parse import parse_qsl, urlsplit
+
+
+class StandIn:
+    """Serves `reply(method, path, query, headers, body) -> (status, document)`, one call at a time."""
+
+    def __init__(self):
+        self.calls = []
+        self.faults = []  # statuses to give before the next real reply
+        lock, outer = threading.Lock(), self
+
+        class Handler(BaseHTTPRequestHandler):
+            def respond(self):
+                url = urlsplit(self.path)
+                body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
+                with lock:
+                    outer.calls.append((url.path, body))
+                    if outer.faults:
+                        status, document = outer.faults.pop(0), {"error": {"message": "Not now."}}
+                    else:
+                        status, document = outer.reply(
+                            self.command, url.path, dict(parse_qsl(url.query)), self.headers, body
+                        )
+                content = b"" if document is None else json.dumps(document).encode()
+                self.send_response(status)
+                self.send_header("Content-Type", "application/json")
+                self.send_header("Content-Length", str(len(content)))
+                self.end_headers()
+                self.wfile.write(content)
+
+            do_GET = do_POST = do_DELETE = respond
+
+            def log_message(self, *arguments):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *failure):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+def words(text):
+    return re.findall(r"[a-z]{5,}", text.lower())
+
+
+class Provider(StandIn):
+    """Embeds a text as its bag of words, and fills the forms of Mem0 and HippoRAG by copying."""
+
+    WIDTH = 256
+    fixed_reply = None
+
+    @property
+    def variables(self):
+        models = {"BENCHSEAL_MODEL": "copyist", "BENCHSEAL_EMBEDDING_MODEL": "bag"}
+        return {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": "dummy", **models}
+
+    @property
+    def chats(self):
+        return [body["messages"] for path, body in self.calls if path.endswith("/chat/completions")]
+
+    def reply(self, method, path, query, headers, body):
+        common = {"model": body["model"], "usage": {"prompt_tokens": 9, "completion_tokens": 1, "total_tokens": 10}}
+        if path.endswith("/embeddings"):
+            texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
+            return 200, {**common, "data": [{"index": n, "embedding": self._embed(t)} for n, t in enumerate(texts)]}
+        text = self.fixed_reply or self._complete(body["messages"][0]["content"], body["messages"][-1]["content"])
+        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
+        return 200, {**common, "choices": [choice]}
+
+    def _embed(self, text):
+        vector = [0.001] * self.WIDTH
+        for word in words(text):
+            vector[zlib.crc32(word.encode()) % self.WIDTH] += 1
+        return vector
+
+    def _complete(self, first, last):
+        if "## New Messages" in last:
+            new = last.partition("## New Messages")[2].partition("##")[0]
+            return json.dumps({"memory": [{"text": line} for line in re.findall(r"user: (.+)", new)]})
+        if "[[ ## fact_before_filter ## ]]" in last:
+            question, facts = re.findall(r"## \]\]\n(.+)", last)[:2]
+            kept = [fact for fact in json.loads(facts)["fact"] if fact[2] in words(question)]
+            return f"[[ ## fact_after_filter ## ]]\n{json.dumps({'fact': kept})}"
+        if "extract named entities" in first:
+            return json.dumps({"named_entities": words(last.rpartition(":")[2])})
+        if "RDF" in first:
+            entities = json.loads(last.strip().splitlines()[-1])["named_entities"]
+            return json.dumps({"triples": [[entities[0], "goes with", other] for other in entities[1:]]})
+        return "A reply."
+
+
+class Caura(StandIn):
+    """Keeps the limits and the quirks of the real server. test_caura.py holds both to the same checks."""
+
+    def __init__(self, key=None):
+        super().__init__()
+        self.key = key
+        self.memories = []
+        self.replies_to_lose = 0
+        self.refused_word = None
+        self._attempts = set()
+
+    @property
+    def variables(self):
+        return {"BENCHSEAL_SERVICE_CAURA": self.url}
+
+    def reply(self, method, path, query, headers, body):
+        if self.key and headers.get_all("X-API-Key") != [self.key]:
+            return 401, {"detail": "Invalid API key"}
+        match method, path:
+            case "POST", "/api/v1/memories/bulk":
+                return self._write(body, headers.get("X-Bulk-Attempt-Id", ""))
+            case "POST", "/api/v1/search":
+                return self._search(body)
+            case "DELETE", "/api/v1/memories" if "tenant_id" in query:
+                self.memories = [row for row in self.memories if any(row[key] != query[key] for key in query)]
+                return 204, None
+        return 404, {"detail": "Not Found"}
+
+    def _write(self, body, attempt):
+        if not 1 <= len(body["items"]) <= 100:
+            return 422, {"detail": "items must hold 1 to 100"}
+        if not re.fullmatch(r"[A-Za-z0-9._:-]{1,128}", attempt):
+            return 400, {"detail": "Missing or invalid X-Bulk-Attempt-Id"}
+        owner = {key: body.get(key) for key in ("tenant_id", "agent_id", "fleet_id")}
+        results = [{"index": n, **self._store(owner, item, (attempt, n))} for n, item in enumerate(body["items"])]
+        if self.replies_to_lose:
+            self.replies_to_lose -= 1
+            return 504, {"detail": "bulk write timed out"}
+        errors = sum(result["status"] == "error" for result in results)
+        return 207 if 0 < errors < len(results) else 200, {"errors": errors, "results": results}
+
+    def _store(self, owner, item, attempt):
+        content = item["content"]
+        if not 10 <= len(content) <= 10_000 or self.refused_word in words(content):
+            return {"status": "error", "error": "content is refused"}
+        if attempt in self._attempts:
+            return {"status": "duplicate_attempt"}
+        fingerprint = (owner["tenant_id"], owner["fleet_id"], content)
+        if any((row["tenant_id"], row["fleet_id"], row["content"]) == fingerprint for row in self.memories):
+            return {"status": "duplicate_content"}
+        self._attempts.add(attempt)
+        self.memories.append({**owner, **item})
+        return {"status": "created"}
+
+    def _search(self, body):
+        k, asked = body.get("top_k", 5), set(words(body["query"]))
+        if not (1 <= k <= 20 and 1 <= len(body["query"]) <= 5_000):
+            return 422, {"detail": "top_k must be 1 to 20, and the query 1 to 5000 characters"}
+        visible = [
+            row
+            for row in self.memories
+            if row["tenant_id"] == body["tenant_id"]
+            and body.get("filter_agent_id") in (None, row["agent_id"])
+            and row["fleet_id"] in body.get("fleet_ids", [row["fleet_id"]])
+            and row.get("write_mode") == "strong"  # any other memory waits for its embedding
+        ]
+        ranked = sorted(visible, key=lambda row: -len(asked & set(words(row["content"]))))
+        return 200, {"items": [{"content": row["content"], "metadata": row.get("metadata")} for row in ranked[:k]]}
+
+
+HEAMS_FILES = {
+    "python_package/pyproject.toml": """
+        [project]
+        name = "heams"
+        version = "1.0.0"
+    """,
+    "python_package/src/heams/memory_systems/api.py": """
+        import json
+        from contextvars import ContextVar
+        from types import SimpleNamespace
+
+        MemoryEntry = MemoryPlugin = MemoryRuntimeContext = SimpleNamespace
+
+        def render_tool_memory_entry(entry):
+            return json.dumps(vars(entry))
+
+        class BaseMemoryConfig(SimpleNamespace):
+            consolidation = SimpleNamespace(enabled=False)
+
+            @classmethod
+            def model_validate(cls, values):
+                if extra := [key for key in values if key not in ("type", "top_k") and not hasattr(cls, key)]:
+                    raise ValueError(f"extra keys: {extra}")
+                return cls(**values)
+
+        class BaseMemorySystem:
+            def __init__(self, config, runtime):
+                self.config, self.sink, self.context = config, runtime.event_sink, ContextVar("context")
+
+            def prime_memory_entries(self, entries):
+                for entry in entries:
+                    self.swallow(self._retain_impl, entry.content, entry.metadata)
+
+            def recall(self, query, top_k):
+                return self.swallow(self._recall_impl, query, top_k)
+
+            def swallow(self, operation, *arguments):
+                try:
+                    return operation(*arguments)
+                except Exception as error:
+                    self.sink(SimpleNamespace(status="error", error=str(error)))
+                    return [f"Failed: {error}"]
+
+            def close(self):
+                pass
+    """,
+    "memory_plugins/overlap/pyproject.toml": """
+        [project]
+        name = "heams-memory-overlap"
+        version = "0.3"
+        dependencies = ["heams>=1"]
+        [project.entry-points."heams.memory_systems"]
+        overlap = "overlap:plugin"
+    """,
+    "memory_plugins/overlap/src/overlap/__init__.py": """
+        from heams.memory_systems import api
+
+        class Config(api.BaseMemoryConfig):
+            chokes_on = "nothing at all"
+
+        class Overlap(api.BaseMemorySystem):
+            entries = ()
+
+            def _retain_impl(self, content, metadata):
+                assert self.config.chokes_on not in content, "choked"
+                self.entries += (api.MemoryEntry(content=content, metadata=metadata),)
+
+            def _recall_impl(self, query, top_k):
+                assert self.config.chokes_on not in query, "choked"
+                ranked = sorted(self.entries, key=lambda entry: -len({*query.split()} & {*entry.content.split()}))
+                return [api.render_tool_memory_entry(entry) for entry in ranked[:top_k]]
+
+        plugin = api.MemoryPlugin(type_name="overlap", config_model=Config, create=Overlap)
+    """,
+}
+
+
+def heams_checkout(folder):
+    """A checkout with HEAMS's layout and the part of its interface that a host uses. Returns the `--memory` value."""
+    for name, text in HEAMS_FILES.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(dedent(text))
+    return f"heams:overlap@{folder}"
