@@ -85,12 +85,26 @@ def _results(paths: Sequence[Path], reading: Reading) -> Iterator[Result]:
         files += found
     loose = []
     for path in {path.resolve(): path for path in files}.values():
-        if is_run(path) or is_bundle(path):
-            raise UsageError("Runs and bundles are not wired yet.")
+        if is_run(path):
+            yield _run_result(path, reading.dataset)
+        elif is_bundle(path):
+            raise UsageError("Bundles are not wired yet.")
         else:
             loose.append(path)
     if loose:
         yield from _loose_results(loose, set(paths), reading)
+
+
+def _run_result(path: Path, dataset: str | None) -> Result:
+    # What runs need takes long to import, and a file does not need it.
+    from benchseal.workflows.reports import stored_verdicts
+    from benchseal.workflows.run_folder import RunFolder
+    from benchseal.workflows.verify_run import verify_run
+
+    report = verify_run(path, dataset)
+    folder = RunFolder.open(path)
+    exam = folder.exam(dataset)
+    return Result(exam, stored_verdicts(folder, exam), report)
 
 
 def _loose_results(paths: list[Path], named: set[Path], reading: Reading) -> Iterator[Result]:
@@ -135,7 +149,11 @@ def _foreign_results(
     if len(sheets) == 1 or are_parts_of_one(list(sheets.values()), questions):
         yield Foreign.of(_title(list(sheets)), list(sheets.values()), questions, prediction)
         return
-    apart = {path: Foreign.of(_title([path]), [sheet], questions, prediction) for path, sheet in sheets.items()}
+    root = _shared_path(list(sheets))
+    apart = {
+        path: Foreign.of(as_text(_absolute(path).relative_to(root)), [sheet], questions, prediction)
+        for path, sheet in sheets.items()
+    }
     # A folder often holds a copy of the dataset, or its own summary, beside the results.
     kept = {path: foreign for path, foreign in apart.items() if foreign.fields.prediction or path in named} or apart
     if len(kept) > 1 and are_parts_of_one(parts := [sheets[path] for path in kept], questions):
@@ -146,7 +164,15 @@ def _foreign_results(
 
 def _title(paths: Sequence[Path]) -> str:
     """A file's name, or that of the folder which several files share."""
-    return as_text(Path(os.path.commonpath([os.path.normpath(path.absolute()) for path in paths])).name) or "results"
+    return as_text(_shared_path(paths).name) or "results"
+
+
+def _shared_path(paths: Sequence[Path]) -> Path:
+    return Path(os.path.commonpath(list(map(_absolute, paths))))
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
 
 
 def _audited(result: Result, claim: Decimal | None) -> Verified:

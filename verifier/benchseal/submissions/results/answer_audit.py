@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from rapidfuzz.distance import OSA
 
+from benchseal.datasets.errata import load_errata
 from benchseal.datasets.keys import Category
 from benchseal.scoring.metric import scored_gold
 from benchseal.scoring.verdict import Exam, Verdict
@@ -36,8 +37,7 @@ class Given:
         return f"{self.slot.id}: {quote(self.answer)}"
 
 
-def audit_answers(exam: Exam, verdicts: Sequence[Verdict], wrong_golds: Collection[str] = ()) -> Iterator[Finding]:
-    """`wrong_golds` are the ids, such as `conv-26/2`, of the questions whose gold is known to be wrong."""
+def audit_answers(exam: Exam, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
     slots = {(key.task_id, gold.index): Slot(key, gold) for key in exam.keys for gold in key.golds if gold.answerable}
     # A question counts once, by its best trial.
     best: dict[Slot, Given] = {}
@@ -46,17 +46,18 @@ def audit_answers(exam: Exam, verdicts: Sequence[Verdict], wrong_golds: Collecti
             slot = slots.get((verdict.task_id, question.index))
             if slot and (slot not in best or question.score > best[slot].score):
                 best[slot] = Given(slot, question.answer, question.score)
-    yield from _gold_matches(list(best.values()), wrong_golds)
+    yield from _gold_matches(list(best.values()), load_errata(exam.dataset) or ())
     yield from _comma_stuffing([given for given in best.values() if given.slot.gold.category is Category.MULTI_HOP])
 
 
-def _gold_matches(answers: list[Given], wrong_golds: Collection[str]) -> Iterator[Finding]:
+def _gold_matches(answers: list[Given], wrong_golds: Collection[tuple[str, int]]) -> Iterator[Finding]:
     copies = [given for given in answers if given.score > 0 and given.copies_gold]
     unsaid = _in_own_words(answers)
     signs = {
         "long golds that the conversation does not contain": _often(unsaid, _LONG_GOLD_SHARE),
         "golds that the public audit found wrong": _often(
-            [given for given in answers if given.slot.id in wrong_golds], _KNOWN_ERROR_SHARE
+            [given for given in answers if (given.slot.key.task_id, given.slot.gold.index) in wrong_golds],
+            _KNOWN_ERROR_SHARE,
         ),
     }
     facts = [f"{len(cases)} of {size} {kind}" for kind, (cases, size) in signs.items() if cases]

@@ -9,13 +9,15 @@ from benchseal.datasets.presentation import declines
 from benchseal.errors import UsageError, unknown
 from benchseal.model import Value
 from benchseal.submissions.results import names
-from benchseal.submissions.results.names import as_answer, as_number, as_share, tokens
+from benchseal.submissions.results.names import Rank, as_answer, as_number, as_share, tokens
 from benchseal.submissions.results.questions import Questions, Slot, plain, words
 from benchseal.submissions.results.rows import Row
 
 _SAMPLED_ROWS = 400
 _READ_CHARACTERS = 2000
 _MOST = 0.5
+_NEARLY_ALL = 0.9
+_OVERLAP_ABOVE_CHANCE = 0.02
 _NOT_A_VERDICT = names.vocabulary("f1 bleu rouge recall precision exact em hit retrieval evidence error abstained bert")
 _VERDICT_WORDS = (
     names.JUDGE | {"llm", "j"},
@@ -94,28 +96,29 @@ def _sample(rows: Sequence[Row], questions: Questions) -> list[Column]:
 
 
 def _gold(columns: list[Column]) -> str | None:
-    """The field that repeats the key, unless its name says that it is a prediction."""
+    """The field that repeats the key, unless it is more likely a prediction that does."""
     ranked = []
     for column in columns:
-        share, rank = column.answerable.share(is_gold), names.prediction_rank(column.name) or 0
+        share, rank = column.answerable.share(is_gold), names.prediction_rank(column.name)
         is_named = names.names_gold(column.name)
-        could_be = rank < 2 or tokens(column.name.rpartition(".")[2])[-1:] in (("answer",), ("answers",))
-        is_plain = len(tokens(column.name.rpartition(".")[2])) <= 1
-        if (share > _MOST and could_be and rank < 2.5) or (is_named and _overlap(column) > 0.2):
-            ranked.append((is_named, share > 0.9, is_plain, share, column.name))
+        if (share > _MOST and rank < Rank.PREDICTION) or (is_named and _overlap(column) > _MOST / 2):
+            could_be = rank < Rank.DRAFT or (rank is Rank.ANSWER and "answer" in column.name.casefold())
+            ranked.append((is_named, share > _NEARLY_ALL, could_be, share, -len(column.name), column.name))
     if not ranked:
         return None
-    is_named, is_exact, _, _, name = max(ranked)
-    # Alone, a field that is often but not always right is a good system's answers.
-    rivals = (column for column in columns if column.name != name and (_rank(column) or 0) >= 1)
-    return name if is_named or is_exact or any(rivals) else None
+    is_named, is_exact, could_be, *_, name = max(ranked)
+    if is_named or (is_exact and could_be):
+        return name
+    # With no other answers beside it, a field that is often right is a good system's answers.
+    weakest = Rank.SILENT if could_be else Rank.ANSWER
+    return name if any(_rank(column) >= weakest for column in columns if column.name != name) else None
 
 
 def _predictions(columns: list[Column]) -> list[str]:
     """The plausible fields, best first."""
-    ranks: dict[str, float] = {}
+    ranks: dict[str, Rank] = {}
     seen = set()
-    for rank, column in sorted(((_rank(column) or 0, column) for column in columns), key=lambda pair: -pair[0]):
+    for rank, column in sorted(((_rank(column), column) for column in columns), key=lambda pair: -pair[0]):
         content = tuple(as_answer(value).strip() for value, _ in column.cells)
         if rank and content not in seen:
             seen.add(content)
@@ -129,19 +132,22 @@ def _predictions(columns: list[Column]) -> list[str]:
     return list(ranks)
 
 
-def _rank(column: Column) -> float | None:
+def _rank(column: Column) -> Rank:
+    """The rank of its name, if its content bears that out."""
     rank = names.prediction_rank(column.name)
-    if rank is None or column.share(lambda value, _: _is_figure(value)) > _MOST:
-        return None
-    if rank >= 2.5 or not column.cells:
-        return rank if column.cells else None
-    if column.share(_repeats_question) > _MOST or column.share(_judges) > _MOST:
-        return None
-    if rank >= 1.5:
+    if not (rank and column.cells) or column.share(lambda value, _: _is_figure(value)) > _NEARLY_ALL:
+        return Rank.OTHER
+    if rank < Rank.PREDICTION and max(column.share(_repeats_question), column.share(_judges)) > _MOST:
+        return Rank.OTHER
+    if names.ends_as_answer(column.name):
         return rank
-    answers_the_question = _overlap(column) - _overlap(_mismatched(column)) > 0.02
-    declines_often = column.share(lambda value, _: declines(as_answer(value))) > _MOST
-    return rank if (answers_the_question or declines_often) and column.share(_quotes_turns) <= _MOST else None
+    chance = _overlap(_mismatched(column)) if len(column.cells) > 1 else 0
+    answers = _overlap(column) - chance > _OVERLAP_ABOVE_CHANCE or column.share(_declines) > _MOST
+    return rank if answers and (rank > Rank.SILENT or column.share(_quotes_turns) <= _MOST) else Rank.OTHER
+
+
+def _declines(value: object, _: Slot) -> bool:
+    return declines(as_answer(value))
 
 
 def _is_figure(value: object) -> bool:
@@ -202,7 +208,7 @@ def _verdicts(columns: list[Column], prediction: str) -> tuple[str, ...]:
         found = set(tokens(column.name))
         if found & _NOT_A_VERDICT or not any(found & wanted for wanted in _VERDICT_WORDS):
             return False
-        return column.share(lambda value, _: as_share(value) in (0, 0.5, 1) or _is_passes(value)) > 0.9
+        return column.share(lambda value, _: as_share(value) in (0, 0.5, 1) or _is_passes(value)) > _NEARLY_ALL
 
     found = [column for column in columns if is_verdict(column)]
     if not found:
@@ -226,7 +232,7 @@ def _f1(columns: list[Column], prediction: str) -> str | None:
         for column in columns
         if "f1" in tokens(column.name)
         and not {"bert", "bertscore", "rouge", "retrieval", "evidence"} & set(tokens(column.name))
-        and column.share(lambda value, _: as_share(value) is not None) > 0.9
+        and column.share(lambda value, _: as_share(value) is not None) > _NEARLY_ALL
     ]
     return max(found, key=lambda name: _kinship(name, prediction), default=None)
 

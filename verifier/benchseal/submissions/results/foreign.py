@@ -114,7 +114,7 @@ def _audit(foreign: Foreign, questions: Questions) -> tuple[Claimed, tuple[Findi
     whole = Tally.of(((slot_of.get(row), row) for sheet in foreign.sheets for row in sheet.rows), fields)
     findings = list(audit_rows(alignment, fields, questions.slots)) if whole.rows else []
     misnamed = list(misnamed_in_rows(alignment))
-    summary = {}
+    summary: dict[str, float] = {}
     for sheet in foreign.sheets:
         figures = figures_in(sheet.stated, fields)
         tallies = [whole]
@@ -144,8 +144,8 @@ def _in_file(findings: Iterator[Finding], name: str | None) -> list[Finding]:
 def _why_unscored(foreign: Foreign, dataset: Dataset) -> str:
     if not foreign.alignment.exact:
         return (
-            f"{foreign.name} has no rows with the text of a {dataset.ref.title} question, so there is nothing to "
-            "verify. Ask for the per-question results, with each question and its predicted answer, or name "
+            f"{foreign.name} has no rows with the text of a question of {dataset.ref.title}, so it cannot be "
+            "verified. Ask for the per-question results, with each question and its predicted answer, or name "
             "another dataset with --dataset."
         )
     gold = f" '{foreign.fields.gold}' holds the dataset's own gold answers." if foreign.fields.gold else ""

@@ -1,6 +1,7 @@
 """What the names and values of fields suggest. Content decides first; these words break its ties."""
 
 import re
+from enum import IntEnum
 from functools import lru_cache
 
 from benchseal.datasets.keys import Category
@@ -15,8 +16,8 @@ def vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-GOLD = vocabulary("gold golden golds truth groundtruth gt expected reference references ref target targets standard")
-TRAP = vocabulary("adversarial trap distractor")
+_GOLD = vocabulary("gold golden golds truth groundtruth gt expected reference references ref target targets standard")
+_TRAP = vocabulary("adversarial trap distractor")
 JUDGE = vocabulary("judge judged judges judgment judgments judgement judgements grade grader graded grading verdict")
 _PREDICTION = vocabulary(
     "prediction predictions predicted predict pred preds hypothesis hyp generated generation final"
@@ -24,12 +25,14 @@ _PREDICTION = vocabulary(
 _ANSWER = vocabulary(
     "answer answers ans response responses resp resps reply output outputs completion assistant actual"
 )
+_SYSTEM = vocabulary("model system llm ai agent bot our my")
 _DRAFT = vocabulary("raw draft initial unfiltered")
 _ASIDE = vocabulary(
     """context contexts memory memories retrieved retrieval evidence passage passages chunks snippets hits facts sources
     prompt prompts query queries question instruction reason reasoning rationale explanation thought thoughts thinking
     trace feedback comment note notes error errors status id ids time timestamp duration latency ms tokens usage
-    model name type category score label correct length count speaker tools date f1 bleu rouge em method mode format"""
+    name source type category score label correct length count speaker tools date f1 bleu rouge em method mode
+    format"""
 )
 _VERDICTS = {
     **dict.fromkeys(("true", "correct", "yes", "pass", "passed", "right"), 1.0),
@@ -53,25 +56,40 @@ def tokens(name: str) -> tuple[str, ...]:
 
 def names_gold(name: str) -> bool:
     found = set(tokens(name))
-    return bool(found & GOLD or (found & {"correct", "true"} and found & _ANSWER)) and not found & _PREDICTION
+    return bool(found & _GOLD or (found & {"correct", "true"} and found & _ANSWER)) and not found & _PREDICTION
 
 
-def prediction_rank(name: str) -> float | None:
-    """3 for `prediction`, 2 for `response`, 1 for a name that says nothing, and None for what is something else."""
-    found = tokens(name)
-    if names_gold(name) or TRAP & set(found):
-        return None
+class Rank(IntEnum):
+    """How strongly a name says that its field holds the predictions."""
+
+    OTHER = 0  # `context`, `judge_response`
+    SILENT = 1  # `column 3`
+    DRAFT = 2  # `raw_response`
+    ANSWER = 3  # `answer`, which is the gold in many files
+    SYSTEMS_ANSWER = 4  # `model_answer`
+    PREDICTION = 5
+
+
+def prediction_rank(name: str) -> Rank:
+    found, leaf = set(tokens(name)), set(tokens(name.rpartition(".")[2]))
     # The last telling word is the noun: `memory_answer` is an answer, and `answer_prompt` is not.
-    noun = next((token for token in reversed(found) if token in _PREDICTION | _ANSWER | _ASIDE), None)
-    if noun in _ASIDE and (noun != "model" or _ANSWER & set(found)):
-        return None
-    if _PREDICTION & set(tokens(name.rpartition(".")[2])) and not JUDGE & set(tokens(name.rpartition(".")[2])):
-        rank = 3
-    elif JUDGE & set(found):
-        return None
-    else:
-        rank = 1 if noun in (None, "model") else 2
-    return rank - 0.5 if _DRAFT & set(found) else rank
+    noun = next((token for token in reversed(tokens(name)) if token in _PREDICTION | _ANSWER | _ASIDE), None)
+    if noun in _ASIDE or names_gold(name) or found & _TRAP or leaf & JUDGE:
+        return Rank.OTHER
+    if found & JUDGE and not leaf & _PREDICTION:
+        return Rank.OTHER
+    if noun is None:
+        return Rank.SILENT
+    if found & _DRAFT:
+        return Rank.DRAFT
+    if leaf & _PREDICTION or (noun in _PREDICTION):
+        return Rank.PREDICTION
+    return Rank.SYSTEMS_ANSWER if leaf & _SYSTEM else Rank.ANSWER
+
+
+def ends_as_answer(name: str) -> bool:
+    """True of `rag_answer`, and not of `answer_strategy` or `generated_at`."""
+    return not _PREDICTION.union(_ANSWER).isdisjoint(tokens(name)[-1:])
 
 
 def as_number(value: object) -> float | None:

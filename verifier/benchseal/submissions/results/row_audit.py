@@ -1,6 +1,6 @@
 """Compare a file's rows with the dataset: what is missing, repeated or changed."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from benchseal.datasets.keys import Category
@@ -100,16 +100,15 @@ def _altered_categories(pairs: Pairs, fields: Fields) -> Iterator[Finding]:
 
 
 def misnamed_in_rows(alignment: Alignment) -> Iterator[str]:
-    names = Counter(
-        (slot.gold.category, str(value))
-        for slot, row in alignment.exact.items()
-        for field, value in labels_of(row)
-        if category_by_name(value) not in (None, slot.gold.category) and _may_name_category(field)
-    )
-    sizes = Counter(slot.gold.category for slot in alignment.exact)
-    for (category, name), rows in sorted(names.items()):
-        is_for_all = sum(number for (_, other), number in names.items() if other == name) > sizes[category] * 1.5
-        if rows > sizes[category] / 2 and not is_for_all:
+    named: dict[tuple[str, str], Counter[Category]] = defaultdict(Counter)
+    for slot, row in alignment.exact.items():
+        for field, value in labels_of(row):
+            if _may_name_category(field) and category_by_name(value):
+                named[field, value][slot.gold.category] += 1
+    for (_, name), categories in sorted(named.items()):
+        # A name on several categories, such as a section "no_adversarial", names none of them.
+        category, *others = categories
+        if not others and category is not category_by_name(name):
             yield f"the rows call category {category.value} ({category.label}) {quote(name)}"
 
 

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
@@ -18,6 +18,7 @@ Cells = dict[str, Any]
 _QUESTIONS_TO_DECIDE = 5000
 _ITEMS_AS_FIELDS = 8
 _LABELS_PER_LEVEL = 30
+_LEVELS_WITH_VIEWS = 3
 _STATED_VALUES = 100_000
 
 
@@ -50,8 +51,46 @@ def read_sheet(document: Any, name: str, questions: Questions) -> Sheet:
     counts = Counter(islice(_keys_of_questions(document, questions), _QUESTIONS_TO_DECIDE))
     # An `original_question` beside a rewritten one is found more often; of equals, trust the name.
     key = max(counts, key=lambda key: (counts[key], "question" in tokens(key)), default=None)
-    _Collector(sheet, key).visit(document, (), {})
+    _Collector(sheet, key, questions).visit(document, (), {})
+    sheet.rows = _join_views(_without_strays(sheet.rows, questions))
     return sheet
+
+
+def _without_strays(rows: list[Row], questions: Questions) -> list[Row]:
+    """A setting named `question`, or the "Total" under a table, shares no other field with the real rows."""
+    names = {name for row in rows if questions.find(row.question) for name in row.cells}
+    return [
+        row
+        for row in rows
+        if questions.find(row.question)
+        or sum(name in names and value != "" for name, value in row.cells.items()) > 1
+        or "?" in row.question
+    ]
+
+
+def _join_views(rows: list[Row]) -> list[Row]:
+    """Many files list their rows again under another key: by category, the failures, the retrieval step."""
+    levels = (f"key{level}" for level in range(1, _LEVELS_WITH_VIEWS + 1))
+    level = next((level for level in levels if len({row.labels.get(level) for row in rows}) > 1), None)
+    if level is None:
+        return rows
+    sections: dict[str, list[Row]] = defaultdict(list)
+    for row in rows:
+        sections[row.labels.get(level, "")].append(row)
+    main = max(sections, key=lambda name: len(sections[name]))
+    asked: dict[str, list[Row]] = defaultdict(list)
+    for row in sections[main]:
+        asked[row.question].append(row)
+    for name in [name for name in sections if name != main and not name.isdecimal()]:
+        twins = [next((twin for twin in asked[row.question][:4] if _agree(row, twin)), None) for row in sections[name]]
+        if all(twins):
+            for row, twin in zip(sections.pop(name), filter(None, twins), strict=True):
+                twin.cells.update(row.cells)
+    return [row for row in rows if row.labels.get(level, "") in sections]
+
+
+def _agree(row: Row, other: Row) -> bool:
+    return all(other.cells.get(name, value) == value for name, value in row.cells.items())
 
 
 def _keys_of_questions(node: Any, questions: Questions) -> Iterator[str]:
@@ -73,6 +112,7 @@ def _children(node: Any) -> Iterator[tuple[str, Any]]:
 class _Collector:
     sheet: Sheet
     key: str | None
+    questions: Questions
 
     def visit(self, node: Any, path: tuple[str, ...], labels: Cells) -> None:
         if isinstance(node, dict):
@@ -98,14 +138,16 @@ class _Collector:
         cells = dict(_flatten(node, ""))
         question = cells.get(paths[0], "")
         if question.strip():
-            self.sheet.question_field = self.sheet.question_field or paths[0]
+            if not self.sheet.question_field and self.questions.find(question):
+                self.sheet.question_field = paths[0]
             self.sheet.rows.append(Row(question, cells, labels))
             node.clear()
         return True
 
     def _question_paths(self, node: dict[str, Any]) -> Iterator[str | None]:
         """None stands for questions in a list, or in a map of rows: the object is then more than one row."""
-        if self.key is not None and isinstance(node.get(self.key), str):
+        text = node.get(self.key) if self.key is not None else None
+        if isinstance(text, str) and (self.questions.find(text) or not any(_keys_of_questions(node, self.questions))):
             yield self.key
             return
         for name, value in node.items():

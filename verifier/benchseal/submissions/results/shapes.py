@@ -44,6 +44,8 @@ def reshape(node: Any, questions: Questions) -> Any:
     """The same document, with every table in it as a list of objects."""
     if isinstance(node, dict):
         node = _from_question_keys(node, questions) or _from_columns(node, questions) or node
+    elif isinstance(node, list) and len(node) == 1 and questions.find(node[0]):
+        return node[0]
     elif isinstance(node, list):
         node = _from_chat(node) or _from_arrays(node, None, questions) or node
     if isinstance(node, dict | list):

@@ -26,9 +26,10 @@ _COUNT = vocabulary("total count n num number questions")
 _BY_CATEGORY = vocabulary("category categories cat")
 _NEUTRAL = vocabulary(
     """overall summary metrics metric results result metadata meta stats statistics scores score mean avg average
-    aggregate aggregated reported final by per of all percent pct majority vote micro macro correct f1 token qa"""
+    aggregate aggregated reported final by per of all percent percentage pct type evaluated majority
+    vote micro macro correct f1 token qa"""
 )
-_IN_CATEGORY_NAMES = vocabulary("multi single hop multihop singlehop open domain temporal adversarial")
+_IN_CATEGORY_NAMES = vocabulary("multi single hop multihop singlehop open domain temporal reasoning adversarial")
 _LOOSEST_ROUNDING = 0.005
 _FLOAT_NOISE = 5e-5
 
@@ -90,7 +91,12 @@ def _category_in(path: tuple[str, ...]) -> tuple[Category | None, Category | Non
 
 def _kind(path: list[str], value: float) -> Kind | None:
     found, last = set(path), path[-1] if path else ""
-    if "correct" in found and value >= 2 and value.is_integer() and not found & {"percent", "pct", "accuracy"}:
+    if (
+        "correct" in found
+        and value >= 2
+        and value.is_integer()
+        and not found & {"percent", "percentage", "pct", "accuracy"}
+    ):
         return "correct"
     if last in _COUNT:
         return None if found & {"correct", "token", "avg", "mean", "score", "scores"} else "total"

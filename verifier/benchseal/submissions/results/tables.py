@@ -5,7 +5,7 @@ import io
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import Any, TextIO
+from typing import Any, Literal, TextIO
 
 from benchseal import limits
 from benchseal.errors import UsageError
@@ -79,7 +79,7 @@ def _fit(head: str, separator: str, questions: Questions) -> tuple[int, int]:
 def _lines(stream: TextIO, name: str, separator: str, *, quoted: bool) -> Iterator[tuple[int, list[str]]]:
     """Each line that is not empty, with the number that an editor gives it."""
     stream.seek(0)
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quoting: Literal[0, 3] = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
     reader = csv.reader(stream, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
     number = 1
     try:

@@ -31,8 +31,8 @@ class Tally:
     def of(cls, rows: Iterable[tuple[Slot | None, Row]], fields: Fields) -> "Tally":
         sums: dict[Place, Sums] = defaultdict(Sums)
         for slot, row in rows:
-            category = category_by_number(row.cells.get(fields.category or "")) or (slot and slot.gold.category)
-            group = sums[category, slot and slot.key.task_id]
+            category = category_by_number(row.cells.get(fields.category or ""))
+            group = sums[category or slot.gold.category, slot.key.task_id] if slot else sums[category, None]
             group.rows += 1
             for measure, value in measures(row, fields).items():
                 group.points[measure] += value

@@ -1,0 +1,51 @@
+"""Other teams' real files, against figures that were worked out independently."""
+
+import json
+
+import pytest
+
+from benchseal.workflows import verify as workflow
+
+PLAIN_FACTS = {"dropped-category", "dropped-questions"}
+FURTHER_FINDINGS = {
+    "memu.json": {"altered-questions", "altered-golds", "mixed-denominators"},
+    "mirix.json": {"mixed-denominators"},
+    "verdicts-only.json": {"adversarial-grading", "category-names"},
+}
+QUICK = ["memu.json", "paper-format.json", "openviking.csv", "retrieval-only.json", "summary-only.json"]
+QUICK += ["verdicts-only.json", "statewave.json"]
+OTHERS = ["zep.json", "memobase.json", "mirix.json", "evermemos.json", "wrong-on-purpose.json"]
+OTHERS += ["fullcontext-cot.json", "fullcontext-short.json"]
+
+
+@pytest.fixture
+def verified(reference, locomo, monkeypatch):
+    monkeypatch.setattr(workflow, "open_dataset", lambda name: locomo)
+    return lambda name: workflow.verify([reference / "results" / name], workflow.Reading())[0]
+
+
+@pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.heavy) for name in OTHERS)])
+def test_a_published_file_reads_as_expected(reference, verified, name):
+    expected = json.loads((reference / "results" / "expected.json").read_text())[name]
+    result = verified(name)
+    report = result.report
+    found = {
+        "rows": report.rows.read,
+        "aligned": report.rows.aligned,
+        "unaligned": report.rows.unaligned,
+        "answerable_aligned": report.answerable.questions,
+        "adversarial_aligned": report.categories["adversarial"].questions,
+        "f1_answerable": report.answerable.mean,
+        "stored_accuracy": report.claimed.stored_accuracy,
+    }
+    wanted = {"f1_answerable": None, "stored_accuracy": None} | {key: expected[key] for key in found if key in expected}
+    assert {key: found[key] for key in wanted} == pytest.approx(wanted, abs=1e-6)
+    assert result.holds == ("f1_answerable" in expected)
+    assert {finding.code for finding in result.findings} - PLAIN_FACTS == FURTHER_FINDINGS.get(name, set())
+
+
+def test_renamed_speakers_find_their_own_questions(reference, verified):
+    rows = json.loads((reference / "results" / "memu.json").read_text())["detailed_results"]
+    near = verified("memu.json").report.near_matches
+    indexes = {(row["question"], str(row["qa_index"])) for row in rows}
+    assert sum((match.question, match.question_id.split("/")[1]) in indexes for match in near) == len(near) == 188
