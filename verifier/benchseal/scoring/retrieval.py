@@ -6,6 +6,7 @@ from statistics import fmean
 from typing import Literal, NamedTuple
 
 from benchseal.datasets.keys import AnswerKey, Category, Gold
+from benchseal.errors import UsageError
 from benchseal.model import Conversation, Value
 from benchseal.scoring import chance
 
@@ -143,15 +144,19 @@ def measure_retrieval(
     return _summarise(rows, golds, unit or "turn")
 
 
-def random_retrieval(keys: Sequence[AnswerKey], ks: Sequence[int], unit: Unit) -> Retrieval | None:
-    """The random line as a result of its own. None when no answerable question has evidence."""
+def random_retrieval(keys: Sequence[AnswerKey], ks: Sequence[int], unit: Unit) -> Retrieval:
+    """The random line as a result of its own."""
     rows = []
     for key in keys:
         layout = _Layout(key.conversation)
         for gold in _with_evidence(key.golds):
             marks = {k: layout.random_marks(gold, unit, k) for k in ks}
             rows.append(_Row(gold.category, marks, marks))
-    return _summarise(rows, [gold for key in keys for gold in key.golds], unit) if rows else None
+    if not rows:
+        raise UsageError(
+            "No answerable question here has evidence, so there is nothing to retrieve. Add 'evidence' ids."
+        )
+    return _summarise(rows, [gold for key in keys for gold in key.golds], unit)
 
 
 def _with_evidence(golds: Iterable[Gold]) -> list[Gold]:

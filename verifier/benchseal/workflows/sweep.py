@@ -1,0 +1,87 @@
+"""Retrieval alone: run a memory in its sandbox with no language model, and score the ids that it recalls."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from benchseal import console
+from benchseal.datasets.keys import AnswerKey
+from benchseal.errors import UsageError
+from benchseal.execution.attempt import Result
+from benchseal.execution.harness import harness_sha256
+from benchseal.execution.signals import run_until_signal
+from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.line import Line
+from benchseal.gateway.record import Record
+from benchseal.model import RunSpec, Usage
+from benchseal.reporting.document import count
+from benchseal.scoring.retrieval import Retrieval, measure_retrieval, random_retrieval
+from benchseal.scoring.summary import signature
+from benchseal.workflows.attempts import attempt_key, for_each, open_stage
+from benchseal.workflows.plan import Plan, plan_run
+
+_FIXED_SETTINGS = ("top_k", "reader")
+
+
+@dataclass(frozen=True)
+class Sweep:
+    memory: str
+    signature: str
+    complete: bool  # every question was put to the memory and came back
+    retrieval: Retrieval | None  # None when incomplete, or when the hits carry no source ids
+    random: Retrieval
+    failures: Mapping[str, str]  # by task
+    usage: Usage
+
+
+def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
+    """One retrieval at the largest k serves them all."""
+    plan = _plan(spec, max(ks))
+    keys = plan.exam.keys
+    random = random_retrieval(keys, ks, "session" if plan.harness.settings["unit"] == "session" else "turn")
+    results, usage = run_until_signal(_retrieve(plan))
+    pairs = [(key, results[key.task_id].outputs) for key in keys]
+    complete = all(gold.index in outputs.traces for key, outputs in pairs for gold in key.golds)
+    # A hit may name many sources, and the last column should show all that the reader would get.
+    longest = max((len(ids) for _, outputs in pairs for ids in outputs.retrieved.values()), default=0)
+    cutoffs = [*ks, longest] if longest > max(ks) else ks
+    retrieval = measure_retrieval([(key, outputs.retrieved) for key, outputs in pairs], cutoffs) if complete else None
+    failures = {key.task_id: reason for key in keys if (reason := results[key.task_id].attempt.reason)}
+    return Sweep(plan.harness.memory or "", _signature(plan), complete, retrieval, random, failures, usage)
+
+
+def _plan(spec: RunSpec, top_k: int) -> Plan:
+    if fixed := [name for name in _FIXED_SETTINGS if name in spec.settings]:
+        raise UsageError(f"A sweep sets {fixed[0]} itself. Drop --set {fixed[0]}, and give the depths with --k.")
+    settings = {**spec.settings, "top_k": top_k, "reader": "none"}
+    plan = plan_run(spec.model_copy(update={"harness": "memory", "settings": settings}))
+    return replace(plan, access=replace(plan.access, chat=None))  # even if the environment names a model
+
+
+async def _retrieve(plan: Plan) -> tuple[dict[str, Result], Usage]:
+    results: dict[str, Result] = {}
+    keys = plan.exam.keys
+
+    async def attempt(key: AnswerKey) -> None:
+        results[key.task_id] = await attempt_key(plan, stage, key, Line(gateway, plan.access, Record()))
+        advance(len(results), f"{len(results)} of {count(len(keys), 'conversation')}")
+
+    async with Gateway(plan.spec) as gateway:
+        gateway.check(*plan.access.providers)
+        async with open_stage(plan) as stage:
+            with console.progress("Retrieving", len(keys)) as advance:
+                await for_each(keys, attempt, plan.jobs)
+    return results, gateway.usage
+
+
+def _signature(plan: Plan) -> str:
+    harness = plan.harness
+    reading = ("prompt", "instructions", "reader")
+    settings = (f"{name}={value}" for name, value in sorted(harness.settings.items()) if name not in reading)
+    recipe = {
+        "harness": f"{harness.name}@{harness_sha256(harness)[:12]}",
+        "memory": harness.memory,
+        "settings": ",".join(settings),
+        "embedding": plan.spec.embedding_model,
+        "sandbox": plan.sandbox,
+    }
+    return signature(plan.exam, {name: value for name, value in recipe.items() if value})
