@@ -27,6 +27,8 @@ _RELATIVE = re.compile(
 )
 _WHEN = re.compile(r"\W*(?:when|(?:\w+ )?(?:what|which) (?:year|month|date|day))\b", re.IGNORECASE)
 _YEARS = range(1100, 9000)  # any shift from these stays within the calendar
+# Each match of _RELATIVE holds one of these, and looking for them is far quicker.
+_CUES = ("day", "week", "month", "year", "night", "morning", "tomorrow", *_SEASON.split("|"))
 _DAYS_AWAY = {"yesterday": -1, "last night": -1, "tomorrow": 1}
 
 
@@ -84,12 +86,13 @@ def asks_when(question: str) -> bool:
 
 
 def mentions_time(text: str) -> bool:
-    return bool(_RELATIVE.search(text))
+    lowered = text.lower()
+    return any(cue in lowered for cue in _CUES) and bool(_RELATIVE.search(text))
 
 
 def blank_out_times(text: str) -> str:
     """The text with spaces in place of phrases such as `last week`."""
-    return _RELATIVE.sub(lambda match: " " * len(match[0]), text)
+    return _RELATIVE.sub(lambda match: " " * len(match[0]), text) if mentions_time(text) else text
 
 
 def resolve(text: str, said_on: date) -> str | None:

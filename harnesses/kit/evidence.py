@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from kit.questions import Asked
 from kit.task import Turn
-from kit.words import prefixes, sentences, term_of, terms, word_list, words
+from kit.words import prefixes, sentences, term_of, word_list, words
 
 MOST_READ = 20  # of more pieces of evidence than this, only those that match best are read closely
 
@@ -43,10 +43,7 @@ class Sentence:
     content: frozenset[str]  # its terms, without small talk
     of_self: bool
     of_listener: bool
-
-    @property
-    def asks(self) -> bool:
-        return self.text.endswith("?")
+    asks: bool
 
 
 @dataclass(slots=True)
@@ -64,15 +61,16 @@ class Statement:
 
 def statements(evidence: Sequence[Evidence], asked: Asked) -> Iterator[Statement]:
     rarity = _rarity(set(prefixes(asked.terms)), evidence)
-    prompts = {_next_id(piece.id): piece for piece in evidence if piece.id}
+    prompts = {_next_id(piece.id): piece.text for piece in evidence if piece.id}
     known = asked.terms | asked.names
     if len(evidence) > MOST_READ:
-        evidence = sorted(evidence, key=lambda piece: -_coverage(rarity, _all_prefixes(piece)))[:MOST_READ]
+        evidence = sorted(evidence, key=lambda piece: -_coverage(rarity, _all_prefixes(piece.text, piece.caption)))[
+            :MOST_READ
+        ]
     for rank, piece in enumerate(evidence):
-        prompt = _sentences(prompts[piece.id]) if piece.id in prompts else ()
-        prompt_coverage = _coverage(rarity, {prefix for each in prompt if each.asks for prefix in each.prefixes})
+        prompt_coverage = _coverage(rarity, _asked_prefixes(prompts[piece.id])) if piece.id in prompts else 0
         place = 0
-        for sentence in _sentences(piece):
+        for sentence in _sentences(piece.text, piece.caption):
             news = len(sentence.content - known)
             yield Statement(sentence, piece, rank, _coverage(rarity, sentence.prefixes), prompt_coverage, news, place)
             place += news > 1
@@ -80,17 +78,16 @@ def statements(evidence: Sequence[Evidence], asked: Asked) -> Iterator[Statement
 
 def _rarity(wanted: Set[str], evidence: Sequence[Evidence]) -> dict[str, float]:
     """Weights that add up to 1."""
-    found = [_all_prefixes(piece) for piece in evidence]
+    found = [_all_prefixes(piece.text, piece.caption) for piece in evidence]
     weights = {
-        prefix: math.log(1 + (len(found) + 1) / (0.5 + sum(prefix in each for each in found)))
-        for prefix in sorted(wanted)
+        prefix: math.log(1 + (len(found) + 1) / (0.5 + sum(prefix in each for each in found))) for prefix in wanted
     }
-    total = sum(weights.values())
+    total = math.fsum(weights.values())  # the same in any order of a set
     return {prefix: weight / total for prefix, weight in weights.items()}
 
 
 def _coverage(rarity: Mapping[str, float], found: Set[str]) -> float:
-    return sum([weight for prefix, weight in rarity.items() if prefix in found])
+    return math.fsum(map(rarity.__getitem__, found & rarity.keys()))
 
 
 def _next_id(turn_id: str) -> str:
@@ -99,22 +96,28 @@ def _next_id(turn_id: str) -> str:
 
 
 @lru_cache(maxsize=20_000)
-def _all_prefixes(piece: Evidence) -> frozenset[str]:
-    return frozenset(prefixes(terms(f"{piece.text} {piece.caption or ''}")))
+def _all_prefixes(text: str, caption: str | None) -> frozenset[str]:
+    return frozenset().union(*(sentence.prefixes for sentence in _sentences(text, caption)))
+
+
+def _asked_prefixes(text: str) -> frozenset[str]:
+    return frozenset().union(*(sentence.prefixes for sentence in _sentences(text, None) if sentence.asks))
 
 
 @lru_cache(maxsize=20_000)
-def _sentences(piece: Evidence) -> tuple[Sentence, ...]:
-    caption = [_CAPTION_LEAD.sub("", piece.caption)] if piece.caption else []
-    return tuple(map(_sentence, sentences(piece.text) + caption))
+def _sentences(text: str, caption: str | None) -> tuple[Sentence, ...]:
+    shown = [_CAPTION_LEAD.sub("", caption)] if caption else []
+    return tuple(map(_sentence, sentences(text) + shown))
 
 
 def _sentence(text: str) -> Sentence:
     said = set(words(text))
+    content = frozenset(filter(None, map(term_of, said - word_list("chatter"))))
     return Sentence(
         text,
-        prefixes=frozenset(prefixes(terms(text))),
-        content=frozenset(map(term_of, said - word_list("chatter"))) - {""},
+        prefixes=frozenset(prefixes(filter(None, map(term_of, said)))),
+        content=content,
         of_self=not said.isdisjoint(("i", "my", "we", "our")),
         of_listener=not said.isdisjoint(("you", "your")),
+        asks=text.endswith("?"),
     )

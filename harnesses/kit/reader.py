@@ -11,15 +11,14 @@ from kit import dates
 from kit.evidence import Evidence, Statement, statements
 from kit.questions import Asked, Kind
 from kit.spans import Span, best_span
-from kit.task import DECLINE
+from kit.task import DECLINE, bare_question
 
-__all__ = ["Evidence", "bare_question", "read"]
+__all__ = ["Evidence", "read"]
 
 DECLINE_MARGIN = -0.4
 """Decline when the other speaker's support exceeds the subject's by this. Negative, as search favours the subject."""
 
 _CANDIDATES = 3
-_INSTRUCTION = re.compile(r" (?:Use DATE of CONVERSATION|Select the correct answer:)")
 _AMOUNTS = {
     Kind.COUNT: re.compile(
         r"\b(?:\d+|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w{3,5}(?:teen|ty)|twice)\b"
@@ -27,11 +26,6 @@ _AMOUNTS = {
     Kind.DURATION: re.compile(r"\b(?:\w+ (?:year|month|week|day|hour|minute)s?|since \d+)\b"),
     Kind.FREQUENCY: re.compile(r"\b(?:(?:once|twice|\w+ times) a \w+|every \w+|daily|weekly)\b"),
 }
-
-
-def bare_question(question: str) -> str:
-    """The question without the instruction or the options that a presentation adds. Search with this."""
-    return _INSTRUCTION.split(question, maxsplit=1)[0]
 
 
 def read(question: str, evidence: Sequence[Evidence], decline_margin: float = DECLINE_MARGIN) -> str:

@@ -16,14 +16,14 @@ Signal = Mapping[int, float]
 
 # Fitted to benchmark data: docs/retrieval.md says how, and what they get on conversations left out of the fit.
 WEIGHTS: Mapping[str, float] = {
-    "words": 1.8,  # the turn has the query's words, or words that start like them
-    "phrases": 0.9,  # it has pairs of them in the same order
+    "words": 1.6,  # the turn has the query's words, or words that start like them
+    "phrases": 0.8,  # it has pairs of them in the same order
     "window": 3.2,  # it, the two turns before it and the one after it have them
     "session": 2.1,  # its session has them
-    "prompted": 1.5,  # it replies to a question that has them
+    "prompted": 1.6,  # it replies to a question that has them
     "speaker": 2.6,  # it is by the one speaker whom the query names
-    "date": 4.9,  # it was said on or soon after a date that the query names
-    "time": 1.9,  # the query asks when, and the turn says something like "last week"
+    "date": 5.0,  # it was said on or soon after a date that the query names
+    "time": 2.1,  # the query asks when, and the turn says something like "last week"
     "news": 0.4,  # it has words that nobody has used before
     "names": 0.7,  # it names a place, a title or a third person
     "opening": 0.7,  # it comes early in its session
@@ -67,11 +67,11 @@ class Index:
         said = [self._content(f"{turn.text} {turn.caption or ''}") for turn in session.turns]
         self._sessions.add([term for part in said for term in part])
         for place, turn in enumerate(session.turns):
-            before = sentences(session.turns[place - 1].text) if place else []
+            before = _questions_in(session.turns[place - 1].text) if place else ""
             self._words.add(prefixes(said[place]))
             self._phrases.add(_pairs(said[place]))
             self._windows.add([term for part in said[max(0, place - 2) : place + 2] for term in part])
-            self._prompts.add(self._content(" ".join(sentence for sentence in before if sentence.endswith("?"))))
+            self._prompts.add(self._content(before))
             self._note_traits(turn, place, said[place])
             self.turns.append((turn, session))
 
@@ -137,6 +137,10 @@ class Index:
 def _nearness(days_after: int) -> float:
     """People tell of what has happened more often than of what will."""
     return math.exp(-days_after / _DAYS_TO_FADE_AFTER if days_after >= 0 else days_after / _DAYS_TO_FADE_BEFORE)
+
+
+def _questions_in(text: str) -> str:
+    return " ".join(sentence for sentence in sentences(text) if sentence.endswith("?")) if "?" in text else ""
 
 
 def _pairs(said: Sequence[str]) -> list[str]:

@@ -9,6 +9,8 @@ from typing import Any
 
 DECLINE = "Not mentioned in the conversation"
 
+_INSTRUCTION = re.compile(r" (?:Use DATE of CONVERSATION|Select the correct answer:)")
+
 
 @dataclass(frozen=True)
 class Turn:
@@ -65,6 +67,11 @@ def model_name() -> str | None:
 def state_folder() -> Path:
     """Where `prepare` leaves files for `answer`."""
     return Path(os.environ["BENCHSEAL_STATE"])
+
+
+def bare_question(question: str) -> str:
+    """The question without the instruction or the options that a presentation adds. Search with this."""
+    return _INSTRUCTION.split(question, maxsplit=1)[0]
 
 
 def render_turn(turn: Turn, date: str | None = None) -> str:

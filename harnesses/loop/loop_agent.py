@@ -5,9 +5,8 @@ from loop_tools import Final, Tools
 
 from kit.answers import Answer
 from kit.llm import Message, chat
-from kit.reader import bare_question
 from kit.search import Index
-from kit.task import Conversation, Question, fill
+from kit.task import Conversation, Question, bare_question, fill
 
 LAST_STEP = "This is your last step. Answer or decline now."
 EMPTY_REPLY = "Your reply was empty. Call a tool, or answer."

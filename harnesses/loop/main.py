@@ -7,9 +7,9 @@ from functools import partial
 from loop_settings import Settings
 
 from kit.answers import Answer, answer_all
-from kit.reader import Evidence, bare_question, read
+from kit.reader import Evidence, read
 from kit.search import Index
-from kit.task import Question, load_conversation, model_name, state_folder
+from kit.task import Question, bare_question, load_conversation, model_name, state_folder
 
 
 def prepare() -> None:

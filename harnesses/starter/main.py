@@ -2,9 +2,9 @@
 
 from kit.answers import Answer, answer_all
 from kit.llm import ask
-from kit.reader import Evidence, bare_question, read
+from kit.reader import Evidence, read
 from kit.search import Index
-from kit.task import Question, fill, load_conversation, load_settings, model_name, render_turn
+from kit.task import Question, bare_question, fill, load_conversation, load_settings, model_name, render_turn
 
 settings = load_settings()
 index = Index(load_conversation().sessions)

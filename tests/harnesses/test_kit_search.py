@@ -4,9 +4,9 @@ from datetime import date
 import pytest
 
 from kit import dates
-from kit.reader import Evidence, bare_question, read
+from kit.reader import Evidence, read
 from kit.search import Index
-from kit.task import DECLINE, Session, Turn, render_turn
+from kit.task import DECLINE, Session, Turn, bare_question, render_turn
 from kit.words import terms
 
 MAY, JUNE = "1:56 pm on 8 May, 2021", "9:00 am on 20 June, 2021"
