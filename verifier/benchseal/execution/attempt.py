@@ -57,7 +57,7 @@ async def run_attempt(stage: Stage, job: Job, line: Line) -> Result:
             work = _Work(stage, job, line, server, Path(scratch))
             try:
                 # Whatever the harness would make of an outage, it does not get to finish on one.
-                await first_of(work.run(), line.broken())
+                await first_of(work.run(), line.stay_open())
             except SandboxError as error:
                 line.fail(str(error))
             await line.close()
@@ -154,7 +154,9 @@ class _Work:
             started = time.monotonic()
             outcome = await self.stage.sandbox.run(launch)
             self.seconds[self.line.phase] = time.monotonic() - started
-            self.timed_out |= outcome.timed_out
+            if outcome.timed_out:
+                self.timed_out = True
+                self.line.drop_waiting()
         self.log.add(outcome.log)
         return outcome
 

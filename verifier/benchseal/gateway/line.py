@@ -82,23 +82,29 @@ class Line:
         self.failure = self.failure or reason
         self._failed.set()
 
-    async def broken(self) -> None:
-        """Returns once the attempt can no longer be measured."""
+    async def stay_open(self) -> None:
+        """Returns once the attempt can no longer be measured. However this ends, nothing is sent afterwards."""
         waits = [asyncio.ensure_future(event.wait()) for event in (self._failed, self.gateway.stopped)]
         try:
             await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
         finally:
             for wait in waits:
                 wait.cancel()
+            self._closed = True
+            self.drop_waiting()
         self.fail(self.gateway.stop_reason or "")
 
-    async def close(self, grace: float = _GRACE_SECONDS) -> None:
-        """Send nothing more. Calls that are already being paid for get a moment to be recorded."""
-        self._closed = True
+    def drop_waiting(self) -> None:
+        """Nobody waits for the open calls any more, so those that have not gone out never will."""
         for call, task in self._open.values():
             call.abandoned = True
             if not call.in_flight:
                 task.cancel()
+
+    async def close(self, grace: float = _GRACE_SECONDS) -> None:
+        """Send nothing more. Calls that are already being paid for get a moment to be recorded."""
+        self._closed = True
+        self.drop_waiting()
         if tasks := [task for _, task in self._open.values()]:
             try:
                 await asyncio.wait(tasks, timeout=grace)

@@ -1,0 +1,103 @@
+import hashlib
+import shutil
+import socket
+
+import pytest
+
+from benchseal import locations
+from benchseal.datasets.errata import load_errata
+from support.provider import DROP, StandIn
+
+
+@pytest.fixture
+def served(sample, tmp_path, monkeypatch):
+    """A bundled dataset, `remote`, whose pin points at a local server."""
+    content = sample.path.read_bytes()
+    with StandIn(lambda seen: (200, content, {})) as server:
+        server.manifest = tmp_path / "bundled/remote/dataset.toml"
+        server.manifest.parent.mkdir(parents=True)
+        server.manifest.write_text(
+            f'name = "remote"\nfile = "raw/data.json"\nfolder_variable = "REMOTE_DATA"\nurl = "{server.url}"\n'
+            f'size = {len(content)}\nsha256 = "{hashlib.sha256(content).hexdigest()}"\n'
+        )
+        monkeypatch.setattr(locations, "DATASETS", tmp_path / "bundled")
+        monkeypatch.setenv("REMOTE_DATA", str(tmp_path / "data"))
+        server.content, server.path = content, tmp_path / "data/raw/data.json"
+        yield server
+
+
+def test_data_is_downloaded_once_on_first_use(cli, served):
+    assert "data download" in cli("data", "verify", "--dataset", "remote", exit_code=1).stderr
+    assert cli("control", "--oracle", "--dataset", "remote", "--json").json["question_micro_mean"] == 1
+    assert cli("data", "download", "--dataset", "remote", "--json").json["size"] == len(served.content)
+    assert (served.path.read_bytes(), len(served.seen)) == (served.content, 1)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        lambda content: (200, content[:-1], {}),
+        lambda content: (200, content + b" ", {}),
+        lambda content: (200, content.replace(b"a", b"b", 1), {}),
+        lambda content: (404, b"", {}),
+        lambda content: DROP,
+    ],
+)
+def test_a_bad_download_leaves_nothing(cli, served, reply):
+    served.respond = lambda seen: reply(served.content)
+    assert str(served.path) in cli("data", "download", "--dataset", "remote", exit_code=1).stderr
+    assert list(served.path.parent.iterdir()) == []
+
+
+def test_offline_there_is_a_message_and_no_fallback(cli, served):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        text = served.manifest.read_text()
+        served.manifest.write_text(text.replace(served.origin, f"http://127.0.0.1:{closed.getsockname()[1]}"))
+        result = cli("run", "--dataset", "remote", exit_code=1)
+    assert "offline" in result.stderr
+    assert result.stdout == ""
+
+
+@pytest.mark.parametrize(
+    "command", ["run", "control --oracle", "data verify", "data lint", "verify answers.json --task-id conv-26"]
+)
+def test_one_changed_byte_gives_no_number(cli, locomo, tmp_path, monkeypatch, command):
+    (tmp_path / "raw").mkdir()
+    (tmp_path / "raw/locomo10.json").write_bytes(locomo.path.read_bytes().replace(b"2023", b"2024", 1))
+    (tmp_path / "answers.json").write_text('{"0": "x"}')
+    monkeypatch.setenv("HG_LOCOMO_DATA", str(tmp_path))
+    result = cli(*command.split(), exit_code=1)
+    assert "not the pinned file" in result.stderr
+    assert result.stdout == ""
+
+
+def test_the_sample_is_pinned_too(cli, tmp_path, monkeypatch):
+    shutil.copytree(locations.DATASETS, tmp_path / "bundled")
+    monkeypatch.setattr(locations, "DATASETS", tmp_path / "bundled")
+    path = tmp_path / "bundled/sample/conversations.json"
+    path.write_bytes(path.read_bytes().replace(b"e", b"a", 1))
+    assert "not the pinned file" in cli("control", "--noop", "--dataset", "sample", exit_code=1).stderr
+
+
+def test_lint_finds_locomos_known_quirks_and_no_more(cli, locomo):
+    lint = cli("data", "lint", "--json").json
+    assert lint["counts"] == {"conversations": 10, "sessions": 272, "turns": 5882, "captions": 1226, "questions": 1986}
+    codes = [remark["code"] for remark in lint["remarks"]]
+    assert {code: codes.count(code) for code in codes} == {
+        "number-as-answer": 6,
+        "date-without-session": 1,
+        "adversarial-with-answer": 2,
+        "trap-is-refusal": 2,
+        "repeated-question": 12,
+        "bad-evidence": 9,
+        "no-evidence": 4,
+    }
+
+
+def test_the_errata_name_99_wrong_golds(locomo):
+    errata = load_errata(locomo)
+    if errata is None:
+        pytest.skip("needs the errata: run `benchseal data download`")
+    assert len(errata) == 99
+    assert all(locomo.key(task_id).golds[index].answerable for task_id, index in errata)

@@ -1,0 +1,47 @@
+import asyncio
+
+import pytest
+
+from benchseal.gateway import gateway as gateway_module
+from benchseal.gateway import services
+from benchseal.gateway.calls import CHAT
+from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.line import Access, Line
+from benchseal.gateway.record import Record
+from benchseal.model import RunSpec
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """Retries do not wait; the waits that they would have made are listed."""
+    listed, real = [], gateway_module.pause
+    for module in (gateway_module, services):
+        monkeypatch.setattr(module, "pause", lambda *arguments: listed.append(real(*arguments)) or 0)
+    return listed
+
+
+@pytest.fixture
+def ask(provider):
+    """Send prompts (or whole requests) through one line at once. Returns the replies or errors, and the line."""
+
+    def send(*prompts, model="m", record=None, **flags):
+        spec = RunSpec(model=model, **flags)
+        requests = [
+            {
+                "model": model,
+                **(prompt if isinstance(prompt, dict) else {"messages": [{"role": "user", "content": prompt}]}),
+            }
+            for prompt in prompts
+        ]
+
+        async def go():
+            async with Gateway(spec) as gateway:
+                line = Line(gateway, Access.of(spec), record or Record())
+                replies = await asyncio.gather(
+                    *(line.ask(CHAT, request) for request in requests), return_exceptions=True
+                )
+                return replies, line
+
+        return asyncio.run(go())
+
+    return send

@@ -1,0 +1,132 @@
+"""The gateway as the unmodified `openai` SDK and plain HTTP see it."""
+
+import asyncio
+import base64
+import http.client
+import struct
+
+import openai
+import pytest
+
+from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.line import Access, Line
+from benchseal.gateway.record import Record
+from benchseal.gateway.server import Server
+from benchseal.model import RunSpec
+from support.provider import DROP, completion, error
+
+HELLO = [{"role": "user", "content": "hello"}]
+TOOLS = [{"type": "function", "function": {"name": "find", "parameters": {"type": "object"}}}]
+CALLED = {"id": "t", "type": "function", "function": {"name": "find", "arguments": '{"q": 1}'}}
+
+
+@pytest.fixture
+def through(provider, tmp_path, monkeypatch):
+    """`through(use)` calls `use(client)` with an SDK client that points at a gateway."""
+    monkeypatch.setenv("BENCHSEAL_SERVICE_STORE_HEADER", "X-API-Key: store-secret")
+    spec = RunSpec(model="m", embedding_model="e", services={"store": f"{provider.origin}/api"})
+
+    async def serve(use):
+        async with (
+            Gateway(spec) as gateway,
+            Server(Line(gateway, Access.of(spec), Record(tmp_path / "calls"))) as server,
+        ):
+            door = await asyncio.get_running_loop().create_server(server.door, "127.0.0.1", 0)
+            variables = server.variables(f"http://127.0.0.1:{door.sockets[0].getsockname()[1]}")
+            try:
+                with openai.OpenAI(
+                    base_url=variables["OPENAI_BASE_URL"], api_key=variables["OPENAI_API_KEY"]
+                ) as client:
+                    return await asyncio.to_thread(use, client)
+            finally:
+                door.close()
+
+    return lambda use: asyncio.run(serve(use))
+
+
+def raw(method, path, body=None, **headers):
+    def use(client):
+        connection = http.client.HTTPConnection(client.base_url.host, client.base_url.port)
+        connection.request(method, path, body, {name.replace("_", "-"): value for name, value in headers.items()})
+        response = connection.getresponse()
+        return response.status, response.read()
+
+    return use
+
+
+def test_chat_with_tools_whole_and_streamed(through, provider):
+    provider.respond = lambda seen: completion("so", finish_reason="tool_calls", tool_calls=[CALLED])
+
+    def use(client):
+        request = {"model": "m", "messages": HELLO, "tools": TOOLS}
+        chunks = list(client.chat.completions.create(**request, stream=True, stream_options={"include_usage": True}))
+        return client.chat.completions.create(**request), chunks
+
+    whole, chunks = through(use)
+    assert whole.choices[0].message.tool_calls[0].function.arguments == '{"q": 1}'
+    assert (chunks[0].choices[0].delta.content, chunks[0].choices[0].delta.tool_calls[0].function.name) == (
+        "so",
+        "find",
+    )
+    assert (chunks[1].choices[0].finish_reason, chunks[2].usage.prompt_tokens) == ("tool_calls", 1000)
+    assert len(provider.seen) == 1
+
+
+def test_embeddings_and_model_listing(through, provider):
+    packed = base64.b64encode(struct.pack("<2f", 0.5, 2)).decode()
+    provider.respond = lambda seen: {"data": [{"index": 0, "embedding": packed}], "usage": {"prompt_tokens": 1}}
+    assert through(lambda client: client.embeddings.create(model="e", input="x")).data[0].embedding == [0.5, 2]
+    assert through(lambda client: [model.id for model in client.models.list()]) == ["m", "e"]
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda client: client.chat.completions.create(model="dearer", messages=HELLO),
+        lambda client: client.chat.completions.create(model="e", messages=HELLO),
+        lambda client: client.chat.completions.create(model="m", messages=HELLO, extra_body={"models": ["dearer"]}),
+        lambda client: client.chat.completions.create(model="m", messages=HELLO, web_search_options={}),
+        lambda client: client.chat.completions.create(model="m", messages=HELLO, tools=[{"type": "web_search"}]),
+        lambda client: client.chat.completions.create(model="m", messages="hello"),
+        lambda client: client.chat.completions.create(model="m", messages=HELLO, max_tokens=-1),
+        lambda client: client.embeddings.create(model="m", input="x"),
+        lambda client: client.responses.create(model="m", input="x"),
+        lambda client: client.files.list(),
+    ],
+)
+def test_other_models_routes_and_options_are_refused(through, provider, use):
+    with pytest.raises(openai.APIStatusError) as refusal:
+        through(use)
+    assert (refusal.value.code, provider.seen) == ("not_allowed", [])
+
+
+def test_the_sdk_does_not_multiply_retries(through, provider, pauses):
+    provider.respond = lambda seen: error(500, "server_error")
+    with pytest.raises(openai.InternalServerError) as outage:
+        through(lambda client: client.chat.completions.create(model="m", messages=HELLO))
+    assert (outage.value.response.headers["x-should-retry"], len(provider.seen)) == ("false", 12)
+
+
+def test_a_service_gets_its_header_outside_and_is_recorded_without_it(through, provider, tmp_path):
+    provider.respond = lambda seen: (207, {"echo": seen.headers["x-api-key"]}, {})
+    for _ in range(2):
+        reply = through(raw("POST", "/services/store/a%20b?q=1", b"data", X_API_Key="dummy", X_Own="kept"))
+    assert reply == (207, b'{"echo": "[key]"}')
+    assert [(seen.path, seen.body) for seen in provider.seen] == [("/api/a%20b?q=1", b"data")] * 2
+    assert (provider.seen[0].headers["x-api-key"], provider.seen[0].headers["x-own"]) == ("store-secret", "kept")
+    assert b"store-secret" not in (tmp_path / "calls").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "path", ["/services/store/../v1", "/services/store/%2e%2e/v1", "/services/storeroom", "/services/x/"]
+)
+def test_nothing_beside_a_services_base_url_is_reached(through, provider, path):
+    assert through(raw("GET", path))[0] in (403, 404)
+    assert provider.seen == []
+
+
+@pytest.mark.parametrize(("headers", "sent"), [({}, 1), ({"Idempotency_Key": "1"}, 2)])
+def test_a_write_is_repeated_only_when_that_is_safe(through, provider, pauses, headers, sent):
+    provider.respond = lambda seen: DROP if len(provider.seen) == 1 else {}
+    status, _ = through(raw("POST", "/services/store/write", b"x", **headers))
+    assert (status, len(provider.seen)) == (200 if sent == 2 else 503, sent)
