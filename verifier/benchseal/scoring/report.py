@@ -1,11 +1,19 @@
 """report.json. A part that does not apply to a result is null."""
 
+from typing import Annotated
+
 from pydantic import Field, JsonValue
 
 from benchseal.datasets.dataset import DatasetRef
 from benchseal.model import Backend, Delivery, SandboxName, Status, Stored, Usage, Value
 from benchseal.scoring.metric import Rules
 from benchseal.scoring.retrieval import Retrieval
+from benchseal.scoring.uncertainty import Interval
+
+Index = Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,8})$")]
+Score = Annotated[float, Field(ge=0, le=1)]
+Scores = dict[str, dict[Index, Score]]
+"""By task id, and then by question index."""
 
 
 class Means(Value):
@@ -31,7 +39,33 @@ class TaskResult(Value):
     status: Status
     reward: float | None
     reason: str | None = None
-    scores: dict[str, float]
+    scores: dict[Index, Score]
+    categories: str = Field("", pattern="^[1-5]*$")  # the category of each score, by rising index
+    evidence_ranks: dict[Index, tuple[int | None, ...]] = Field(default_factory=dict)  # null for a turn not retrieved
+
+
+class Spread(Value):
+    """Of the question-micro mean, over trials."""
+
+    lowest: float
+    highest: float
+    standard_deviation: float
+
+
+class AnswerLength(Value):
+    """Mean numbers of words, over the answerable questions."""
+
+    words: float
+    gold_words: float
+
+
+class Errata(Value):
+    """The scores without the questions whose gold answer the public audit found wrong."""
+
+    wrong_golds: int
+    question_micro_mean: float | None
+    answerable: Group
+    ceilings: dict[str, float]  # what a system that is always right would get: `answerable`, and each category
 
 
 class Prompt(Value):
@@ -72,6 +106,67 @@ class MemoryFigures(Value):
     answer_usage: Usage
 
 
+class ControlRate(Value):
+    """How often a judge went wrong on one kind of answer whose truth is known."""
+
+    answers: int
+    rate: float | None
+
+
+class JudgeControls(Value):
+    false_reject: ControlRate
+    false_accept: ControlRate
+    false_accept_by_kind: dict[str, ControlRate]
+    errors: int
+
+
+class JudgedErrata(Value):
+    accuracy: Group  # without the wrong golds
+    judged_correct: float  # how many of the wrong golds' questions passed; a mean over trials
+    above_ceiling: tuple[str, ...]  # keys of Errata.ceilings
+
+
+class JudgeResult(Value):
+    """`accuracy` is over the answerable questions. No share is given while an answer lacks its verdict."""
+
+    name: str
+    model: str
+    backend: Backend
+    prompt_name: str
+    prompt: Prompt
+    accuracy: float | None
+    questions: int
+    errors: int  # answers with no verdict, over all trials
+    unreadable: int  # those of them to which the judge did reply
+    reason: str | None = None  # why errors remain
+    categories: dict[str, Group]  # for `adversarial`, the share that declined
+    intervals: dict[str, Interval | None]  # `accuracy`, and each category
+    errata: JudgedErrata | None = None
+    controls: JudgeControls | None = None
+    usage: Usage
+    scores: Scores  # 1 for correct; means over trials
+
+    @property
+    def finished(self) -> bool:
+        return not (self.errors or (self.controls and self.controls.errors))
+
+
+class Disagreement(Value):
+    question_id: str
+    trial: int
+    accepted_by: str
+
+
+class Agreement(Value):
+    """Over the answers to answerable questions that both judges read. Kappa is null if neither ever varied."""
+
+    judges: tuple[str, str]
+    answers: int
+    agreed: float
+    kappa: float | None
+    disagreements: tuple[Disagreement, ...]
+
+
 class RoundPoint(Value):
     """One round on the curve of an improvement run. Round 0 is the harness as it came."""
 
@@ -100,11 +195,23 @@ class Report(Stored):
     categories: dict[str, Group]
     declined: Declined
     controls: dict[str, Means]
+    intervals: dict[str, Interval | None] = Field(default_factory=dict)  # both means, `answerable`, each category
     trials: tuple[Means, ...]
+    spread: Spread | None = None
+    answer_length: AnswerLength | None = None
+    errata: Errata | None = None
     notes: tuple[str, ...] = ()
     usage: Usage = Field(default_factory=Usage)
     run: RunFacts | None = None
     memory: MemoryFigures | None = None
     retrieval: Retrieval | None = None
     rounds: tuple[RoundPoint, ...] = ()
+    judges: tuple[JudgeResult, ...] = ()
+    agreement: tuple[Agreement, ...] = ()  # one for each pair of judges
     tasks: dict[str, TaskResult]
+
+    @property
+    def holds(self) -> bool:
+        """Every task is measured, and no judge error remains."""
+        measured = all(task.status == "measured" for task in self.tasks.values())
+        return measured and all(judge.finished for judge in self.judges)

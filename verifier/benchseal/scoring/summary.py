@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean
+from statistics import fmean, stdev
 
-from benchseal.datasets.keys import Category
+from benchseal.datasets.errata import load_errata
+from benchseal.datasets.keys import AnswerKey, Category
 from benchseal.scoring.controls import CONTROLS, control_verdicts
-from benchseal.scoring.report import Declined, Group, Means, Report, TaskResult
-from benchseal.scoring.verdict import Exam, Verdict, scorer_sha256
+from benchseal.scoring.report import AnswerLength, Declined, Errata, Means, Report, Spread, TaskResult
+from benchseal.scoring.tables import ANSWERABLE, GROUPS, ScoreTable
+from benchseal.scoring.uncertainty import ONE_CONVERSATION, interval
+from benchseal.scoring.verdict import Exam, QuestionVerdict, Verdict, scorer_sha256
 
 _ADVERSARIAL = Category.ADVERSARIAL.label
 
@@ -21,12 +24,9 @@ def summarize(exam: Exam, verdicts: Sequence[Verdict], subject: str, recipe: Map
         by_trial[verdict.trial].append(verdict)
     complete = all(verdict.status == "measured" for verdict in verdicts)
     marked = [question for verdict in verdicts for question in verdict.questions] if complete else []
-    asked = [gold.category.label for key in exam.keys for gold in key.golds]
-
-    def group(*labels: str) -> Group:
-        scores = (question.score for question in marked if question.category in labels)
-        return Group(questions=sum(label in labels for label in asked), mean=mean(scores))
-
+    tasks = {key.task_id: _task_result(key, by_task[key.task_id]) for key in exam.keys}
+    table = ScoreTable.of(exam, {name: task.scores for name, task in tasks.items()} if complete else {})
+    trials = tuple(means(by_trial[trial]) for trial in sorted(by_trial))
     overall = means(verdicts)
     partial = any(len(key.golds) < len(exam.dataset.key(key.task_id).golds) for key in exam.keys)
     return Report(
@@ -40,17 +40,33 @@ def summarize(exam: Exam, verdicts: Sequence[Verdict], subject: str, recipe: Map
         questions=exam.questions,
         question_micro_mean=overall.question_micro_mean,
         conversation_mean=overall.conversation_mean,
-        answerable=group(*(category.label for category in Category if category.label != _ADVERSARIAL)),
-        categories={category.label: group(category.label) for category in Category},
+        answerable=table.only(ANSWERABLE).group(),
+        categories={category.label: table.only(category.label).group() for category in Category},
         declined=Declined(
             answerable=mean(question.declined for question in marked if question.category != _ADVERSARIAL),
             unanswerable=mean(question.declined for question in marked if question.category == _ADVERSARIAL),
         ),
         controls={name: means(control_verdicts(exam, name)) for name in CONTROLS},
-        trials=tuple(means(by_trial[trial]) for trial in sorted(by_trial)),
-        notes=_coverage(exam, partial),
-        tasks={key.task_id: _task_result(by_task[key.task_id]) for key in exam.keys},
+        intervals={
+            "question_micro_mean": table.interval(),
+            "conversation_mean": interval(table.by_conversation(), equal_weights=True),
+            **{name: table.only(name).interval() for name in GROUPS},
+        },
+        trials=trials,
+        spread=_spread(trials),
+        answer_length=_answer_length([question for question in marked if question.category != _ADVERSARIAL]),
+        errata=_errata(exam, table),
+        notes=_coverage(exam, partial) + ((ONE_CONVERSATION,) if len(exam.keys) == 1 else ()),
+        tasks=tasks,
     )
+
+
+def without_overall_means(report: Report) -> Report:
+    """The two means are over every question, so a file that leaves some out has neither."""
+    blank = {"question_micro_mean": None, "conversation_mean": None}
+    errata = report.errata and report.errata.model_copy(update={"question_micro_mean": None})
+    rest = {"complete": False, "trials": (), "notes": (), "intervals": report.intervals | blank, "errata": errata}
+    return report.model_copy(update=blank | rest)
 
 
 def mean(values: Iterable[float]) -> float | None:
@@ -77,7 +93,7 @@ def signature(exam: Exam, recipe: Mapping[str, str]) -> str:
     return " | ".join(f"{name}:{' '.join(value.split())}" for name, value in parts.items())
 
 
-def _task_result(trials: Sequence[Verdict]) -> TaskResult:
+def _task_result(key: AnswerKey, trials: Sequence[Verdict]) -> TaskResult:
     if lost := [verdict for verdict in trials if verdict.status == "unmeasured"]:
         return TaskResult(status="unmeasured", reward=None, reason=lost[0].reason, scores={})
     across_trials = zip(*(verdict.questions for verdict in trials), strict=True)
@@ -86,6 +102,39 @@ def _task_result(trials: Sequence[Verdict]) -> TaskResult:
         reward=means(trials).conversation_mean,
         reason=next((verdict.reason for verdict in trials if verdict.reason), None),
         scores={str(marks[0].index): fmean(mark.score for mark in marks) for marks in across_trials},
+        categories="".join(str(gold.category.value) for gold in key.golds),
+    )
+
+
+def _spread(trials: Sequence[Means]) -> Spread | None:
+    scores = [trial.question_micro_mean for trial in trials if trial.question_micro_mean is not None]
+    if len(scores) < max(2, len(trials)):
+        return None
+    return Spread(lowest=min(scores), highest=max(scores), standard_deviation=stdev(scores))
+
+
+def _answer_length(questions: Sequence[QuestionVerdict]) -> AnswerLength | None:
+    if not questions:
+        return None
+    return AnswerLength(
+        words=fmean(len(question.answer.split()) for question in questions),
+        gold_words=fmean(len(question.gold.split()) for question in questions),
+    )
+
+
+def _errata(exam: Exam, table: ScoreTable) -> Errata | None:
+    sound = table.without(load_errata(exam.dataset) or ())
+    if len(sound) == len(table):
+        return None
+    return Errata(
+        wrong_golds=len(table) - len(sound),
+        question_micro_mean=sound.group().mean,
+        answerable=sound.only(ANSWERABLE).group(),
+        ceilings={
+            name: len(sound.only(name)) / asked
+            for name in GROUPS
+            if name != _ADVERSARIAL and (asked := len(table.only(name)))
+        },
     )
 
 

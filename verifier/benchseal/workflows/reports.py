@@ -1,13 +1,18 @@
 """Build a run's report from its folder, and write it in every form."""
 
+import os
 from collections.abc import Sequence
+from pathlib import Path
 
 from benchseal import storage
+from benchseal.console import say
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.sections import detail_blocks, summary_blocks
+from benchseal.scoring.judges.results import with_judges
 from benchseal.scoring.report import Report
 from benchseal.scoring.summary import summarize
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
+from benchseal.workflows.judge_folder import read_judges
 from benchseal.workflows.run_facts import gather_facts, recipe, subject
 from benchseal.workflows.run_folder import RunFolder
 
@@ -24,7 +29,8 @@ def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict]) -> 
     record = folder.record
     report = summarize(exam, verdicts, subject(record), recipe(record))
     facts = gather_facts(folder, exam)
-    return report.model_copy(
+    ranks = facts.evidence_ranks if report.complete and facts.retrieval else {}
+    report = report.model_copy(
         update={
             "held_out_split": record.held_out,
             "sandbox": record.sandbox,
@@ -34,8 +40,17 @@ def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict]) -> 
             "memory": facts.memory,
             "retrieval": facts.retrieval if report.complete else None,
             "rounds": record.rounds,
+            "tasks": {
+                name: task.model_copy(update={"evidence_ranks": ranks.get(name, {})})
+                for name, task in report.tasks.items()
+            },
         }
     )
+    return with_stored_judges(report, folder.path, exam, verdicts)
+
+
+def with_stored_judges(report: Report, home: Path, exam: Exam, verdicts: Sequence[Verdict]) -> Report:
+    return with_judges(report, exam, verdicts, [(judge, at.usage()) for judge, at in read_judges(home)])
 
 
 def write_reports(folder: RunFolder, exam: Exam) -> Report:
@@ -43,3 +58,15 @@ def write_reports(folder: RunFolder, exam: Exam) -> Report:
     storage.save(folder.path / "report.json", report)
     storage.write(folder.path / "report.md", to_markdown([*summary_blocks(report), *detail_blocks(report)]))
     return report
+
+
+def refresh_reports(folder: RunFolder, dataset: str | None = None) -> Report:
+    """Write a run's reports anew, unless its folder is read-only. A run that is in progress is left alone."""
+    from benchseal.workflows.claim import locked  # brings in all that a run needs, which `verify` does not
+
+    exam = folder.exam(dataset)
+    if not os.access(folder.path, os.W_OK):
+        say(f"{folder.path} is read-only, so its files stay as they are.")
+        return build_report(folder, exam, stored_verdicts(folder, exam))
+    with locked(folder):
+        return write_reports(folder, exam)

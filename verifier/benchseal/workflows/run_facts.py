@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil
 
+from benchseal.datasets.keys import AnswerKey
 from benchseal.gateway.calls import CHAT, text_of
 from benchseal.gateway.record import read_calls, with_requests
 from benchseal.model import QuestionTrace, Usage
@@ -35,6 +36,7 @@ class Facts:
     usage: Usage
     memory: MemoryFigures | None
     retrieval: Retrieval | None
+    evidence_ranks: Mapping[str, dict[str, tuple[int | None, ...]]]  # by task
     notes: tuple[str, ...]
 
 
@@ -92,7 +94,9 @@ def gather_facts(folder: RunFolder, exam: Exam) -> Facts:
         call_problems=dict(sorted(problems.items())),
     )
     memory = _memory([at for _, at in attempts], traces, by_phase) if record.harness.memory else None
-    return Facts(run, usage, memory, retrieval, tuple(_notes(record, usage, problems, bool(traces and not retrieval))))
+    ranks = {key.task_id: _evidence_ranks(key, by_index) for key, by_index in retrieved}
+    notes = tuple(_notes(record, usage, problems, bool(traces and not retrieval)))
+    return Facts(run, usage, memory, retrieval, ranks, notes)
 
 
 def describe_request(body: bytes, length: int | None = None) -> str:
@@ -122,6 +126,20 @@ def _seen_request(folder: AttemptFolder) -> SeenRequest | None:
                 task_id=folder.task_id, sha256=call.sha256, text=shorten(describe_request(body, 1600), 8000)
             )
     return None
+
+
+def _evidence_ranks(key: AnswerKey, retrieved: Mapping[int, Sequence[str]]) -> dict[str, tuple[int | None, ...]]:
+    """Where each evidence turn, or its session, was first retrieved. Recall at any k follows from that."""
+    session_of = {turn.id: session.id for session in key.conversation.sessions for turn in session.turns}
+
+    def rank(turn: str, ids: Sequence[str]) -> int | None:
+        return next((n for n, source in enumerate(dict.fromkeys(ids), 1) if source in (turn, session_of[turn])), None)
+
+    return {
+        str(gold.index): tuple(rank(turn, retrieved[gold.index]) for turn in dict.fromkeys(gold.evidence))
+        for gold in key.golds
+        if gold.answerable and gold.evidence and gold.index in retrieved
+    }
 
 
 def _cutoffs(rankings: Sequence[Sequence[str]], record: RunRecord) -> list[int]:

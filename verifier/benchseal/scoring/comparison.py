@@ -1,0 +1,202 @@
+"""The paired difference between two results. It needs their reports and nothing else."""
+
+from collections.abc import Callable, Sequence
+from statistics import fmean
+from typing import Literal
+
+from pydantic import Field
+
+from benchseal.datasets.dataset import DatasetRef
+from benchseal.datasets.keys import sample_id_of
+from benchseal.errors import UsageError
+from benchseal.model import Stored, Value
+from benchseal.scoring.measures import Named, measure
+from benchseal.scoring.report import Report
+from benchseal.scoring.tables import GROUPS, ScoreTable, question_id
+from benchseal.scoring.uncertainty import (
+    LEVEL,
+    MOST_FOR_EXACT_TEST,
+    ONE_CONVERSATION,
+    Interval,
+    difference_interval,
+    sign_flip_p_value,
+)
+
+_ROUNDING = 1e-9
+
+
+class Side(Value):
+    name: str
+    subject: str
+    signature: str
+    mean: float | None
+    interval: Interval | None
+
+
+class Difference(Value):
+    """B minus A, over the same questions."""
+
+    questions: int
+    a: float
+    b: float
+    difference: float
+    interval: Interval | None
+
+
+class Change(Value):
+    question_id: str
+    category: str
+    a: float
+    b: float
+
+    @property
+    def gain(self) -> float:
+        return self.b - self.a
+
+
+class Comparison(Stored):
+    """After an outage there is no difference: `reason` says what was not measured."""
+
+    metric: str
+    dataset: DatasetRef
+    on: str  # f1, judge, recall, answerable or a category
+    measure: str  # the same in words
+    a: Side
+    b: Side
+    outcome: Literal["compared", "pass", "regression", "outage"]  # `pass` and `regression` need a `max_drop`
+    reason: str | None = None
+    max_drop: float | None = None
+    questions: int = 0
+    difference: float | None = None
+    interval: Interval | None = None
+    p_value: float | None = None
+    won: tuple[Change, ...] = ()  # B scores higher; the largest change comes first
+    lost: tuple[Change, ...] = ()
+    categories: dict[str, Difference] = Field(default_factory=dict)
+    conversations: dict[str, Difference] = Field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def holds(self) -> bool:
+        return self.outcome in ("compared", "pass")
+
+
+def compare(
+    a: Report, b: Report, names: tuple[str, str] = ("A", "B"), on: str = "f1", max_drop: float | None = None
+) -> Comparison:
+    if obstacle := unlike(a, b):
+        raise UsageError(f"{names[0]} and {names[1]} cannot be compared: {obstacle}. Run both in the same way.")
+    sides = Named(names[0], a), Named(names[1], b)
+    measured = measure(on, sides)
+    first, second = (_side(side, table) for side, table in zip(sides, measured.tables, strict=True))
+    outage = Comparison(
+        metric=a.metric,
+        dataset=a.dataset,
+        on=on,
+        measure=measured.title,
+        a=first,
+        b=second,
+        outcome="outage",
+        reason=measured.outage,
+        max_drop=max_drop,
+    )
+    return outage if measured.outage else outage.model_copy(update=_figures(_changes(*measured.tables), max_drop))
+
+
+def unlike(a: Report, b: Report) -> str | None:
+    """Why two results do not measure the same thing, if they do not."""
+    if a.metric != b.metric:
+        return f"their metrics differ ({a.metric} and {b.metric})"
+    if a.dataset.sha256 != b.dataset.sha256:
+        return f"their data differ (sha256 {a.dataset.sha256[:12]} and {b.dataset.sha256[:12]})"
+    if apart := sorted(a.tasks.keys() ^ b.tasks.keys()):
+        return f"their conversations differ ({_some(list(map(sample_id_of, apart)))} in only one of them)"
+    measured = [name for name in a.tasks if a.tasks[name].status == b.tasks[name].status == "measured"]
+    apart = [
+        question_id(name, index)
+        for name in measured
+        for index in sorted(map(int, a.tasks[name].scores.keys() ^ b.tasks[name].scores.keys()))
+    ]
+    if apart or a.questions != b.questions:
+        which = f"; {_some(apart)} in only one of them" if apart else ""
+        return f"their questions differ ({a.questions:,} and {b.questions:,}{which})"
+    return None
+
+
+def _some(names: list[str]) -> str:
+    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
+    return f"{', '.join(names[:3])}{more} {'is' if len(names) == 1 else 'are'}"
+
+
+def _side(side: Named, table: ScoreTable) -> Side:
+    return Side(
+        name=side.name,
+        subject=side.report.subject,
+        signature=side.report.signature,
+        mean=table.group().mean,
+        interval=table.interval(),
+    )
+
+
+def _changes(a: ScoreTable, b: ScoreTable) -> list[Change]:
+    after = {(row.task_id, row.number): row.score for row in b.rows}
+    return [
+        Change(question_id=question_id(task_id, index), category=category.label, a=score, b=after[task_id, index])
+        for task_id, index, category, score in a.rows
+    ]
+
+
+def _figures(changes: Sequence[Change], max_drop: float | None) -> dict[str, object]:
+    overall, groups = _difference(changes), _gains(changes)
+    by_category = _split(changes, lambda change: change.category)
+    largest_first = sorted(changes, key=lambda change: -abs(change.gain))
+    too_low = max_drop is not None and overall.difference < -max_drop - _ROUNDING
+    return {
+        "outcome": "compared" if max_drop is None else "regression" if too_low else "pass",
+        "questions": overall.questions,
+        "difference": overall.difference,
+        "interval": overall.interval,
+        "p_value": sign_flip_p_value(groups) if len(groups) > 1 else None,
+        "won": tuple(change for change in largest_first if change.gain > _ROUNDING),
+        "lost": tuple(change for change in largest_first if change.gain < -_ROUNDING),
+        "categories": {name: _difference(by_category[name]) for name in GROUPS if name in by_category},
+        "conversations": {name: _difference(part) for name, part in _split(changes, _conversation).items()},
+        "notes": _limits_of_the_test(len(groups)),
+    }
+
+
+def _difference(changes: Sequence[Change]) -> Difference:
+    return Difference(
+        questions=len(changes),
+        a=fmean(change.a for change in changes),
+        b=fmean(change.b for change in changes),
+        difference=fmean(change.gain for change in changes),
+        interval=difference_interval(_gains(changes)),
+    )
+
+
+def _gains(changes: Sequence[Change]) -> list[list[float]]:
+    return [[change.gain for change in part] for part in _split(changes, _conversation).values()]
+
+
+def _conversation(change: Change) -> str:
+    return change.question_id.rpartition("/")[0]
+
+
+def _split(changes: Sequence[Change], by: Callable[[Change], str]) -> dict[str, list[Change]]:
+    parts: dict[str, list[Change]] = {}
+    for change in changes:
+        parts.setdefault(by(change), []).append(change)
+    return parts
+
+
+def _limits_of_the_test(conversations: int) -> tuple[str, ...]:
+    if conversations == 1:
+        return (ONE_CONVERSATION,)
+    if conversations > MOST_FOR_EXACT_TEST:
+        return (f"With over {MOST_FOR_EXACT_TEST} conversations, the p-value comes from a random sample of the flips.",)
+    if (lowest := 2 / 2**conversations) > 1 - LEVEL:
+        return (
+            f"With {conversations} conversations no p-value can be under {lowest:g}, however large the difference.",
+        )
+    return ()

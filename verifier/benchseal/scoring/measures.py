@@ -1,0 +1,119 @@
+"""What two results can be compared on: each measure as a score for every question, read from their reports."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+from benchseal.datasets.keys import Category
+from benchseal.errors import UsageError
+from benchseal.scoring.report import JudgeResult, Report, Scores
+from benchseal.scoring.tables import ANSWERABLE, GROUPS, Row, ScoreTable
+
+MEASURES = ("f1", "judge", "recall", *GROUPS)
+
+
+class Named(NamedTuple):
+    name: str
+    report: Report
+
+
+@dataclass(frozen=True)
+class Measured:
+    """A table for each side, with the same questions in all. After an outage they are empty."""
+
+    title: str
+    tables: Sequence[ScoreTable] = (ScoreTable(()), ScoreTable(()))
+    outage: str | None = None
+
+
+def measure(on: str, sides: Sequence[Named]) -> Measured:
+    """`on` is one of MEASURES."""
+    if outage := " ".join(_unmeasured(sides)):
+        return Measured(on, outage=outage)
+    measured = _judged(sides) if on == "judge" else _recalled(sides) if on == "recall" else _marked(on, sides)
+    if not (measured.outage or measured.tables[0]):
+        raise UsageError(f"These results have no question that --on {on} counts. Choose another measure.")
+    return measured
+
+
+def _unmeasured(sides: Sequence[Named]) -> Iterator[str]:
+    for name, report in sides:
+        if lost := [task for task in report.tasks.values() if task.status == "unmeasured"]:
+            cause = lost[0].reason or "No cause is given."
+            yield f"In {name}, {len(lost)} of {len(report.tasks)} tasks are not measured. {cause}"
+
+
+def _marked(on: str, sides: Sequence[Named]) -> Measured:
+    tables = [_table(side, {name: task.scores for name, task in side.report.tasks.items()}) for side in sides]
+    if on == "f1":
+        return Measured("the question-micro mean", tables)
+    return Measured(f"the mean over {on} questions", [table.only(on) for table in tables])
+
+
+def _judged(sides: Sequence[Named]) -> Measured:
+    judges = _common_judge(sides)
+    title = f"the accuracy by {judges[0].name}"
+    outages = [
+        f"In {side.name}, judge errors remain: {judge.errors:,}. {judge.reason or ''}".strip()
+        for side, judge in zip(sides, judges, strict=True)
+        if judge.errors
+    ]
+    if outages:
+        return Measured(title, outage=" ".join(outages))
+    tables = [_table(side, judge.scores).only(ANSWERABLE) for side, judge in zip(sides, judges, strict=True)]
+    return Measured(title, _alike(tables, "verdicts"))
+
+
+def _common_judge(sides: Sequence[Named]) -> tuple[JudgeResult, JudgeResult]:
+    first, second = (side.report.judges for side in sides)
+    for a in first:
+        for b in second:
+            if (a.model, a.backend, a.prompt.sha256) == (b.model, b.backend, b.prompt.sha256):
+                return a, b
+    have = "; ".join(
+        f"{name} has {', '.join(f'{j.name} on {j.backend}' for j in report.judges) or 'none'}" for name, report in sides
+    )
+    raise UsageError(f"No judge and prompt are common to both: {have}. Add one with `benchseal judge`.")
+
+
+def _recalled(sides: Sequence[Named]) -> Measured:
+    units, cutoffs = [], []
+    for name, report in sides:
+        if report.retrieval is None:
+            raise UsageError(f"{name} has no recall: its harness gave no source ids. Compare on f1 instead.")
+        units.append(report.retrieval.unit)
+        cutoffs.append(max(report.retrieval.turn_recall))
+    if units[0] != units[1]:
+        raise UsageError(f"One retrieves {units[0]}s and the other {units[1]}s, so their recall cannot be compared.")
+    k = min(cutoffs)
+    tables = [
+        _table(side, {name: _recall_at(k, task.evidence_ranks) for name, task in side.report.tasks.items()})
+        for side in sides
+    ]
+    return Measured(f"turn recall at {k}", _alike(tables, "source ids"))
+
+
+def _recall_at(k: int, ranks: Mapping[str, Sequence[int | None]]) -> dict[str, float]:
+    return {index: fmean(rank is not None and rank <= k for rank in turns) for index, turns in ranks.items() if turns}
+
+
+def _alike(tables: Sequence[ScoreTable], what: str) -> Sequence[ScoreTable]:
+    first, second = ({(row.task_id, row.number) for row in table.rows} for table in tables)
+    if first != second:
+        raise UsageError(
+            f"They have {what} for different questions ({len(first):,} and {len(second):,}). Compare on f1 instead."
+        )
+    return tables
+
+
+def _table(side: Named, scores: Scores) -> ScoreTable:
+    """The questions that have a score."""
+    rows = []
+    for task_id, task in side.report.tasks.items():
+        if len(task.categories) != len(task.scores):
+            raise UsageError(f"{side.name} lacks the categories of {task_id}. Rebuild it with `benchseal report`.")
+        for index, digit in zip(sorted(task.scores, key=int), task.categories, strict=True):
+            if (score := scores.get(task_id, {}).get(index)) is not None:
+                rows.append(Row(task_id, int(index), Category(int(digit)), score))
+    return ScoreTable(tuple(rows))

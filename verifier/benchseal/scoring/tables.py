@@ -1,0 +1,71 @@
+"""One score for each question, to be cut by category and averaged. F1, judges and recall all use it."""
+
+from collections import defaultdict
+from collections.abc import Container, Mapping
+from dataclasses import dataclass
+from statistics import fmean
+from typing import NamedTuple
+
+from benchseal.datasets.keys import Category, sample_id_of
+from benchseal.scoring import uncertainty
+from benchseal.scoring.report import Group
+from benchseal.scoring.verdict import Exam
+
+ANSWERABLE = "answerable"
+GROUPS = {
+    ANSWERABLE: frozenset(Category) - {Category.ADVERSARIAL},
+    **{category.label: frozenset({category}) for category in Category},
+}
+
+
+class Row(NamedTuple):
+    task_id: str
+    number: int  # the question's index
+    category: Category
+    score: float | None
+
+
+@dataclass(frozen=True)
+class ScoreTable:
+    """Where a score is missing there is no mean and no interval."""
+
+    rows: tuple[Row, ...]
+
+    @classmethod
+    def of(cls, exam: Exam, scores: Mapping[str, Mapping[str, float]]) -> "ScoreTable":
+        return cls(
+            tuple(
+                Row(key.task_id, gold.index, gold.category, scores.get(key.task_id, {}).get(str(gold.index)))
+                for key in exam.keys
+                for gold in key.golds
+            )
+        )
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def only(self, group: str) -> "ScoreTable":
+        """`group` is a key of GROUPS."""
+        return ScoreTable(tuple(row for row in self.rows if row.category in GROUPS[group]))
+
+    def without(self, places: Container[tuple[str, int]]) -> "ScoreTable":
+        return ScoreTable(tuple(row for row in self.rows if (row.task_id, row.number) not in places))
+
+    def by_conversation(self) -> list[list[float]]:
+        groups = defaultdict(list)
+        for row in self.rows:
+            if row.score is None:
+                return []
+            groups[row.task_id].append(row.score)
+        return list(groups.values())
+
+    def group(self) -> Group:
+        scores = [score for group in self.by_conversation() for score in group]
+        return Group(questions=len(self), mean=fmean(scores) if scores else None)
+
+    def interval(self) -> uncertainty.Interval | None:
+        return uncertainty.interval(self.by_conversation())
+
+
+def question_id(task_id: str, index: int) -> str:
+    return f"{sample_id_of(task_id)}/{index}"

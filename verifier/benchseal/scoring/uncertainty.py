@@ -1,0 +1,119 @@
+"""Intervals and tests whose unit is the conversation. docs/statistics.md gives the reasons for each method."""
+
+import random
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from functools import cache
+from math import cos, fsum, pi, sin, sqrt, tan
+from statistics import fmean
+
+Interval = tuple[float, float]
+Groups = Iterable[Sequence[float]]
+"""The scores of each conversation."""
+
+ONE_CONVERSATION = "One conversation gives no interval: how much scores vary between conversations takes two to see."
+LEVEL = 0.95
+MOST_FOR_EXACT_TEST = 32
+_RANDOM_FLIPS = 20_000
+
+
+def interval(groups: Groups, *, equal_weights: bool = False) -> Interval | None:
+    """The 95% interval of a mean of scores from 0 to 1, or None for fewer than two conversations.
+
+    Each question weighs the same or, with `equal_weights`, each conversation.
+    """
+    filled = [group for group in groups if group]
+    if len(filled) < 2:
+        return None
+    mean, variance = _estimate(filled, equal_weights)
+    # Wilson's interval, for as many independent questions as would give this variance. It stays between 0 and 1,
+    # and leans away from the nearer end, where a symmetric interval misses too often.
+    per_question = variance / (mean * (1 - mean)) if 0 < mean < 1 else 1 / sum(map(len, filled))
+    pull = t_quantile(len(filled) - 1) ** 2 * per_question
+    centre, reach = mean + pull / 2, sqrt(pull * mean * (1 - mean) + pull**2 / 4)
+    return max(0.0, min(mean, (centre - reach) / (1 + pull))), min(1.0, max(mean, (centre + reach) / (1 + pull)))
+
+
+def difference_interval(groups: Groups) -> Interval | None:
+    """The 95% interval of the mean of paired differences, or None for fewer than two conversations."""
+    filled = [group for group in groups if group]
+    if len(filled) < 2:
+        return None
+    mean, variance = _estimate(filled, equal_weights=False)
+    reach = t_quantile(len(filled) - 1) * sqrt(variance)
+    return max(-1.0, mean - reach), min(1.0, mean + reach)
+
+
+def sign_flip_p_value(groups: Groups) -> float:
+    """The share of ways to swap the two sides, a conversation at a time, that give as large a difference.
+
+    Exact for up to MOST_FOR_EXACT_TEST conversations, and from a fixed random sample of the ways beyond.
+    """
+    totals = [fsum(group) for group in groups]
+    observed = abs(fsum(totals)) - 1e-9  # rounding must not break a tie
+    if observed <= 0:
+        return 1.0
+    if len(totals) > MOST_FOR_EXACT_TEST:
+        draw = random.Random(0).random
+        sums = (sum(total if draw() < 0.5 else -total for total in totals) for _ in range(_RANDOM_FLIPS))
+        return (1 + sum(abs(flipped) >= observed for flipped in sums)) / (1 + _RANDOM_FLIPS)
+    left, right = _signed_sums(totals[::2]), sorted(_signed_sums(totals[1::2]))
+    as_high = sum(len(right) - bisect_left(right, observed - part) for part in left)
+    return 2 * as_high / (len(left) * len(right))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's correction. The risk of a false claim is then 5% for all the tests together, and not for each."""
+    corrected, highest = [1.0] * len(p_values), 0.0
+    for rank, position in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        highest = max(highest, (len(p_values) - rank) * p_values[position])
+        corrected[position] = min(1.0, highest)
+    return corrected
+
+
+def cohens_kappa(pairs: Sequence[tuple[bool, bool]]) -> float | None:
+    """Agreement beyond chance. None where chance alone would give full agreement."""
+    first, second = fmean(a for a, _ in pairs), fmean(b for _, b in pairs)
+    by_chance = first * second + (1 - first) * (1 - second)
+    return None if by_chance == 1 else (fmean(a == b for a, b in pairs) - by_chance) / (1 - by_chance)
+
+
+@cache
+def t_quantile(freedom: int) -> float:
+    """Student's t that leaves 2.5% in each tail. Importing SciPy for it would take longer than a whole `verify`."""
+    low, high = 0.0, pi / 2
+    for _ in range(50):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _t_coverage(middle, freedom) < LEVEL else (low, middle)
+    return sqrt(freedom) * tan(low)
+
+
+def _t_coverage(angle: float, freedom: int) -> float:
+    """P(|T| < sqrt(freedom) * tan(angle)), which is a finite series for whole degrees of freedom."""
+    odd = freedom % 2
+    term, series = cos(angle) ** odd, 0.0
+    for power in range(odd, freedom - 1, 2):
+        series += term
+        term *= cos(angle) ** 2 * (power + 1) / (power + 2)
+    return (angle + sin(angle) * series) * 2 / pi if odd else sin(angle) * series
+
+
+def _estimate(groups: Sequence[Sequence[float]], equal_weights: bool) -> tuple[float, float]:
+    """The mean and its variance: the jackknife's over conversations, but never less than for independent questions."""
+    weights = [1 if equal_weights else len(group) for group in groups]
+    weighted, whole = [(weight, fmean(group)) for weight, group in zip(weights, groups, strict=True)], sum(weights)
+    mean = fsum(weight * own for weight, own in weighted) / whole
+    shifts = (weight * (mean - own) / (whole - weight) for weight, own in weighted)  # when one is left out
+    jackknife = fsum(shift**2 for shift in shifts) * (len(groups) - 1) / len(groups)
+    independent = fsum(
+        (weight / whole / len(group)) ** 2 * fsum((score - mean) ** 2 for score in group)
+        for weight, group in zip(weights, groups, strict=True)
+    )
+    return mean, max(jackknife, independent)
+
+
+def _signed_sums(totals: Sequence[float]) -> list[float]:
+    sums = [0.0]
+    for total in totals:
+        sums = [part + signed for part in sums for signed in (total, -total)]
+    return sums
