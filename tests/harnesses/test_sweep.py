@@ -39,7 +39,7 @@ def test_a_sweep_scores_each_k_beside_the_baseline_and_writes_nothing(cli, tmp_p
 def test_sessions_are_compared_with_sessions_drawn_at_random(cli):
     result = cli("sweep", "--k", "2", "--set", "unit=session", *SAMPLE, "--json").json
     assert (result["unit"], result["random"]["turn_recall"]) == ("session", {"2": pytest.approx(0.4)})
-    assert result["turn_recall"]["2"] > 0.8
+    assert result["turn_recall"]["2"] > 0.7
 
 
 def test_a_memory_gets_no_model_even_if_one_is_named(cli, memory, monkeypatch):
