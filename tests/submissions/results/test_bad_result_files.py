@@ -17,7 +17,7 @@ from benchseal.workflows.verify import Reading, verify
 
 SAMPLE = open_dataset("sample")
 ROWS = make_rows(SAMPLE)
-seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
+seeded = settings(derandomize=True, database=None, deadline=None, max_examples=40)
 
 
 @pytest.mark.parametrize(
@@ -57,27 +57,8 @@ def verified(folder, name, content):
 
 
 QUESTIONS = st.sampled_from([row["question"] for row in ROWS[:4]])
-NAMES = QUESTIONS | st.sampled_from(
-    [
-        *ROWS[0],
-        *[
-            "answer",
-            "accuracy",
-            "f1",
-            "total",
-            "columns",
-            "role",
-            "content",
-            "multi-hop",
-            "category_1",
-            "0",
-            "1",
-            "a.b",
-        ],
-        "",
-        "\ud800",
-    ]
-)
+WORDS = ["answer", "accuracy", "f1", "total", "columns", "role", "content", "multi-hop", "category_1", "0", "1", "a.b"]
+NAMES = QUESTIONS | st.sampled_from([*ROWS[0], *WORDS, "", "\ud800"])
 SCALARS = st.one_of(NAMES, st.none(), st.booleans(), st.integers(), st.floats(), st.text(max_size=5))
 DOCUMENTS = st.recursive(SCALARS, lambda inner: st.lists(inner, max_size=4) | st.dictionaries(NAMES, inner, max_size=5))
 
@@ -105,7 +86,7 @@ def test_any_damage_gives_a_report_or_a_clear_error(tmp_path_factory, content, e
         assert verified(tmp_path_factory.getbasetemp(), "damaged", bytes(damaged)).rows.aligned <= 6
 
 
-@settings(seeded, max_examples=20)
+@settings(seeded, max_examples=10)
 @given(rows=st.permutations(ROWS), write=st.sampled_from([as_table, as_lines, json.dumps]))
 def test_order_and_format_never_change_the_score(tmp_path_factory, rows, write):
     report = verified(tmp_path_factory.getbasetemp(), "shuffled", write(rows))

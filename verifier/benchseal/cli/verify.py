@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -20,20 +20,36 @@ def _conditions(ctx: click.Context, param: click.Parameter, values: tuple[str, .
     return dict(value.split("=", 1) for value in values)
 
 
+_READING_OPTIONS = (
+    click.option("--task-id", metavar="ID", help="The conversation that a single answers.json is for."),
+    click.option("--dataset", metavar="NAME|FOLDER", help="[default: a run's or bundle's own, else locomo]"),
+    click.option(
+        "--presentation",
+        type=OneOf(["harbor", "open"]),
+        help="How the questions were put.  [default: harbor for answers.json, unknown for other tools' files]",
+    ),
+    click.option("--prediction-field", metavar="FIELD", help="The field that holds the predicted answers."),
+    click.option(
+        "--where",
+        multiple=True,
+        callback=_conditions,
+        metavar="FIELD=VALUE",
+        help="Read one system's rows out of several.",
+    ),
+    click.option("--accept-near", is_flag=True, help="Also score rows whose question is reworded."),
+)
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The flags that make a `Reading`."""
+    for option in reversed(_READING_OPTIONS):
+        command = option(command)
+    return command
+
+
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@click.option("--task-id", metavar="ID", help="The conversation that a single answers.json is for.")
-@click.option("--dataset", metavar="NAME|FOLDER", help="[default: a run's or bundle's own, else locomo]")
-@click.option(
-    "--presentation",
-    type=OneOf(["harbor", "open"]),
-    help="How the questions were put.  [default: harbor for answers.json, unknown for other tools' files]",
-)
-@click.option("--prediction-field", metavar="FIELD", help="The field that holds the predicted answers.")
-@click.option(
-    "--where", multiple=True, callback=_conditions, metavar="FIELD=VALUE", help="Read one system's rows out of several."
-)
-@click.option("--accept-near", is_flag=True, help="Also score rows whose question is reworded.")
+@reading_options
 @click.option("--claim", metavar="SCORE", help="A published score, as 0.925 or 92.5%. Exit 1 unless the rows give it.")
 @click.option("--strict", is_flag=True, help="Exit 1 on any finding.")
 @json_option

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, score
 from benchseal.reporting.sections import summary_blocks
+from benchseal.scoring.report import Group
+from benchseal.scoring.uncertainty import Interval
 from benchseal.submissions.results.fields import Fields
 from benchseal.submissions.results.report import Claimed, Coverage, Finding, ForeignReport
 
@@ -34,20 +36,24 @@ def audit_blocks(claimed: Claimed, findings: Sequence[Finding]) -> Iterator[Bloc
 
 
 def _partial_scores(report: ForeignReport, coverage: Coverage) -> Iterator[Block]:
-    groups = {f"{number} {name}": group for number, (name, group) in enumerate(report.categories.items(), 1)}
-    groups["answerable (1-4), own rows"] = report.answerable
-    highlight = len(groups) - 1
+    def row(title: str, group: Group, name: str = "") -> tuple[str, ...]:
+        return title, f"{group.questions:,}", score(group.mean), span(report.intervals.get(name))
+
+    rows = [row(f"{number} {name}", group, name) for number, (name, group) in enumerate(report.categories.items(), 1)]
+    rows.append(row("answerable (1-4), own rows", report.answerable, "answerable"))
+    highlight = len(rows) - 1
     if coverage.own_rows.questions > report.answerable.questions:
-        groups["all own rows"] = coverage.own_rows
+        rows.append(row("all own rows", coverage.own_rows))
     if coverage.all_answerable.questions > report.answerable.questions:
-        groups["all answerable, missing as 0"] = coverage.all_answerable
-    groups["all questions, missing as 0"] = coverage.all_questions
-    rows = [(name, f"{group.questions:,}", score(group.mean)) for name, group in groups.items()]
-    yield Table(("category", "questions", "mean"), rows, highlight)
+        rows.append(row("all answerable, missing as 0", coverage.all_answerable))
+    rows.append(row("all questions, missing as 0", coverage.all_questions))
+    yield Table(("category", "questions", "mean", "95% interval"), rows, highlight)
+    if length := report.answer_length:
+        yield Paragraph(f"Answers have {length.words:.1f} words on average, and golds {length.gold_words:.1f}.")
     controls = ", ".join(f"{name} {score(means.question_micro_mean)}" for name, means in report.controls.items())
     yield Paragraph(f"Controls on the same rows: {controls}.")
     yield Paragraph("Questions are left out, so there is no question-micro mean and no conversation mean.")
-    yield Paragraph(f"{report.dataset.title} has no held-out split: a system may have been tuned on these questions.")
+    yield Paragraph(f"There is no held-out split in {report.dataset.title}: a system may have been tuned on it.")
     yield Paragraph(f"Metric: {report.metric}", "quiet")
     yield Paragraph(f"Signature: {report.signature}", "quiet")
 
@@ -92,3 +98,7 @@ def _stored(claimed: Claimed) -> Iterator[Block]:
     if claimed.summary:
         stated = ", ".join(f"{path} {value:.4g}" for path, value in list(claimed.summary.items())[:4])
         yield Paragraph(f"Its summary states: {stated}.")
+
+
+def span(interval: Interval | None) -> str:
+    return "-" if interval is None else f"[{interval[0]:.3f}, {interval[1]:.3f}]"

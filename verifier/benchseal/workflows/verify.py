@@ -45,15 +45,14 @@ class Result:
 
 @dataclass(frozen=True)
 class Verified:
+    exam: Exam
     report: Report
     claimed: Claimed
     findings: tuple[Finding, ...]
 
     @property
     def holds(self) -> bool:
-        if self.claimed.claim is not None and not self.claimed.claim_matches:
-            return False
-        return self.report.unscored is None if isinstance(self.report, ForeignReport) else self.report.complete
+        return self.report.holds and (self.claimed.claim is None or self.claimed.claim_matches is not None)
 
 
 def verify(paths: Sequence[Path], reading: Reading, claim: Decimal | None = None) -> list[Verified]:
@@ -182,4 +181,4 @@ def _audited(result: Result, claim: Decimal | None) -> Verified:
     if claim is not None:
         claimed, unmet = check_claim(claim, report, claimed)
         findings += unmet
-    return Verified(report, claimed, tuple(findings))
+    return Verified(result.exam, report, claimed, tuple(findings))

@@ -1,5 +1,6 @@
 """Checks on the answers themselves, for any result. docs/verifying.md says how the thresholds were set."""
 
+import string
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +21,7 @@ _FEWEST_TYPOS = 3
 _STUFFED_PARTS = 12
 _STUFFED_WORDS_PER_PART = 3
 _STUFFED_SHARE = 0.03
+_NOT_LETTERS = (string.punctuation + string.whitespace).encode()
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,9 @@ class Given:
 
     @property
     def copies_gold(self) -> bool:
-        return plain(self.answer) in (plain(self.slot.gold.answer), plain(scored_gold(self.slot.gold)))
+        gold = self.slot.gold
+        could_be = self.score > 0 and len(self.answer) < 2 * len(gold.answer) + 10
+        return could_be and plain(self.answer) in (plain(gold.answer), plain(scored_gold(gold)))
 
     @property
     def evidence(self) -> str:
@@ -51,7 +55,9 @@ def audit_answers(exam: Exam, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
 
 
 def _gold_matches(answers: list[Given], wrong_golds: Collection[tuple[str, int]]) -> Iterator[Finding]:
-    copies = [given for given in answers if given.score > 0 and given.copies_gold]
+    copies = [given for given in answers if given.copies_gold]
+    if not copies:
+        return
     unsaid = _in_own_words(answers)
     signs = {
         "long golds that the conversation does not contain": _often(unsaid, _LONG_GOLD_SHARE),
@@ -85,16 +91,21 @@ def _in_own_words(answers: list[Given]) -> list[Given]:
     """Those whose gold is a sentence by the dataset's authors, which nobody could quote from the conversation."""
     keys = {given.slot.key.task_id: given.slot.key for given in answers}
     said = {
-        task_id: plain(" ".join(f"{turn.text} {turn.caption or ''}" for turn in key.conversation.turns))
+        task_id: _letters(" ".join(f"{turn.text} {turn.caption or ''}" for turn in key.conversation.turns))
         for task_id, key in keys.items()
     }
     return [
         given
         for given in answers
         if given.slot.gold.category is not Category.TEMPORAL
-        and len(gold := words(scored_gold(given.slot.gold))) >= _LONG_GOLD_WORDS
-        and " ".join(gold) not in said[given.slot.key.task_id]
+        and len(words(gold := scored_gold(given.slot.gold))) >= _LONG_GOLD_WORDS
+        and _letters(gold) not in said[given.slot.key.task_id]
     ]
+
+
+def _letters(text: str) -> bytes:
+    """Quicker than `plain`, for whole conversations."""
+    return text.encode().lower().translate(None, _NOT_LETTERS)
 
 
 def _has_typo(slot: Slot) -> bool:

@@ -42,6 +42,7 @@ def _figures(report: Report, claimed: Claimed) -> dict[str, float]:
         "the accuracy by the file's own verdicts on answerable questions": claimed.stored_answerable_accuracy,
         "the mean of the file's own F1 scores": claimed.stored_f1,
     }
+    figures |= {f"the accuracy by the judge {judge.name}": judge.accuracy for judge in report.judges}
     if isinstance(report, ForeignReport) and report.coverage and not report.complete:
         figures[f"the mean over the file's {report.questions:,} aligned rows"] = report.coverage.own_rows.mean
     return {name: value for name, value in figures.items() if value is not None}

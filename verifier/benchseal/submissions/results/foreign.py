@@ -7,7 +7,7 @@ from benchseal.datasets.dataset import Dataset
 from benchseal.errors import UsageError
 from benchseal.scoring.metric import Rules
 from benchseal.scoring.report import Group, Report
-from benchseal.scoring.summary import mean, summarize
+from benchseal.scoring.summary import mean, summarize, without_overall_means
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
 from benchseal.submissions.results.alignment import Alignment, align
 from benchseal.submissions.results.fields import Fields, choose_fields
@@ -60,10 +60,12 @@ def score_foreign(
     exam, verdicts = _mark(dataset, aligned if fields.prediction else {}, fields, rules)
     read = sum(len(sheet.rows) for sheet in foreign.sheets)
     claimed, findings = _audit(foreign, questions)
-    summary = summarize(exam, verdicts, foreign.name, {"source": "imported"})
+    summary = summarize(
+        exam, verdicts, foreign.name, {"source": "imported", "matches": "near" if accept_near else "exact"}
+    )
     complete = exam.questions == len(questions.slots)
     report = ForeignReport(
-        **dict(summary if complete else _without_overall_means(summary)),
+        **dict(summary if complete else without_overall_means(summary)),
         rows=RowCounts(read=read, aligned=len(aligned), unaligned=read - len(aligned)),
         fields=fields,
         near_matches=tuple(
@@ -89,12 +91,6 @@ def _mark(dataset: Dataset, aligned: dict[Slot, Row], fields: Fields, rules: Rul
     )
     exam = Exam(dataset, keys, rules)
     return exam, [verify_task(exam, key, answers[key.task_id]) for key in keys]
-
-
-def _without_overall_means(report: Report) -> Report:
-    """The two means are over every question, so a file that leaves some out has neither."""
-    blank = {"complete": False, "question_micro_mean": None, "conversation_mean": None, "trials": (), "notes": ()}
-    return report.model_copy(update=blank)
 
 
 def _coverage(report: Report, verdicts: Sequence[Verdict], slots: Sequence[Slot]) -> Coverage:

@@ -90,3 +90,7 @@ class ForeignReport(Report):
     claimed: Claimed
     findings: tuple[Finding, ...]
     unscored: str | None  # why there is no score, if there is none
+
+    @property
+    def holds(self) -> bool:
+        return self.unscored is None and super().holds

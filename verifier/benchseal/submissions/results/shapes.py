@@ -9,11 +9,12 @@ from benchseal.submissions.results.tables import distinct_names, find_header
 
 _LONGEST_LIST_IN_A_ROW = 32
 _PEEKED_ITEMS = 500
+_CONTAINERS = frozenset((list, dict))
 
 
 def lighten(questions: Questions, node: dict[str, Any]) -> dict[str, Any]:
     """Drop a row's long lists, such as retrieved passages and vectors, as soon as the row is parsed."""
-    if any(isinstance(value, list | dict) for value in node.values()) and _has_question(node, questions, levels=2):
+    if not _CONTAINERS.isdisjoint(map(type, node.values())) and _has_question(node, questions, levels=2):
         _drop_long_lists(node, questions)
     return node
 
