@@ -1,6 +1,7 @@
-"""The shell tool. Its result holds no temporary path and no time of our making, which would spoil a replay."""
+"""The shell tool. Its result holds no temporary path, time or user id of our making, which would spoil a replay."""
 
 import os
+import re
 import signal
 import subprocess
 from contextlib import suppress
@@ -22,9 +23,17 @@ def run_shell(command: str, transcript: str) -> str:
         except (OSError, ValueError):  # too long, or not text that a command line can hold
             return "The command could not be started."
         output.seek(0)
-        printed = output.read().replace(os.fsencode(root), b"")
+        printed = _without_accidents(output.read(), root)
     cut = "\n[The rest of the output was cut.]" if len(printed) > SHOWN_BYTES else ""
     return (printed[:SHOWN_BYTES].decode(errors="replace") + cut + ending).strip() or "[No output.]"
+
+
+def _without_accidents(printed: bytes, root: Path) -> bytes:
+    """Each sandbox may run under a new user id, which `ls -l` shows. A small id is a lasting one, and too common."""
+    for number in {os.getuid(), os.getgid()}:
+        if number >= 10_000:
+            printed = re.sub(rb"\b%d\b" % number, b"harness", printed)
+    return printed.replace(os.fsencode(root), b"")
 
 
 def _lay_out(root: Path, transcript: str) -> Path:

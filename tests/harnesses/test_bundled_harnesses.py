@@ -113,14 +113,15 @@ def test_a_model_gets_a_shell_only_in_a_sandbox_or_on_request(rig, monkeypatch, 
     assert ("shell" in tool_names(rig.requests[0])) == (tool_results(rig) == ["ran"]) == offered
 
 
-def test_requests_are_the_same_in_every_run_even_with_the_shell(rig):
-    command = "grep -c Biscuit conversation.txt; pwd; env; ls -la; touch left-behind; exit 3"
+def test_requests_are_the_same_in_every_run_even_with_the_shell(rig, monkeypatch):
+    monkeypatch.setattr("os.getgid", lambda: 51036)
+    command = "grep -c Biscuit conversation.txt; pwd; echo 51036; env; ls -la; touch left-behind; exit 3"
     for _ in range(2):
         with rig.script(calls("shell", {"command": command}), says("done")):
             rig.run("loop", [QUESTION], shell="always")
     assert rig.requests[:2] == rig.requests[2:]
     (result,) = tool_results(rig)
-    assert result.startswith("2\n/scratch\n") and result.endswith("[Exit status 3.]") and "dummy" not in result
+    assert result.startswith("2\n/scratch\nharness\n") and result.endswith("[Exit status 3.]") and "dummy" not in result
 
 
 @pytest.mark.parametrize(
