@@ -17,6 +17,7 @@ def test_a_folder_is_one_result(verify, sample, answers, pattern):
     assert report["metric"] == "sample.harbor.question_micro_mean.v1"
     assert report["question_micro_mean"] == pytest.approx(true_mean(sample))
     assert "rows" not in report
+    assert verify("mine", "--task-id", "conv-2").json["tasks"] == {"sample/conv-2": report["tasks"]["sample/conv-2"]}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])

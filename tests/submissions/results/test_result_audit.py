@@ -1,5 +1,5 @@
 import pytest
-from result_files import grouped, save
+from result_files import as_lines, grouped, save
 
 NAMES_IN_THE_PAPERS_ORDER = {1: "single-hop", 2: "temporal", 3: "multi-hop", 4: "open-domain", 5: "adversarial"}
 ACCURACY = 26 / 40
@@ -61,9 +61,14 @@ def test_category_names_in_a_summary_are_told_by_their_counts(verify, rows):
 def test_a_summary_file_in_the_folder_is_held_against_all_rows(verify, rows):
     for name, part in grouped(rows, "conversation").items():
         save(f"out/{name}.json", {"total": 20, "rows": part})
+        save(f"out/{name}/summary.json", {"total": 20, "accuracy": 0.65})
     save("out/summary.json", {"accuracy": 0.7})
     (finding,) = verify("out").json["findings"]
     assert (finding["message"][:12], finding["evidence"]) == ("summary.json", ["accuracy is 0.7; the rows give 0.65"])
+
+
+def test_a_summary_line_of_json_lines_is_checked(verify, rows):
+    assert codes(verify(save("r.jsonl", as_lines([*rows, {"accuracy": 0.7}])))) == {"summary-mismatch": 1}
 
 
 @pytest.mark.parametrize("claim", ["0.65", "65", "65.0%", "0,650"])

@@ -149,6 +149,14 @@ def test_independent_files_are_reported_apart_in_one_document(verify, sample, ro
     ]
 
 
+def test_two_folders_of_parts_are_two_results(verify, rows):
+    for folder in "ab":
+        for name, part in grouped(rows, "conversation").items():
+            save(f"{folder}/{name}/r.json", part)
+    results = verify("a", "b").json["results"]
+    assert [(result["subject"], result["rows"]["aligned"]) for result in results] == [("a", 40), ("b", 40)]
+
+
 def test_two_equally_plausible_fields_are_both_named_with_the_flag(verify, sample, rows):
     path = save("r.json", [{"question": r["question"], "a_pred": r["prediction"], "b_pred": "no idea"} for r in rows])
     error = verify(path, exit_code=2).stderr

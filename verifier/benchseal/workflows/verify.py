@@ -1,27 +1,33 @@
 """Score and audit whatever someone hands over: answers, a run, a bundle or another tool's results."""
 
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
-from benchseal.datasets.dataset import open_dataset
+from benchseal.datasets.dataset import Dataset, open_dataset
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.model import Presentation
 from benchseal.scoring.report import Report
 from benchseal.scoring.summary import summarize
 from benchseal.scoring.verdict import Exam, Verdict
 from benchseal.submissions.results.answer_audit import audit_answers
-from benchseal.submissions.results.answers import AnswersFile, mark_answers
+from benchseal.submissions.results.answers import AnswersFile, mark_answers, task_named_by
 from benchseal.submissions.results.claims import check_claim
-from benchseal.submissions.results.foreign import Foreign, score_foreign
+from benchseal.submissions.results.foreign import Foreign, has_predictions, score_foreign
 from benchseal.submissions.results.questions import Questions
 from benchseal.submissions.results.report import Claimed, Finding, ForeignReport
 from benchseal.submissions.results.rows import Sheet
-from benchseal.submissions.results.sources import are_parts_of_one, expand, is_bundle, is_run, read_source
+from benchseal.submissions.results.sources import (
+    are_parts_of_one,
+    expand,
+    group_by_result,
+    is_bundle,
+    is_run,
+    read_source,
+    title,
+)
 from benchseal.submissions.results.systems import select_rows
-from benchseal.textfiles import as_text
 
 
 @dataclass(frozen=True)
@@ -108,70 +114,48 @@ def _run_result(path: Path, dataset: str | None) -> Result:
 
 def _loose_results(paths: list[Path], named: set[Path], reading: Reading) -> Iterator[Result]:
     """`named` are the files that the user gave themselves, as opposed to those found in a folder."""
-    questions = Questions(open_dataset(reading.dataset or "locomo"))
-    task = questions.dataset.key(reading.task_id) if reading.task_id else None
-    sources = {
-        path: read_source(path, questions, task if path in named or path.stem == "answers" else None) for path in paths
-    }
-    answers = [source for source in sources.values() if isinstance(source, AnswersFile)]
-    sheets = {path: select_rows(source, reading.where) for path, source in sources.items() if isinstance(source, Sheet)}
+    questions = Questions(dataset := open_dataset(reading.dataset or "locomo"))
+    task = dataset.key(reading.task_id) if reading.task_id else None
+    answers: dict[Path, AnswersFile] = {}
+    sheets: dict[Path, Sheet] = {}
+    for path in paths:
+        is_task = path in named or (path.stem == "answers" and not task_named_by(path, dataset))
+        source = read_source(path, questions, task if is_task else None)
+        if isinstance(source, Sheet):
+            sheets[path] = select_rows(source, reading.where)
+        elif task in (None, source.key):
+            answers[path] = source
     if task and not answers:
-        raise UsageError("--task-id is for an answers.json. Drop it: these rows are aligned by their questions.")
-    yield from _answer_results([file for file in answers if task in (None, file.key)], questions, reading)
+        raise UsageError(f"There is no answers.json for {task.task_id} here. Other tools' files need no --task-id.")
     if answers:
+        yield from _answer_results(answers, dataset, reading.presentation or "harbor")
         sheets = {path: sheet for path, sheet in sheets.items() if sheet.rows or path in named}
-    for foreign in _foreign_results(sheets, named, questions, reading.prediction_field):
-        yield Result(*score_foreign(foreign, questions, reading.presentation or "unknown", reading.accept_near))
+    if sheets:
+        yield from _foreign_results(sheets, named, questions, reading)
 
 
-def _answer_results(files: list[AnswersFile], questions: Questions, reading: Reading) -> Iterator[Result]:
-    """Files for different conversations are one result. Where a conversation recurs, each folder is its own."""
-    groups: list[list[AnswersFile]] = [files] if files else []
-    if len({file.key.task_id for file in files}) < len(files):
-        groups = []
-        for file in files:
-            home = next((group for group in groups if file.belongs_with(group)), None)
-            if home is None:
-                groups.append([file])
-            else:
-                home.append(file)
-    for group in groups:
-        exam, verdicts = mark_answers(group, questions.dataset, reading.presentation or "harbor")
-        yield Result(exam, verdicts, summarize(exam, verdicts, _title([file.path for file in group])))
+def _answer_results(files: dict[Path, AnswersFile], dataset: Dataset, presentation: Presentation) -> Iterator[Result]:
+    def are_one(paths: Sequence[Path]) -> bool:
+        return len({files[path].key.task_id for path in paths}) == len(paths)
+
+    for group in group_by_result(list(files), are_one):
+        exam, verdicts = mark_answers([files[path] for path in group], dataset, presentation)
+        yield Result(exam, verdicts, summarize(exam, verdicts, title(group, list(files))))
 
 
 def _foreign_results(
-    sheets: dict[Path, Sheet], named: set[Path], questions: Questions, prediction: str | None
-) -> Iterator[Foreign]:
-    if not sheets:
-        return
-    if len(sheets) == 1 or are_parts_of_one(list(sheets.values()), questions):
-        yield Foreign.of(_title(list(sheets)), list(sheets.values()), questions, prediction)
-        return
-    root = _shared_path(list(sheets))
-    apart = {
-        path: Foreign.of(as_text(_absolute(path).relative_to(root)), [sheet], questions, prediction)
-        for path, sheet in sheets.items()
-    }
-    # A folder often holds a copy of the dataset, or its own summary, beside the results.
-    kept = {path: foreign for path, foreign in apart.items() if foreign.fields.prediction or path in named} or apart
-    if len(kept) > 1 and are_parts_of_one(parts := [sheets[path] for path in kept], questions):
-        yield Foreign.of(_title(list(kept)), parts, questions, prediction)
-    else:
-        yield from kept.values()
+    sheets: dict[Path, Sheet], named: set[Path], questions: Questions, reading: Reading
+) -> Iterator[Result]:
+    def are_one(paths: Sequence[Path]) -> bool:
+        return are_parts_of_one([sheets[path] for path in paths], questions)
 
-
-def _title(paths: Sequence[Path]) -> str:
-    """A file's name, or that of the folder which several files share."""
-    return as_text(_shared_path(paths).name) or "results"
-
-
-def _shared_path(paths: Sequence[Path]) -> Path:
-    return Path(os.path.commonpath(list(map(_absolute, paths))))
-
-
-def _absolute(path: Path) -> Path:
-    return Path(os.path.normpath(path.absolute()))
+    paths, chosen = list(sheets), reading.prediction_field
+    if len(paths) > 1 and not are_one(paths):
+        # A folder often holds a copy of the dataset, or a step before the answers, beside the results.
+        paths = [path for path in paths if path in named or has_predictions(sheets[path], questions, chosen)] or paths
+    for group in group_by_result(paths, are_one):
+        foreign = Foreign.of(title(group, paths), [sheets[path] for path in group], questions, chosen)
+        yield Result(*score_foreign(foreign, questions, reading.presentation or "unknown", reading.accept_near))
 
 
 def _audited(result: Result, claim: Decimal | None) -> Verified:

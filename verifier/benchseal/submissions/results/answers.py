@@ -30,15 +30,6 @@ class AnswersFile:
         shown = ", ".join(repr(name[:20]) for name in self.ignored[:5])
         return f"{self.path.name} has keys that are no question's index, {len(self.ignored):,} in all: {shown}."
 
-    @property
-    def folder(self) -> Path:
-        """The folder that holds `conv-26.json` or `conv-26/`."""
-        parent = self.path.absolute().parent
-        return parent.parent if parent.name.casefold() == self.key.sample_id.casefold() else parent
-
-    def belongs_with(self, others: Sequence["AnswersFile"]) -> bool:
-        return all(other.folder == self.folder and other.key is not self.key for other in others)
-
 
 def is_index(name: str) -> bool:
     return _INDEX.fullmatch(name) is not None

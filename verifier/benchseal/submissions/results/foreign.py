@@ -27,7 +27,6 @@ from benchseal.submissions.results.rows import Row, Sheet
 from benchseal.submissions.results.summaries import check_summary, figures_in, misnamed_in_summary
 from benchseal.submissions.results.systems import refuse_several_systems
 from benchseal.submissions.results.tally import Tally
-from benchseal.textfiles import as_text
 
 
 @dataclass(frozen=True)
@@ -52,6 +51,14 @@ class Foreign:
         return cls(name, sheets, fields, alignment)
 
 
+def has_predictions(sheet: Sheet, questions: Questions, prediction: str | None) -> bool:
+    try:
+        return choose_fields(sheet.rows, sheet.question_field, questions, prediction).prediction is not None
+    except UsageError:
+        # Either the named field is not here, or more than one could hold them.
+        return prediction is None
+
+
 def score_foreign(
     foreign: Foreign, questions: Questions, rules: Rules, accept_near: bool
 ) -> tuple[Exam, list[Verdict], ForeignReport]:
@@ -69,7 +76,7 @@ def score_foreign(
         rows=RowCounts(read=read, aligned=len(aligned), unaligned=read - len(aligned)),
         fields=fields,
         near_matches=tuple(
-            NearMatch(question_id=slot.id, question=as_text(row.question), accepted=accept_near)
+            NearMatch(question_id=slot.id, question=row.question, accepted=accept_near)
             for slot, row in alignment.near.items()
         ),
         coverage=_coverage(summary, verdicts, questions.slots) if verdicts else None,
@@ -116,7 +123,9 @@ def _audit(foreign: Foreign, questions: Questions) -> tuple[Claimed, tuple[Findi
         tallies = [whole]
         if 0 < len(sheet.rows) < whole.rows:
             tallies.insert(0, Tally.of(((slot_of.get(row), row) for row in sheet.rows), fields))
-        else:
+        elif not sheet.rows:
+            tallies += whole.by_conversation()
+        if len(sheet.rows) in (0, whole.rows):
             summary |= {figure.path: figure.value for figure in figures if figure.is_overall and figure.is_share}
         findings += _in_file(check_summary(figures, tallies), sheet.name if len(foreign.sheets) > 1 else None)
         misnamed += misnamed_in_summary(sheet.stated, figures, tallies[0])

@@ -1,10 +1,10 @@
 """Find the rows of a document by the questions in them, and the figures that are stored around them."""
 
 import math
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -51,20 +51,29 @@ def read_sheet(document: Any, name: str, questions: Questions) -> Sheet:
     counts = Counter(islice(_keys_of_questions(document, questions), _QUESTIONS_TO_DECIDE))
     # An `original_question` beside a rewritten one is found more often; of equals, trust the name.
     key = max(counts, key=lambda key: (counts[key], "question" in tokens(key)), default=None)
-    _Collector(sheet, key, questions).visit(document, (), {})
+    collector = _Collector(sheet, key, questions)
+    if (
+        isinstance(document, list)
+        and len(rest := [line for line in document if not collector.holds_question(line)]) == 1
+    ):
+        # JSON Lines have their summary on a line of its own.
+        collector.visit(rest[0], (), {})
+    collector.visit(document, (), {})
     sheet.rows = _join_views(_without_strays(sheet.rows, questions))
     return sheet
 
 
 def _without_strays(rows: list[Row], questions: Questions) -> list[Row]:
-    """A setting named `question`, or the "Total" under a table, shares no other field with the real rows."""
-    names = {name for row in rows if questions.find(row.question) for name in row.cells}
+    """A setting named `question`, or the "Total" under a table, has few of the fields that a real row has."""
+
+    def filled(row: Row) -> set[str]:
+        return {name for name, value in row.cells.items() if value not in (None, "")}
+
+    usual = next((filled(row) for row in rows if questions.find(row.question)), set())
     return [
         row
         for row in rows
-        if questions.find(row.question)
-        or sum(name in names and value != "" for name, value in row.cells.items()) > 1
-        or "?" in row.question
+        if "?" in row.question or questions.find(row.question) or len(filled(row) & usual) > len(usual) / 2
     ]
 
 
@@ -136,31 +145,41 @@ class _Collector:
         if len(paths) != 1 or paths[0] is None:
             return False
         cells = dict(_flatten(node, ""))
-        question = cells.get(paths[0], "")
-        if question.strip():
-            if not self.sheet.question_field and self.questions.find(question):
-                self.sheet.question_field = paths[0]
-            self.sheet.rows.append(Row(question, cells, labels))
-            node.clear()
+        path = _field_name(paths[0])
+        question = as_text(cells.get(path))
+        if not self.sheet.question_field and self.questions.find(question):
+            self.sheet.question_field = path
+        self.sheet.rows.append(Row(question, cells, labels))
+        node.clear()  # the cells take its place in memory
         return True
 
     def _question_paths(self, node: dict[str, Any]) -> Iterator[str | None]:
         """None stands for questions in a list, or in a map of rows: the object is then more than one row."""
-        text = node.get(self.key) if self.key is not None else None
-        if isinstance(text, str) and (self.questions.find(text) or not any(_keys_of_questions(node, self.questions))):
+        if self._is_about_a_question(node):
             yield self.key
             return
         for name, value in node.items():
             if isinstance(value, dict):
                 is_field = len(node) > 1 and not any(map(str.isdigit, name))
                 yield from (f"{name}.{path}" if path and is_field else None for path in self._question_paths(value))
-            elif isinstance(value, list) and self._holds_question(value):
+            elif isinstance(value, list) and self.holds_question(value):
                 yield None
 
-    def _holds_question(self, node: Any) -> bool:
+    def _is_about_a_question(self, node: dict[str, Any]) -> bool:
+        if self.key is None or self.key not in node or not isinstance(text := node[self.key], str | None):
+            return False
+        return bool(self.questions.find(text)) or not any(_keys_of_questions(node, self.questions))
+
+    def holds_question(self, node: Any) -> bool:
         if isinstance(node, dict) and self.key in node:
             return True
-        return any(self._holds_question(value) for _, value in _children(node) if isinstance(value, dict | list))
+        return any(self.holds_question(value) for _, value in _children(node) if isinstance(value, dict | list))
+
+
+@lru_cache(maxsize=10_000)
+def _field_name(path: str) -> str:
+    """Printable, and one string for all rows."""
+    return as_text(path)
 
 
 def _flatten(node: Any, prefix: str) -> Iterator[tuple[str, Any]]:
@@ -168,8 +187,8 @@ def _flatten(node: Any, prefix: str) -> Iterator[tuple[str, Any]]:
         while isinstance(value, list) and len(value) == 1:
             value = value[0]
         if isinstance(value, list) and not any(isinstance(item, dict | list) for item in value):
-            yield sys.intern(prefix + name), value
+            yield _field_name(prefix + name), value
         elif isinstance(value, dict | list):
             yield from _flatten(value[:_ITEMS_AS_FIELDS] if isinstance(value, list) else value, f"{prefix}{name}.")
         elif not (isinstance(value, float) and math.isnan(value)):
-            yield sys.intern(prefix + name), value
+            yield _field_name(prefix + name), value

@@ -1,6 +1,8 @@
 """Say what each path holds, and which files belong to one result."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +73,34 @@ def _is_flat(document: Any) -> bool:
     if not isinstance(document, dict) or any(isinstance(value, dict | list) for value in document.values()):
         return False
     return sum(map(is_index, document)) > len(document) / 2
+
+
+def group_by_result(paths: Sequence[Path], are_one: Callable[[Sequence[Path]], bool]) -> list[Sequence[Path]]:
+    """All files if they are one result; else those of each subfolder, and so on down to single files."""
+    if len(paths) == 1 or are_one(paths):
+        return [paths]
+    root = _shared_path(paths)
+    branches: dict[str, list[Path]] = defaultdict(list)
+    for path in paths:
+        branch, *below = _absolute(path).relative_to(root).parts
+        branches[branch if below else ""].append(path)
+    if len(branches) == 1:
+        return [[path] for path in paths]
+    return [group for branch in branches.values() for group in group_by_result(branch, are_one)]
+
+
+def title(group: Sequence[Path], among: Sequence[Path]) -> str:
+    """The name of the file or the folder, with as much of its path as tells it from the others."""
+    own, root = _shared_path(group), _shared_path(among)
+    return as_text(own.name if own == root else own.relative_to(root).as_posix()) or "results"
+
+
+def _shared_path(paths: Sequence[Path]) -> Path:
+    return Path(os.path.commonpath(list(map(_absolute, paths))))
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.normpath(path.absolute()))
 
 
 def are_parts_of_one(sheets: Sequence[Sheet], questions: Questions) -> bool:

@@ -106,7 +106,7 @@ def _kind(path: list[str], value: float) -> Kind | None:
 
 
 def check_summary(figures: Sequence[Figure], tallies: Sequence[Tally]) -> Iterator[Finding]:
-    """`tallies` are the rows that the figures may be about: the file's own, then those of all files."""
+    """`tallies` are the rows that the figures may be about: the likeliest first."""
     wrong = []
     for figure in figures:
         readings = [reading for tally in tallies for reading in _readings(figure, tally)]

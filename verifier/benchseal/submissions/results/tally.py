@@ -50,6 +50,9 @@ class Tally:
     def answerable(self) -> "Tally":
         return self.only(None, *(category for category in Category if category is not Category.ADVERSARIAL))
 
+    def by_conversation(self) -> list["Tally"]:
+        return self._split(lambda place: place[1])
+
     def points(self, measure: str) -> float:
         return sum(group.points.get(measure, 0) for group in self.sums.values())
 
@@ -68,14 +71,15 @@ class Tally:
                     yield from [tally.points(measure)] if kind == "correct" else tally._means(measure, mean)
 
     def _means(self, measure: str, mean: float) -> list[float]:
-        macros = (self._macro(measure, lambda place: place[0]), self._macro(measure, lambda place: place[1]))
+        splits = (self._split(lambda place: place[0]), self.by_conversation())
+        macros = (fmean(mean for part in parts if (mean := part.mean(measure)) is not None) for parts in splits)
         return [mean, self.points(measure) / self.rows, *macros]
 
-    def _macro(self, measure: str, part_of: Callable[[Place], Hashable]) -> float:
+    def _split(self, part_of: Callable[[Place], Hashable]) -> list["Tally"]:
         parts: dict[Hashable, dict[Place, Sums]] = defaultdict(dict)
         for place, group in self.sums.items():
             parts[part_of(place)][place] = group
-        return fmean(mean for part in parts.values() if (mean := Tally(part).mean(measure)) is not None)
+        return [Tally(part) for part in parts.values()]
 
 
 def measures(row: Row, fields: Fields) -> dict[str, float]:
