@@ -39,7 +39,8 @@ def show(name: str, cost: Cost, stats: dict[str, float]) -> float:
     cached = 100 * stats["cached_tokens"] / stats["prompt_tokens"]
     print(
         f"{name:12} {cost.seconds:5.1f} s wall ({stats['busy_seconds']:.1f} s calling)  {cost.cpu_seconds:4.1f} s CPU  "
-        f"{cached:.2f}% cached  {cost.largest_mb:.0f} MB  {stats['requests']:.0f} requests, {stats['peak_concurrency']:.0f} at once"
+        f"{cached:.2f}% cached  {cost.largest_mb:.0f} MB  "
+        f"{stats['requests']:.0f} requests, {stats['peak_concurrency']:.0f} at once"
     )
     return cached
 

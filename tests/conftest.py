@@ -15,7 +15,7 @@ PROVIDER_VARIABLES = ("HG_AGENT_", "HG_JUDGE_", "OPENAI_", "ANTHROPIC_", "BENCHS
 
 @pytest.fixture(scope="session", autouse=True)
 def own_environment(tmp_path_factory):
-    """No test sees the developer's keys or writes to their cache, and none depends on the working folder."""
+    """No test sees the developer's keys, cache or Docker engine, and none depends on the working folder."""
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(PROVIDER_VARIABLES)]:
             patch.delenv(name)
@@ -24,6 +24,7 @@ def own_environment(tmp_path_factory):
                 patch.setenv(name, str(Path(os.environ[name]).absolute()))
         if "BENCHSEAL_CACHE" not in os.environ:
             patch.setenv("BENCHSEAL_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("DOCKER_HOST", f"unix://{tmp_path_factory.mktemp('docker')}/none")
         yield
 
 

@@ -15,7 +15,17 @@ from benchseal.model import RunSpec
 
 _GRACE_SECONDS = 10
 # With these a provider would call another model, fetch from the web, or bill at a rate that no budget foresees.
-_FORBIDDEN_FIELDS = ("models", "route", "plugins", "web_search_options", "data_sources", "mcp_servers", "service_tier")
+_FORBIDDEN_FIELDS = (
+    "models",
+    "route",
+    "plugins",
+    "web_search_options",
+    "data_sources",
+    "mcp_servers",
+    "service_tier",
+    "audio",
+    "prediction",
+)
 
 
 @dataclass(frozen=True)

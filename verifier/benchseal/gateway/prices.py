@@ -1,5 +1,6 @@
 """Dollars for tokens, from an offline table that the user can override. An unknown price is None, never 0."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,8 +68,9 @@ class Prices:
             cache_write_tokens=tokens.written,
             output_tokens=tokens.completion,
         )
-        try:
-            return float(calc_price(usage, provider.model, provider_id=provider.vendor).total_price)
-        except LookupError:
-            self._unlisted.add(provider.model)
-            return None
+        # An unknown server is priced by the model's name, which does not lead the table to OpenAI's embeddings.
+        for vendor in (provider.vendor,) if provider.vendor else (None, "openai"):
+            with suppress(LookupError):
+                return float(calc_price(usage, provider.model, provider_id=vendor).total_price)
+        self._unlisted.add(provider.model)
+        return None

@@ -63,7 +63,7 @@ class Record:
             problem=reply.problem,
             usage=reply.usage,
             reply=reply.body,
-            request=self._share(call),
+            request=None if phase == "judge" else self._share(call),  # a judge's follows from its prompt
         )
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
