@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchseal.reporting.document import Block, Heading, Paragraph, count, dollars
-from benchseal.reporting.sections import usage_line
+from benchseal.reporting.figures import usage_line
 from benchseal.workflows.estimate import Estimate
 
 
@@ -13,5 +13,7 @@ def estimate_blocks(estimate: Estimate) -> Iterator[Block]:
     )
     if estimate.usage.requests:
         yield Paragraph(f"Estimate: {usage_line(estimate.usage)}.")
+        if 0 < estimate.judge_usage.requests < estimate.usage.requests:
+            yield Paragraph(f"Of that, for judges: {usage_line(estimate.judge_usage)}.")
         yield Paragraph(f"If the provider caches nothing, the cost is {dollars(estimate.uncached_cost_usd)}.")
     yield from (Paragraph(note, "quiet") for note in estimate.notes)

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from benchseal.model import Usage
-from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, dollars, percent, score
+from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, percent, score
+from benchseal.reporting.figures import span, usage_line
+from benchseal.reporting.judges import judge_blocks, judge_details
 from benchseal.reporting.retrieval import retrieval_blocks
 from benchseal.scoring.report import Means, MemoryFigures, Report, RunFacts
 
@@ -23,6 +24,7 @@ def summary_blocks(report: Report) -> Iterator[Block]:
     yield _between_controls(report)
     if report.question_micro_mean is not None:
         yield from _categories(report)
+    yield from caveat_blocks(report)
     if report.memory:
         yield from _memory(report.memory)
     if retrieval := report.retrieval:
@@ -39,22 +41,37 @@ def summary_blocks(report: Report) -> Iterator[Block]:
     yield Paragraph(f"Signature: {report.signature}", "quiet")
 
 
+def caveat_blocks(report: Report) -> Iterator[Block]:
+    """The second opinions on a score: its other trials, the errata and the judges."""
+    if spread := report.spread:
+        yield Paragraph(
+            f"Over {len(report.trials)} trials: {score(spread.lowest)} to {score(spread.highest)}, "
+            f"standard deviation {score(spread.standard_deviation)}."
+        )
+    if (errata := report.errata) and errata.answerable.mean is not None:
+        overall = "" if errata.question_micro_mean is None else f"{score(errata.question_micro_mean)} overall, and "
+        yield Paragraph(
+            f"Without {count(errata.wrong_golds, 'gold answer')} that a public audit found wrong: {overall}"
+            f"{score(errata.answerable.mean)} on {errata.answerable.questions:,} answerable."
+        )
+    yield from judge_blocks(report)
+
+
 def detail_blocks(report: Report) -> Iterator[Block]:
     yield Heading("Conversations")
     rows = [(name, task.status, score(task.reward), task.reason or "") for name, task in report.tasks.items()]
     yield Table(("task", "status", "reward", "remark"), rows)
+    if report.spread:
+        yield Heading("Trials")
+        trials = [
+            (str(n), score(t.question_micro_mean), score(t.conversation_mean)) for n, t in enumerate(report.trials, 1)
+        ]
+        yield Table(("trial", "question-micro mean", "conversation mean"), trials)
+    yield from judge_details(report)
     if report.retrieval:
         yield from retrieval_blocks(report.retrieval)
     if report.run:
         yield from _recipe(report.run)
-
-
-def usage_line(usage: Usage) -> str:
-    cached = percent(usage.cached_tokens / usage.prompt_tokens if usage.prompt_tokens else 0)
-    return (
-        f"{count(usage.requests, 'call')}, {usage.prompt_tokens:,} tokens in ({cached} cached), "
-        f"{usage.completion_tokens:,} out, cost {dollars(usage.cost_usd)}"
-    )
 
 
 def _failures(report: Report) -> Iterator[Block]:
@@ -75,16 +92,24 @@ def _between_controls(report: Report) -> Table:
     position = sum((means.question_micro_mean or 0) <= (own.question_micro_mean or 0) for _, means in entries[:-1])
     entries.insert(position, (report.subject, own))
     rows = [(name, score(means.question_micro_mean), score(means.conversation_mean)) for name, means in entries]
+    overall = report.intervals.get("question_micro_mean"), report.intervals.get("conversation_mean")
+    if all(overall):
+        rows.insert(position + 1, ("  95% interval", span(overall[0]), span(overall[1])))
     return Table(("", "question-micro mean", "conversation mean"), rows, highlight=position)
 
 
 def _categories(report: Report) -> Iterator[Block]:
-    groups = {f"{number} {name}": group for number, (name, group) in enumerate(report.categories.items(), 1)}
-    groups["answerable (1-4)"] = report.answerable
-    rows = [(name, f"{group.questions:,}", score(group.mean)) for name, group in groups.items()]
-    yield Table(("category", "questions", "mean"), rows)
+    groups = [(f"{number} {name}", name, group) for number, (name, group) in enumerate(report.categories.items(), 1)]
+    groups.append(("answerable (1-4)", "answerable", report.answerable))
+    rows = [
+        (label, f"{group.questions:,}", score(group.mean), span(report.intervals.get(name)))
+        for label, name, group in groups
+    ]
+    yield Table(("category", "questions", "mean", "95% interval"), rows)
     shares = [f"{percent(share)} of {kind}" for kind, share in report.declined if share is not None]
-    yield Paragraph(f"Declined {' and '.join(shares)} questions.")
+    length = report.answer_length
+    words = f" Answers average {length.words:.1f} words, and golds {length.gold_words:.1f}." if length else ""
+    yield Paragraph(f"Declined {' and '.join(shares)} questions.{words}")
 
 
 def _memory(memory: MemoryFigures) -> Iterator[Block]:

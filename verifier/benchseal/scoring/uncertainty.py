@@ -40,7 +40,9 @@ def difference_interval(groups: Groups) -> Interval | None:
     if len(filled) < 2:
         return None
     mean, variance = _estimate(filled, equal_weights=False)
-    reach = t_quantile(len(filled) - 1) * sqrt(variance)
+    t = t_quantile(len(filled) - 1)
+    # A few questions that all change alike show no variance. Wilson's bound on the share that might not stands in.
+    reach = t * sqrt(variance) or abs(mean) * t**2 / (t**2 + sum(map(len, filled)))
     return max(-1.0, mean - reach), min(1.0, mean + reach)
 
 

@@ -1,11 +1,12 @@
 """Build a run's report from its folder, and write it in every form."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from benchseal import storage
 from benchseal.console import say
+from benchseal.reporting.document import Block
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.sections import detail_blocks, summary_blocks
 from benchseal.scoring.judges.results import with_judges
@@ -55,9 +56,13 @@ def with_stored_judges(report: Report, home: Path, exam: Exam, verdicts: Sequenc
 
 def write_reports(folder: RunFolder, exam: Exam) -> Report:
     report = build_report(folder, exam, stored_verdicts(folder, exam))
-    storage.save(folder.path / "report.json", report)
-    storage.write(folder.path / "report.md", to_markdown([*summary_blocks(report), *detail_blocks(report)]))
+    save_reports(folder.path, report, summary_blocks(report))
     return report
+
+
+def save_reports(home: Path, report: Report, summary: Iterable[Block]) -> None:
+    storage.save(home / "report.json", report)
+    storage.write(home / "report.md", to_markdown([*summary, *detail_blocks(report)]))
 
 
 def refresh_reports(folder: RunFolder, dataset: str | None = None) -> Report:

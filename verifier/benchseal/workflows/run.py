@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,15 +17,18 @@ from benchseal.gateway.line import Line
 from benchseal.gateway.record import Record, read_calls
 from benchseal.model import RunSpec, Usage
 from benchseal.reporting.document import count
-from benchseal.reporting.sections import usage_line
+from benchseal.reporting.figures import usage_line
 from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Exam, verify_task
+from benchseal.scoring.verdict import Exam, Verdict, verify_task
 from benchseal.workflows.attempts import attempt_key, for_each, open_stage
 from benchseal.workflows.claim import claimed_folder
+from benchseal.workflows.judge_folder import read_judges, spent_on
+from benchseal.workflows.panel import Panel
 from benchseal.workflows.plan import Plan, plan_run
 from benchseal.workflows.reports import write_reports
 from benchseal.workflows.reuse import check_reusable, take_state
 from benchseal.workflows.run_folder import AttemptFolder, RunFolder, RunStatus
+from benchseal.workflows.seats import Seat, appoint, check_seats
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,12 @@ class Finished:
     path: Path
     report: Report
     stop_reason: str | None = None  # why the run ended early: a signal, a wrong key, a spent budget
+    interrupted: bool = False  # by a signal
+
+    @property
+    def holds(self) -> bool:
+        """Every task is measured, and no judge error remains."""
+        return self.report.holds
 
 
 def run(spec: RunSpec) -> Finished:
@@ -44,25 +53,40 @@ def run_plan(plan: Plan) -> Finished:
     if source:
         check_reusable(source, plan)
     Gateway(plan.spec).check(*plan.access.providers)
+    seats, interrupted = appoint(plan.spec), False
+    check_seats(plan.spec, seats)
     with claimed_folder(plan) as folder:
         plan = replace(plan, seed=folder.record.seed)
         folder.set_status(RunStatus(state="running"))
         try:
-            stop_reason = run_until_signal(_attempt_the_rest(plan, folder, source))
+            stop_reason = run_until_signal(_do_the_rest(plan, folder, source, seats))
         except InterruptError as error:
-            stop_reason = str(error)
+            stop_reason, interrupted = str(error), True
         except BenchsealError:
             if not (folder.path / "attempts").exists():
                 shutil.rmtree(folder.path, ignore_errors=True)  # nothing ran, so the id stays free
             raise
         folder.set_status(RunStatus(state="incomplete", reason=stop_reason))
         report = write_reports(RunFolder(folder.path), plan.exam)
-        if report.complete:
+        if report.holds:
             folder.set_status(RunStatus(state="complete"))
-    return Finished(folder.path, report, stop_reason)
+    return Finished(folder.path, report, stop_reason, interrupted)
 
 
-async def _attempt_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | None) -> str | None:
+async def _do_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | None, seats: Sequence[Seat]) -> str | None:
+    attempts = [at for _, at in folder.attempts(plan.exam)]
+    measured = [at for at in attempts if at.is_measured()]
+    spent = sum((call.usage for at in attempts for call in read_calls(at.calls)), Usage())
+    async with Gateway(plan.spec, spent + spent_on(at for _, at in read_judges(folder.path))) as gateway:
+        panel = Panel(gateway, folder.path, plan.exam, seats, plan.spec.concurrency)
+        panel.submit([at.verdict() for at in measured if seats])
+        await panel.sit(_attempt_the_rest(plan, folder, source, gateway, panel))
+    return gateway.stop_reason
+
+
+async def _attempt_the_rest(
+    plan: Plan, folder: RunFolder, source: RunFolder | None, gateway: Gateway, panel: Panel
+) -> None:
     attempts = list(folder.attempts(plan.exam))
     # The longest go first, so that none of them is left to run alone at the end.
     to_do = sorted(
@@ -70,8 +94,7 @@ async def _attempt_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | N
         key=lambda pair: (pair[1].trial, -len(pair[0].golds)),
     )
     if not to_do:
-        return None
-    spent = sum((call.usage for _, at in attempts for call in read_calls(at.calls)), Usage())
+        return
     finished = len(attempts) - len(to_do)
 
     async def attempt(pair: tuple[AnswerKey, AttemptFolder]) -> None:
@@ -81,23 +104,23 @@ async def _attempt_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | N
             reused = {"primed": True, "scope": take_state(source, at)} if source else {}
             line = Line(gateway, plan.access, Record(at.calls))
             result = await attempt_key(plan, stage, key, line, trial=at.trial, state=at.state, **reused)
-            await asyncio.to_thread(_verify_and_save, plan.exam, key, at, result)
+            panel.submit([await asyncio.to_thread(_verify_and_save, plan.exam, key, at, result)])
             finished += 1
 
-    async with Gateway(plan.spec, spent) as gateway, open_stage(plan) as stage:
+    async with open_stage(plan) as stage:
         _note_image(folder, stage)
         console.say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
         await first_of(
             for_each(to_do, attempt, min(plan.jobs, len(to_do))),
             _show_progress(lambda: finished, len(attempts), gateway),
         )
-    return gateway.stop_reason
 
 
-def _verify_and_save(exam: Exam, key: AnswerKey, folder: AttemptFolder, result: Result) -> None:
+def _verify_and_save(exam: Exam, key: AnswerKey, folder: AttemptFolder, result: Result) -> Verdict:
     answers = result.outputs.answers if result.attempt.status == "measured" else None
     verdict = verify_task(exam, key, answers, trial=folder.trial, reason=result.attempt.reason)
     folder.save(result.attempt, result.outputs, result.log, verdict)
+    return verdict
 
 
 def _note_image(folder: RunFolder, stage: Stage) -> None:

@@ -1,0 +1,29 @@
+from pathlib import Path
+
+import click
+
+from benchseal.cli.shared import OneOf, emit, json_option, stored_dataset_option
+from benchseal.reporting.comparison import comparison_blocks
+from benchseal.scoring.measures import MEASURES
+from benchseal.workflows.compare import compare_paths
+
+
+def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 <= value < 1:
+        raise click.BadParameter(f"{value:g}. Scores run from 0 to 1, so write two points as 0.02.")
+    return value
+
+
+@click.command()
+@click.argument("a", type=click.Path(path_type=Path))
+@click.argument("b", type=click.Path(path_type=Path))
+@click.option("--on", type=OneOf(MEASURES), default="f1", show_default=True, help="What to compare.")
+@click.option(
+    "--max-drop", type=float, callback=_share, metavar="X", help="Exit 1 if B is lower than A by more than this."
+)
+@stored_dataset_option
+@json_option
+def compare(a: Path, b: Path, on: str, max_drop: float | None, dataset: str | None, as_json: bool) -> None:
+    """Test the difference B minus A, or gate on it. Each is a run or a report.json."""
+    comparison = compare_paths(a, b, on, max_drop, dataset)
+    emit(comparison, comparison_blocks(comparison), as_json, holds=comparison.holds)

@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from benchseal.cli.run_options import spec_from, spec_options
+from benchseal.cli.shared import emit, json_option
+from benchseal.cli.verify import reading_options
+from benchseal.reporting.document import Paragraph
+from benchseal.reporting.estimate import estimate_blocks
+from benchseal.workflows.judge import estimate_judging, find_answers, summary_of
+from benchseal.workflows.judge import judge as judge_answers
+from benchseal.workflows.verify import Reading
+
+_FIELDS = ("judge_models", "judge_prompt", "judge_controls", "concurrency", "retries", "budget", "prices", "runs_root")
+
+
+@click.command()
+@click.argument("paths", metavar="RUN|PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@spec_options(*_FIELDS)
+@reading_options
+@click.option("--dry-run", is_flag=True, help="Estimate the cost, and call no model.")
+@json_option
+def judge(paths: tuple[Path, ...], dry_run: bool, as_json: bool, **flags: Any) -> None:
+    """Add a model judge to a finished run, or to any results that `verify` reads.
+
+    Without --judge-model, the judges that it already has try their errors again.
+    """
+    spec = spec_from({name: flags.pop(name) for name in _FIELDS})
+    answers = find_answers(paths, Reading(**flags), spec.runs_root)
+    if dry_run:
+        estimated = estimate_judging(answers, spec)
+        emit(estimated, estimate_blocks(estimated), as_json)
+        return
+    finished = judge_answers(answers, spec)
+    report = finished.report
+    again = "" if all(one.finished for one in report.judges) else " Give the command again to retry the judge errors."
+    emit(report, [*summary_of(report), Paragraph(f"Saved in {finished.path}.{again}")], as_json, holds=report.holds)

@@ -1,0 +1,20 @@
+from pathlib import Path
+
+import click
+
+from benchseal.cli.shared import emit, json_option, stored_dataset_option
+from benchseal.reporting.story import story_blocks
+from benchseal.workflows.run_folder import RunFolder
+from benchseal.workflows.show import tell
+
+
+@click.command()
+@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("question")
+@click.option("--trial", type=click.IntRange(min=1), default=1, show_default=True, metavar="N", help="Which attempt.")
+@stored_dataset_option
+@json_option
+def show(run: Path, question: str, trial: int, dataset: str | None, as_json: bool) -> None:
+    """Print one QUESTION of a run, such as conv-26/37, from prompt to score."""
+    story = tell(RunFolder.open(run), question, trial, dataset)
+    emit(story, story_blocks(story), as_json, holds=story.status == "measured")

@@ -1,0 +1,54 @@
+"""What `compare` prints."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, score
+from benchseal.reporting.figures import chance, signed, signed_span, span
+from benchseal.scoring.comparison import Change, Comparison, Difference
+from benchseal.scoring.uncertainty import LEVEL
+
+_EXAMPLES = 5
+
+
+def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
+    a, b = comparison.a, comparison.b
+    yield Heading(f"{b.name} against {a.name}, on {comparison.measure}")
+    if comparison.difference is None:
+        yield Paragraph(f"Outage, not a regression: there is nothing to compare yet. {comparison.reason}", "warning")
+        yield Paragraph("Mend the cause, finish the result with `run --resume` or `judge`, and compare again.")
+        return
+    sides = ("A", a), ("B", b)
+    rows = [(f"{n}: {side.name}", side.subject, score(side.mean), span(side.interval)) for n, side in sides]
+    rows.append(("B minus A", "", signed(comparison.difference), signed_span(comparison.interval)))
+    yield Table(("", "", "mean", "95% interval"), rows, highlight=2)
+    if comparison.p_value is not None:
+        reading = "more than" if comparison.p_value < 1 - LEVEL else "within"
+        flips = f"sign-flip test over {len(comparison.conversations)} conversations"
+        yield Paragraph(f"Two-sided {flips}: p-value {chance(comparison.p_value)}, {reading} what chance would give.")
+    yield from (Paragraph(note, "warning") for note in comparison.notes)
+    if len(comparison.categories) > 1:
+        yield _categories(comparison.categories)
+    tied = comparison.questions - len(comparison.won) - len(comparison.lost)
+    yield Paragraph(f"B won {_some(comparison.won)}.")
+    yield Paragraph(f"B lost {_some(comparison.lost)}.")
+    yield Paragraph(f"Tied on {count(tied, 'question')}.")
+    yield Paragraph(f"Metric: {comparison.metric}", "quiet")
+    if comparison.outcome == "regression":
+        drop = f"fell by {-comparison.difference:.4f}, and --max-drop allows {comparison.max_drop:g}"
+        yield Paragraph(f"Regression: {comparison.measure} {drop}.", "warning")
+    elif comparison.outcome == "pass":
+        yield Paragraph(f"Pass: {comparison.measure} did not fall by more than {comparison.max_drop:g}.")
+
+
+def _categories(parts: Mapping[str, Difference]) -> Table:
+    rows = [
+        (name, f"{part.questions:,}", score(part.a), score(part.b), signed(part.difference), signed_span(part.interval))
+        for name, part in parts.items()
+    ]
+    return Table(("category", "questions", "A", "B", "B minus A", "95% interval"), rows)
+
+
+def _some(changes: Sequence[Change]) -> str:
+    examples = ", ".join(change.question_id for change in changes[:_EXAMPLES])
+    more = ", ... (--json lists them)" if len(changes) > _EXAMPLES else ""
+    return count(len(changes), "question") + (f": {examples}{more}" if changes else "")

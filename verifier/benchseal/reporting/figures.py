@@ -1,0 +1,33 @@
+"""Figures in words, for every page that shows a score."""
+
+from benchseal.model import Usage
+from benchseal.reporting.document import count, dollars, percent
+from benchseal.scoring.uncertainty import Interval
+
+
+def span(interval: Interval | None) -> str:
+    return "-" if interval is None else f"{interval[0]:.3f} to {interval[1]:.3f}"
+
+
+def percent_span(interval: Interval | None) -> str:
+    return "-" if interval is None else f"{interval[0]:.1%} to {interval[1]:.1%}"
+
+
+def signed(difference: float) -> str:
+    return f"{difference:+.3f}"
+
+
+def signed_span(interval: Interval | None) -> str:
+    return "-" if interval is None else f"{signed(interval[0])} to {signed(interval[1])}"
+
+
+def chance(p_value: float | None) -> str:
+    return "-" if p_value is None else f"{p_value:.3f}" if p_value >= 0.001 else "<0.001"
+
+
+def usage_line(usage: Usage) -> str:
+    cached = percent(usage.cached_tokens / usage.prompt_tokens if usage.prompt_tokens else 0)
+    return (
+        f"{count(usage.requests, 'call')}, {usage.prompt_tokens:,} tokens in ({cached} cached), "
+        f"{usage.completion_tokens:,} out, cost {dollars(usage.cost_usd)}"
+    )

@@ -1,0 +1,111 @@
+"""What a report says about its judges. An accuracy never stands without F1, answer length and its denominator."""
+
+from collections.abc import Iterator
+
+from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, percent, score
+from benchseal.reporting.figures import percent_span, usage_line
+from benchseal.scoring.report import Agreement, ControlRate, JudgeControls, JudgeResult, Report
+
+
+def judge_blocks(report: Report) -> Iterator[Block]:
+    if not report.judges:
+        return
+    words = f"{report.answer_length.words:.1f}" if report.answer_length else "-"
+    rows = [
+        (
+            judge.name,
+            percent(judge.accuracy),
+            percent_span(judge.intervals.get("accuracy")),
+            f"{judge.questions:,}",
+            score(report.answerable.mean),
+            words,
+        )
+        for judge in report.judges
+    ]
+    yield Table(("judge, on answerable", "accuracy", "95% interval", "questions", "F1", "words"), rows)
+    for judge in report.judges:
+        yield from _remarks(judge, report)
+    yield from (Paragraph(_agreement_line(pair)) for pair in report.agreement)
+
+
+def judge_details(report: Report) -> Iterator[Block]:
+    for judge in report.judges:
+        yield Heading(f"Judge: {judge.name}")
+        rows = [
+            (
+                f"{name} (declined)" if name == "adversarial" else name,
+                f"{group.questions:,}",
+                percent(group.mean),
+                percent_span(judge.intervals.get(name)),
+                score(report.categories[name].mean),
+            )
+            for name, group in judge.categories.items()
+        ]
+        yield Table(("category", "questions", "accuracy", "95% interval", "F1"), rows)
+        if judge.controls:
+            yield _controls_table(judge.controls)
+        yield Paragraph(f"Prompt {judge.prompt_name}, sha256 {judge.prompt.sha256}", "quiet")
+        yield Verbatim(judge.prompt.text)
+    for pair in report.agreement:
+        if pair.disagreements:
+            yield Heading(f"Where {' and '.join(pair.judges)} disagree")
+            yield Paragraph("`benchseal show RUN QUESTION` prints a question with both replies.", "quiet")
+            listed = [(case.question_id, str(case.trial), case.accepted_by) for case in pair.disagreements]
+            yield Table(("question", "trial", "accepted only by"), listed)
+
+
+def _remarks(judge: JudgeResult, report: Report) -> Iterator[Block]:
+    if not judge.finished:
+        yield Paragraph(f"{judge.name} is incomplete: {_errors(judge)}. {judge.reason}", "warning")
+    if judge.backend == "mock":
+        yield Paragraph(f"{judge.name} is the mock backend, whose fixed reply is no verdict.", "warning")
+    facts = []
+    if (declined := judge.categories["adversarial"]).mean is not None:
+        facts.append(f"{percent(declined.mean)} of {count(declined.questions, 'adversarial question')} declined")
+    if judge.errata and report.errata:
+        sound, passed = judge.errata.accuracy, judge.errata.judged_correct
+        facts.append(
+            f"{percent(sound.mean)} of {sound.questions:,} without the wrong golds, "
+            f"of which it passed {passed:.4g} of {report.errata.wrong_golds}"
+        )
+    if judge.usage.requests:
+        facts.append(usage_line(judge.usage))
+    if facts:
+        yield Paragraph(f"{judge.name}: {'; '.join(facts)}.")
+    if judge.controls:
+        rejected, accepted = _share(judge.controls.false_reject), _share(judge.controls.false_accept)
+        yield Paragraph(f"{judge.name} rejects {rejected} right answers, and accepts {accepted} wrong ones.")
+    if judge.errata and report.errata and judge.errata.above_ceiling:
+        ceilings = ", ".join(f"{name} {report.errata.ceilings[name]:.2%}" for name in judge.errata.above_ceiling)
+        yield Paragraph(
+            f"{judge.name} is above the ceiling that the wrong golds leave a perfect system ({ceilings}). "
+            "Either the judge passes wrong answers, or the answers repeat the golds' mistakes.",
+            "warning",
+        )
+
+
+def _errors(judge: JudgeResult) -> str:
+    parts = [f"{count(judge.errors, 'judge error')} ({judge.unreadable:,} unreadable)"] if judge.errors else []
+    if judge.controls and judge.controls.errors:
+        parts.append(f"{count(judge.controls.errors, 'control')} with no verdict")
+    return " and ".join(parts)
+
+
+def _share(rate: ControlRate) -> str:
+    return f"{'an unknown share' if rate.rate is None else percent(rate.rate)} of {rate.answers:,}"
+
+
+def _controls_table(controls: JudgeControls) -> Table:
+    rates = {
+        "gold answer, rejected": controls.false_reject,
+        **{f"{kind}, accepted": rate for kind, rate in controls.false_accept_by_kind.items()},
+    }
+    return Table(("control", "answers", "rate"), [(n, f"{r.answers:,}", percent(r.rate)) for n, r in rates.items()])
+
+
+def _agreement_line(pair: Agreement) -> str:
+    kappa = "undefined, as neither verdict ever varies" if pair.kappa is None else f"{pair.kappa:.2f}"
+    return (
+        f"{' and '.join(pair.judges)} agree on {percent(pair.agreed)} of {count(pair.answers, 'answer')}; "
+        f"Cohen's kappa is {kappa}."
+    )

@@ -1,0 +1,122 @@
+"""What `report RUN RUN...` prints."""
+
+from collections.abc import Iterator
+
+from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, dollars, percent, score
+from benchseal.reporting.figures import chance, percent_span, signed, signed_span, span
+from benchseal.scoring.report import Report
+from benchseal.scoring.rollup import Ranking, Rollup
+from benchseal.scoring.uncertainty import LEVEL, ONE_CONVERSATION
+
+
+def rollup_blocks(rollup: Rollup) -> Iterator[Block]:
+    yield Heading(count(sum(len(ranking.entries) for ranking in rollup.rankings), "run"))
+    if len(rollup.rankings) > 1:
+        yield Paragraph(
+            f"They differ in metric, data or questions, so they stand in {len(rollup.rankings)} groups. "
+            "A score in one says nothing against a score in another.",
+            "warning",
+        )
+    for ranking in rollup.rankings:
+        first = ranking.entries[0].report
+        covered = f"{count(ranking.questions, 'question')} in {count(len(first.tasks), 'conversation')}"
+        yield Heading(f"{ranking.metric}: {covered}")
+        yield _overall(ranking)
+        controls = ", ".join(f"{name} {score(means.question_micro_mean)}" for name, means in first.controls.items())
+        yield Paragraph(f"Controls: {controls}.")
+        yield from _warnings(ranking)
+        yield _categories(ranking)
+        yield from _judges(ranking)
+        yield from _contrasts(ranking)
+
+
+def _overall(ranking: Ranking) -> Table:
+    rows = [
+        (
+            entry.name,
+            report.subject,
+            score(report.question_micro_mean),
+            span(report.intervals.get("question_micro_mean")),
+            _recall(report),
+            dollars(report.usage.cost_usd) if report.usage.requests else "-",
+        )
+        for entry in ranking.entries
+        for report in [entry.report]
+    ]
+    return Table(("run", "", "micro mean", "95% interval", "turn recall", "cost"), rows)
+
+
+def _recall(report: Report) -> str:
+    if report.retrieval is None:
+        return "-"
+    k = max(report.retrieval.turn_recall)
+    return f"{percent(report.retrieval.turn_recall[k])} at {k}"
+
+
+def _warnings(ranking: Ranking) -> Iterator[Block]:
+    for entry in ranking.entries:
+        report = entry.report
+        if lost := [task for task in report.tasks.values() if task.status == "unmeasured"]:
+            yield Paragraph(f"{entry.name}: {count(len(lost), 'task')} not measured. {lost[0].reason}", "warning")
+        if report.run and report.run.backend == "mock":
+            yield Paragraph(f"{entry.name} used the mock backend, and measures nothing.", "warning")
+        for judge in report.judges:
+            if not judge.finished:
+                yield Paragraph(f"{entry.name}: {judge.name} is incomplete. {judge.reason}", "warning")
+            if judge.errata and judge.errata.above_ceiling:
+                yield Paragraph(f"{entry.name}: {judge.name} is above the ceiling that wrong golds leave.", "warning")
+    if bare := [entry.name for entry in ranking.entries if entry.report.sandbox == "none"]:
+        yield Paragraph(f"No sandbox, so the answers could have been read: {', '.join(bare)}.", "warning")
+    if not all(entry.report.held_out_split for entry in ranking.entries):
+        yield Paragraph("With no held-out split, a system may have been tuned on these questions.")
+
+
+def _categories(ranking: Ranking) -> Table:
+    first = ranking.entries[0].report
+    rows = [["questions", *(f"{group.questions:,}" for group in (*first.categories.values(), first.answerable))]]
+    rows += [
+        [entry.name, *(score(group.mean) for group in (*entry.report.categories.values(), entry.report.answerable))]
+        for entry in ranking.entries
+    ]
+    return Table(("", *first.categories, "answerable"), rows)
+
+
+def _judges(ranking: Ranking) -> Iterator[Block]:
+    """By judge, since one judge's accuracy says nothing against another's."""
+    rows = [
+        (
+            judge.name,
+            entry.name,
+            percent(judge.accuracy),
+            percent_span(judge.intervals.get("accuracy")),
+            f"{judge.questions:,}",
+            score(entry.report.answerable.mean),
+            f"{entry.report.answer_length.words:.1f}" if entry.report.answer_length else "-",
+        )
+        for entry in ranking.entries
+        for judge in entry.report.judges
+    ]
+    if rows:
+        header = ("judge", "run", "accuracy", "95% interval", "questions", "F1", "words")
+        yield Table(header, sorted(rows, key=lambda row: row[0]))
+
+
+def _contrasts(ranking: Ranking) -> Iterator[Block]:
+    if not (contrasts := ranking.contrasts):
+        return
+    rows = [
+        (c.b, c.a, signed(c.difference), signed_span(c.interval), chance(c.p_value), chance(c.corrected_p_value))
+        for c in contrasts
+    ]
+    yield Table(("run", "minus", "difference", "95% interval", "p", "corrected p"), rows)
+    conversations = len(ranking.entries[0].report.tasks)
+    if conversations == 1:
+        yield Paragraph(ONE_CONVERSATION, "warning")
+        return
+    real = sum((contrast.corrected_p_value or 1) < 1 - LEVEL for contrast in contrasts)
+    yield Paragraph(
+        f"After Holm's correction for {count(len(contrasts), 'comparison')}, the number under 0.05 is {real}. "
+        "The intervals are not corrected."
+    )
+    if len(contrasts) * 2 / 2**conversations >= 1 - LEVEL:
+        yield Paragraph(f"{conversations} conversations are too few for any difference to get there.", "warning")
