@@ -11,8 +11,7 @@ from memory_store import Settings, own_file
 
 from kit.answers import Answer
 from kit.memory import Hit
-from kit.reader import Evidence, bare_question, read
-from kit.task import fill, load_conversation, model_name
+from kit.task import Turn, bare_question, fill, load_conversation, model_name
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -47,7 +46,7 @@ class Reader:
         elif model_name():
             text = self._ask_model(question, context)
         else:
-            text = read(question, self._evidence(hits))
+            text = self._read_by_rule(question, hits)
         ids = list(dict.fromkeys(source for hit in hits for source in hit.ids))
         trace: dict[str, object] = {
             "recall_seconds": round(recalled.seconds, 6),
@@ -71,18 +70,22 @@ class Reader:
                     print(json.dumps({"role": role, "content": content}), file=file)
         return text
 
-    def _evidence(self, hits: Sequence[Hit]) -> list[Evidence]:
+    def _read_by_rule(self, question: str, hits: Sequence[Hit]) -> str:
         """A hit that quotes its source is read with speaker and date. A memory gains nothing by naming an id alone."""
+        from kit.reader import Evidence, read
+
         evidence = []
         for hit in hits:
-            quoted = [turn for source in hit.ids for turn in self._sources.get(source, ()) if turn.text in hit.text]
+            sources = [said for source in hit.ids for said in self._turns.get(source, ())]
+            quoted = [Evidence.from_turn(turn, date) for turn, date in sources if turn.text in hit.text]
             evidence += quoted or [Evidence(hit.text)]
-        return evidence
+        return read(question, evidence)
 
     @cached_property
-    def _sources(self) -> dict[str, list[Evidence]]:
-        sources = {}
+    def _turns(self) -> dict[str, list[tuple[Turn, str]]]:
+        """The dated turns that each id stands for."""
+        turns = {}
         for session in load_conversation().sessions:
-            sources[session.id] = [Evidence.from_turn(turn, session.date) for turn in session.turns]
-            sources.update({turn.id: [each] for turn, each in zip(session.turns, sources[session.id], strict=True)})
-        return sources
+            turns[session.id] = [(turn, session.date) for turn in session.turns]
+            turns.update({turn.id: [(turn, session.date)] for turn in session.turns})
+        return turns

@@ -30,7 +30,6 @@ Settings = Mapping[str, Any]
 class Primed:
     """What `prepare` found out. The file is there only after a whole ingest."""
 
-    scope: str
     free: bool  # the ingest called no model and no service
     probe: str  # a turn's text
     expected: list[str]  # what the memory recalled for it
@@ -63,7 +62,7 @@ def prime(settings: Settings) -> None:
     expected = _probe(plugin, probe)
     recall_writes = files != _files(state_folder())
     free = not connections and not any(name.startswith("BENCHSEAL_SERVICE_") for name in os.environ)
-    primed = Primed(os.environ["BENCHSEAL_SCOPE"], free, probe, expected, snapshot.left_out)
+    primed = Primed(free, probe, expected, snapshot.left_out)
     _discard(plugin)
 
     plugin = Plugin(settings)
@@ -109,7 +108,6 @@ class Store:
         self._primed = Primed(**json.loads(own_file("primed.json").read_bytes()))
         self._checked = False
         self._new: Snapshot | None = None
-        os.environ["BENCHSEAL_SCOPE"] = self._primed.scope  # under --reuse-state, that of the run which ingested
         if self._primed.ingest_again:
             self._ingest_again()
             return

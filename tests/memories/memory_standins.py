@@ -4,60 +4,38 @@ import json
 import re
 import threading
 import zlib
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from textwrap import dedent
 from urllib.parse import parse_qsl, urlsplit
 
+from support.provider import StandIn
 
-class StandIn:
+SOON = {"retry-after-ms": 1}
+OWNER = ("tenant_id", "agent_id", "fleet_id")
+
+
+class JsonStandIn(StandIn):
     """Serves `reply(method, path, query, headers, body) -> (status, document)`, one call at a time."""
 
     def __init__(self):
-        self.calls = []
+        super().__init__(self._respond)
         self.faults = []  # statuses to give before the next real reply
-        lock, outer = threading.Lock(), self
+        self._lock = threading.Lock()
 
-        class Handler(BaseHTTPRequestHandler):
-            def respond(self):
-                url = urlsplit(self.path)
-                body = json.loads(self.rfile.read(int(self.headers.get("Content-Length", 0))) or "null")
-                with lock:
-                    outer.calls.append((url.path, body))
-                    if outer.faults:
-                        status, document = outer.faults.pop(0), {"error": {"message": "Not now."}}
-                    else:
-                        status, document = outer.reply(
-                            self.command, url.path, dict(parse_qsl(url.query)), self.headers, body
-                        )
-                content = b"" if document is None else json.dumps(document).encode()
-                self.send_response(status)
-                self.send_header("Content-Type", "application/json")
-                self.send_header("Content-Length", str(len(content)))
-                self.end_headers()
-                self.wfile.write(content)
-
-            do_GET = do_POST = do_DELETE = respond
-
-            def log_message(self, *arguments):
-                pass
-
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *failure):
-        self._server.shutdown()
-        self._server.server_close()
+    def _respond(self, seen):
+        url = urlsplit(seen.path)
+        with self._lock:
+            if self.faults:
+                return self.faults.pop(0), {"error": {"message": "Not now."}}, SOON
+            body = json.loads(seen.body or "null")
+            status, document = self.reply(seen.method, url.path, dict(parse_qsl(url.query)), seen.headers, body)
+        return status, b"" if document is None else document, SOON
 
 
 def words(text):
     return re.findall(r"[a-z]{5,}", text.lower())
 
 
-class Provider(StandIn):
+class Provider(JsonStandIn):
     """Embeds a text as its bag of words, and fills the forms of Mem0 and HippoRAG by copying."""
 
     WIDTH = 256
@@ -66,11 +44,11 @@ class Provider(StandIn):
     @property
     def variables(self):
         models = {"BENCHSEAL_MODEL": "copyist", "BENCHSEAL_EMBEDDING_MODEL": "bag"}
-        return {"OPENAI_BASE_URL": f"{self.url}/v1", "OPENAI_API_KEY": "dummy", **models}
+        return {"OPENAI_BASE_URL": self.url, "OPENAI_API_KEY": "dummy", **models}
 
     @property
     def chats(self):
-        return [body["messages"] for path, body in self.calls if path.endswith("/chat/completions")]
+        return [seen.json["messages"] for seen in self.seen if seen.path.endswith("/chat/completions")]
 
     def reply(self, method, path, query, headers, body):
         common = {"model": body["model"], "usage": {"prompt_tokens": 9, "completion_tokens": 1, "total_tokens": 10}}
@@ -103,27 +81,30 @@ class Provider(StandIn):
         return "A reply."
 
 
-class Caura(StandIn):
+class Caura(JsonStandIn):
     """Keeps the limits and the quirks of the real server. test_caura.py holds both to the same checks."""
 
     def __init__(self, key=None):
         super().__init__()
         self.key = key
         self.memories = []
-        self.replies_to_lose = 0
+        self.replies_to_lose = self.searches_to_time_out = 0
         self.refused_word = None
         self._attempts = set()
 
     @property
     def variables(self):
-        return {"BENCHSEAL_SERVICE_CAURA": self.url}
+        return {"BENCHSEAL_SERVICE_CAURA": self.origin}
 
     def reply(self, method, path, query, headers, body):
-        if self.key and headers.get_all("X-API-Key") != [self.key]:
+        if self.key and headers.get("x-api-key") != self.key:
             return 401, {"detail": "Invalid API key"}
         match method, path:
             case "POST", "/api/v1/memories/bulk":
-                return self._write(body, headers.get("X-Bulk-Attempt-Id", ""))
+                return self._write(body, headers.get("x-bulk-attempt-id", ""))
+            case "POST", "/api/v1/memories":
+                owner = {key: body.get(key) for key in OWNER}
+                return 422 if "error" in self._store(owner, body, object()) else 201, {"id": "new", **body}
             case "POST", "/api/v1/search":
                 return self._search(body)
             case "DELETE", "/api/v1/memories" if "tenant_id" in query:
@@ -136,7 +117,7 @@ class Caura(StandIn):
             return 422, {"detail": "items must hold 1 to 100"}
         if not re.fullmatch(r"[A-Za-z0-9._:-]{1,128}", attempt):
             return 400, {"detail": "Missing or invalid X-Bulk-Attempt-Id"}
-        owner = {key: body.get(key) for key in ("tenant_id", "agent_id", "fleet_id")}
+        owner = {key: body.get(key) for key in OWNER}
         results = [{"index": n, **self._store(owner, item, (attempt, n))} for n, item in enumerate(body["items"])]
         if self.replies_to_lose:
             self.replies_to_lose -= 1
@@ -158,6 +139,9 @@ class Caura(StandIn):
         return {"status": "created"}
 
     def _search(self, body):
+        if self.searches_to_time_out:
+            self.searches_to_time_out -= 1
+            return 504, {"detail": "request timed out"}
         k, asked = body.get("top_k", 5), set(words(body["query"]))
         if not (1 <= k <= 20 and 1 <= len(body["query"]) <= 5_000):
             return 422, {"detail": "top_k must be 1 to 20, and the query 1 to 5000 characters"}

@@ -23,7 +23,8 @@ def caura():
 @pytest.fixture(params=["stand-in", pytest.param("real", marks=pytest.mark.heavy)])
 def url(request, caura):
     if request.param == "stand-in":
-        return caura.url
+        return caura.origin
+    time.sleep(1)  # it takes two bulk writes a second
     return os.environ.get("CAURA_TEST_URL") or pytest.skip("needs a Caura server: set CAURA_TEST_URL")
 
 
@@ -66,8 +67,7 @@ def test_clean_up_deletes_one_attempt_s_memories_and_its_loss_is_noticed(tmp_pat
     second.cleanup()
 
 
-def test_busy_and_lost_replies_store_each_session_once_with_its_date(tmp_path, caura):
-    caura.faults, caura.replies_to_lose = [429], 1
+def test_each_session_is_one_memory_with_its_date(tmp_path, caura):
     Attempt(tmp_path, "caura", variables=caura.variables).prepare()
     assert [(row["metadata"]["source_ids"], row["ts_valid_start"]) for row in caura.memories] == [
         ([f"D{day}"], f"2021-03-0{day + 1}T09:00:00+00:00") for day in (1, 2, 3)

@@ -70,7 +70,7 @@ def test_sessions_as_the_unit_and_retrieval_alone(tmp_path):
     with Provider() as provider:
         attempt = Attempt(tmp_path, "example", variables=provider.variables, unit="session", reader="none", top_k=1)
         outputs = attempt.prepare().answer(PARROT)
-    assert (outputs.retrieved, outputs.answers, provider.calls) == ({"0": ["D2"]}, {"0": ""}, [])
+    assert (outputs.retrieved, outputs.answers, provider.seen) == ({"0": ["D2"]}, {"0": ""}, [])
 
 
 def test_the_reader_sees_earlier_questions_only_when_stateful(tmp_path):

@@ -11,13 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
-from memory_standins import StandIn
 
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution import wheels
 from benchseal.execution.packages import Platform, install_packages
 from benchseal.execution.runtime import fetch_models, provide
 from benchseal.model import Harness, Pin, SourceFile
+from support.provider import StandIn
 
 PLAIN = Harness("plain", {"harness.toml": SourceFile(b"")}, {}, ("true",))
 
@@ -119,18 +119,13 @@ def test_a_wheel_cannot_ask_for_a_build_through_its_dependencies(tmp_path, index
         needing(tmp_path, wheel.name)
 
 
-class Hub(StandIn):
-    def reply(self, *call):
-        return 200, "weights"
-
-
 def test_model_files_are_fetched_once_and_a_wrong_copy_is_replaced():
-    content = b'"weights"'
-    with Hub() as hub:
+    content = b"weights"
+    with StandIn(lambda seen: content) as hub:
         pin = Pin(url=hub.url, size=len(content), sha256=hashlib.sha256(content).hexdigest())
         harness = replace(PLAIN, model_files={"small/model.bin": pin})
         folder = fetch_models(harness)
-        assert (fetch_models(harness), len(hub.calls)) == (folder, 1)
+        assert (fetch_models(harness), len(hub.seen)) == (folder, 1)
         (folder / "small/model.bin").write_bytes(b"cut")
         assert (fetch_models(harness) / "small/model.bin").read_bytes() == content
 

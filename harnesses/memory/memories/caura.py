@@ -2,8 +2,6 @@
 
 import json
 import os
-import random
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -20,8 +18,6 @@ settings: dict[str, Any] = {"tenant": "default", "unit": "session"}
 BATCH_ITEMS = 100
 MIN_CHARACTERS, MAX_CHARACTERS = 10, 10_000
 QUERY_CHARACTERS = 5_000
-RETRIES = 8
-PASSING_FAULTS = (429, 502, 503, 504)
 DATE_FORMATS = ("%I:%M %p on %d %B, %Y", "%Y/%m/%d (%a) %H:%M", "%Y-%m-%d")
 
 
@@ -49,7 +45,7 @@ class Caura:
     def wait_ready(self) -> None:
         for start in range(0, len(self.waiting), BATCH_ITEMS):
             items = self.waiting[start : start + BATCH_ITEMS]
-            # With the same attempt id, a retry after a lost reply stores nothing twice.
+            # With this id the gateway may send the batch again after a lost reply: nothing is stored twice.
             headers = {"X-Bulk-Attempt-Id": f"{self.agent}-{start}"}
             results = _call("POST", "/memories/bulk", {**self.owner, "items": items}, headers)["results"]
             # The status is 200 even when every item failed.
@@ -67,7 +63,8 @@ class Caura:
             "query": question[:QUERY_CHARACTERS],
             "top_k": k,
         }
-        items = _call("POST", "/search", search)["items"]
+        # The key tells the gateway that it may repeat this POST when an overloaded server times out.
+        items = _call("POST", "/search", search, {"Idempotency-Key": os.urandom(8).hex()})["items"]
         return [Hit(item["content"], (item.get("metadata") or {}).get("source_ids", ())) for item in items]
 
     def cleanup(self) -> None:
@@ -90,18 +87,14 @@ def _timestamp(date: str) -> str | None:
 
 
 def _call(method: str, route: str, body: object = None, headers: Mapping[str, str] | None = None) -> Any:
-    """Each of these calls is safe to repeat."""
+    """The gateway adds the key, and waits and tries again when the server is busy."""
     base = os.environ["BENCHSEAL_SERVICE_CAURA"].rstrip("/")
     content = None if body is None else json.dumps(body).encode()
     request = Request(f"{base}/api/v1{route}", content, {"Content-Type": "application/json", **(headers or {})})
     request.method = method
-    pauses = (min(0.2 * 2**step, 8) * random.uniform(0.5, 1) for step in range(RETRIES))
-    while True:
-        try:
-            with urlopen(request) as response:
-                return json.loads(response.read() or "null")
-        except HTTPError as error:
-            if error.code not in PASSING_FAULTS or (pause := next(pauses, None)) is None:
-                said = error.read(500).decode(errors="replace")
-                raise StoreError(f"Caura refused {method} {route} with HTTP {error.code}: {said}") from None
-        time.sleep(pause)
+    try:
+        with urlopen(request) as response:
+            return json.loads(response.read() or "null")
+    except HTTPError as error:
+        said = error.read(500).decode(errors="replace")
+        raise StoreError(f"Caura refused {method} {route} with HTTP {error.code}: {said}") from None
