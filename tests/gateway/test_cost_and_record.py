@@ -87,3 +87,8 @@ def test_a_judge_with_its_own_server_does_not_get_the_agents_key(provider, monke
     assert find_provider("j", "JUDGE").key == find_provider("m").key
     monkeypatch.setenv("HG_JUDGE_BASE_URL", f"{provider.origin}/other")
     assert find_provider("j", "JUDGE").key == ""
+
+
+def test_one_vendors_key_does_not_go_to_the_other(monkeypatch):
+    monkeypatch.setenv("HG_AGENT_API_KEY", "sk-openai")
+    assert [find_provider(model, "JUDGE").key for model in ("gpt-4o", "claude-haiku-4-5")] == ["sk-openai", ""]

@@ -54,31 +54,35 @@ class Provider:
 def find_provider(model: str | None, role: Role = "AGENT") -> Provider | None:
     """None when no model is named: a key that merely lies around is never spent."""
     if role == "AGENT":
-        model = model or _variable("HG_AGENT_MODEL") or ("mock" if _variable("HG_AGENT_BACKEND") == "mock" else None)
-        _backend("HG_AGENT")
+        is_mock = _backend("HG_AGENT") == "mock"
+        model = model or _variable("HG_AGENT_MODEL") or ("mock" if is_mock else None)
     if not model:
         return None
     # A role that has a server of its own does not get the agent's key.
     prefix = f"HG_{role}" if _variable(f"HG_{role}_BACKEND") or _variable(f"HG_{role}_BASE_URL") else "HG_AGENT"
-    base_url, key = _variable(f"{prefix}_BASE_URL"), _variable(f"HG_{role}_API_KEY") or _variable(f"{prefix}_API_KEY")
-    is_claude = (
-        model.startswith("claude")
-        and not base_url
-        and (_variable("ANTHROPIC_API_KEY") or not _variable("OPENAI_BASE_URL"))
-    )
-    backend = _backend(prefix) or ("anthropic" if is_claude else "openai")
+    backend, base_url, key = _backend(prefix), _variable(f"{prefix}_BASE_URL"), _variable(f"{prefix}_API_KEY")
     if backend == "mock":
         return Provider(backend, model)
-    if backend == "anthropic" and role == "EMBEDDING":
-        backend, base_url, key = "openai", "", _variable("HG_EMBEDDING_API_KEY")
+    if backend == "anthropic" and role == "EMBEDDING":  # it has no embeddings
+        backend, base_url, key = "openai", "", ""
+    if not (backend or base_url):
+        backend = _vendor_of(model)
+        if role != "AGENT" and key.startswith("sk-ant-") != (backend == "anthropic"):
+            key = ""  # the agent's key is another vendor's
+    backend = backend or "openai"
     base_url = base_url or _variable(f"{backend.upper()}_BASE_URL") or _VENDOR_URLS[backend]
-    key = key or _variable(f"{backend.upper()}_API_KEY")
+    key = _variable(f"HG_{role}_API_KEY") or key or _variable(f"{backend.upper()}_API_KEY")
     check_url(base_url, "The provider's base URL")
     if not (key.isascii() and key.isprintable()):
         raise UsageError("The API key holds a line break or a character that no key has. Set it again.")
     if backend == "anthropic" and not urlsplit(base_url).path.rstrip("/").endswith("/v1"):
         base_url = f"{base_url.rstrip('/')}/v1"
     return Provider(backend, model, base_url, key)
+
+
+def _vendor_of(model: str) -> Backend:
+    has_only_a_proxy = _variable("OPENAI_BASE_URL") and not _variable("ANTHROPIC_API_KEY")
+    return "anthropic" if model.startswith("claude") and not has_only_a_proxy else "openai"
 
 
 def check_url(url: str, what: str) -> None:

@@ -1,0 +1,139 @@
+"""What goes wrong around a run: kills at any moment, a full disk, a second run, and input past every limit."""
+
+import gzip
+import json
+import random
+import resource
+import shlex
+import subprocess
+import sys
+import threading
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from benchseal import limits
+from support.harnesses import stored_answers, wait_until, write_harness
+from support.provider import echo_hash
+
+BENCHSEAL = (sys.executable, "-m", "benchseal")
+RUN = ("run", "--harness", "fullcontext", "--dataset", "sample", "--model", "m", "--concurrency", "4", "--json")
+
+
+def answers(run):
+    return [stored_answers(run, name) for name in ("conv-1", "conv-2")]
+
+
+def test_a_run_that_is_killed_again_and_again_ends_as_a_clean_one(cli, provider):
+    clean = cli(*RUN, "--run-id", "clean").json
+    provider.seen.clear()
+    provider.respond = lambda seen: threading.Event().wait(0.02) or echo_hash(seen)
+    chance = random.Random(0)
+    moments = [
+        Path("runs/r").exists,
+        *(lambda calls=calls: len(provider.seen) >= calls for calls in sorted(chance.sample(range(1, 36), 2))),
+        lambda: any(Path("runs/r").rglob("answers.json")),
+    ]
+    for moment in moments:
+        with subprocess.Popen([*BENCHSEAL, *RUN, "--run-id", "r", "--resume"], stdout=subprocess.DEVNULL) as process:
+            wait_until(moment)
+            process.kill()
+    assert cli(*RUN, "--run-id", "r", "--resume").json["usage"] == clean["usage"]
+    assert answers("runs/r") == answers("runs/clean")
+    assert len(provider.seen) <= 40 + 4 * len(moments)
+    cli("verify", "runs/r")
+
+
+@pytest.mark.parametrize("free_kb", [40, 180])
+def test_a_full_disk_is_named_and_the_run_can_be_resumed(cli, provider, bwrap, tmp_path, free_kb):
+    cli(*RUN, "--run-id", "clean")
+    run = shlex.join([*BENCHSEAL, *RUN, "--sandbox", "none", "--runs-root", "disk", "--run-id", "r", "--resume"])
+    script = (
+        f"head -c {(2048 - free_kb) * 1024} /dev/zero > disk/ballast; {run} 2> said; echo $? > code; "
+        f"rm disk/ballast; {run} && cp -r disk/r runs/r"
+    )
+    small_disk = ("bwrap", "--dev-bind", "/", "/", "--size", str(2048 * 1024), "--tmpfs", tmp_path / "disk")
+    subprocess.run([*small_disk, "sh", "-c", script], check=True, stdout=subprocess.DEVNULL)
+    assert Path("code").read_text() == "1\n"
+    assert "No space left" in Path("said").read_text()
+    assert "Traceback" not in Path("said").read_text()
+    assert answers("runs/r") == answers("runs/clean")
+
+
+def test_runs_at_once_in_one_folder_keep_apart(tmp_path):
+    command = [*BENCHSEAL, "run", "--dataset", "sample", "--limit", "1"]
+    flags = ([], ["--run-id", "same"], ["--run-id", "same"])
+    processes = [subprocess.Popen(command + more, cwd=tmp_path, stdout=subprocess.DEVNULL) for more in flags]
+    assert sorted(process.wait() for process in processes) == [0, 0, 2]
+    reports = [json.loads((run / "report.json").read_bytes()) for run in (tmp_path / "runs").iterdir()]
+    assert [report["complete"] for report in reports] == [True, True]
+
+
+def sparse(path, size):
+    path.parent.mkdir(exist_ok=True)
+    with path.open("wb") as file:
+        file.truncate(size + 1)
+
+
+def gzip_bomb(path):
+    path.write_bytes(gzip.compress(b" " * limits.MB) * (limits.RESULTS_BYTES // limits.MB + 1))
+
+
+def crowded_zip(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        for name in ("manifest.json", *map(str, range(limits.BUNDLE_FILES))):
+            archive.writestr(name, "")
+
+
+def crowded_folder(path):
+    write_harness(path, "")
+    for number in range(limits.HARNESS_FILES):
+        (path / str(number)).touch()
+
+
+def own_dataset(path, fill):
+    fill(path / "conversations.json")
+    (path / "dataset.toml").write_text('name = "own"')
+
+
+def text(content):
+    return lambda path: path.parent.mkdir(exist_ok=True) or path.write_text(content)
+
+
+DEEP = "[" * 50_000 + "]" * 50_000
+ALIASES = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
+PAST_A_LIMIT = {
+    "large results": ("verify f.json", lambda: sparse(Path("f.json"), limits.RESULTS_BYTES), "512 MB"),
+    "gzip bomb": ("verify f.json.gz", lambda: gzip_bomb(Path("f.json.gz")), "512 MB"),
+    "deep results": ("verify f.json", lambda: text(DEEP)(Path("f.json")), "nested"),
+    "crowded bundle": ("verify f.zip", lambda: crowded_zip(Path("f.zip")), "20,000"),
+    "large harness": ("run --harness h", lambda: sparse(write_harness("h", "") / "x", limits.HARNESS_BYTES), "256 MB"),
+    "crowded harness": ("run --harness h", lambda: crowded_folder(Path("h")), "5,000"),
+    "deep harness.toml": ("run --harness h", lambda: text(f"x = {DEEP}")(Path("h/harness.toml")), "nested"),
+    "large prompt": ("run --set prompt=p", lambda: sparse(Path("p"), limits.CONFIG_BYTES), "1 MB"),
+    "deep config": ("run --config c.yaml", lambda: text(DEEP)(Path("c.yaml")), "nested"),
+    "alias bomb": ("run --config c.yaml", lambda: text(ALIASES)(Path("c.yaml")), "alias"),
+    "large dataset": (
+        "data lint --dataset d",
+        lambda: own_dataset(Path("d"), lambda path: sparse(path, limits.DATASET_BYTES)),
+        "512 MB",
+    ),
+    "deep dataset": ("data lint --dataset d", lambda: own_dataset(Path("d"), text(DEEP)), "nested"),
+}
+
+
+@pytest.mark.parametrize("case", PAST_A_LIMIT)
+def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path, monkeypatch, case):
+    command, make, message = PAST_A_LIMIT[case]
+    monkeypatch.chdir(tmp_path)
+    make()
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (1500 * limits.MB,) * 2)
+        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+
+    words = [*BENCHSEAL, *command.split(), *([] if "--dataset" in command else ["--dataset", "sample"])]
+    ended = subprocess.run(words, preexec_fn=cap, capture_output=True, text=True)
+    assert (ended.returncode, "Traceback" in ended.stderr) == (2, False), ended.stderr
+    assert message in ended.stderr
