@@ -42,9 +42,15 @@ def control_cases(exam: Exam) -> dict[str, list[Case]]:
 
 
 def _unrelated_answers(key: AnswerKey, gold: Gold) -> Iterator[str]:
-    """Answers of the same category and conversation that share no word with the gold, and so are hardly ever right."""
-    others = key.golds[gold.index + 1 :] + key.golds[: gold.index]
-    answers = dict.fromkeys(scored_gold(other) for other in others if other.category is gold.category)
+    """Answers of the same category and conversation that share no word with the gold, and so are hardly ever right.
+
+    Those to questions that open with the same word come first, so that a "when" gets a date.
+    """
+    others = [
+        other for other in key.golds[gold.index + 1 :] + key.golds[: gold.index] if other.category is gold.category
+    ]
+    others.sort(key=lambda other: other.question.split()[:1] != gold.question.split()[:1])
+    answers = dict.fromkeys(map(scored_gold, others))
     return (answer for answer in answers if answer and not f1(answer, gold.answer))
 
 
