@@ -29,7 +29,7 @@ def with_memory(harness: Harness, memory: str) -> Harness:
         harness = _with_heams_plugin(harness, memory)
     elif memory in bundled:
         harness = _with_file(harness, memory, bundled[memory])
-    elif memory.endswith(".py"):
+    elif memory.lower().endswith(".py"):
         path = Path(memory).expanduser()
         harness = replace(_with_file(harness, path.name, path), bundled=False)
     elif Path(memory).exists():
