@@ -1,6 +1,8 @@
 import pytest
 from result_files import as_lines, grouped, save
 
+from benchseal.datasets.errata import load_errata
+
 NAMES_IN_THE_PAPERS_ORDER = {1: "single-hop", 2: "temporal", 3: "multi-hop", 4: "open-domain", 5: "adversarial"}
 ACCURACY = 26 / 40
 
@@ -99,6 +101,18 @@ def test_our_own_answers_are_audited_for_copied_golds(cli, locomo):
     result = cli("verify", folder, "--strict", "--json", exit_code=1)
     assert list(codes(result)) == ["gold-matches"]
     assert "long golds" in result.json["findings"][0]["message"]
+
+
+def test_copies_of_known_wrong_golds_are_found_alone(cli, locomo):
+    if not (wrong := load_errata(locomo)):
+        pytest.skip("needs LoCoMo's errata beside its data")
+    rows = [
+        {"question": gold.question, "prediction": gold.answer}
+        for key in locomo.keys
+        for gold in key.golds
+        if (key.task_id, gold.index) in wrong and len(gold.answer.split()) < 6
+    ]
+    assert "public audit found wrong" in cli("verify", save("r.json", rows), "--json").json["findings"][-1]["message"]
 
 
 def test_short_right_answers_are_no_sign_of_copying(cli, locomo):

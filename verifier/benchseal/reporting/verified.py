@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, score
-from benchseal.reporting.sections import summary_blocks
+from benchseal.reporting.figures import span
+from benchseal.reporting.sections import caveat_blocks, summary_blocks
 from benchseal.scoring.report import Group
-from benchseal.scoring.uncertainty import Interval
 from benchseal.submissions.results.fields import Fields
 from benchseal.submissions.results.report import Claimed, Coverage, Finding, ForeignReport
 
@@ -52,6 +52,7 @@ def _partial_scores(report: ForeignReport, coverage: Coverage) -> Iterator[Block
         yield Paragraph(f"Answers have {length.words:.1f} words on average, and golds {length.gold_words:.1f}.")
     controls = ", ".join(f"{name} {score(means.question_micro_mean)}" for name, means in report.controls.items())
     yield Paragraph(f"Controls on the same rows: {controls}.")
+    yield from caveat_blocks(report)
     yield Paragraph("Questions are left out, so there is no question-micro mean and no conversation mean.")
     yield Paragraph(f"There is no held-out split in {report.dataset.title}: a system may have been tuned on it.")
     yield Paragraph(f"Metric: {report.metric}", "quiet")
@@ -90,15 +91,9 @@ def _stored(claimed: Claimed) -> Iterator[Block]:
     if claimed.stored_accuracy is not None:
         majority = claimed.stored_majority_accuracy
         passes = "" if majority is None else f" (the mean of its passes; their majority gives {majority:.2%})"
-        yield Paragraph(
-            f"Its own verdicts give an accuracy of {claimed.stored_accuracy:.2%}{passes}; not judged again."
-        )
+        yield Paragraph(f"Its own verdicts give an accuracy of {claimed.stored_accuracy:.2%}{passes}.")
     if claimed.stored_f1 is not None:
         yield Paragraph(f"Its own F1 scores have a mean of {score(claimed.stored_f1)}.")
     if claimed.summary:
         stated = ", ".join(f"{path} {value:.4g}" for path, value in list(claimed.summary.items())[:4])
         yield Paragraph(f"Its summary states: {stated}.")
-
-
-def span(interval: Interval | None) -> str:
-    return "-" if interval is None else f"[{interval[0]:.3f}, {interval[1]:.3f}]"

@@ -68,10 +68,10 @@ def _gold_matches(answers: list[Given], wrong_golds: Collection[tuple[str, int]]
     }
     facts = [f"{len(cases)} of {size} {kind}" for kind, (cases, size) in signs.items() if cases]
     shown = [cases for cases, _ in signs.values()]
-    typos = [given for given in copies if _has_typo(given.slot)]
+    typos = {word: given for given in copies for word in _typos(given.slot)}
     if len(typos) >= (1 if facts else _FEWEST_TYPOS):
-        facts.append(f"{len(typos)} golds with a spelling that the conversation does not use")
-        shown.insert(0, typos)
+        facts.append(f"spellings that only the golds have ({', '.join(list(typos)[:5])})")
+        shown.insert(0, list(typos.values()))
     if facts:
         yield finding(
             "gold-matches",
@@ -108,16 +108,18 @@ def _letters(text: str) -> bytes:
     return text.encode().lower().translate(None, _NOT_LETTERS)
 
 
-def _has_typo(slot: Slot) -> bool:
-    """Whether the gold has a word that is one slip away from a word of its evidence, and occurs nowhere."""
+def _typos(slot: Slot) -> list[str]:
+    """The words of a gold that are one slip away from a word of its evidence, and that nobody says."""
     turns = slot.key.conversation.turns
     cited = {word for turn in turns if turn.id in slot.gold.evidence for word in words(turn.text) if len(word) > 5}
-    slips = [
+    return [
         word
-        for word in set(words(slot.gold.answer)) - cited
-        if word.isalpha() and any(word[-1] == other[-1] and OSA.distance(word, other) == 1 for other in cited)
+        for word in words(slot.gold.answer)
+        if word.isalpha()
+        and word not in cited
+        and any(word[-1] == other[-1] and OSA.distance(word, other) == 1 for other in cited)
+        and not any(word in turn.text.casefold() for turn in turns)
     ]
-    return any(not any(slip in turn.text.casefold() for turn in turns) for slip in slips)
 
 
 def _comma_stuffing(multi_hop: list[Given]) -> Iterator[Finding]:

@@ -1,0 +1,56 @@
+from pathlib import Path
+
+import pytest
+from result_files import prediction, save
+
+
+@pytest.fixture
+def board(cli):
+    return lambda: cli("board", "all", "--dataset", "sample", "--json").json
+
+
+def names(ranking):
+    return [(row["name"], row["rank"]) for row in ranking["rows"]]
+
+
+def test_unlike_results_are_never_ranked_together(board, sample, rows):
+    save("all/good.json", rows)
+    save("all/same.json", rows)
+    save("all/poor.json", [row | {"prediction": "no idea"} for row in rows])
+    save("all/answerable.json", [row for row in rows if row["category"] != 5])
+    for key in sample.keys:
+        save(f"all/ours/{key.sample_id}.json", {gold.index: prediction(gold) for gold in key.golds})
+    harbor, unknown, answerable = board()["rankings"]
+    assert [name for name in names(unknown) if name[1]] == [("good.json", 1), ("same.json", 1), ("poor.json", 3)]
+    assert (harbor["metric"], harbor["rows"][0]["name"]) == ("sample.harbor.question_micro_mean.v1", "oracle control")
+    assert {name for name, rank in names(harbor) if rank} == {"ours"}
+    assert (answerable["ranked_by"], answerable["questions"]) == ("answerable", 32)
+    assert answerable["rows"][1]["findings"][0]["code"] == "dropped-category"
+
+
+def test_what_cannot_be_ranked_is_listed_with_its_reason(board, rows, tmp_path):
+    save("all/good.json", rows)
+    save("all/broken.json", "{")
+    save("all/broken.zip", "not a zip")
+    save("all/part.json", rows[:5])
+    save("all/summary.json", {"accuracy": 0.99})
+    result = board()
+    reasons = {entry["name"]: entry["reason"] for entry in result["unranked"]}
+    assert list(reasons) == ["broken.json", "broken.zip", "part.json", "summary.json"]
+    assert reasons["broken.json"].startswith("broken.json, line 1")
+    assert "5 of the 32" in reasons["part.json"]
+    assert ("good.json", 1) in names(result["rankings"][0])
+
+
+def test_names_stay_text_on_both_pages(board, rows):
+    save("all/<img src=x>|[a](b).json", rows)
+    board()
+    html, markdown = Path("board/board.html").read_text(), Path("board/board.md").read_text()
+    assert "&lt;img src=x&gt;" in html
+    assert "<img" not in html + markdown
+    assert r"\|\[a\](b).json" in markdown
+
+
+def test_an_empty_folder_is_an_error(cli):
+    Path("all").mkdir()
+    assert "holds no bundles" in cli("board", "all", exit_code=2).stderr

@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import click
+
+from benchseal import storage
+from benchseal.cli.shared import emit, json_option
+from benchseal.console import say
+from benchseal.reporting.board import TITLE, board_blocks, finding_blocks
+from benchseal.reporting.html import to_html
+from benchseal.reporting.markdown import to_markdown
+from benchseal.workflows.board import make_board
+
+
+@click.command()
+@click.argument("folder", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option(
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="board",
+    show_default=True,
+    help="The folder for board.md and board.html.",
+)
+@click.option("--dataset", metavar="NAME|FOLDER", help="[default: a run's or bundle's own, else locomo]")
+@json_option
+def board(folder: Path, output: Path, dataset: str | None, as_json: bool) -> None:
+    """Build a leaderboard from a folder of bundles, runs and result files. Each is verified first."""
+    result = make_board(folder, dataset, output)
+    page = [*board_blocks(result), *finding_blocks(result)]
+    storage.write(output / "board.md", to_markdown(page))
+    storage.write(output / "board.html", to_html(TITLE, page))
+    say(f"Wrote {output / 'board.md'} and {output / 'board.html'}.")
+    emit(result, board_blocks(result), as_json)
