@@ -51,6 +51,7 @@ class Section:
     title: str
     parts: Sequence[Part]
     narrow: bool = False  # two of these stand side by side on a wide screen
+    listed: bool = True  # among the links at the top
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,104 @@
+"""The page of a comparison."""
+
+from collections.abc import Mapping, Sequence
+
+from benchseal.reporting.comparison import comparison_blocks
+from benchseal.reporting.document import Heading, Paragraph, Table, count, score
+from benchseal.reporting.figures import signed, signed_span
+from benchseal.reporting.html.charts import Axis, Bar, Bars
+from benchseal.reporting.html.explorer import explorer
+from benchseal.reporting.html.page import Finding, Page, Part, Section
+from benchseal.reporting.html.parts import (
+    between_controls,
+    cost_plot,
+    folds,
+    outcome_table,
+    paragraphs,
+    recall_plot,
+    score_bar,
+    side_by_side,
+)
+from benchseal.reporting.html.sheets import Marking
+from benchseal.scoring.comparison import Change, Comparison, Difference
+from benchseal.scoring.report import Report
+from benchseal.scoring.uncertainty import LEVEL
+
+
+def side_names(comparison: Comparison) -> tuple[str, str]:
+    return f"A: {comparison.a.name}", f"B: {comparison.b.name}"
+
+
+def comparison_page(comparison: Comparison, a: Report, b: Report, marking: Marking | None) -> Page:
+    """There is a marking if a side is a run folder, since a report holds no answers."""
+    blocks, reports = list(comparison_blocks(comparison)), dict(zip(side_names(comparison), (a, b), strict=True))
+    changes = {"B won": comparison.won, "B lost": comparison.lost}
+    tags = {change.question_id: tag for tag, listed in changes.items() for change in listed}
+    notes = [Paragraph(f"{name}: {note}") for name, report in reports.items() for note in report.notes]
+    tables = [Heading("Scores"), *(block for block in blocks if isinstance(block, Table))]
+    tables += [block for tag, listed in changes.items() if listed and not marking for block in _changes(tag, listed)]
+    signatures = [Paragraph(f"{name}: {report.signature}", "quiet") for name, report in reports.items()]
+    return Page(
+        title=f"{comparison.b.name} against {comparison.a.name}",
+        subtitle=f"On {comparison.measure} · {comparison.dataset.title}",
+        opening=[_finding(comparison), *_scale(comparison, a), *paragraphs(blocks, "warning")],
+        sections=[
+            *side_by_side(
+                Section("Categories", _differences(comparison.categories)),
+                Section("Conversations", _differences(comparison.conversations)),
+                Section("Recall", recall_plot(reports)),
+                Section("Cost", cost_plot(reports)),
+                Section("Notes", [*paragraphs(blocks, "plain"), *notes]),
+            ),
+            Section("Outcomes", outcome_table(marking)),
+            Section("Questions", [explorer(marking, tags)] if marking else []),
+            Section("Details", folds(tables)),
+        ],
+        footer=[*paragraphs(blocks, "quiet"), *signatures],
+    )
+
+
+def _finding(comparison: Comparison) -> Finding:
+    if comparison.difference is None:
+        return Finding("No difference yet", "")
+    label = "B minus A" + (f", 95% interval {signed_span(comparison.interval)}" if comparison.interval else "")
+    meaning = f"B won {count(len(comparison.won), 'question')} and lost {len(comparison.lost):,}."
+    if comparison.p_value is not None:
+        beyond = comparison.p_value < 1 - LEVEL
+        meaning += f" The difference is {'more than' if beyond else 'within'} what chance would give."
+    gate = {"pass": " The gate passes.", "regression": " The gate fails."}.get(comparison.outcome, "")
+    return Finding(signed(comparison.difference), label, meaning + gate)
+
+
+def _scale(comparison: Comparison, a: Report) -> list[Part]:
+    if comparison.difference is None:
+        return []
+    first, second = side_names(comparison)
+    bars = [
+        score_bar(first, comparison.a.mean, comparison.a.interval, comparison.a.subject),
+        score_bar(second, comparison.b.mean, comparison.b.interval, comparison.b.subject, "second"),
+    ]
+    # The controls are known for the question-micro mean alone.
+    return [between_controls(bars, a) if comparison.on == "f1" else Bars(bars)]
+
+
+def _differences(parts: Mapping[str, Difference]) -> list[Part]:
+    if len(parts) < 2:
+        return []
+    bars = [
+        Bar(
+            label=name,
+            value=part.difference,
+            figure=signed(part.difference),
+            interval=part.interval,
+            aside=f"A {score(part.a)}, B {score(part.b)}",
+            ink="second" if part.difference > 0 else "main",
+        )
+        for name, part in parts.items()
+    ]
+    ends = [end for part in parts.values() for end in (part.difference, *(part.interval or ()))]
+    return [Bars(bars, Axis.around([0, *ends]), "B minus A: right of zero, B is ahead.")]
+
+
+def _changes(title: str, changes: Sequence[Change]) -> tuple[Heading, Table]:
+    rows = [(change.question_id, change.category, score(change.a), score(change.b)) for change in changes]
+    return Heading(f"{title} {count(len(rows), 'question')}"), Table(("question", "category", "A", "B"), rows)

@@ -1,0 +1,153 @@
+"""The explorer's data, packed so that a page stays small. static/questions.js unpacks it."""
+
+import json
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from benchseal.console import printable
+from benchseal.datasets.errata import load_errata
+from benchseal.datasets.keys import AnswerKey
+from benchseal.datasets.presentation import REFUSAL
+from benchseal.reporting.document import shorten
+from benchseal.reporting.html.page import Explorer
+from benchseal.reporting.html.sheets import Line, Marking, Outcome
+from benchseal.scoring.tables import question_id
+
+_MOST_BYTES = 2_700_000
+_LENGTHS = (4000, 2000, 1000, 600, 400, 250, 150, 100, 60, 30, 10)
+_OUTCOMES = {outcome: number for number, outcome in enumerate(Outcome)}
+
+T = TypeVar("T", bound=Hashable)
+
+
+class _Shelf(Generic[T]):
+    """Keeps each value once, and gives its position."""
+
+    def __init__(self) -> None:
+        self.positions: dict[T, int] = {}
+
+    def __call__(self, value: T) -> int:
+        return self.positions.setdefault(value, len(self.positions))
+
+    def values(self) -> list[T]:
+        return list(self.positions)
+
+
+class _Source(NamedTuple):
+    id: str
+    date: int
+    text: str
+
+
+class _Question(NamedTuple):
+    id: str
+    category: str
+    question: str
+    gold: str
+    trap: str
+    evidence: list[int]
+    erratum: str | None
+    tag: str | None
+
+
+class _Answer(NamedTuple):
+    outcome: int
+    text: int
+    score: float
+    declined: int
+    rule: int
+    retrieved: int | None
+    ranks: Sequence[int | None] | None
+    recalled: int
+    judgements: list[tuple[bool | None, int]]
+
+
+class _Packer:
+    def __init__(self, most_listed: int) -> None:
+        self.most_listed = most_listed
+        self.said = _Shelf[str]()  # by harnesses and judges, so of any length
+        self.phrases = _Shelf[str]()
+        self.sources = _Shelf[_Source]()
+        self.rankings = _Shelf[tuple[int | None, ...]]()  # how many ids there were, and then the first sources
+
+    def sources_of(self, key: AnswerKey) -> dict[str, _Source]:
+        found = {}
+        for session in key.conversation.sessions:
+            date = self.phrases(session.date)
+            found[session.id] = _Source(session.id, date, f"The whole session, {len(session.turns)} turns.")
+            for turn in session.turns:
+                caption = f" [image: {turn.caption}]" if turn.caption else ""
+                found[turn.id] = _Source(turn.id, date, f"{turn.speaker}: {turn.text}{caption}")
+        return found
+
+    def answer(self, line: Line, sources: Mapping[str, _Source]) -> _Answer | None:
+        if line.marked is None:
+            return None
+        return _Answer(
+            outcome=_OUTCOMES[line.outcome],
+            text=self.said(line.marked.answer),
+            score=round(line.marked.score, 4),
+            declined=int(line.marked.declined),
+            rule=self.phrases(line.marked.rule),
+            retrieved=None if line.retrieved is None else self._ranking(line.retrieved, sources),
+            ranks=line.ranks,
+            recalled=self.said("\n\n".join(line.recalled)),
+            judgements=[(j.correct, self.said(j.reply or j.rule or "")) for j in line.judgements],
+        )
+
+    def _ranking(self, ids: Sequence[str], sources: Mapping[str, _Source]) -> int:
+        listed = (self.sources(sources[name]) if name in sources else None for name in ids[: self.most_listed])
+        return self.rankings((len(ids), *listed))
+
+
+def explorer(marking: Marking, tags: Mapping[str, str] | None = None) -> Explorer:
+    """`tags` are by question id, and each can be filtered on."""
+    packer = _Packer(most_listed=max(5, min(20, 60 // len(marking.sheets))))
+    errata = load_errata(marking.exam.dataset) or {}
+    questions, answers, lines = [], [], zip(*marking.lines, strict=True)
+    for key in marking.exam.keys:
+        sources = packer.sources_of(key)
+        for gold in key.golds:
+            name, wrong = question_id(key.task_id, gold.index), errata.get((key.task_id, gold.index))
+            questions.append(
+                _Question(
+                    id=name,
+                    category=gold.category.label,
+                    question=gold.question,
+                    gold=gold.answer if gold.answerable else REFUSAL,
+                    trap=gold.trap,
+                    evidence=[packer.sources(sources[turn]) for turn in gold.evidence],
+                    erratum=wrong.reason if wrong else None,
+                    tag=tags.get(name) if tags else None,
+                )
+            )
+            answers.append([packer.answer(line, sources) for line in next(lines)])
+    rest = _json(
+        {
+            "outcomes": [outcome.value for outcome in Outcome],
+            "sheets": [{"name": sheet.name, "judges": list(sheet.judgements)} for sheet in marking.sheets],
+            "phrases": packer.phrases.values(),
+            "sources": packer.sources.values(),
+            "rankings": packer.rankings.values(),
+            "questions": questions,
+            "answers": answers,
+        }
+    )
+    # Many sheets, or a large dataset, outgrow the limit before the texts of their answers vanish.
+    room = max(_MOST_BYTES - len(rest.encode(errors="replace")), 80 * len(questions) * len(marking.sheets))
+    return Explorer(f"[{rest},{_fitted(packer.said.values(), room)}]")
+
+
+def _fitted(texts: Sequence[str], room: int) -> str:
+    """The texts as JSON. The longest lose their middle, until all fit."""
+    sizes = list(map(len, texts))
+    for length in _LENGTHS:
+        if length == _LENGTHS[-1] or sum(min(size, length) for size in sizes) <= room:
+            packed = _json([printable(min(text, shorten(text, length), key=len)) for text in texts])
+            if len(packed.encode(errors="replace")) <= room:
+                break
+    return packed
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), check_circular=False).replace("<", r"\u003c")

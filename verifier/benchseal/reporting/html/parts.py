@@ -1,0 +1,151 @@
+"""What the pages of a result, a comparison and a rollup have in common."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import cycle
+
+from benchseal.model import Usage
+from benchseal.reporting.document import Block, Heading, Paragraph, Table, dollars, percent, score
+from benchseal.reporting.figures import span
+from benchseal.reporting.html.charts import INKS, SCORES, SHARES, Axis, Bar, Bars, Ink, Plot, Point, Series
+from benchseal.reporting.html.page import Fold, Part, Section
+from benchseal.reporting.html.sheets import Line, Marking, Outcome
+from benchseal.reporting.sections import CONTROL_LABELS
+from benchseal.scoring.report import Report
+from benchseal.scoring.retrieval import Figures
+from benchseal.scoring.uncertainty import Interval
+
+_OUTCOME_INKS: dict[Outcome, Ink] = {
+    Outcome.RIGHT: "main",
+    Outcome.MISSED: "second",
+    Outcome.MISREAD: "third",
+    Outcome.WRONG: "faint",
+    Outcome.FOOLED: "fourth",
+    Outcome.UNMEASURED: "faint",
+}
+
+
+def paragraphs(blocks: Iterable[Block], tone: str) -> list[Paragraph]:
+    return [block for block in blocks if isinstance(block, Paragraph) and block.tone == tone]
+
+
+def folds(blocks: Iterable[Block]) -> list[Fold]:
+    """One for each heading. The first block must be one."""
+    groups: list[tuple[str, list[Block]]] = []
+    for block in blocks:
+        if isinstance(block, Heading):
+            groups.append((block.text, []))
+        else:
+            groups[-1][1].append(block)
+    return [Fold(title, content) for title, content in groups if content]
+
+
+def side_by_side(*sections: Section) -> list[Section]:
+    """In pairs. One that is left over takes the whole width."""
+    shown = [section for section in sections if section.parts]
+    return [replace(section, narrow=number < len(shown) // 2 * 2) for number, section in enumerate(shown)]
+
+
+def score_bar(label: str, mean: float | None, interval: Interval | None, remark: str = "", ink: Ink = "main") -> Bar:
+    return Bar(label, mean, score(mean), interval, remark, span(interval) if interval else "", ink)
+
+
+def between_controls(own: Sequence[Bar], report: Report) -> Bars:
+    """Question-micro means among those of the report's controls, the highest first."""
+    controls = [
+        score_bar(name, means.question_micro_mean, None, CONTROL_LABELS.get(name, "").partition(": ")[2], "faint")
+        for name, means in report.controls.items()
+    ]
+    bars = sorted([*controls, *own], key=lambda bar: 1 if bar.value is None else -bar.value)
+    lines = " A line is a 95% interval, over conversations." if any(bar.interval for bar in own) else ""
+    return Bars(bars, caption=f"The question-micro mean. Grey bars are controls, on the same questions.{lines}")
+
+
+def outcome_bars(lines: Sequence[Line], basis: str) -> Bars:
+    counts = Counter(line.outcome for line in lines)
+    bars = [
+        Bar(outcome.value, share, percent(share), aside=f"{counts[outcome]:,} of {len(lines):,}", ink=ink)
+        for outcome, ink in _OUTCOME_INKS.items()
+        if (share := counts[outcome] / len(lines))
+    ]
+    split = " One missing evidence turn counts as not retrieved." if counts[Outcome.MISSED] else ""
+    return Bars(bars, SHARES, basis + split)
+
+
+def outcome_table(marking: Marking | None) -> list[Part]:
+    if marking is None:
+        return []
+    counts = [Counter(line.outcome for line in lines) for lines in marking.lines]
+    seen = [outcome for outcome in Outcome if any(own[outcome] for own in counts)]
+    rows = [(s.name, *(f"{own[outcome]:,}" for outcome in seen)) for s, own in zip(marking.sheets, counts, strict=True)]
+    return [Table(("questions", *(outcome.value for outcome in seen)), rows), Paragraph(marking.basis, "quiet")]
+
+
+def recall_plot(reports: Mapping[str, Report]) -> list[Part]:
+    """Of the first results that have recall, for as long as there are inks. A plot holds one unit."""
+    found = {name: report.retrieval for name, report in reports.items() if report.retrieval}
+    return [
+        _recall_plot(unit, dict(own[: len(INKS)]), max((r for _, r in own), key=lambda r: max(r.turn_recall)).random)
+        for unit in ("turn", "session")
+        if (own := [(name, retrieval) for name, retrieval in found.items() if retrieval.unit == unit])
+    ]
+
+
+def _recall_plot(unit: str, own: Mapping[str, Figures], at_random: Figures) -> Plot:
+    ks = sorted({k for figures in own.values() for k in figures.turn_recall})
+    # k grows by multiples, so its values stand at even steps.
+    x = Axis(range(len(ks)) if len(ks) > 1 else (-1, 0, 1), lambda at: _k_at(ks, at), f"k, in {unit}s retrieved")
+
+    def points(figures: Figures, labelled: bool) -> list[Point]:
+        return [
+            Point(ks.index(k), recall, f"{percent(recall)} at {k}", f"{recall:.0%}" if labelled else "")
+            for k, recall in figures.turn_recall.items()
+        ]
+
+    series = [Series(name, points(f, len(own) == 1), ink) for (name, f), ink in zip(own.items(), INKS, strict=False)]
+    random = Series("at random", points(at_random, False), "faint", dashed=True)
+    return Plot([*series, random], x, replace(SHARES, title="Share of the evidence turns found"))
+
+
+def _k_at(ks: Sequence[int], position: float) -> str:
+    return f"{ks[int(position)]:,}" if 0 <= position < len(ks) else ""
+
+
+def cost_plot(reports: Mapping[str, Report]) -> list[Part]:
+    """Nothing if no model was used. If a price is unknown, tokens stand in for dollars."""
+    scored = [(name, r, mean) for name, r in reports.items() if (mean := r.question_micro_mean) is not None]
+    if not any(report.usage.requests for _, report, _ in scored):
+        return []
+    priced = all(report.usage.cost_usd is not None or not report.usage.requests for _, report, _ in scored)
+
+    def spent(usage: Usage) -> float:
+        return (usage.cost_usd or 0) if priced else usage.prompt_tokens + usage.completion_tokens
+
+    series = []
+    for number, ((name, report, mean), ink) in enumerate(zip(scored, cycle(INKS)), 1):
+        x, interval = spent(report.usage), report.intervals.get("question_micro_mean")
+        words = f"{score(mean)} for {dollars(x) if priced else f'{x:,.0f} tokens'}"
+        label, name = (str(number), f"{number}. {name}") if len(scored) > 1 else ("", name)
+        series.append(Series(f"{name}, {words}", [Point(x, mean, words, label, interval)], ink))
+    title = "Cost in US dollars, without judges" if priced else "Tokens in and out, without judges"
+    across = Axis.around([0, *(spent(r.usage) for _, r, _ in scored)], _dollar_tick if priced else _token_tick, title)
+    name, floor = best_control(scored[0][1])
+    line = [Point(end, floor, score(floor)) for end in (0, across.ticks[-1])]
+    series.append(Series(f"the {name} control, {score(floor)} for nothing", line, "faint", dashed=True))
+    caption = "" if priced else "A price is unknown, so this counts tokens. Give prices with --prices."
+    return [Plot(series, across, replace(SCORES, title="Question-micro mean"), caption)]
+
+
+def best_control(report: Report) -> tuple[str, float]:
+    """Of those that never read the conversation."""
+    means = ((name, means.question_micro_mean or 0) for name, means in report.controls.items() if name != "oracle")
+    return max(means, key=lambda pair: pair[1])
+
+
+def _dollar_tick(value: float) -> str:
+    return f"${value:,.8f}".rstrip("0").rstrip(".")
+
+
+def _token_tick(value: float) -> str:
+    return next((f"{value / size:g}{mark}" for size, mark in ((1e6, "M"), (1e3, "k")) if value >= size), f"{value:g}")

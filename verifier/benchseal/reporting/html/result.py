@@ -1,0 +1,152 @@
+"""The page of one result."""
+
+from collections.abc import Iterator, Sequence
+
+from benchseal.datasets.keys import sample_id_of
+from benchseal.reporting.document import Block, Heading, Table, count, percent, score
+from benchseal.reporting.figures import percent_span, span
+from benchseal.reporting.html.charts import SHARES, Axis, Bar, Bars, Ink, Plot, Point, Series
+from benchseal.reporting.html.explorer import explorer
+from benchseal.reporting.html.page import Finding, Page, Part, Section
+from benchseal.reporting.html.parts import (
+    best_control,
+    between_controls,
+    cost_plot,
+    folds,
+    outcome_bars,
+    paragraphs,
+    recall_plot,
+    score_bar,
+    side_by_side,
+)
+from benchseal.reporting.html.sheets import Marking
+from benchseal.reporting.judges import judge_blocks
+from benchseal.reporting.rounds import curve_blocks
+from benchseal.reporting.sections import detail_blocks
+from benchseal.scoring.report import JudgeResult, Report, RoundPoint
+
+
+def result_page(report: Report, summary: Sequence[Block], marking: Marking) -> Page:
+    """`summary` is what the terminal shows. Its words are sorted by tone, and its tables kept for the end."""
+    judged = [block for block in judge_blocks(report) if block not in paragraphs(summary, "warning")]
+    curve = [block for block in curve_blocks(report.rounds) if isinstance(block, Table)] if report.rounds else []
+    rest = [block for block in summary if block not in (*judged, *curve)]
+    own = {report.subject: report}
+    covered = f"{count(report.questions, 'question')} in {count(len(report.tasks), 'conversation')}"
+    trials = f", {len(report.trials)} trials" if len(report.trials) > 1 else ""
+    tables = [Heading("Scores"), *(block for block in rest if isinstance(block, Table))]
+    return Page(
+        title=f"{report.subject} on {report.dataset.title}",
+        subtitle=f"{covered}{trials}" + (f" · run {report.run.id}" if report.run else ""),
+        opening=[_finding(report), *_scale(report), *paragraphs(rest, "warning")],
+        sections=[
+            *side_by_side(
+                Section("Outcomes", [outcome_bars([line for lines in marking.lines for line in lines], marking.basis)]),
+                Section("Notes", paragraphs(rest, "plain")),
+                Section("Categories", _categories(report)),
+                Section("Conversations", _conversations(report)),
+                Section("Recall", recall_plot(own)),
+                Section("Cost", cost_plot(own)),
+            ),
+            Section("Rounds", [*_rounds(report.rounds), *curve]),
+            Section("Judges", [_judges(report), *judged] if judged else []),
+            Section("Questions", [explorer(marking)]),
+            Section("Details", folds([*tables, *detail_blocks(report)])),
+        ],
+        footer=paragraphs(rest, "quiet"),
+    )
+
+
+def _finding(report: Report) -> Finding:
+    if (mean := report.question_micro_mean) is None:
+        return _no_overall_mean(report)
+    interval, (control, floor) = report.intervals.get("question_micro_mean"), best_control(report)
+    if abs(mean - floor) < 0.0005:
+        place = "level with"
+    else:
+        place = f"{score(abs(mean - floor))} {'above' if mean > floor else 'below'}"
+    doubt = " The interval takes that control in." if interval and interval[0] <= floor <= interval[1] else ""
+    meaning = f"That is {place} {control}, the best control that never reads the conversation.{doubt}"
+    return Finding(
+        score(mean), "question-micro mean" + (f", 95% interval {span(interval)}" if interval else ""), meaning
+    )
+
+
+def _no_overall_mean(report: Report) -> Finding:
+    if report.answerable.mean is not None:
+        return Finding(
+            score(report.answerable.mean), f"F1 on {count(report.answerable.questions, 'answerable question')}"
+        )
+    lost = sum(task.status == "unmeasured" for task in report.tasks.values())
+    hint = "What is not measured never counts as zero. Mend the cause, and finish the run with --resume."
+    return Finding("No score", f"{lost} of {count(len(report.tasks), 'conversation')} not measured", hint)
+
+
+def _scale(report: Report) -> list[Part]:
+    if (mean := report.question_micro_mean) is None:
+        return []
+    interval, remark = (
+        report.intervals.get("question_micro_mean"),
+        f"conversation mean {score(report.conversation_mean)}",
+    )
+    own = Bar(report.subject, mean, score(mean), interval, remark, span(interval) if interval else "", strong=True)
+    return [between_controls([own], report)]
+
+
+def _categories(report: Report) -> list[Part]:
+    bars = [
+        score_bar(name, group.mean, report.intervals.get(name), count(group.questions, "question"))
+        for name, group in (*report.categories.items(), ("answerable", report.answerable))
+        if group.mean is not None
+    ]
+    return [Bars(bars, caption="Answerable is every category but adversarial.")] if bars else []
+
+
+def _conversations(report: Report) -> list[Part]:
+    bars = [
+        Bar(sample_id_of(name), task.reward, "not measured" if task.reward is None else score(task.reward))
+        for name, task in report.tasks.items()
+    ]
+    return [Bars(bars)] if len(bars) > 1 else []
+
+
+def _judges(report: Report) -> Bars:
+    f1 = score_bar("F1", report.answerable.mean, report.intervals.get("answerable"), "on the same questions", "faint")
+    return Bars([*(bar for judge in report.judges for bar in _judge_bars(judge)), f1], SHARES)
+
+
+def _judge_bars(judge: JudgeResult) -> Iterator[Bar]:
+    interval, remark = judge.intervals.get("accuracy"), f"accuracy on {count(judge.questions, 'answerable question')}"
+    aside = percent_span(interval) if interval else ""
+    yield Bar(judge.name, judge.accuracy, percent(judge.accuracy), interval, remark, aside, strong=True)
+    if controls := judge.controls:
+        rates = {"accepts wrong answers": controls.false_accept, "rejects right answers": controls.false_reject}
+        for label, control in rates.items():
+            yield Bar(label, control.rate, percent(control.rate), aside=f"of {control.answers:,}", ink="second")
+
+
+def _rounds(rounds: Sequence[RoundPoint]) -> list[Part]:
+    pools: dict[str, Ink] = {"train": "main", "dev": "second"}
+    series = [
+        Series(f"{pool}, {name}", points, ink, dashed=name == "conversation mean")
+        for pool, ink in pools.items()
+        for name in ("question-micro mean", "conversation mean")
+        if (points := list(_curve(rounds, pool, name)))
+    ]
+    if not series:
+        return []
+    last = max(1, rounds[-1].round)
+    step = -(-last // 10)
+    x = Axis(range(0, last + step, step), title="Round (0 is the harness as it came)")
+    y = Axis.around((point.y for line in series for point in line.points), title="Score")
+    return [Plot(series, x, y, "The score's axis is cut to fit the curve." if y.ticks[0] else "")]
+
+
+def _curve(rounds: Sequence[RoundPoint], pool: str, name: str) -> Iterator[Point]:
+    for point in rounds:
+        means = point.train if pool == "train" else point.dev
+        mean = means and (means.conversation_mean if name == "conversation mean" else means.question_micro_mean)
+        # A round is chosen on the dev pool where there is one.
+        decides = point.chosen and name == "question-micro mean" and means is (point.dev or point.train)
+        if mean is not None:
+            yield Point(point.round, mean, f"{score(mean)} in round {point.round}", "chosen" if decides else "")

@@ -1,0 +1,94 @@
+"""The page of many runs: a matrix, or those given to `report`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import cycle
+
+from benchseal.reporting.document import Heading, Paragraph, Table, count, score
+from benchseal.reporting.figures import signed
+from benchseal.reporting.html.charts import INKS, Bars
+from benchseal.reporting.html.explorer import explorer
+from benchseal.reporting.html.page import Finding, Page, Part, Section
+from benchseal.reporting.html.parts import (
+    between_controls,
+    cost_plot,
+    folds,
+    outcome_table,
+    paragraphs,
+    recall_plot,
+    score_bar,
+    side_by_side,
+)
+from benchseal.reporting.html.sheets import Marking
+from benchseal.reporting.rollup import rollup_blocks
+from benchseal.scoring.rollup import Ranking, Rollup
+from benchseal.scoring.uncertainty import LEVEL
+
+
+def rollup_page(rollup: Rollup, markings: Sequence[Marking]) -> Page:
+    """There is a marking for each ranking."""
+    entries = [entry for ranking in rollup.rankings for entry in ranking.entries]
+    datasets = " and ".join(dict.fromkeys(entry.report.dataset.title for entry in entries))
+    warnings = list(dict.fromkeys(paragraphs(rollup_blocks(rollup), "warning")))
+    page = Page(
+        title=f"{count(len(entries), 'run')} on {datasets}",
+        opening=warnings,
+        footer=[Paragraph(f"{entry.name}: {entry.report.signature}", "quiet") for entry in entries],
+    )
+    if len(rollup.rankings) == 1:
+        (ranking,), (marking,) = rollup.rankings, markings
+        opening = [_finding(ranking), _scale(ranking), *warnings]
+        return replace(page, subtitle=_covered(ranking), opening=opening, sections=_sections(ranking, marking))
+    sections = []
+    for number, (ranking, marking) in enumerate(zip(rollup.rankings, markings, strict=True), 1):
+        sections.append(Section(f"Group {number}", [Paragraph(_covered(ranking)), _finding(ranking), _scale(ranking)]))
+        sections += [replace(section, listed=False) for section in _sections(ranking, marking)]
+    return replace(page, sections=sections)
+
+
+def _covered(ranking: Ranking) -> str:
+    conversations = len(ranking.entries[0].report.tasks)
+    return f"{count(ranking.questions, 'question')} in {count(conversations, 'conversation')} · {ranking.metric}"
+
+
+def _finding(ranking: Ranking) -> Finding:
+    best, *others = ranking.entries
+    if (mean := best.report.question_micro_mean) is None:
+        return Finding("No score", "no run is complete")
+    if not others or (next_mean := others[0].report.question_micro_mean) is None:
+        return Finding(score(mean), f"question-micro mean of {best.name}")
+    meaning = f"That is {signed(mean - next_mean)} against the next, {others[0].name}"
+    for contrast in ranking.contrasts:
+        if {contrast.a, contrast.b} == {best.name, others[0].name} and contrast.corrected_p_value is not None:
+            meaning += f": {'more than' if contrast.corrected_p_value < 1 - LEVEL else 'within'} what chance would give"
+    return Finding(score(mean), f"the highest question-micro mean, by {best.name}", f"{meaning}.")
+
+
+def _scale(ranking: Ranking) -> Bars:
+    bars = [
+        score_bar(
+            e.name, e.report.question_micro_mean, e.report.intervals.get("question_micro_mean"), e.report.subject, ink
+        )
+        for e, ink in zip(ranking.entries, cycle(INKS))
+    ]
+    return between_controls(bars, ranking.entries[0].report)
+
+
+def _sections(ranking: Ranking, marking: Marking) -> list[Section]:
+    reports = {entry.name: entry.report for entry in ranking.entries}
+    blocks = rollup_blocks(Rollup(complete=True, rankings=(ranking,)))
+    figures = [b for b in blocks if isinstance(b, Table) or (isinstance(b, Paragraph) and b.tone != "warning")]
+    rows = [
+        (task, *(score(r.tasks[task].reward) for r in reports.values())) for task in ranking.entries[0].report.tasks
+    ]
+    notes = [Paragraph(f"{name}: {note}") for name, report in reports.items() for note in report.notes]
+    questions: list[Part] = [explorer(marking)]
+    if len(marking.sheets) < len(reports):
+        questions.insert(0, Paragraph(f"The best {len(marking.sheets)} runs. Each run's own report has the rest."))
+    return [
+        *side_by_side(Section("Recall", recall_plot(reports)), Section("Cost", cost_plot(reports))),
+        Section("Outcomes", outcome_table(marking)),
+        Section("Figures", figures),
+        Section("Questions", questions),
+        Section("Details", folds([Heading("Conversations"), Table(("", *reports), rows), Heading("Notes"), *notes])),
+    ]
