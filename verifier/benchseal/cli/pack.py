@@ -1,0 +1,19 @@
+from pathlib import Path
+
+import click
+
+from benchseal.cli.shared import emit, json_option, stored_dataset_option
+from benchseal.reporting.bundle import packed_blocks
+from benchseal.workflows.pack import pack as pack_run
+
+
+@click.command()
+@click.argument("run", type=click.Path(path_type=Path))
+@click.option("--output", type=click.Path(path_type=Path), metavar="FILE", help="[default: the run's name and .zip]")
+@click.option("--answers-only", is_flag=True, help="Keep the code, prompts and replies out. It cannot be replayed.")
+@stored_dataset_option
+@json_option
+def pack(run: Path, output: Path | None, answers_only: bool, dataset: str | None, as_json: bool) -> None:
+    """Turn a run into one zip file that anyone can verify, and that holds none of the dataset."""
+    packed = pack_run(run, output, answers_only, dataset)
+    emit(packed, packed_blocks(packed.bundle, packed.size, packed.files, answers_only), as_json)

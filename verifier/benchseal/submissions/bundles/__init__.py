@@ -1,0 +1,1 @@
+"""A run as one zip file, which holds none of the dataset."""

@@ -1,0 +1,60 @@
+"""Replies quote the conversation, which a bundle may not hold. So a quotation is stored as its place in the data."""
+
+import json
+import re
+from functools import cached_property
+from typing import Any
+
+from rapidfuzz.distance import Prefix
+
+from benchseal import limits
+from benchseal.datasets.keys import AnswerKey
+from benchseal.errors import UsageError
+from benchseal.textfiles import parse_json
+
+SHORTEST = 24  # characters
+_LONGEST = 2000
+_WORD = re.compile(r"\b\w")
+
+Pieces = list[str | tuple[int, int]]
+
+
+class Quotes:
+    """Places count characters in `text`, whose layout is part of the bundle format and must never change."""
+
+    def __init__(self, key: AnswerKey) -> None:
+        said = (text for turn in key.conversation.turns for text in (turn.text, turn.caption or ""))
+        self.text = "\n".join([*said, *(gold.question for gold in key.golds)])
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        starts = (word.start() for word in _WORD.finditer(self.text))
+        return {self.text[start : start + SHORTEST]: start for start in starts if start + SHORTEST <= len(self.text)}
+
+    def cut(self, reply: Any) -> Any:
+        """The reply as it is or, if it quotes, its JSON as a list of texts and of (start, length)."""
+        text, done = json.dumps(reply, ensure_ascii=False), 0
+        pieces: Pieces = []
+        for word in _WORD.finditer(text):
+            at = word.start()
+            if at >= done and (start := self._places.get(text[at : at + SHORTEST])) is not None:
+                length = Prefix.similarity(text[at : at + _LONGEST], self.text[start : start + _LONGEST])
+                pieces += [text[done:at], (start, length)]
+                done = at + length
+        return [*pieces, text[done:]] if pieces else reply
+
+    def restore(self, stored: Any, name: str) -> Any:
+        if not isinstance(stored, list):
+            return stored
+        texts, room = [], limits.CALL_BYTES
+        for piece in stored:
+            match piece:
+                case str():
+                    texts.append(piece)
+                case [int(start), int(length)]:
+                    texts.append(self.text[start : start + length])
+                case _:
+                    raise UsageError(f"{name} holds a reply that benchseal did not write. Pack the run again.")
+            if (room := room - len(texts[-1])) < 0:
+                raise UsageError(f"{name} holds a reply of over {limits.in_words(limits.CALL_BYTES)}. Pack it again.")
+        return parse_json("".join(texts), name)
