@@ -22,7 +22,7 @@ from support.provider import KEY
 SMALL = Limits(memory=256 * MB, processes=32, output=1 * MB, state=2 * MB, tmp=2 * MB, log=1 * MB)
 
 
-@pytest.fixture(params=["bwrap"])
+@pytest.fixture(params=["bwrap", "docker"])
 def sandbox(request):
     return request.getfixturevalue(request.param)
 

@@ -33,12 +33,13 @@ class Plan:
     held_out: bool = False
     notes: tuple[str, ...] = ()
     rounds: tuple[RoundPoint, ...] = ()
+    cluster_slots: int | None = None
 
     @property
     def jobs(self) -> int:
-        """One for each core, and more where harnesses mostly wait for a model or a store."""
+        """All that a cluster has room for. Else one a core, and more where harnesses wait for a model or a store."""
         waits = self.access.providers or self.access.services
-        return self.spec.jobs or max(os.cpu_count() or 1, _JOBS_WHILE_WAITING if waits else 1)
+        return self.spec.jobs or self.cluster_slots or max(os.cpu_count() or 1, _JOBS_WHILE_WAITING if waits else 1)
 
     @property
     def caps(self) -> Limits:
@@ -56,7 +57,10 @@ def plan_run(spec: RunSpec) -> Plan:
     exam = Exam(dataset, dataset.select(side.tasks, spec.questions, spec.limit), spec.presentation)
     harness = _harness(spec, dataset)
     seed = secrets.randbits(48) if spec.seed is None else spec.seed
-    return Plan(spec, exam, harness, access, choose_sandbox(spec, harness), seed, side.held_out, side.notes)
+    choice = choose_sandbox(spec, harness)
+    return Plan(
+        spec, exam, harness, access, choice.sandbox, seed, side.held_out, side.notes, cluster_slots=choice.slots
+    )
 
 
 def _harness(spec: RunSpec, dataset: Dataset) -> Harness:

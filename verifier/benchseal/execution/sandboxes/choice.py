@@ -1,7 +1,10 @@
-"""Pick the best sandbox that this machine has, and never run a stranger's code without one unasked."""
+"""Pick the best sandbox that there is, and never run a stranger's code without one unasked."""
 
-from collections.abc import Collection
+import os
+from collections.abc import Callable, Collection
 from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 
 from benchseal.errors import UsageError
@@ -11,6 +14,14 @@ from benchseal.execution.sandboxes.plain import open_plain
 from benchseal.execution.sandboxes.protocol import Limits, Sandbox, SandboxError
 from benchseal.model import Harness, RunSpec, SandboxName
 
+REAL_SANDBOXES: tuple[SandboxName, ...] = ("bwrap", "docker")  # the better one first
+
+
+@dataclass(frozen=True)
+class Choice:
+    sandbox: SandboxName
+    slots: int | None = None  # how many sandboxes a remote cluster has room for
+
 
 def obstacle(name: SandboxName) -> str | None:
     """Why a sandbox cannot be used here, or None if it can."""
@@ -18,27 +29,48 @@ def obstacle(name: SandboxName) -> str | None:
         if name == "bwrap":
             find_bwrap()
         elif name == "docker":
-            raise SandboxError("Docker is not supported yet.")
+            from benchseal.execution.sandboxes.docker_engine import connect
+
+            connect().close()
     except SandboxError as error:
         return str(error)
     return None
 
 
-def choose_sandbox(spec: RunSpec, harness: Harness) -> SandboxName:
-    wanted = spec.sandbox
-    if spec.cluster:
-        raise UsageError("--cluster is not supported yet.")
-    if harness.image and wanted not in ("auto", "docker"):
+def choose_sandbox(spec: RunSpec, harness: Harness) -> Choice:
+    if harness.image and spec.sandbox not in ("auto", "docker"):
         raise UsageError(f"The harness {harness.name} names an image, so it needs --sandbox docker.")
-    if wanted != "auto" or harness.image:
-        name: SandboxName = "docker" if wanted == "auto" else wanted
-        if problem := obstacle(name):
+    if spec.cluster:
+        _check_cluster(spec)
+    if spec.cluster and spec.cluster != "local":
+        from benchseal.execution.cluster.survey import survey
+
+        found = survey(spec.cluster)
+        return Choice(_best(spec, harness, found.obstacles.get), found.slots)
+    return Choice(_best(spec, harness, obstacle))
+
+
+def _check_cluster(spec: RunSpec) -> None:
+    if spec.sandbox == "none":
+        raise UsageError("Workers run a harness only in a sandbox. Leave out --sandbox none, or --cluster.")
+    if not (find_spec("distributed") and find_spec("cryptography")):
+        raise UsageError("--cluster needs Dask. Install benchseal with its extra: pip install 'benchseal[cluster]'")
+
+
+def _best(spec: RunSpec, harness: Harness, obstacle_to: Callable[[SandboxName], str | None]) -> SandboxName:
+    if spec.sandbox != "auto" or harness.image:
+        name: SandboxName = "docker" if spec.sandbox == "auto" else spec.sandbox
+        if problem := obstacle_to(name):
             raise SandboxError(problem)
         return name
-    if not (problem := obstacle("bwrap")):
+    if not (problem := obstacle_to("bwrap")):
         return "bwrap"
-    if not obstacle("docker"):
+    if not (no_docker := obstacle_to("docker")):
         return "docker"
+    if spec.cluster:
+        raise SandboxError(f"The workers have no sandbox in common.\n{problem}\n{no_docker}")
+    if os.name != "posix":
+        raise SandboxError(f"On Windows a harness runs only in Docker or WSL. {no_docker}")
     if harness.bundled:
         return "none"
     raise UsageError(
@@ -52,4 +84,13 @@ def open_sandbox(
     name: SandboxName, harness: Harness, caps: Limits, private: Collection[Path] = (), cluster: str | None = None
 ) -> AbstractAsyncContextManager[Sandbox]:
     """`private` folders stay out of sight even where they lie inside a system folder."""
+    if cluster:
+        from benchseal.execution.cluster.messages import Assignment
+        from benchseal.execution.cluster.sandbox import open_cluster
+
+        return open_cluster(cluster, Assignment(name, harness, caps, tuple(private)))
+    if name == "docker":
+        from benchseal.execution.sandboxes.docker import open_docker
+
+        return open_docker(harness, caps)
     return (open_bubblewrap if name == "bwrap" else open_plain)(harness, caps, private)

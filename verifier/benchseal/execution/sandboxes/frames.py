@@ -1,0 +1,15 @@
+"""The frames that pass between the driver and a far sandbox. Containers import this file too, on its own."""
+
+import struct
+
+HEADER = struct.Struct("!BII")  # kind, number, size of the content
+CHUNK_BYTES = 1 << 17  # the most that one frame holds
+
+# A connection to the gateway. The number says which.
+OPEN, DATA, CLOSE = 1, 2, 3
+# A folder's entries, then END. A file's number says whether it is executable, and its content follows in CHUNKs.
+FOLDER, FILE, CHUNK, END = 4, 5, 6, 7
+FILE_SIZE = struct.Struct("!Q")  # stands before the file's name
+# The command. LOG is what it prints, and STOP asks to end it.
+STARTED, LOG, STOP, ENDED = 8, 9, 10, 11
+OUT_OF_MEMORY = b"memory"  # in ENDED, in place of an exit code
