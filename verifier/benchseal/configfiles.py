@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, get_args
 
@@ -17,46 +18,20 @@ LineOf = Callable[[Place], int | None]
 
 
 def parse_toml(text: str, name: str, kind: type[M]) -> M:
-    try:
-        document = tomllib.loads(text)
-    except ValueError as error:
-        fault = str(error).replace("at end of document", f"at line {len(text.splitlines())}, the end")
-        hint = ' Use straight quotes (").' if re.search("[\u201c\u201d]", text) else ""
-        raise UsageError(f"{name} is not valid TOML: {fault}. Mend that line.{hint}") from None
-    except RecursionError:
-        raise too_deep(name) from None
-    check_nesting(document, name)
-    return validate(document, kind, name, lambda place: _toml_line(text, place))
+    return validate(_toml_document(text, name), kind, name, partial(_toml_line, text))
+
+
+def load_toml(path: Path) -> tuple[Any, LineOf]:
+    """The document, and a way to find the line of any place in it."""
+    text = read_text(path)
+    return _toml_document(text, str(path)), partial(_toml_line, text)
 
 
 def load_yaml(path: Path) -> tuple[Any, LineOf]:
-    """The document, and a way to find the line of any place in it. JSON is YAML too."""
-    import yaml
+    """Like `load_toml`. JSON is YAML too."""
+    from benchseal.yamlfiles import parse_yaml
 
-    text = read_text(path)
-    try:
-        tabs_spread = text.expandtabs(2) if text.lstrip().startswith("{") else text
-        root, document = yaml.compose(tabs_spread, yaml.SafeLoader), yaml.safe_load(tabs_spread)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(f"{path}, line {line}: not valid YAML ({error.problem}). Mend that line.") from None
-    except (yaml.YAMLError, ValueError) as error:
-        raise UsageError(f"{path} is not valid YAML ({error}). Mend it.") from None
-    except RecursionError:
-        raise too_deep(str(path)) from None
-    check_nesting(document, str(path))
-
-    def line_of(place: Place) -> int | None:
-        node, line = root, None
-        for step in place:
-            if isinstance(node, yaml.MappingNode) and (pairs := [p for p in node.value if p[0].value == step]):
-                line, node = pairs[-1][0].start_mark.line + 1, pairs[-1][1]
-            elif isinstance(node, yaml.SequenceNode) and isinstance(step, int) and step < len(node.value):
-                node = node.value[step]
-                line = node.start_mark.line + 1
-        return line
-
-    return document, line_of
+    return parse_yaml(read_text(path), str(path))
 
 
 def validate(document: object, kind: type[M], name: str, line_of: LineOf = lambda place: None) -> M:
@@ -72,12 +47,34 @@ def validate(document: object, kind: type[M], name: str, line_of: LineOf = lambd
             raise UsageError(f"{where}: unknown key '{key}'. {suggest(str(place[-1]), _keys_at(kind, place[:-1]))}")
         case "missing":
             raise UsageError(f"{where}: the key '{key}' is missing. Add it.")
+        case "literal_error" if place[-1] == "format":
+            raise UsageError(
+                f"{where}: this benchseal reads format {fault['ctx']['expected']}. Write that, or upgrade."
+            )
+        case "literal_error":
+            choices = re.findall(r"'([^']*)'", fault["ctx"]["expected"])
+            raise UsageError(f"{where}: {key} cannot be '{fault['input']}'. {suggest(str(fault['input']), choices)}")
+        case "string_type" if isinstance(fault["input"], int | float):
+            raise UsageError(f"{where}: {key} must be text. Put it in quotes.")
         case "tuple_type" | "list_type":
             raise UsageError(f'{where}: {key} must be a list, such as ["one", "two"].')
         case "model_type" | "dict_type":
             raise UsageError(f"{where}: {key} must hold keys and their values.")
         case _:
             raise UsageError(f"{where}: {key}: {fault['msg'].removeprefix('Value error, ')}.")
+
+
+def _toml_document(text: str, name: str) -> dict[str, Any]:
+    try:
+        document = tomllib.loads(text)
+    except ValueError as error:
+        fault = str(error).replace("at end of document", f"at line {len(text.splitlines())}, the end")
+        hint = ' Use straight quotes (").' if re.search("[\u201c\u201d]", text) else ""
+        raise UsageError(f"{name} is not valid TOML: {fault}. Mend that line.{hint}") from None
+    except RecursionError:
+        raise too_deep(name) from None
+    check_nesting(document, name)
+    return document
 
 
 def _toml_line(text: str, place: Place) -> int | None:

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -5,8 +6,8 @@ import click
 
 from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option
-from benchseal.reporting.document import Paragraph
-from benchseal.reporting.sections import summary_blocks
+from benchseal.model import RunSpec
+from benchseal.reporting.document import Block, Paragraph
 
 
 @click.command()
@@ -16,28 +17,40 @@ from benchseal.reporting.sections import summary_blocks
 @json_option
 def run(config: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None:
     """Run a harness in a sandbox, score its answers, and write a report."""
-    if flags["memory"] and "harness" not in given_flags(flags):
-        flags["harness"] = "memory"
-    spec = spec_from(flags)
+    spec = spec_from(given_flags(flags))
     if config:
-        raise click.UsageError("--config is not supported yet.")
+        _run_matrix(config, spec, dry_run, as_json)
+    else:
+        _run_one(spec, dry_run, as_json)
+
+
+def _run_one(spec: RunSpec, dry_run: bool, as_json: bool) -> None:
+    from benchseal.reporting.estimate import estimate_blocks
+    from benchseal.reporting.sections import summary_blocks
+    from benchseal.workflows import start
+
     if dry_run:
-        from benchseal.reporting.estimate import estimate_blocks
-        from benchseal.workflows.estimate import estimate
-        from benchseal.workflows.plan import plan_run
+        estimate = start.dry_run(spec)
+        emit(estimate, estimate_blocks(estimate), as_json)
+    else:
+        finished = start.start(spec)
+        _emit_saved(finished.report, summary_blocks(finished.report), finished.path, as_json, holds=finished.holds)
 
-        estimated = estimate(plan_run(spec))
-        emit(estimated, estimate_blocks(estimated), as_json)
-        return
 
-    from benchseal.workflows.run import run as run_harness
+def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> None:
+    from benchseal.reporting.estimate import estimate_blocks
+    from benchseal.reporting.matrix import experiment_estimates
+    from benchseal.reporting.rollup import rollup_blocks
+    from benchseal.workflows.matrix.run import estimate_matrix, run_matrix
 
-    finished = run_harness(spec)
-    report = finished.report
-    next_step = "" if report.complete else " Mend the cause, and give the same command with --resume."
-    emit(
-        report,
-        [*summary_blocks(report), Paragraph(f"Saved in {finished.path}.{next_step}")],
-        as_json,
-        holds=report.complete,
-    )
+    if dry_run:
+        estimate = estimate_matrix(config, spec)
+        emit(estimate, [*estimate_blocks(estimate), experiment_estimates(estimate.experiments)], as_json)
+    else:
+        matrix = run_matrix(config, spec)
+        _emit_saved(matrix.rollup, rollup_blocks(matrix.rollup), matrix.path, as_json, holds=matrix.rollup.complete)
+
+
+def _emit_saved(result: object, blocks: Iterable[Block], path: Path, as_json: bool, *, holds: bool) -> None:
+    next_step = "" if holds else " Mend the cause, and give the same command with --resume."
+    emit(result, [*blocks, Paragraph(f"Saved in {path}.{next_step}")], as_json, holds=holds)

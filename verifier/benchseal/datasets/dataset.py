@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from benchseal import locations, storage
@@ -35,11 +36,14 @@ class Dataset:
         manifest = self.manifest
         return DatasetRef(name=manifest.name, title=manifest.title or manifest.name, sha256=manifest.sha256.lower())
 
+    @cached_property
+    def _by_name(self) -> dict[str, AnswerKey]:
+        return {name: key for key in self.keys for name in (key.task_id, key.sample_id)}
+
     def key(self, task: str) -> AnswerKey:
         """The key of `locomo/conv-26`, or of `conv-26` for short."""
-        for key in self.keys:
-            if task in (key.task_id, key.sample_id):
-                return key
+        if key := self._by_name.get(task):
+            return key
         raise unknown("task", task, [key.task_id if "/" in task else key.sample_id for key in self.keys])
 
     def question(self, question_id: str) -> tuple[AnswerKey, Gold]:

@@ -3,8 +3,8 @@
 import re
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -12,38 +12,53 @@ from filelock import FileLock, Timeout
 
 from benchseal import storage
 from benchseal.console import say
+from benchseal.datasets.splits import find_split
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness import harness_sha256, write_folder
 from benchseal.execution.settings import is_prompt
+from benchseal.model import RunSpec
 from benchseal.reporting.document import shorten
 from benchseal.version import __version__
+from benchseal.workflows.held_out import counted
 from benchseal.workflows.plan import Plan
 from benchseal.workflows.run_folder import HarnessRecord, RunFolder, RunRecord, RunStatus
+
+NOTHING_TO_RESUME = "There is nothing to resume, so this run starts from the beginning."
 
 _RUN_ID = re.compile(r"\w([\w .+=@-]{0,98}[\w+=@-])?")
 _FIXED_ON_RESUME = (
     *("presentation", "delivery", "trials", "model", "backend", "embedding_model"),
-    *("services", "sandbox", "reused_state", "held_out"),
+    *("services", "sandbox", "reused_state", "side", "held_out"),
 )
 
 
 @contextmanager
 def claimed_folder(plan: Plan) -> Iterator[RunFolder]:
-    spec = plan.spec
-    if spec.run_id is not None:
-        check_run_id(spec.run_id)
-    wanted = _describe(plan)
-    folder = _to_resume(plan, wanted) if spec.resume else None
-    with locked(folder := folder or _create(plan, wanted)):
+    """A run that is one of a series has the id SERIES/NAME, and lies in that series' folder."""
+    for name in () if plan.spec.run_id is None else plan.spec.run_id.split("/"):
+        check_run_id(name)
+    with ExitStack() as claims:
+        if not (folder := to_resume(plan) if plan.spec.resume else None):
+            record = describe(plan)
+            path = plan.spec.runs_root / (plan.spec.run_id or record.id)
+            check_free(path)
+            if plan.held_out:
+                record = claims.enter_context(counted(plan, record, path))
+            folder = _create(plan, record, path)
+        claims.enter_context(locked(folder))
         yield folder
 
 
+def locked(folder: RunFolder) -> AbstractContextManager[None]:
+    return holding(folder.path / ".lock")
+
+
 @contextmanager
-def locked(folder: RunFolder) -> Iterator[None]:
+def holding(path: Path) -> Iterator[None]:
     try:
-        lock = FileLock(folder.path / ".lock", blocking=False).acquire()
+        lock = FileLock(path, blocking=False).acquire()
     except Timeout:
-        raise BenchsealError(f"{folder.path} is in use by another benchseal. Wait for it, or stop it.") from None
+        raise BenchsealError(f"{path.parent} is in use by another benchseal. Wait for it, or stop it.") from None
     with lock:
         yield
 
@@ -57,10 +72,17 @@ def new_run_id(name: str) -> str:
     return f"{re.sub(r'[^A-Za-z0-9_-]+', '-', name)}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
-def _describe(plan: Plan) -> RunRecord:
+def check_free(path: Path) -> None:
+    if path.exists():
+        raise UsageError(
+            f"{path} already exists, and a run is never overwritten. Choose another --run-id, or add --resume."
+        )
+
+
+def describe(plan: Plan) -> RunRecord:
     spec, harness, chat, embedding = plan.spec, plan.harness, plan.access.chat, plan.access.embedding
     return RunRecord(
-        id=spec.run_id or new_run_id(harness.name),
+        id=(spec.run_id or "").rpartition("/")[2] or new_run_id(harness.name),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         benchseal=__version__,
         dataset=plan.exam.dataset.ref,
@@ -79,6 +101,7 @@ def _describe(plan: Plan) -> RunRecord:
         services=tuple(sorted(spec.services)),
         sandbox=plan.sandbox,
         reused_state=RunFolder.open(spec.reuse_state).record.id if spec.reuse_state else None,
+        side=spec.side if find_split(plan.exam.dataset, spec) else None,
         held_out=plan.held_out,
         notes=plan.notes,
         rounds=plan.rounds,
@@ -89,58 +112,66 @@ def _describe(plan: Plan) -> RunRecord:
     )
 
 
-def _create(plan: Plan, record: RunRecord) -> RunFolder:
+def furnish(folder: RunFolder, plan: Plan, record: RunRecord) -> None:
+    """Write what a run starts with. run.json goes last: it is what makes a folder a run."""
+    write_folder(plan.harness.files, folder.path / "harness")
+    write_folder(plan.harness.kit, folder.path / "kit")
+    if split := find_split(plan.exam.dataset, plan.spec):
+        storage.save(folder.split_path, split)
+    folder.set_status(RunStatus(state="running"))
+    storage.save(folder.path / "run.json", record)
+
+
+def _create(plan: Plan, record: RunRecord, path: Path) -> RunFolder:
     """Built aside and then renamed, so that a run folder is either whole or absent."""
-    path = plan.spec.runs_root / record.id
-    taken = UsageError(
-        f"{path} already exists, and a run is never overwritten. Choose another --run-id, or add --resume."
-    )
-    if path.exists():
-        raise taken
     draft = RunFolder(path.with_name(f".{secrets.token_hex(4)}.tmp"))
     try:
-        write_folder(plan.harness.files, draft.path / "harness")
-        write_folder(plan.harness.kit, draft.path / "kit")
-        storage.save(draft.path / "run.json", record)
-        draft.set_status(RunStatus(state="running"))
+        furnish(draft, plan, record)
         draft.path.rename(path)
     except OSError as error:
-        raise (taken if path.exists() else storage.cannot_write(path, error)) from error
+        check_free(path)
+        raise storage.cannot_write(path, error) from error
     finally:
         shutil.rmtree(draft.path, ignore_errors=True)
     return RunFolder(path)
 
 
-def _to_resume(plan: Plan, wanted: RunRecord) -> RunFolder | None:
+def to_resume(plan: Plan) -> RunFolder | None:
     """The run with this id or, with no id, the latest that this command could have started."""
-    root, run_id = plan.spec.runs_root, plan.spec.run_id
-    found = [root / run_id / "run.json"] if run_id else root.glob("[!.]*/run.json")
-    runs = [
-        RunFolder(path.parent) for path in sorted(filter(Path.exists, found), key=lambda path: -path.stat().st_mtime)
-    ]
-    unfinished = [run for run in runs if run.status().state != "complete"]
-    for run in unfinished + runs:
+    runs = [RunFolder(path.parent) for path in latest_first(plan.spec, "run.json")]
+    runs.sort(key=lambda run: run.status().state == "complete")
+    wanted = describe(plan)
+    for run in runs:
         if not _differences(run.record, wanted, plan.spec.seed):
             return run
-    if nearest := next(iter(unfinished + runs), None):
-        changes = "; ".join(_differences(nearest.record, wanted, plan.spec.seed))
-        raise UsageError(f"{nearest.path} cannot be resumed: {changes}. Undo that, or start a new run.")
-    say("There is nothing to resume, so this run starts from the beginning.")
+    if runs:
+        raise cannot_resume(runs[0].path, _differences(runs[0].record, wanted, plan.spec.seed))
+    say(NOTHING_TO_RESUME)
     return None
 
 
-def _differences(stored: RunRecord, wanted: RunRecord, seed: int | None) -> list[str]:
-    before, now = _identity(stored), _identity(wanted) | {"seed": stored.seed if seed is None else seed}
-    if before["harness"] != now["harness"]:
-        before, now = {"harness": before["harness"]}, {"harness": now["harness"]}
+def latest_first(spec: RunSpec, name: str) -> list[Path]:
+    """The files of that name in the folder with the spec's id or, with no id, in all under its root."""
+    found = [spec.runs_root / spec.run_id / name] if spec.run_id else spec.runs_root.glob(f"[!.]*/{name}")
+    return sorted(filter(Path.exists, found), key=lambda path: -path.stat().st_mtime)
+
+
+def cannot_resume(path: Path, changed: list[str]) -> UsageError:
+    return UsageError(f"{path} cannot be resumed: {'; '.join(changed)}. Undo that, or start a new run.")
+
+
+def changes(before: Mapping[str, object], now: Mapping[str, object]) -> list[str]:
+    """How two identities differ. Another harness has other settings, so then those go unsaid."""
+    names = ["harness"] if before.get("harness") != now.get("harness") else {**before, **now}
     return [
         f"the {name} was {shorten(str(before.get(name)), 60)} and is now {shorten(str(now.get(name)), 60)}"
-        for name in before | now
+        for name in names
         if before.get(name) != now.get(name)
     ]
 
 
-def _identity(record: RunRecord) -> dict[str, object]:
+def identity(record: RunRecord) -> dict[str, object]:
+    """All that must stay the same for a run to be resumed, but for its seed."""
     questions = sum(map(len, record.questions.values()))
     return {
         "dataset": f"{record.dataset.name}@{record.dataset.sha256[:12]}",
@@ -148,5 +179,10 @@ def _identity(record: RunRecord) -> dict[str, object]:
         "harness": f"{record.harness.name}@{record.harness.sha256[:12]} {record.harness.memory or ''}".strip(),
         **{f"setting {name}": record.prompt_sha256.get(name, value) for name, value in record.harness.settings.items()},
         **{name.replace("_", " "): getattr(record, name) for name in _FIXED_ON_RESUME},
-        "seed": record.seed,
+        "number of rounds": max(len(record.rounds) - 1, 0),
     }
+
+
+def _differences(stored: RunRecord, wanted: RunRecord, seed: int | None) -> list[str]:
+    same_seed = stored.seed if seed is None else seed
+    return changes(identity(stored) | {"seed": stored.seed}, identity(wanted) | {"seed": same_seed})

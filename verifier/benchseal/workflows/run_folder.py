@@ -11,6 +11,7 @@ from pydantic import Field, JsonValue
 from benchseal import limits, storage
 from benchseal.datasets.dataset import DatasetRef, reopen_dataset
 from benchseal.datasets.keys import AnswerKey, sample_id_of
+from benchseal.datasets.splits import Split
 from benchseal.errors import UsageError, suggest
 from benchseal.execution.harness import harness_from, read_folder
 from benchseal.model import (
@@ -58,7 +59,9 @@ class RunRecord(Stored):
     sandbox: SandboxName
     image: str | None = None
     reused_state: str | None = None
+    side: Literal["train", "dev", "eval"] | None = None  # None where there is no split
     held_out: bool = False
+    held_out_measurement: int | None = None  # 1, unless it was forced
     notes: tuple[str, ...] = ()
     rounds: tuple[RoundPoint, ...] = ()
     limits: dict[str, float | None]
@@ -146,6 +149,10 @@ class RunFolder:
     def record(self) -> RunRecord:
         return storage.load(self.path / "run.json", RunRecord)
 
+    @property
+    def split_path(self) -> Path:
+        return self.path / "split.json"
+
     def status(self) -> RunStatus:
         return storage.load(self.path / "status.json", RunStatus)
 
@@ -161,6 +168,9 @@ class RunFolder:
         """The harness as it ran, from the run's own copy."""
         harness = harness_from(read_folder(self.path / "harness"), str(self.path / "harness" / "harness.toml"))
         return replace(harness, kit=read_folder(self.path / "kit"), settings=self.record.harness.settings)
+
+    def split(self) -> Split | None:
+        return storage.load(self.split_path, Split) if self.split_path.exists() else None
 
     def attempt_folder(self, task_id: str, trial: int) -> AttemptFolder:
         return AttemptFolder(self.path / "attempts" / sample_id_of(task_id) / str(trial), task_id, trial)

@@ -1,0 +1,3 @@
+type: locomo
+agent_conversation: independent
+answer_prompt_file: answer-prompt.txt
