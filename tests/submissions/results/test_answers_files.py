@@ -62,10 +62,3 @@ def test_two_folders_of_answers_stay_apart(verify, answers):
         save(f"b/{name}.json", {})
     results = verify("a", "b").json["results"]
     assert [(r["subject"], r["question_micro_mean"] > 0) for r in results] == [("a", True), ("b", False)]
-
-
-def test_a_run_folder_is_verified_and_held_against_a_claim(cli):
-    ran = cli("run", "--dataset", "sample", "--sandbox", "none", "--run-id", "one", "--json").json
-    report = cli("verify", "runs/one", "--claim", f"{ran['question_micro_mean']:.3f}", "--strict", "--json").json
-    assert (report["tasks"], report["claimed"]["claim_matches"]) == (ran["tasks"], "the question-micro mean")
-    cli("verify", "runs/one", "--claim", "0.999", exit_code=1)

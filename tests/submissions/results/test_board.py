@@ -1,3 +1,4 @@
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -54,3 +55,21 @@ def test_names_stay_text_on_both_pages(board, rows):
 def test_an_empty_folder_is_an_error(cli):
     Path("all").mkdir()
     assert "holds no bundles" in cli("board", "all", exit_code=2).stderr
+
+
+def test_runs_and_bundles_are_verified_audited_and_ranked(cli, board):
+    ran = cli("run", "--dataset", "sample", "--sandbox", "none", "--runs-root", "all", "--run-id", "one", "--json").json
+    cli("pack", "all/one", "--output", "all/packed.zip")
+    for path in ("all/one", "all/packed.zip"):
+        report = cli("verify", path, "--claim", f"{ran['question_micro_mean']:.3f}", "--strict", "--json").json
+        assert report["claimed"]["claim_matches"] == "the question-micro mean"
+    cli("verify", "all/one", "--claim", "0.999", exit_code=1)
+
+    with zipfile.ZipFile("all/packed.zip") as packed, zipfile.ZipFile("all/edited.zip", "w") as edited:
+        for name in packed.namelist():
+            edited.writestr(name, '{"12": "larch"}' if name.endswith("answers.json") else packed.read(name))
+    assert "does not hold" in cli("verify", "all/edited.zip", exit_code=1).stdout
+    result = board()
+    ranked = [(row["name"], row["level"], row["cost_usd"]) for row in result["rankings"][0]["rows"] if row["rank"]]
+    assert ranked == [("one", "rescored", 0), ("packed.zip", "rescored", 0)]
+    assert [(entry["name"], entry["reason"][:14]) for entry in result["unranked"]] == [("edited.zip", "It was changed")]

@@ -44,6 +44,19 @@ JSON_LAYOUTS = {
     "nested question": each(
         lambda row: {"doc": {"question": row["question"], "answer": row["gold"]}, "resps": [[row["prediction"]]]}
     ),
+    "text everywhere": each(
+        lambda row: {
+            "question": {"text": row["question"]},
+            "answer": {"text": row["prediction"]},
+            "retrieved": [{"text": "Hello?"}, {"text": row["gold"]}],
+        }
+    ),
+    "question in each step": each(
+        lambda row: {
+            "search": {"question": row["question"], "k": 5},
+            "reply": {"question": row["question"], "text": row["prediction"]},
+        }
+    ),
     "question in a list": each(lambda row: {"inputs": [row["question"]], "outputs": [row["prediction"]]}),
     "chat": each(
         lambda row: {
@@ -206,3 +219,14 @@ def test_a_file_without_predictions_gets_no_score_and_says_why(verify, sample, r
     assert (report["answerable"]["mean"], report["fields"]["prediction"]) == (None, None)
     assert "no predictions" in report["unscored"]
     assert report["claimed"]["stored_accuracy"] == pytest.approx(13 / 20)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_text_asked_in_two_categories_goes_by_the_rows_category(cli, locomo, order):
+    golds = locomo.key("conv-30").golds[::order]
+    rows = [
+        {"question": gold.question, "kind": gold.category.label, "prediction": gold.answer or "Not mentioned"}
+        for gold in golds
+    ]
+    scores = cli("verify", save("r.json", rows), "--json").json["tasks"]["locomo/conv-30"]["scores"]
+    assert (scores["61"], scores["95"]) == (1, 1)

@@ -5,9 +5,11 @@ from typing import Any
 import click
 
 from benchseal.cli.shared import OneOf, emit, json_option
+from benchseal.reporting.bundle import bundle_blocks
 from benchseal.reporting.document import Block
 from benchseal.reporting.sections import summary_blocks
 from benchseal.reporting.verified import audit_blocks, foreign_blocks
+from benchseal.submissions.bundles.report import BundleReport
 from benchseal.submissions.results.claims import parse_claim
 from benchseal.submissions.results.report import ForeignReport
 from benchseal.workflows.verify import Reading, Verified
@@ -59,7 +61,7 @@ def verify(paths: tuple[Path, ...], claim: str | None, strict: bool, as_json: bo
     Files that answer different questions are read as one result. Others are reported one by one.
     """
     results = verify_paths(paths, Reading(**reading), None if claim is None else parse_claim(claim))
-    documents = [{**dict(result.report), "claimed": result.claimed, "findings": result.findings} for result in results]
+    documents = list(map(_document, results))
     emit(
         documents[0] if len(documents) == 1 else {"format": 1, "results": documents},
         (block for result in results for block in _blocks(result)),
@@ -68,7 +70,16 @@ def verify(paths: tuple[Path, ...], claim: str | None, strict: bool, as_json: bo
     )
 
 
+def _document(result: Verified) -> dict[str, object]:
+    return {**dict(result.report), "claimed": result.claimed, "findings": result.findings, "holds": result.holds}
+
+
 def _blocks(result: Verified) -> Iterator[Block]:
-    report = result.report
-    yield from foreign_blocks(report) if isinstance(report, ForeignReport) else summary_blocks(report)
+    match result.report:
+        case ForeignReport():
+            yield from foreign_blocks(result.report)
+        case BundleReport():
+            yield from bundle_blocks(result.report)
+        case _:
+            yield from summary_blocks(result.report)
     yield from audit_blocks(result.claimed, result.findings)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from benchseal.reporting.bundle import LEVELS
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, dollars, score
 from benchseal.reporting.figures import span
 from benchseal.submissions.board import Board, Ranking, Standing
@@ -11,7 +12,7 @@ TITLE = "Leaderboard"
 _HOW_TO_READ = (
     "Every score was computed again from the answers. Results share a table only if their data, metric and "
     "questions are the same. Intervals are 95%, over conversations; where two overlap, the order may be chance. "
-    "Rescored means that the answers give the score, not that the named system gave them. Costs are as recorded "
+    "Costs are as recorded "
     "by the submitter. There is no held-out split: a system may have been tuned on these questions."
 )
 
@@ -19,6 +20,7 @@ _HOW_TO_READ = (
 def board_blocks(board: Board) -> Iterator[Block]:
     yield Heading(TITLE)
     yield Paragraph(_HOW_TO_READ)
+    yield Paragraph(f"{LEVELS['rescored']} A board runs no harness, so it shows no higher level.")
     for ranking in board.rankings:
         yield from _ranking(ranking)
     if board.unranked:

@@ -11,6 +11,8 @@ from benchseal.scoring.report import Means, Report
 from benchseal.scoring.summary import means
 from benchseal.scoring.uncertainty import Interval
 from benchseal.scoring.verdict import Exam
+from benchseal.submissions.bundles.manifest import Level
+from benchseal.submissions.bundles.report import BundleReport
 from benchseal.submissions.results.report import Finding, ForeignReport
 
 Figure = Literal["question_micro_mean", "answerable"]
@@ -25,7 +27,7 @@ class Standing(Value):
     interval: Interval | None = None
     conversation_mean: float | None = None
     conversation_interval: Interval | None = None
-    level: str | None = None
+    level: Level | None = None
     model: str | None = None
     cost_usd: float | None = None
     findings: tuple[Finding, ...] = ()
@@ -56,7 +58,6 @@ class Entry:
     name: str
     exam: Exam
     report: Report
-    level: str
     findings: tuple[Finding, ...]
 
     @property
@@ -73,6 +74,8 @@ class Entry:
     @property
     def why_unranked(self) -> str | None:
         report = self.report
+        if isinstance(report, BundleReport) and report.changes:
+            return f"It was changed. {' '.join(report.changes[:3])}"
         if not isinstance(report, ForeignReport):
             return None if report.complete else "Some of its tasks are unmeasured."
         if report.coverage is None:
@@ -122,7 +125,7 @@ def _standing(entry: Entry) -> Standing:
         interval=report.intervals.get(entry.ranked_by),
         conversation_mean=report.conversation_mean,
         conversation_interval=report.intervals.get("conversation_mean"),
-        level=entry.level,
+        level="rescored",
         model=report.run and ("mock" if report.run.backend == "mock" else report.run.model or "none"),
         cost_usd=0 if report.run and not report.usage.requests else report.usage.cost_usd,
         findings=entry.findings,

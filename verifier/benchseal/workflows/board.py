@@ -40,7 +40,6 @@ def _entries_at(path: Path, dataset: str | None) -> list[Entry]:
             name=name if len(results) == 1 else f"{name}/{result.report.subject}",
             exam=result.exam,
             report=result.report,
-            level="rescored",
             findings=result.findings,
         )
         for result in results

@@ -93,7 +93,7 @@ def _results(paths: Sequence[Path], reading: Reading) -> Iterator[Result]:
         if is_run(path):
             yield _run_result(path, reading.dataset)
         elif is_bundle(path):
-            raise UsageError("Bundles are not wired yet.")
+            yield _bundle_result(path, reading.dataset)
         else:
             loose.append(path)
     if loose:
@@ -110,6 +110,13 @@ def _run_result(path: Path, dataset: str | None) -> Result:
     folder = RunFolder.open(path)
     exam = folder.exam(dataset)
     return Result(exam, stored_verdicts(folder, exam), report)
+
+
+def _bundle_result(path: Path, dataset: str | None) -> Result:
+    from benchseal.workflows.verify_bundle import open_bundle
+
+    with open_bundle(path, dataset) as bundle:
+        return Result(bundle.exam, bundle.verdicts, bundle.report)
 
 
 def _loose_results(paths: list[Path], named: set[Path], reading: Reading) -> Iterator[Result]:

@@ -18,6 +18,7 @@ Cells = dict[str, Any]
 _QUESTIONS_TO_DECIDE = 5000
 _ITEMS_AS_FIELDS = 8
 _LABELS_PER_LEVEL = 30
+_TEXTS_IN_A_ROW = 20
 _LEVELS_WITH_VIEWS = 3
 _STATED_VALUES = 100_000
 
@@ -73,7 +74,7 @@ def _without_strays(rows: list[Row], questions: Questions) -> list[Row]:
     return [
         row
         for row in rows
-        if "?" in row.question or questions.find(row.question) or len(filled(row) & usual) > len(usual) / 2
+        if questions.find(row.question) or len(filled(row) & usual) + ("?" in row.question) > max(len(usual) / 2, 1)
     ]
 
 
@@ -141,37 +142,50 @@ class _Collector:
 
     def _take(self, node: dict[str, Any], labels: Cells) -> bool:
         """Add the object as a row, if it is about one question."""
-        paths = list(islice(self._question_paths(node), 2))
-        if len(paths) != 1 or paths[0] is None:
+        texts: dict[str, object] = {}
+        for found in self._texts_under_key(node):
+            if found is None or len(texts) == _TEXTS_IN_A_ROW:
+                return False
+            texts[_field_name(found[0])] = found[1]
+        if (path := self._question_among(texts)) is None:
             return False
-        cells = dict(_flatten(node, ""))
-        path = _field_name(paths[0])
-        question = as_text(cells.get(path))
-        if not self.sheet.question_field and self.questions.find(question):
+        if not self.sheet.question_field and self.questions.find(texts[path]):
             self.sheet.question_field = path
-        self.sheet.rows.append(Row(question, cells, labels))
+        self.sheet.rows.append(Row(as_text(texts[path]), dict(_flatten(node, "")), labels))
         node.clear()  # the cells take its place in memory
         return True
 
-    def _question_paths(self, node: dict[str, Any]) -> Iterator[str | None]:
-        """None stands for questions in a list, or in a map of rows: the object is then more than one row."""
-        if self._is_about_a_question(node):
-            yield self.key
+    def _question_among(self, texts: dict[str, object]) -> str | None:
+        """A row may repeat its question, and a key such as `text` may hold its answer too."""
+        if len(texts) <= 1:
+            return next(iter(texts), None)
+        known = {path: found[0] for path, text in texts.items() if (found := self.questions.find(text))}
+        if len(set(known.values())) > 1 or (self._key_says_question and len(known) < len(texts)):
+            return None
+        return next(iter(known), self.sheet.question_field if self.sheet.question_field in texts else None)
+
+    def _texts_under_key(self, node: dict[str, Any]) -> Iterator[tuple[str, object] | None]:
+        """Each with its path. None stands for a list or a map of rows: the object is then more than one row."""
+        text = node.get(self.key, ()) if self.key is not None else ()
+        is_text = isinstance(text, str | None)
+        if is_text and (self.questions.find(text) or not any(_keys_of_questions(node, self.questions))):
+            yield str(self.key), text
             return
         for name, value in node.items():
             if isinstance(value, dict):
                 is_field = len(node) > 1 and not any(map(str.isdigit, name))
-                yield from (f"{name}.{path}" if path and is_field else None for path in self._question_paths(value))
+                for found in self._texts_under_key(value):
+                    yield (f"{name}.{found[0]}", found[1]) if found and is_field else None
             elif isinstance(value, list) and self.holds_question(value):
                 yield None
 
-    def _is_about_a_question(self, node: dict[str, Any]) -> bool:
-        if self.key is None or self.key not in node or not isinstance(text := node[self.key], str | None):
-            return False
-        return bool(self.questions.find(text)) or not any(_keys_of_questions(node, self.questions))
+    @property
+    def _key_says_question(self) -> bool:
+        return "question" in tokens(self.key or "")
 
     def holds_question(self, node: Any) -> bool:
-        if isinstance(node, dict) and self.key in node:
+        has_key = isinstance(node, dict) and self.key in node
+        if has_key and (self._key_says_question or self.questions.find(node[self.key])):
             return True
         return any(self.holds_question(value) for _, value in _children(node) if isinstance(value, dict | list))
 
