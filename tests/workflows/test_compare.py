@@ -119,10 +119,12 @@ def test_runs_are_compared_on_recall_at_a_k_that_both_have_and_rolled_up(cli):
     run = ("run", "--dataset", "sample", "--sandbox", "none", "--limit", 8, "--json")
     a = cli(*run, "--memory", "lexical", "--run-id", "a").json["retrieval"]["turn_recall"]
     b = cli(*run, "--memory", "example", "--set", "top_k=3", "--run-id", "b").json["retrieval"]["turn_recall"]
-    found = cli("compare", "runs/a/report.json", "b", "--on", "recall", "--json").json
+    found = cli("compare", "runs/a/report.json", "b", "--on", "recall", "--html", "pair.html", "--json").json
     assert (found["measure"], found["a"]["mean"]) == ("turn recall at 3", pytest.approx(a["3"]))
     assert found["difference"] == pytest.approx(b["3"] - a["3"]) != 0
-    (ranking,) = cli("report", "b", "runs/a", "runs/b", "--json").json["rankings"]
+    (ranking,) = cli("report", "b", "runs/a", "runs/b", "--html", "all.html", "--json").json["rankings"]
+    cli("report", "a", "--html", "one.html")
+    assert all("lexical" in Path(page).read_text() for page in ("pair.html", "all.html", "one.html"))
     assert ([entry["name"] for entry in ranking["entries"]], len(ranking["contrasts"])) == (["a", "b"], 1)
 
 

@@ -21,9 +21,18 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
 @click.option(
     "--max-drop", type=float, callback=_share, metavar="X", help="Exit 1 if B is lower than A by more than this."
 )
+@click.option(
+    "--html", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write it as a page."
+)
 @stored_dataset_option
 @json_option
-def compare(a: Path, b: Path, on: str, max_drop: float | None, dataset: str | None, as_json: bool) -> None:
+def compare(
+    a: Path, b: Path, on: str, max_drop: float | None, html: Path | None, dataset: str | None, as_json: bool
+) -> None:
     """Test the difference B minus A, or gate on it. Each is a run or a report.json."""
     comparison = compare_paths(a, b, on, max_drop, dataset)
+    if html:
+        from benchseal.workflows.pages import write_comparison_page
+
+        write_comparison_page(html, comparison, a, b, dataset)
     emit(comparison, comparison_blocks(comparison), as_json, holds=comparison.holds)

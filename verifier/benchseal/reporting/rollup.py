@@ -68,7 +68,7 @@ def _warnings(ranking: Ranking) -> Iterator[Block]:
     if bare := [entry.name for entry in ranking.entries if entry.report.sandbox == "none"]:
         yield Paragraph(f"No sandbox, so the answers could have been read: {', '.join(bare)}.", "warning")
     if not all(entry.report.held_out_split for entry in ranking.entries):
-        yield Paragraph("With no held-out split, a system may have been tuned on these questions.")
+        yield Paragraph("These questions are not held out: a system may have been tuned on them.")
 
 
 def _categories(ranking: Ranking) -> Table:

@@ -7,9 +7,10 @@ from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verba
 from benchseal.reporting.figures import span, usage_line
 from benchseal.reporting.judges import judge_blocks, judge_details
 from benchseal.reporting.retrieval import retrieval_blocks
+from benchseal.reporting.rounds import curve_blocks
 from benchseal.scoring.report import Means, MemoryFigures, Report, RunFacts
 
-_CONTROLS = {
+CONTROL_LABELS = {
     "noop": "noop: answers nothing",
     "refuse": "refuse: always declines",
     "blind": "blind: sees only the questions",
@@ -25,6 +26,8 @@ def summary_blocks(report: Report) -> Iterator[Block]:
     if report.question_micro_mean is not None:
         yield from _categories(report)
     yield from caveat_blocks(report)
+    if report.rounds:
+        yield from curve_blocks(report.rounds)
     if report.memory:
         yield from _memory(report.memory)
     if retrieval := report.retrieval:
@@ -34,7 +37,7 @@ def summary_blocks(report: Report) -> Iterator[Block]:
     if report.usage.requests:
         yield Paragraph(f"Model use: {usage_line(report.usage)}.")
     yield from (Paragraph(note, "warning") for note in report.notes)
-    if not report.held_out_split:
+    if not report.held_out_split and report.side is None:
         title = report.dataset.title[0].upper() + report.dataset.title[1:]
         yield Paragraph(f"{title} has no held-out split: a system may have been tuned on these questions.")
     yield Paragraph(f"Metric: {report.metric}", "quiet")
@@ -88,7 +91,7 @@ def _failures(report: Report) -> Iterator[Block]:
 
 def _between_controls(report: Report) -> Table:
     own = Means(question_micro_mean=report.question_micro_mean, conversation_mean=report.conversation_mean)
-    entries = [(_CONTROLS.get(name, name), means) for name, means in report.controls.items()]
+    entries = [(CONTROL_LABELS.get(name, name), means) for name, means in report.controls.items()]
     position = sum((means.question_micro_mean or 0) <= (own.question_micro_mean or 0) for _, means in entries[:-1])
     entries.insert(position, (report.subject, own))
     rows = [(name, score(means.question_micro_mean), score(means.conversation_mean)) for name, means in entries]

@@ -1,6 +1,6 @@
 """report.json. A part that does not apply to a result is null."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
@@ -185,6 +185,8 @@ class Report(Stored):
     dataset: DatasetRef
     presentation: Rules
     held_out_split: bool = False
+    side: Literal["train", "dev", "eval"] | None = None  # null where there is no split
+    held_out_measurement: int | None = None  # 1, unless it was forced
     sandbox: SandboxName | None = None
     complete: bool
     partial: bool

@@ -13,6 +13,7 @@ from benchseal.scoring.uncertainty import ONE_CONVERSATION, interval
 from benchseal.scoring.verdict import Exam, QuestionVerdict, Verdict, scorer_sha256
 
 _ADVERSARIAL = Category.ADVERSARIAL.label
+_known_controls: dict[object, dict[str, Means]] = {}
 
 
 def summarize(exam: Exam, verdicts: Sequence[Verdict], subject: str, recipe: Mapping[str, str] | None = None) -> Report:
@@ -46,7 +47,7 @@ def summarize(exam: Exam, verdicts: Sequence[Verdict], subject: str, recipe: Map
             answerable=mean(question.declined for question in marked if question.category != _ADVERSARIAL),
             unanswerable=mean(question.declined for question in marked if question.category == _ADVERSARIAL),
         ),
-        controls={name: means(control_verdicts(exam, name)) for name in CONTROLS},
+        controls=control_means(exam),
         intervals={
             "question_micro_mean": table.interval(),
             "conversation_mean": interval(table.by_conversation(), equal_weights=True),
@@ -59,6 +60,16 @@ def summarize(exam: Exam, verdicts: Sequence[Verdict], subject: str, recipe: Map
         notes=_coverage(exam, partial) + ((ONE_CONVERSATION,) if len(exam.keys) == 1 else ()),
         tasks=tasks,
     )
+
+
+def control_means(exam: Exam) -> dict[str, Means]:
+    """They take most of a report's time and depend on the questions alone, so the last exam's are remembered."""
+    questions = exam.rules, tuple((key.task_id, key.golds) for key in exam.keys)
+    if (known := _known_controls.get(questions)) is None:
+        known = {name: means(control_verdicts(exam, name)) for name in CONTROLS}
+        _known_controls.clear()
+        _known_controls[questions] = known
+    return dict(known)
 
 
 def without_overall_means(report: Report) -> Report:

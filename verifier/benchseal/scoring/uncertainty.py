@@ -4,7 +4,7 @@ import random
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from functools import cache
-from math import cos, fsum, pi, sin, sqrt, tan
+from math import cos, exp, fsum, pi, sin, sqrt, tan
 from statistics import fmean
 
 Interval = tuple[float, float]
@@ -26,12 +26,12 @@ def interval(groups: Groups, *, equal_weights: bool = False) -> Interval | None:
     if len(filled) < 2:
         return None
     mean, variance = _estimate(filled, equal_weights)
-    # Wilson's interval, for as many independent questions as would give this variance. It stays between 0 and 1,
-    # and leans away from the nearer end, where a symmetric interval misses too often.
-    per_question = variance / (mean * (1 - mean)) if 0 < mean < 1 else 1 / sum(map(len, filled))
-    pull = t_quantile(len(filled) - 1) ** 2 * per_question
-    centre, reach = mean + pull / 2, sqrt(pull * mean * (1 - mean) + pull**2 / 4)
-    return max(0.0, min(mean, (centre - reach) / (1 + pull))), min(1.0, max(mean, (centre + reach) / (1 + pull)))
+    if not 0 < mean < 1:
+        unseen = _unseen_share(filled)
+        return (0.0, unseen) if mean <= 0 else (1 - unseen, 1.0)
+    # Symmetric in the log odds. So it stays between 0 and 1 and leans away from the nearer end, as the truth does.
+    factor = exp(-t_quantile(len(filled) - 1) * sqrt(variance) / (mean * (1 - mean)))
+    return mean * factor / (mean * factor + (1 - mean)), mean / (mean + (1 - mean) * factor)
 
 
 def difference_interval(groups: Groups) -> Interval | None:
@@ -40,9 +40,7 @@ def difference_interval(groups: Groups) -> Interval | None:
     if len(filled) < 2:
         return None
     mean, variance = _estimate(filled, equal_weights=False)
-    t = t_quantile(len(filled) - 1)
-    # A few questions that all change alike show no variance. Wilson's bound on the share that might not stands in.
-    reach = t * sqrt(variance) or abs(mean) * t**2 / (t**2 + sum(map(len, filled)))
+    reach = t_quantile(len(filled) - 1) * sqrt(variance) or abs(mean) * _unseen_share(filled)
     return max(-1.0, mean - reach), min(1.0, mean + reach)
 
 
@@ -112,6 +110,12 @@ def _estimate(groups: Sequence[Sequence[float]], equal_weights: bool) -> tuple[f
         for weight, group in zip(weights, groups, strict=True)
     )
     return mean, max(jackknife, independent)
+
+
+def _unseen_share(groups: Sequence[Sequence[float]]) -> float:
+    """Questions that all come out alike show no variance. This is Wilson's bound on the share that would not."""
+    squared = t_quantile(len(groups) - 1) ** 2
+    return squared / (squared + sum(map(len, groups)))
 
 
 def _signed_sums(totals: Sequence[float]) -> list[float]:

@@ -72,7 +72,7 @@ def judge(answers: Answers, spec: RunSpec) -> Finished:
             run_until_signal(_sit(answers, verdicts, spec, seats))
         if answers.imported:
             report = with_stored_judges(answers.imported[0], answers.home, answers.exam, verdicts)
-            save_reports(answers.home, report, summary_of(report))
+            save_reports(answers.home, report, list(summary_of(report)), answers.exam, verdicts)
         else:
             report = write_reports(folder, answers.exam)
             if report.complete:

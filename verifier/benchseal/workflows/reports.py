@@ -1,7 +1,7 @@
 """Build a run's report from its folder, and write it in every form."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchseal import storage
@@ -34,6 +34,8 @@ def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict]) -> 
     report = report.model_copy(
         update={
             "held_out_split": record.held_out,
+            "side": record.side,
+            "held_out_measurement": record.held_out_measurement,
             "sandbox": record.sandbox,
             "notes": report.notes + facts.notes,
             "usage": facts.usage,
@@ -55,14 +57,18 @@ def with_stored_judges(report: Report, home: Path, exam: Exam, verdicts: Sequenc
 
 
 def write_reports(folder: RunFolder, exam: Exam) -> Report:
-    report = build_report(folder, exam, stored_verdicts(folder, exam))
-    save_reports(folder.path, report, summary_blocks(report))
+    verdicts = stored_verdicts(folder, exam)
+    report = build_report(folder, exam, verdicts)
+    save_reports(folder.path, report, list(summary_blocks(report)), exam, verdicts)
     return report
 
 
-def save_reports(home: Path, report: Report, summary: Iterable[Block]) -> None:
+def save_reports(home: Path, report: Report, summary: Sequence[Block], exam: Exam, verdicts: Sequence[Verdict]) -> None:
+    from benchseal.workflows.pages import write_result_page  # `verify` writes no page, and should not load one
+
     storage.save(home / "report.json", report)
     storage.write(home / "report.md", to_markdown([*summary, *detail_blocks(report)]))
+    write_result_page(home, report, summary, exam, verdicts)
 
 
 def refresh_reports(folder: RunFolder, dataset: str | None = None) -> Report:
