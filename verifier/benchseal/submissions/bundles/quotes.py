@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -43,18 +44,24 @@ class Quotes:
                 done = at + length
         return [*pieces, text[done:]] if pieces else reply
 
-    def restore(self, stored: Any, name: str) -> Any:
-        if not isinstance(stored, list):
-            return stored
-        texts, room = [], limits.CALL_BYTES
-        for piece in stored:
-            match piece:
-                case str():
-                    texts.append(piece)
-                case [int(start), int(length)]:
-                    texts.append(self.text[start : start + length])
-                case _:
-                    raise UsageError(f"{name} holds a reply that benchseal did not write. Pack the run again.")
-            if (room := room - len(texts[-1])) < 0:
-                raise UsageError(f"{name} holds a reply of over {limits.in_words(limits.CALL_BYTES)}. Pack it again.")
-        return parse_json("".join(texts), name)
+    def restore_all(self, replies: Iterable[Any], name: str) -> Iterator[Any]:
+        """Places can stand for far more text than they take, so what they add has a limit."""
+        room = limits.BUNDLE_UNPACKED_BYTES // 4
+        for reply in replies:
+            if not isinstance(reply, list):
+                yield reply
+                continue
+            texts = []
+            for piece in reply:
+                texts.append(self._text_of(piece, name))
+                if (room := room - len(texts[-1])) < 0:
+                    raise UsageError(f"{name} holds replies that are too long to restore. Pack the run again.")
+            yield parse_json("".join(texts), name)
+
+    def _text_of(self, piece: object, name: str) -> str:
+        match piece:
+            case str():
+                return piece
+            case [int(start), int(length)]:
+                return self.text[start : start + length]
+        raise UsageError(f"{name} holds a reply that benchseal did not write. Pack the run again.")

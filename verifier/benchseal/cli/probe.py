@@ -1,0 +1,37 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from benchseal.cli.replay import LIVE_FIELDS, SANDBOX_FIELDS, install_option
+from benchseal.cli.run_options import given_flags, spec_from, spec_options
+from benchseal.cli.shared import emit, json_option
+from benchseal.reporting.probe import probe_blocks
+from benchseal.workflows.probe import probe_bundle, probe_harness
+
+_SET_BY_A_BUNDLE = ("harness", "memory", "settings", "tasks", "presentation", "delivery")
+
+
+@click.command()
+@click.argument("bundle", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--sample", type=click.IntRange(min=1), default=100, metavar="N", help="Questions to ask.  [default: 100]"
+)
+@spec_options(*_SET_BY_A_BUNDLE, "dataset", *LIVE_FIELDS, *SANDBOX_FIELDS)
+@install_option
+@json_option
+def probe(bundle: Path | None, sample: int, install: bool, as_json: bool, **flags: Any) -> None:
+    """Test whether a harness, or the one in a bundle, still answers when the evidence is taken away.
+
+    Exit 1 if it knows the answers, or if it failed so that nothing shows.
+    """
+    given = given_flags(flags)
+    if bundle and given.keys() & _SET_BY_A_BUNDLE:
+        raise click.UsageError("A bundle brings its own harness, settings and tasks. Drop those flags, or the bundle.")
+    if flags["memory"] and "harness" not in given:
+        flags["harness"] = "memory"
+    spec = spec_from(flags)
+    probed = (
+        probe_bundle(bundle, spec, sample, given.get("dataset"), install) if bundle else probe_harness(spec, sample)
+    )
+    emit(probed, probe_blocks(probed), as_json, holds=probed.conclusive and not probed.knows_answers)

@@ -1,0 +1,42 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from benchseal.cli.run_options import given_flags, spec_from, spec_options
+from benchseal.cli.shared import emit, json_option, stored_dataset_option
+from benchseal.reporting.replay import replay_blocks, reproduction_blocks
+
+LIVE_FIELDS = ("seed", "model", "embedding_model", "services", "budget", "prices", "concurrency", "retries")
+SANDBOX_FIELDS = ("sandbox", "sandbox_memory", "jobs", "timeout")
+
+install_option = click.option(
+    "--install", is_flag=True, help="Agree to fetch the packages, model files and image that the bundle names."
+)
+
+
+@click.command()
+@click.argument("bundle", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--reproduce", is_flag=True, help="Run a seeded sample live, on your own key, instead.")
+@click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Questions to reproduce.  [default: 100]")
+@spec_options(*LIVE_FIELDS, *SANDBOX_FIELDS)
+@install_option
+@stored_dataset_option
+@json_option
+def replay(
+    bundle: Path, reproduce: bool, sample: int | None, install: bool, dataset: str | None, as_json: bool, **flags: Any
+) -> None:
+    """Run a bundle's harness in the sandbox against its recorded calls, offline and free, and compare the answers."""
+    if reproduce:
+        from benchseal.workflows.reproduce import reproduce as reproduce_bundle
+
+        reproduced = reproduce_bundle(bundle, spec_from(flags), sample or 100, dataset, install)
+        emit(reproduced, reproduction_blocks(reproduced), as_json, holds=reproduced.outcome == "reproduced")
+        return
+    if sample or given_flags(flags).keys() & LIVE_FIELDS:
+        raise click.UsageError("A replay calls nobody. Add --reproduce for a live sample, or drop its flags.")
+
+    from benchseal.workflows.replay import replay as replay_bundle
+
+    replayed = replay_bundle(bundle, spec_from(flags), dataset, install)
+    emit(replayed, replay_blocks(replayed), as_json, holds=replayed.outcome == "replayed")

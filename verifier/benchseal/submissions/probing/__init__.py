@@ -1,0 +1,1 @@
+"""Whether a harness knows the answers beforehand."""
