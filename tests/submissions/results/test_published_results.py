@@ -13,9 +13,9 @@ FURTHER_FINDINGS = {
     "verdicts-only.json": {"adversarial-grading", "category-names"},
 }
 QUICK = ["memu.json", "paper-format.json", "openviking.csv", "retrieval-only.json", "summary-only.json"]
-QUICK += ["verdicts-only.json", "statewave.json"]
+QUICK += ["verdicts-only.json"]
 OTHERS = ["zep.json", "memobase.json", "mirix.json", "evermemos.json", "wrong-on-purpose.json"]
-OTHERS += ["fullcontext-cot.json", "fullcontext-short.json"]
+OTHERS += ["statewave.json", "fullcontext-cot.json", "fullcontext-short.json"]
 
 
 @pytest.fixture
@@ -44,6 +44,7 @@ def test_a_published_file_reads_as_expected(reference, verified, name):
     assert {finding.code for finding in result.findings} - PLAIN_FACTS == FURTHER_FINDINGS.get(name, set())
 
 
+@pytest.mark.heavy
 def test_renamed_speakers_find_their_own_questions(reference, verified):
     rows = json.loads((reference / "results" / "memu.json").read_text())["detailed_results"]
     near = verified("memu.json").report.near_matches

@@ -12,8 +12,7 @@ TITLE = "Leaderboard"
 _HOW_TO_READ = (
     "Every score was computed again from the answers. Results share a table only if their data, metric and "
     "questions are the same. Intervals are 95%, over conversations; where two overlap, the order may be chance. "
-    "Costs are as recorded "
-    "by the submitter. There is no held-out split: a system may have been tuned on these questions."
+    "Costs are as recorded by the submitter. There is no held-out split: a system may have been tuned on the questions."
 )
 
 
