@@ -19,7 +19,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
-from benchseal import limits
 from benchseal.datasets.presentation import hand_out
 from benchseal.execution.attempt import Job, Result, Stage, run_attempt
 from benchseal.gateway.gateway import Gateway
@@ -28,6 +27,7 @@ from benchseal.gateway.record import Record
 from benchseal.model import RunSpec
 from benchseal.workflows.attempts import open_stage
 from benchseal.workflows.plan import Plan, plan_run
+from measuring import check, megabytes_in
 
 TARGET = 1.5
 ROUNDS = 5
@@ -78,8 +78,8 @@ def report(spec: RunSpec) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         state = Path(scratch, "state")
         starts, questions = asyncio.run(measure(plan := plan_run(spec), state))
-        size = sum(path.stat().st_size for path in state.rglob("*") if path.is_file())
-    print(f"{spec.memory}, {limits.in_words(size)} of state, sandbox {plan.sandbox}")
+        size = megabytes_in(state)
+    print(f"{spec.memory}, {size:.2f} MB of state, sandbox {plan.sandbox}")
     ratios: dict[str, float] = {}
     for clock in ("wall", "cpu"):
         start, question = (median(getattr(cost, clock) for cost in costs) for costs in (starts, questions))
@@ -101,8 +101,7 @@ def main() -> None:
         os.environ["HG_EMBEDDING_BACKEND"] = "mock"
         mem0 = {"memory": "mem0", "embedding_model": "mock", "settings": {"infer": False}, "limit": 2}
         report(spec.model_copy(update=mem0))
-    print(f"Target for a state under 1 MB, at most {TARGET}x: {'met' if worst <= TARGET else 'MISSED'}")
-    sys.exit(worst > TARGET)
+    sys.exit(not check("wall time of a question / a bare start, state under 1 MB", worst, at_most=TARGET))
 
 
 if __name__ == "__main__":

@@ -53,26 +53,22 @@ class Primed:
 
 
 def prime(settings: Settings) -> None:
-    connections: list[str] = []
-    sys.addaudithook(lambda event, _: connections.append(event) if event == "socket.connect" else None)
+    was_free = _watch_for_calls()
     plugin = _ingested(settings)
-    snapshot, files = Snapshot(plugin), _files(state_folder())
-    turns = [turn.text for session in load_conversation().sessions for turn in session.turns]
-    probe = max(turns[len(turns) // 2 :], key=len, default="")
+    snapshot, files, probe = Snapshot(plugin), _files(state_folder()), _a_long_late_turn()
     expected = _probe(plugin, probe)
+    primed = Primed(was_free(), probe, expected, snapshot.left_out)
     recall_writes = files != _files(state_folder())
-    free = not connections and not any(name.startswith("BENCHSEAL_SERVICE_") for name in os.environ)
-    primed = Primed(free, probe, expected, snapshot.left_out)
     _discard(plugin)
 
     plugin = Plugin(settings)
     new = Snapshot(plugin)
     if not _survives(plugin, snapshot, new, primed):
-        if not free:
+        if not primed.free:
             raise primed.lost()
         print("This memory cannot be saved, so each answering process ingests the conversation again.")
         primed = replace(primed, ingest_again=True)
-    elif free and recall_writes:  # leave no trace of the probe
+    elif primed.free and recall_writes:  # leave no trace of the probe
         _clear_memory_files()
         plugin = _ingested(settings)
         _save("variables.pickle", Snapshot(plugin).changes_from(new))
@@ -80,6 +76,19 @@ def prime(settings: Settings) -> None:
     # Temporary files do not reach `answer`, and may be part of the store.
     primed = replace(primed, probe_first=bool(_files(Path(os.environ["TMPDIR"]))))
     _save("primed.json", json.dumps(asdict(primed)).encode())
+
+
+def _watch_for_calls() -> Callable[[], bool]:
+    """The result tells whether, so far, no model and no service can have been called."""
+    signs = [name for name in os.environ if name.startswith("BENCHSEAL_SERVICE_")]
+    sys.addaudithook(lambda event, _: signs.append(event) if event == "socket.connect" else None)
+    return lambda: not signs
+
+
+def _a_long_late_turn() -> str:
+    """Late, because a memory that has lost its index tends to return the first turns."""
+    texts = [turn.text for session in load_conversation().sessions for turn in session.turns]
+    return max(texts[len(texts) // 2 :], key=len, default="")
 
 
 def _survives(plugin: Plugin, snapshot: Snapshot, new: Snapshot, primed: Primed) -> bool:

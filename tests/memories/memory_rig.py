@@ -13,9 +13,11 @@ from types import SimpleNamespace
 
 from benchseal import locations
 from benchseal.execution.harness import configure, load_harness, write_folder
-from benchseal.execution.memories import with_memory
+from benchseal.execution.memories import CHOSEN, with_memory
 from benchseal.execution.runtime import provide
 from benchseal.model import Conversation, Session, Turn
+
+_SCRATCH = tempfile.TemporaryDirectory()
 
 
 @cache
@@ -61,7 +63,6 @@ class Attempt:
         self.state = self.folder / "state"
         self.state.mkdir(parents=True)
         self.variables = variables or {}
-        write_folder(self.harness.files, self.folder / "harness")
         _write(self.folder / "task" / "conversation.json", json.dumps(asdict(talk)).encode())
         _write(self.folder / "task" / "settings.json", json.dumps(self.harness.settings).encode())
 
@@ -95,7 +96,7 @@ class Attempt:
         with tempfile.TemporaryDirectory() as tmp:
             done = subprocess.run(
                 [runtime.python, "-S", *command[1:]],
-                cwd=self.folder / "harness",
+                cwd=_shared_folder(self.harness),
                 env={**variables, "HOME": tmp, "TMPDIR": tmp},
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -103,6 +104,13 @@ class Attempt:
             )
         assert (done.returncode == 0) == succeeds, done.stdout
         return done.stdout
+
+
+def _shared_folder(harness):
+    """One folder for all tests of this process, so that the harness's own modules are compiled once."""
+    folder = Path(_SCRATCH.name, "harness")
+    write_folder({CHOSEN: harness.files[CHOSEN]} if folder.exists() else harness.files, folder)
+    return folder
 
 
 def _write(path: Path, content):

@@ -53,8 +53,9 @@ LOST = {
 }
 
 
-def keeping(folder, make, add, texts):
-    return memory_file(folder, SOURCE.format(make=make, add=add, texts=texts))
+def attempt_with(folder, make, add, texts, variables=None):
+    memory = memory_file(folder, SOURCE.format(make=make, add=add, texts=texts))
+    return Attempt(folder, memory, variables=variables, reader="none")
 
 
 def recalled(outputs):
@@ -66,21 +67,21 @@ BOTH = ["My parrot Zephyrine learned to whistle.", "Our ferry to Gotland was can
 
 @pytest.mark.parametrize("way", KEPT)
 def test_a_memory_is_carried_over_without_a_second_ingest(tmp_path, way):
-    outputs = Attempt(tmp_path, keeping(tmp_path, *KEPT[way])).prepare().answer(PARROT, FERRY)
+    outputs = attempt_with(tmp_path, *KEPT[way]).prepare().answer(PARROT, FERRY)
     assert recalled(outputs) == BOTH
     assert "retaining" not in outputs.log
 
 
 @pytest.mark.parametrize("way", LOST)
 def test_a_free_ingest_is_repeated_for_a_memory_that_cannot_be_carried(tmp_path, way):
-    outputs = Attempt(tmp_path, keeping(tmp_path, *LOST[way])).prepare().answer(PARROT, FERRY)
+    outputs = attempt_with(tmp_path, *LOST[way]).prepare().answer(PARROT, FERRY)
     assert recalled(outputs) == BOTH
     assert outputs.log.count("retaining D1") == 1
 
 
 def test_a_paid_ingest_that_cannot_be_saved_fails_in_prepare(tmp_path):
     with Provider() as provider:
-        attempt = Attempt(tmp_path, keeping(tmp_path, *LOST["a lambda"]), variables=provider.variables)
+        attempt = attempt_with(tmp_path, *LOST["a lambda"], variables=provider.variables)
         attempt.prepare(succeeds=False)
     assert "no longer recalls what it retained" in attempt.log
     assert "cannot be pickled: all" in attempt.log
@@ -90,7 +91,7 @@ def test_a_paid_ingest_that_cannot_be_saved_fails_in_prepare(tmp_path):
 @pytest.mark.parametrize("way", ["a temporary file", "another module"])
 def test_a_paid_ingest_that_was_lost_later_answers_nothing(tmp_path, way):
     with Provider() as provider:
-        attempt = Attempt(tmp_path, keeping(tmp_path, *LOST[way]), variables=provider.variables).prepare()
+        attempt = attempt_with(tmp_path, *LOST[way], variables=provider.variables).prepare()
         outputs = attempt.answer(PARROT, succeeds=False)
     assert "no longer recalls what it retained" in outputs.log
     assert (outputs.answers, len(provider.chats)) == ({}, 3)
@@ -98,19 +99,19 @@ def test_a_paid_ingest_that_was_lost_later_answers_nothing(tmp_path, way):
 
 def test_the_probe_leaves_no_trace(tmp_path):
     counts = "[append(STATE / 'asked', 'x') or SHARED.append('x') or f'{len(lines(STATE / \"asked\"))} {len(SHARED)}']"
-    attempt = Attempt(tmp_path, keeping(tmp_path, "pass", "pass", counts)).prepare()
+    attempt = attempt_with(tmp_path, "pass", "pass", counts).prepare()
     assert recalled(attempt.answer(PARROT)) == ["1 1"]
 
 
 def test_what_recall_changes_carries_over_only_when_stateful(tmp_path):
-    attempt = Attempt(tmp_path, keeping(tmp_path, "self.n = []", "pass", "[self.n.append(0) or str(len(self.n))]"))
+    attempt = attempt_with(tmp_path, "self.n = []", "pass", "[self.n.append(0) or str(len(self.n))]")
     attempt.prepare()
     deliveries = ("independent", "stateful", "stateful")
     assert [recalled(attempt.answer(PARROT, delivery=delivery)) for delivery in deliveries] == [["1"], ["1"], ["2"]]
 
 
 def test_no_question_follows_a_failed_ingest(tmp_path):
-    half = keeping(tmp_path, "self.all = []", "self.all.append(text); assert session.id != 'D3'", "self.all")
-    outputs = Attempt(tmp_path, half).prepare(succeeds=False).answer(PARROT, succeeds=False)
+    half = attempt_with(tmp_path, "self.all = []", "self.all.append(text); assert session.id != 'D3'", "self.all")
+    outputs = half.prepare(succeeds=False).answer(PARROT, succeeds=False)
     assert "no finished ingest" in outputs.log
     assert outputs.answers == {}
