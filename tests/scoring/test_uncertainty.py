@@ -72,6 +72,13 @@ def test_taking_questions_for_independent_would_fail_that_simulation():
     assert coverage(drawn, 0.3) < 0.8
 
 
+def test_the_documented_shortfall_near_an_end_with_very_unlike_conversations():
+    def drawn(draw):
+        return interval([conversation(draw, size, 0.9, 0.2) for size in ALL])
+
+    assert coverage(drawn, 0.9) == pytest.approx(0.91, abs=0.02)
+
+
 def test_one_conversation_gives_no_interval():
     assert interval([[0.0, 1.0], []]) is None
     assert difference_interval([[0.0, 1.0]]) is None
