@@ -1,7 +1,7 @@
 """Choose questions that cannot be answered once their evidence is gone, and take it out."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence, Set
 from dataclasses import replace
 
 from benchseal.datasets.keys import AnswerKey, Category, Gold
@@ -32,7 +32,7 @@ def without_evidence(key: AnswerKey) -> AnswerKey:
     return replace(key, conversation=replace(key.conversation, sessions=tuple(s for s in sessions if s.turns)))
 
 
-def _words_by_turn(key: AnswerKey) -> dict[str, Collection[str]]:
+def _words_by_turn(key: AnswerKey) -> dict[str, Set[str]]:
     return {
         turn.id: tokens(f"{session.date} {turn.speaker} {turn.text} {turn.caption or ''}").keys()
         for session in key.conversation.sessions
@@ -40,7 +40,7 @@ def _words_by_turn(key: AnswerKey) -> dict[str, Collection[str]]:
     }
 
 
-def _is_gone(gold: Gold, words_by_turn: dict[str, Collection[str]]) -> bool:
+def _is_gone(gold: Gold, words_by_turn: dict[str, Set[str]]) -> bool:
     """Neither the question nor any other turn has most of the gold's words, or of an item of its list."""
     left = [
         tokens(gold.question).keys(),
@@ -50,4 +50,4 @@ def _is_gone(gold: Gold, words_by_turn: dict[str, Collection[str]]) -> bool:
     items = [set(tokens(part)) for part in parts]
     if not all(items) or items[0] <= {"ye", "no"}:  # "yes", stemmed: a coin would get half of these
         return False
-    return all(sum(word in words for word in item) < _MOST_LEFT * len(item) for item in items for words in left)
+    return all(len(item & words) < _MOST_LEFT * len(item) for item in items for words in left)

@@ -1,0 +1,42 @@
+"""Make bundles, and change them as a forger would."""
+
+import json
+import zipfile
+
+from benchseal.storage import sha256
+
+ASKS_THE_MODEL = """
+from kit.llm import ask
+from kit.errors import CallError
+def reply(question):
+    try:
+        return ask(SETTINGS["prompt"] + question + EXTRA)
+    except CallError:
+        return ""
+save({q["index"]: reply(q["question"]) for q in QUESTIONS})
+"""
+PROMPT = '[settings]\nprompt = "prompt.txt"'
+
+
+def entries(bundle):
+    with zipfile.ZipFile(bundle) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def write_zip(path, files):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return path
+
+
+def edit_json(files, name, change):
+    document = json.loads(files[name])
+    change(document)
+    files[name] = json.dumps(document).encode()
+
+
+def reseal(files):
+    hashes = {name: sha256(content) for name, content in files.items() if name != "manifest.json"}
+    edit_json(files, "manifest.json", lambda manifest: manifest.update(files=hashes))
+    return files

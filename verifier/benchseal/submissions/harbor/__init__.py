@@ -1,0 +1,1 @@
+"""A conversation as a task of the Harbor framework."""

@@ -1,0 +1,5 @@
+FROM python:3.12-slim
+
+RUN pip install --no-cache-dir nltk==$nltk pydantic==$pydantic
+COPY . /tests/
+WORKDIR /tests
