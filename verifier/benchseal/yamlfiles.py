@@ -23,8 +23,8 @@ class _Loader(yaml.SafeLoader):
     }
 
 
-def parse_yaml(text: str, name: str) -> tuple[Any, Callable[[Sequence[str | int]], int | None]]:
-    """The document, and a way to find the line of any place in it."""
+def parse_yaml(text: str, name: str, hint: str) -> tuple[Any, Callable[[Sequence[str | int]], int | None]]:
+    """The document, and a way to find the line of any place in it. `hint` ends the message for bad syntax."""
     try:
         loader = _Loader(text.expandtabs(2) if text.lstrip().startswith("{") else text)
         if (root := loader.get_single_node()) is None:
@@ -33,7 +33,6 @@ def parse_yaml(text: str, name: str) -> tuple[Any, Callable[[Sequence[str | int]
         return loader.construct_document(root), partial(_line_of, root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " Indent with spaces, not tabs." if "'\\t'" in (error.problem or "") else ""
         raise UsageError(f"{name}, line {line}: not valid YAML ({error.problem}). Mend that line.{hint}") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         raise UsageError(f"{name} is not valid YAML ({' '.join(str(error).split())}). Mend it.") from None

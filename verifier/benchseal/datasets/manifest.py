@@ -1,10 +1,11 @@
 """`dataset.toml`: what a dataset is called, and which bytes it is."""
 
+import re
 from collections import Counter
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import field_validator, model_validator
 
 from benchseal import locations
 from benchseal.configfiles import parse_toml
@@ -32,7 +33,7 @@ class Pools(Value):
 
 class Manifest(Value):
     format: Literal[1] = 1
-    name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")
+    name: str
     title: str | None = None
     file: str = "conversations.json"
     sha256: str = ""
@@ -42,6 +43,15 @@ class Manifest(Value):
     url: str | None = None
     folder_variable: str | None = None
     errata: Pin | None = None
+
+    @field_validator("name")
+    @classmethod
+    def _suits_a_metric(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,63}", name):
+            raise ValueError(
+                "use 1 to 64 of A-Z, a-z, digits, '_' and '-', as it starts the metric's name. `title` is free"
+            )
+        return name
 
 
 def bundled_names() -> list[str]:
@@ -61,8 +71,8 @@ def find_manifest(reference: str) -> tuple[Manifest, Path]:
     if not is_bundled(folder):
         if manifest.name.lower() in names:
             raise UsageError(f"{path}: the name '{manifest.name}' belongs to a bundled dataset. Choose another.")
-        if manifest.url or manifest.folder_variable:
-            raise UsageError(f"{path}: only bundled datasets are downloaded. Remove 'url' and 'folder_variable'.")
+        if extra := [key for key in ("url", "folder_variable", "errata") if getattr(manifest, key)]:
+            raise UsageError(f"{path}: only bundled datasets are downloaded. Remove '{extra[0]}'.")
     return manifest, folder
 
 

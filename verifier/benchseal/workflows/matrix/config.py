@@ -9,7 +9,7 @@ from benchseal.model import Delivery, Presentation, Stored, Value
 T = TypeVar("T")
 
 Text = Annotated[str, Field(min_length=1, pattern=r"^[^\x00]*$")]
-Count = Annotated[int, Field(ge=1, strict=True)]
+Count = Annotated[int, Field(ge=1)]
 OneOrMore = Annotated[tuple[T, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 

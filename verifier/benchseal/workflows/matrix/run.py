@@ -19,7 +19,6 @@ from benchseal.workflows.held_out import check_unmeasured
 from benchseal.workflows.matrix.planning import plan_experiment
 from benchseal.workflows.matrix.reading import read_matrix
 from benchseal.workflows.matrix.results import QuestionResult, write_results
-from benchseal.workflows.pages import write_rollup_page
 from benchseal.workflows.plan import Plan
 from benchseal.workflows.reports import write_reports
 from benchseal.workflows.run import Finished, run_plan
@@ -113,6 +112,8 @@ def _leave_unfinished(plan: Plan, reason: str) -> Finished:
 
 
 def _write_rollup(path: Path, rollup: Rollup, results: Mapping[str, Sequence[QuestionResult]]) -> None:
+    from benchseal.workflows.pages import write_rollup_page
+
     storage.save(path / "report.json", rollup)
     storage.write(path / "report.md", to_markdown([*rollup_blocks(rollup), *answer_blocks(results)]))
     write_rollup_page(path / "report.html", rollup, [RunFolder(path / name) for name in results], None)

@@ -1,0 +1,70 @@
+import ast
+import shutil
+from pathlib import Path
+
+import pytest
+
+import benchseal
+from benchseal.datasets.manifest import bundled_names
+from support.datasets import conversations, write_dataset
+
+
+def test_it_is_scored_under_its_own_metric_and_found_again(cli, monkeypatch, tmp_path):
+    monkeypatch.setenv("BENCHSEAL_CACHE", str(tmp_path / "cache"))
+    write_dataset("my data", conversations(1))
+    report = cli("run", "--dataset", "my data", "--run-id", "r", "--json").json
+    assert (report["metric"], list(report["tasks"])) == ("ours.harbor.question_micro_mean.v1", ["ours/c0"])
+    assert str(tmp_path) not in Path("runs/r/run.json").read_text()
+    assert cli("verify", "runs/r", "--json").json["question_micro_mean"] == report["question_micro_mean"]
+    shutil.move("my data", "moved")
+    assert "--dataset" in cli("report", "runs/r", exit_code=2).stderr
+    cli("report", "runs/r", "--dataset", "moved")
+
+
+def test_lint_names_the_place_of_every_fault(cli):
+    samples = conversations(2)
+    del samples[0]["conversation"]["session_2"][4]["speaker"]
+    samples[1]["qa"][3]["category"] = 9
+    samples[1]["qa"][5]["evidence"] = ["D99:1"]
+    write_dataset("ours", [*samples, samples[0]], '[split]\neval = ["c7"]')
+    remarks = cli("data", "lint", "--dataset", "ours", "--json", exit_code=1).json["remarks"]
+    places = {remark["place"] for remark in remarks if remark["severity"] != "note"}
+    assert places == {"c0, session_2, turn 5", "c1/3", "c1/5", "conversation 2", "dataset.toml, split.eval"}
+    assert "c0, session_2, turn 5" in cli("run", "--dataset", "ours", exit_code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("toml", "message", "exit_code"),
+    [
+        ('name = "ours"', 'Add this line to dataset.toml: sha256 = "', 1),
+        ('name = "LoCoMo"', "belongs to a bundled dataset", 2),
+        ('name = "our set"', "line 1: name: use 1 to 64 of", 2),
+        ('name = "ours"\nsha = "0"', "line 2: unknown key 'sha'. Did you mean 'sha256'?", 2),
+        ('name = "ours"\n[split]\ndev = ["c0"]\neval = ["c0"]', "line 2: split: the pools overlap in c0", 2),
+        ('name =\u00a0"ours"', "non-breaking space", 2),
+    ],
+)
+def test_a_bad_manifest_is_refused_with_its_cause(cli, toml, message, exit_code):
+    (write_dataset("ours", conversations(1)) / "dataset.toml").write_text(toml, encoding="utf-8")
+    assert message in cli("data", "verify", "--dataset", "ours", exit_code=exit_code).stderr
+
+
+def names_in_conditions(source):
+    """A default may be a dataset's name. A comparison, a case, a lookup or a test of a prefix may not."""
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Compare() | ast.MatchValue() | ast.Call(func=ast.Attribute(attr="startswith" | "endswith")):
+                parts = [node]
+            case ast.Dict(keys=keys):
+                parts = list(filter(None, keys))
+            case _:
+                parts = []
+        texts = (str(leaf.value) for part in parts for leaf in ast.walk(part) if isinstance(leaf, ast.Constant))
+        yield from (text for text in texts if text.lower().rstrip("/.") in bundled_names())
+
+
+def test_nothing_outside_datasets_branches_on_a_datasets_name():
+    assert list(names_in_conditions('if name == "locomo" or task.startswith("sample/"): pass')) == ["locomo", "sample/"]
+    package = Path(benchseal.__file__).parent
+    sources = (path for path in package.rglob("*.py") if not path.is_relative_to(package / "datasets"))
+    assert [(path.name, name) for path in sources for name in names_in_conditions(path.read_bytes())] == []
