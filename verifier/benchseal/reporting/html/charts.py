@@ -35,6 +35,10 @@ class Axis:
     def across(self, value: float) -> str:
         return f"{self.share(value):.2%}"
 
+    def inset(self, value: float) -> str:
+        """Across, with room at both ends for a point's label."""
+        return f"{0.05 + 0.9 * self.share(value):.2%}"
+
     def up(self, value: float) -> str:
         return f"{1 - self.share(value):.2%}"
 

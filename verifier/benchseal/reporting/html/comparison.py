@@ -90,13 +90,13 @@ def _differences(parts: Mapping[str, Difference]) -> list[Part]:
             value=part.difference,
             figure=signed(part.difference),
             interval=part.interval,
-            aside=f"A {score(part.a)}, B {score(part.b)}",
+            aside=f"{score(part.a)} → {score(part.b)}",
             ink="second" if part.difference > 0 else "main",
         )
         for name, part in parts.items()
     ]
     ends = [end for part in parts.values() for end in (part.difference, *(part.interval or ()))]
-    return [Bars(bars, Axis.around([0, *ends]), "B minus A: right of zero, B is ahead.")]
+    return [Bars(bars, Axis.around([0, *ends]), "B minus A, over the means of A → B. Right of zero, B is ahead.")]
 
 
 def _changes(title: str, changes: Sequence[Change]) -> tuple[Heading, Table]:

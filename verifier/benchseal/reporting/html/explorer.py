@@ -1,8 +1,10 @@
 """The explorer's data, packed so that a page stays small. static/questions.js unpacks it."""
 
-import json
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple, TypeVar
+
+import orjson
 
 from benchseal.console import printable
 from benchseal.datasets.errata import load_errata
@@ -18,25 +20,15 @@ _LENGTHS = (4000, 2000, 1000, 600, 400, 250, 150, 100, 60, 30, 10)
 _OUTCOMES = {outcome: number for number, outcome in enumerate(Outcome)}
 
 T = TypeVar("T", bound=Hashable)
+_Source = tuple[str, int, str]  # id, date, text
+_Finder = Callable[[str], int | None]  # from an id to the position of its source, if it names one
 
 
-class _Shelf(Generic[T]):
-    """Keeps each value once, and gives its position."""
+class _Shelf(dict[T, int]):
+    """Keeps each value once: `shelf[value]` is its position in `list(shelf)`."""
 
-    def __init__(self) -> None:
-        self.positions: dict[T, int] = {}
-
-    def __call__(self, value: T) -> int:
-        return self.positions.setdefault(value, len(self.positions))
-
-    def values(self) -> list[T]:
-        return list(self.positions)
-
-
-class _Source(NamedTuple):
-    id: str
-    date: int
-    text: str
+    def __missing__(self, value: T) -> int:
+        return self.setdefault(value, len(self))
 
 
 class _Question(NamedTuple):
@@ -45,7 +37,7 @@ class _Question(NamedTuple):
     question: str
     gold: str
     trap: str
-    evidence: list[int]
+    evidence: list[int | None]
     erratum: str | None
     tag: str | None
 
@@ -70,34 +62,31 @@ class _Packer:
         self.sources = _Shelf[_Source]()
         self.rankings = _Shelf[tuple[int | None, ...]]()  # how many ids there were, and then the first sources
 
-    def sources_of(self, key: AnswerKey) -> dict[str, _Source]:
-        found = {}
+    def finder(self, key: AnswerKey) -> _Finder:
+        known = {}
         for session in key.conversation.sessions:
-            date = self.phrases(session.date)
-            found[session.id] = _Source(session.id, date, f"The whole session, {len(session.turns)} turns.")
+            date = self.phrases[session.date]
+            known[session.id] = session.id, date, f"The whole session, {len(session.turns)} turns."
             for turn in session.turns:
                 caption = f" [image: {turn.caption}]" if turn.caption else ""
-                found[turn.id] = _Source(turn.id, date, f"{turn.speaker}: {turn.text}{caption}")
-        return found
+                known[turn.id] = turn.id, date, f"{turn.speaker}: {turn.text}{caption}"
+        return cache(lambda name: self.sources[known[name]] if name in known else None)
 
-    def answer(self, line: Line, sources: Mapping[str, _Source]) -> _Answer | None:
+    def answer(self, line: Line, find: _Finder) -> _Answer | None:
         if line.marked is None:
             return None
+        ids = line.retrieved
         return _Answer(
             outcome=_OUTCOMES[line.outcome],
-            text=self.said(line.marked.answer),
+            text=self.said[line.marked.answer],
             score=round(line.marked.score, 4),
             declined=int(line.marked.declined),
-            rule=self.phrases(line.marked.rule),
-            retrieved=None if line.retrieved is None else self._ranking(line.retrieved, sources),
+            rule=self.phrases[line.marked.rule],
+            retrieved=None if ids is None else self.rankings[len(ids), *map(find, ids[: self.most_listed])],
             ranks=line.ranks,
-            recalled=self.said("\n\n".join(line.recalled)),
-            judgements=[(j.correct, self.said(j.reply or j.rule or "")) for j in line.judgements],
+            recalled=self.said["\n\n".join(line.recalled)],
+            judgements=[(j.correct, self.said[j.reply or j.rule or ""]) for j in line.judgements],
         )
-
-    def _ranking(self, ids: Sequence[str], sources: Mapping[str, _Source]) -> int:
-        listed = (self.sources(sources[name]) if name in sources else None for name in ids[: self.most_listed])
-        return self.rankings((len(ids), *listed))
 
 
 def explorer(marking: Marking, tags: Mapping[str, str] | None = None) -> Explorer:
@@ -106,7 +95,7 @@ def explorer(marking: Marking, tags: Mapping[str, str] | None = None) -> Explore
     errata = load_errata(marking.exam.dataset) or {}
     questions, answers, lines = [], [], zip(*marking.lines, strict=True)
     for key in marking.exam.keys:
-        sources = packer.sources_of(key)
+        find = packer.finder(key)
         for gold in key.golds:
             name, wrong = question_id(key.task_id, gold.index), errata.get((key.task_id, gold.index))
             questions.append(
@@ -116,38 +105,38 @@ def explorer(marking: Marking, tags: Mapping[str, str] | None = None) -> Explore
                     question=gold.question,
                     gold=gold.answer if gold.answerable else REFUSAL,
                     trap=gold.trap,
-                    evidence=[packer.sources(sources[turn]) for turn in gold.evidence],
+                    evidence=list(map(find, gold.evidence)),
                     erratum=wrong.reason if wrong else None,
                     tag=tags.get(name) if tags else None,
                 )
             )
-            answers.append([packer.answer(line, sources) for line in next(lines)])
+            answers.append([packer.answer(line, find) for line in next(lines)])
     rest = _json(
         {
             "outcomes": [outcome.value for outcome in Outcome],
             "sheets": [{"name": sheet.name, "judges": list(sheet.judgements)} for sheet in marking.sheets],
-            "phrases": packer.phrases.values(),
-            "sources": packer.sources.values(),
-            "rankings": packer.rankings.values(),
+            "phrases": list(packer.phrases),
+            "sources": list(packer.sources),
+            "rankings": list(packer.rankings),
             "questions": questions,
             "answers": answers,
         }
     )
     # Many sheets, or a large dataset, outgrow the limit before the texts of their answers vanish.
-    room = max(_MOST_BYTES - len(rest.encode(errors="replace")), 80 * len(questions) * len(marking.sheets))
-    return Explorer(f"[{rest},{_fitted(packer.said.values(), room)}]")
+    room = max(_MOST_BYTES - len(rest), 80 * len(questions) * len(marking.sheets))
+    return Explorer((b"[%b,%b]" % (rest, _fitted(list(packer.said), room))).decode())
 
 
-def _fitted(texts: Sequence[str], room: int) -> str:
+def _fitted(texts: Sequence[str], room: int) -> bytes:
     """The texts as JSON. The longest lose their middle, until all fit."""
     sizes = list(map(len, texts))
     for length in _LENGTHS:
         if length == _LENGTHS[-1] or sum(min(size, length) for size in sizes) <= room:
             packed = _json([printable(min(text, shorten(text, length), key=len)) for text in texts])
-            if len(packed.encode(errors="replace")) <= room:
+            if len(packed) <= room:
                 break
     return packed
 
 
-def _json(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False, separators=(",", ":"), check_circular=False).replace("<", r"\u003c")
+def _json(value: object) -> bytes:
+    return orjson.dumps(value, default=tuple).replace(b"<", rb"\u003c")

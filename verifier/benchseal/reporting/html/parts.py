@@ -13,7 +13,7 @@ from benchseal.reporting.html.page import Fold, Part, Section
 from benchseal.reporting.html.sheets import Line, Marking, Outcome
 from benchseal.reporting.sections import CONTROL_LABELS
 from benchseal.scoring.report import Report
-from benchseal.scoring.retrieval import Figures
+from benchseal.scoring.retrieval import ByK, Retrieval
 from benchseal.scoring.uncertainty import Interval
 
 _OUTCOME_INKS: dict[Outcome, Ink] = {
@@ -82,30 +82,37 @@ def outcome_table(marking: Marking | None) -> list[Part]:
     return [Table(("questions", *(outcome.value for outcome in seen)), rows), Paragraph(marking.basis, "quiet")]
 
 
+def inks_of(names: Iterable[str]) -> dict[str, Ink]:
+    """A result keeps its colour in every chart of a page."""
+    return dict(zip(names, cycle(INKS)))
+
+
 def recall_plot(reports: Mapping[str, Report]) -> list[Part]:
-    """Of the first results that have recall, for as long as there are inks. A plot holds one unit."""
-    found = {name: report.retrieval for name, report in reports.items() if report.retrieval}
+    """One for each unit, with as many results as there are inks."""
+    inks = inks_of(list(reports)[: len(INKS)])
+    found = {name: retrieval for name in inks if (retrieval := reports[name].retrieval)}
     return [
-        _recall_plot(unit, dict(own[: len(INKS)]), max((r for _, r in own), key=lambda r: max(r.turn_recall)).random)
+        _recall_plot(unit, own, inks)
         for unit in ("turn", "session")
-        if (own := [(name, retrieval) for name, retrieval in found.items() if retrieval.unit == unit])
+        if (own := {name: retrieval for name, retrieval in found.items() if retrieval.unit == unit})
     ]
 
 
-def _recall_plot(unit: str, own: Mapping[str, Figures], at_random: Figures) -> Plot:
-    ks = sorted({k for figures in own.values() for k in figures.turn_recall})
+def _recall_plot(unit: str, own: Mapping[str, Retrieval], inks: Mapping[str, Ink]) -> Plot:
+    at_random = dict(sorted(pair for retrieval in own.values() for pair in retrieval.random.turn_recall.items()))
+    ks = list(at_random)
     # k grows by multiples, so its values stand at even steps.
     x = Axis(range(len(ks)) if len(ks) > 1 else (-1, 0, 1), lambda at: _k_at(ks, at), f"k, in {unit}s retrieved")
 
-    def points(figures: Figures, labelled: bool) -> list[Point]:
+    def points(by_k: ByK, labelled: bool) -> list[Point]:
         return [
             Point(ks.index(k), recall, f"{percent(recall)} at {k}", f"{recall:.0%}" if labelled else "")
-            for k, recall in figures.turn_recall.items()
+            for k, recall in by_k.items()
         ]
 
-    series = [Series(name, points(f, len(own) == 1), ink) for (name, f), ink in zip(own.items(), INKS, strict=False)]
     random = Series("at random", points(at_random, False), "faint", dashed=True)
-    return Plot([*series, random], x, replace(SHARES, title="Share of the evidence turns found"))
+    series = [Series(name, points(each.turn_recall, len(own) == 1), inks[name]) for name, each in own.items()]
+    return Plot([random, *series], x, replace(SHARES, title="Share of the evidence turns found"))
 
 
 def _k_at(ks: Sequence[int], position: float) -> str:
@@ -122,12 +129,12 @@ def cost_plot(reports: Mapping[str, Report]) -> list[Part]:
     def spent(usage: Usage) -> float:
         return (usage.cost_usd or 0) if priced else usage.prompt_tokens + usage.completion_tokens
 
-    series = []
-    for number, ((name, report, mean), ink) in enumerate(zip(scored, cycle(INKS)), 1):
+    series, inks = [], inks_of(reports)
+    for number, (name, report, mean) in enumerate(scored, 1):
         x, interval = spent(report.usage), report.intervals.get("question_micro_mean")
         words = f"{score(mean)} for {dollars(x) if priced else f'{x:,.0f} tokens'}"
-        label, name = (str(number), f"{number}. {name}") if len(scored) > 1 else ("", name)
-        series.append(Series(f"{name}, {words}", [Point(x, mean, words, label, interval)], ink))
+        label, named = (str(number), f"{number}. {name}") if len(scored) > 1 else ("", name)
+        series.append(Series(f"{named}, {words}", [Point(x, mean, words, label, interval)], inks[name]))
     title = "Cost in US dollars, without judges" if priced else "Tokens in and out, without judges"
     across = Axis.around([0, *(spent(r.usage) for _, r, _ in scored)], _dollar_tick if priced else _token_tick, title)
     name, floor = best_control(scored[0][1])

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import cycle
 
 from benchseal.reporting.document import Heading, Paragraph, Table, count, score
 from benchseal.reporting.figures import signed
-from benchseal.reporting.html.charts import INKS, Bars
+from benchseal.reporting.html.charts import Bars
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.page import Finding, Page, Part, Section
 from benchseal.reporting.html.parts import (
     between_controls,
     cost_plot,
     folds,
+    inks_of,
     outcome_table,
     paragraphs,
     recall_plot,
@@ -65,11 +65,10 @@ def _finding(ranking: Ranking) -> Finding:
 
 
 def _scale(ranking: Ranking) -> Bars:
+    reports = {entry.name: entry.report for entry in ranking.entries}
     bars = [
-        score_bar(
-            e.name, e.report.question_micro_mean, e.report.intervals.get("question_micro_mean"), e.report.subject, ink
-        )
-        for e, ink in zip(ranking.entries, cycle(INKS))
+        score_bar(name, report.question_micro_mean, report.intervals.get("question_micro_mean"), report.subject, ink)
+        for (name, report), ink in zip(reports.items(), inks_of(reports).values(), strict=True)
     ]
     return between_controls(bars, ranking.entries[0].report)
 

@@ -41,7 +41,7 @@ function retrievalOf({ retrieved, ranks, recalled }) {
 }
 
 function answerOf(answer, named) {
-  const judged = (j) => element("p.quiet", `${j.judge}: `, element("b", verdictOf(j)), j.reply && ` · ${j.reply}`);
+  const judged = (j) => element("p.quiet", `${j.judge}: `, element("b", verdictOf(j)), j.reply && ` · ${j.reply.replace(/\s+/g, " ")}`);
   return [
     element("h3", named ? `Answer of ${answer.sheet}` : "Answer"),
     element("p", shownText(answer)),

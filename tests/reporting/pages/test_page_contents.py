@@ -1,0 +1,151 @@
+import json
+import random
+import shutil
+from itertools import cycle
+
+import pytest
+from page_runs import MARKUP, run_on_sample
+
+from benchseal.model import Usage
+from benchseal.reporting.html.charts import Axis
+from benchseal.reporting.html.explorer import explorer
+from benchseal.reporting.html.parts import cost_plot
+from benchseal.reporting.html.result import result_page
+from benchseal.reporting.html.sheets import Outcome, Sheet, mark_sheets
+from benchseal.scoring.report import Means, Report, RoundPoint
+from benchseal.scoring.verdict import Exam, verify_task
+from benchseal.storage import load
+
+
+@pytest.fixture
+def plain(page_runs):
+    return load(page_runs / "plain" / "report.json", Report)
+
+
+def page_of(folder):
+    return (folder / "report.html").read_text(encoding="utf-8")
+
+
+def blank_sheet(exam, **more):
+    return Sheet("blank", [verify_task(exam, key, {}) for key in exam.keys], **more)
+
+
+def test_a_page_is_the_same_when_rebuilt_and_names_no_path(cli, page_runs, tmp_path):
+    copy = shutil.copytree(page_runs / "hostile", tmp_path / "copy", ignore=shutil.ignore_patterns("report.html"))
+    cli("report", copy)
+    assert page_of(copy) == page_of(page_runs / "hostile")
+    assert str(page_runs) not in page_of(copy)
+
+
+def test_hostile_text_stays_text_in_markdown_and_the_terminal(cli, page_runs):
+    markdown = (page_runs / "hostile" / "report.md").read_text(encoding="utf-8")
+    assert "&lt;img src=pixel.png" in markdown
+    assert not [mark for mark in ("<img", "[x](y)", "\x1b", "\u202e") if mark in markdown]
+    shown = "".join(cli("show", page_runs / "hostile", f"conv-1/{index}").stdout for index in range(2))
+    assert f"{MARKUP} \\x1b[31m\\u202e" in shown
+
+
+def test_an_incomplete_run_has_no_score_but_shows_what_was_measured(cli, page_runs, tmp_path):
+    copy = shutil.copytree(page_runs / "plain", tmp_path / "copy")
+    shutil.rmtree(copy / "attempts" / "conv-2")
+    cli("report", copy, exit_code=1)
+    page = page_of(copy)
+    assert "<b>No score</b> <span>1 of 2 conversations not measured" in page
+    assert "1.000" in page
+    cli("compare", page_runs / "plain", copy, "--html", "outage.html", exit_code=1)
+    assert "Outage, not a regression" in (tmp_path / "outage.html").read_text(encoding="utf-8")
+
+
+def test_a_partial_run_of_one_conversation_stands_in_a_group_of_its_own(cli, page_runs, tmp_path):
+    finished = run_on_sample(tmp_path, "few", page_runs / "plain-harness", questions=("conv-1/3", "conv-1/5"))
+    page = page_of(finished.path)
+    assert "Partial: 2 of 40 questions" in page
+    assert 'class="interval"' not in page
+    assert "<h2>Recall</h2>" not in page
+    cli("report", finished.path, page_runs / "plain", "--html", "both.html")
+    assert "<h2>Group 2</h2>" in (tmp_path / "both.html").read_text(encoding="utf-8")
+
+
+def test_two_report_files_list_their_changes_without_answers(cli, page_runs, tmp_path):
+    cli("compare", page_runs / "plain" / "report.json", page_runs / "hostile" / "report.json", "--html", "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "B lost 7 questions</summary>" in page
+    assert "<script" not in page
+
+
+def test_why_an_answer_is_wrong(sample, plain):
+    key = sample.keys[0]
+    gold = next(gold for gold in key.golds if gold.answerable and len(gold.evidence) > 1)
+    exam = Exam(sample, sample.select(questions=[f"{key.task_id}/{gold.index}"]), "open")
+    sessions = [session.id for session in key.conversation.sessions]
+    for ids, outcome in [
+        (gold.evidence, Outcome.MISREAD),
+        (sessions, Outcome.MISREAD),
+        (gold.evidence[:1], Outcome.MISSED),
+        ([], Outcome.MISSED),
+        (["memory-17"], Outcome.WRONG),
+        (None, Outcome.WRONG),
+    ]:
+        sheet = blank_sheet(exam, retrieved={key.task_id: {gold.index: ids}})
+        assert mark_sheets(exam, [sheet], [plain]).lines[0][0].outcome is outcome
+
+
+def test_an_unknown_price_is_never_drawn_as_free(plain):
+    def using(cost):
+        return plain.model_copy(update={"usage": Usage(requests=1, prompt_tokens=900, cost_usd=cost)})
+
+    (priced,) = cost_plot({"a": using(0.5), "b": plain})
+    (unpriced,) = cost_plot({"a": using(0.5), "b": using(None)})
+    assert [series.points[0].x for series in priced.series[:2]] == [0.5, 0]
+    assert [series.points[0].x for series in unpriced.series[:2]] == [900, 900]
+    assert "unknown" in unpriced.caption
+    assert cost_plot({"b": plain}) == []
+
+
+def test_the_curve_has_both_means_of_both_pools_and_skips_a_broken_round(sample, plain):
+    def point(number, **more):
+        train, dev = (Means(question_micro_mean=m, conversation_mean=m + 0.01) for m in (0.3 + number / 10, 0.2))
+        return RoundPoint(round=number, train=train, dev=dev, **more)
+
+    report = plain.model_copy(update={"rounds": (point(0), RoundPoint(round=1, failure="x"), point(2, chosen=True))})
+    exam = Exam(sample, sample.keys, "open")
+    page = result_page(report, [], mark_sheets(exam, [blank_sheet(exam)], [report]))
+    plot = next(section for section in page.sections if section.title == "Rounds").parts[0]
+    assert {series.name: [(p.x, round(p.y, 2), p.label) for p in series.points] for series in plot.series} == {
+        "train, question-micro mean": [(0, 0.3, ""), (2, 0.5, "")],
+        "train, conversation mean": [(0, 0.31, ""), (2, 0.51, "")],
+        "dev, question-micro mean": [(0, 0.2, ""), (2, 0.2, "chosen")],
+        "dev, conversation mean": [(0, 0.21, ""), (2, 0.21, "")],
+    }
+
+
+@pytest.mark.parametrize("values", [[0], [0.3, 0.3], [-0.19, 0, 0.02], [0, 0.00007], [0, 41e6], [0.31, 0.97]])
+def test_an_axis_takes_in_its_values(values):
+    ticks = Axis.around(values).ticks
+    assert ticks[0] <= min(values) <= max(values) <= ticks[-1]
+    assert 2 <= len(ticks) <= 6
+
+
+@pytest.mark.parametrize(("sheets", "most_bytes"), [(1, 2_800_000), (6, 3_500_000)])
+def test_long_answers_and_every_turn_retrieved_stay_small(locomo, plain, sheets, most_bytes):
+    exam, draw = Exam(locomo, locomo.keys, "open"), random.Random(0)
+    blank = blank_sheet(exam)
+
+    def wordy(verdict):
+        long = [q.model_copy(update={"answer": f"{draw.random()} é<b> " * 200}) for q in verdict.questions]
+        return verdict.model_copy(update={"questions": long})
+
+    def everything(key):
+        ids = [turn.id for turn in key.conversation.turns]
+        starts = cycle(draw.sample(range(len(ids)), len(ids)))
+        return {gold.index: ids[start:] + ids[:start] for gold, start in zip(key.golds, starts, strict=False)}
+
+    made = [
+        Sheet(str(n), list(map(wordy, blank.verdicts)), {key.task_id: everything(key) for key in exam.keys})
+        for n in range(sheets)
+    ]
+    data = explorer(mark_sheets(exam, made, [plain])).data
+    rest, said = json.loads(data)
+    assert len(data.encode()) < most_bytes
+    assert len(rest["questions"]) == 1986
+    assert "characters ...]" in said[0]

@@ -1,0 +1,139 @@
+import csv
+
+import pytest
+from page_runs import FORMULAS, MARKUP, spoiled
+
+from benchseal.reporting.document import Heading, Paragraph, Table, Verbatim
+from benchseal.reporting.html import to_html
+
+OPEN_EVERYTHING = "document.querySelectorAll('details').forEach((each) => { each.open = true; })"
+TOO_WIDE = "document.documentElement.scrollWidth > window.innerWidth"
+
+
+@pytest.fixture
+def report(page_runs):
+    return page_runs / "hostile" / "report.html"
+
+
+def ids_shown(page):
+    return page.locator(".questions summary code").all_inner_texts()
+
+
+def open_everything(page):
+    page.evaluate(OPEN_EVERYTHING)
+    page.locator(".story").last.wait_for()
+
+
+def assert_inert(page):
+    assert page.evaluate("[window.ran, document.querySelectorAll('img').length]") == [None, 0]
+
+
+def test_hostile_text_stays_text(visit, report):
+    page = visit(report)
+    open_everything(page)
+    assert_inert(page)
+    story = page.locator(".story", has_text="names no turn").inner_text()
+    assert f"{MARKUP} \\x1b[31m\\u202e" in story
+    assert f"exact (strict): wrong · {MARKUP}" in story
+    assert MARKUP in page.locator(".fold", has_text="Settings").inner_text()
+
+
+def test_every_kind_of_block_stays_text(visit, tmp_path):
+    blocks = [Paragraph(MARKUP), Heading(MARKUP), Verbatim(MARKUP), Table([MARKUP], [[MARKUP]])]
+    (tmp_path / "blocks.html").write_text(to_html(MARKUP, blocks), encoding="utf-8")
+    page = visit(tmp_path / "blocks.html", width=375)
+    assert (page.title(), page.inner_text("main").count(MARKUP)) == (MARKUP, 6)
+    assert_inert(page)
+    assert not page.evaluate(TOO_WIDE)
+
+
+def test_the_policy_stops_markup_that_got_in_all_the_same(browser, report, provider, tmp_path):
+    planted = f'<img src="{provider.origin}/pixel"><script>window.ran=1</script></main>'
+    copy = tmp_path / "planted.html"
+    copy.write_text(report.read_text(encoding="utf-8").replace("</main>", planted), encoding="utf-8")
+    with browser.new_page() as page:
+        page.goto(copy.as_uri())
+        assert (page.locator("img").count(), page.evaluate("window.ran"), provider.seen) == (1, None, [])
+
+
+def test_filters_and_search(visit, report, sample):
+    page = visit(report)
+    misread, *missed = (f"conv-1/{gold.index}" for gold in spoiled(sample))
+    assert page.inner_text("[role=status]") == "1 to 20 of 40"
+    for view, wanted in {
+        "retrieved but misread": [misread],
+        "evidence not retrieved": missed,
+        "judges disagree": [misread, *missed],
+    }.items():
+        page.select_option("[name=view]", view)
+        assert ids_shown(page) == wanted
+    page.fill("[name=words]", "sum(1)")
+    assert ids_shown(page) == [missed[3]]
+    page.select_option("[name=conversation]", "conv-2")
+    assert (ids_shown(page), page.inner_text("[role=status]")) == ([], "No question matches.")
+
+
+def test_category_order_and_an_exact_id(visit, report, sample):
+    page = visit(report)
+    page.fill("[name=words]", "conv-1/1")
+    assert ids_shown(page) == ["conv-1/1"]
+    page.fill("[name=words]", "")
+    page.select_option("[name=order]", "highest score first")
+    assert set(page.locator(".marked b").all_inner_texts()) == {"1.00"}
+    page.select_option("[name=category]", "adversarial")
+    assert ids_shown(page) == [f"{k.sample_id}/{g.index}" for k in sample.keys for g in k.golds if not g.answerable]
+
+
+def test_the_keyboard_reaches_a_question_on_the_next_page(visit, report, sample):
+    page = visit(report)
+    page.focus("[name=order]")
+    for key in ("Tab", "Tab", "Enter", "Enter", "Tab", "Tab", "Enter"):  # Next twice, though there is no third page
+        page.keyboard.press(key)
+    key, gold = [(key, gold) for key in sample.keys for gold in key.golds][20]
+    turn = next(turn for turn in key.conversation.turns if turn.id == gold.evidence[0])
+    story = page.inner_text(".story")
+    assert turn.text in story
+    assert "retrieved at rank 1" in story
+
+
+def test_the_export_holds_no_formula(visit, report):
+    page = visit(report)
+    page.select_option("[name=view]", "evidence not retrieved")
+    with page.expect_download() as download:
+        page.click("[name=export]")
+    text = download.value.path().read_text(encoding="utf-8-sig")
+    rows = list(csv.DictReader(text.splitlines()))
+    assert [row["answer"].replace("'", "") for row in rows if row["answers_of"] == "trial 2"] == FORMULAS
+    assert {(row["exact (strict)"], row["generous (strict)"]) for row in rows} == {("wrong", "correct")}
+    for delimiter in ",;":
+        cells = [cell for row in csv.reader(text.splitlines(), delimiter=delimiter) for cell in row]
+        assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))]
+
+
+def test_light_and_dark(visit, report):
+    colours = "['backgroundColor', 'color'].map((name) => parseInt(getComputedStyle(document.body)[name].slice(4)))"
+    page = visit(report)
+    paper, ink = page.evaluate(colours)
+    page.emulate_media(color_scheme="dark")
+    dark_paper, dark_ink = page.evaluate(colours)
+    assert min(paper, dark_ink) > 200 > 50 > max(ink, dark_paper)
+
+
+def test_a_comparison_filters_on_what_was_won(visit, cli, page_runs, sample, tmp_path):
+    cli("compare", page_runs / "hostile", page_runs / "plain", "--html", "page.html")
+    page = visit(tmp_path / "page.html", width=375)
+    page.select_option("[name=view]", "B won")
+    assert ids_shown(page) == [f"conv-1/{gold.index}" for gold in spoiled(sample)]
+    page.select_option("[name=sheet]", "B: plain")
+    assert set(page.locator("summary .outcome").all_inner_texts()) == {"right"}
+    open_everything(page)
+    assert not page.evaluate(TOO_WIDE)
+
+
+def test_a_run_and_a_rollup_fit_a_phone(visit, cli, report, page_runs, tmp_path):
+    cli("report", page_runs / "hostile", page_runs / "plain", "--html", "page.html")
+    for path in (report, tmp_path / "page.html"):
+        page = visit(path, width=375)
+        open_everything(page)
+        assert_inert(page)
+        assert not page.evaluate(TOO_WIDE)
