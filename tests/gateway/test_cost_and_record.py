@@ -1,11 +1,13 @@
 import json
 
 import pytest
+from genai_prices import Usage, calc_price
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchseal.gateway.calls import Call, OutageError, Reply
-from benchseal.gateway.providers import find_provider
+from benchseal.gateway.prices import Prices, Tokens
+from benchseal.gateway.providers import Provider, find_provider
 from benchseal.gateway.record import Record, read_calls, with_requests
 from support.provider import completion
 
@@ -26,6 +28,14 @@ def test_prices_are_listed_overridden_or_unknown(ask, provider, prices):
     )
     assert ask("x", prices=prices)[0][0].usage.cost_usd == pytest.approx(0.4 + 0.06 + 0.004)
     assert ask("x")[0][0].usage.cost_usd is None
+
+
+@pytest.mark.parametrize("prompt", [7, 20_000, 199_999, 200_000, 200_001, 272_001])
+@pytest.mark.parametrize("model", ["gpt-5.6", "claude-sonnet-4-5", "gemini-2.5-pro"])
+def test_remembered_rates_give_the_tables_own_price(model, prompt):
+    usage = Usage(input_tokens=prompt, cache_read_tokens=prompt // 2, cache_write_tokens=2, output_tokens=30)
+    cost = Prices().cost(Provider("openai", model), Tokens(prompt, 30, prompt // 2, 2))
+    assert cost == pytest.approx(float(calc_price(usage, model).total_price))
 
 
 def test_a_reply_without_usage_has_no_known_cost(ask, provider, prices):

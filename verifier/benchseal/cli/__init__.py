@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs, so that `--help` is instant."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -82,6 +83,7 @@ def benchseal() -> None:
 
 def main(*command: str) -> None:
     """Run the command line, with `command` put before the user's own arguments."""
+    gc.set_threshold(100_000)  # loading data makes many objects and few cycles
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

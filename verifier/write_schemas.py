@@ -1,0 +1,65 @@
+"""`make schemas`: a JSON Schema for each file that benchseal stores, from the types that read and write them."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, RootModel
+
+from benchseal.datasets.manifest import Manifest
+from benchseal.datasets.splits import Split
+from benchseal.execution.harness import HarnessManifest
+from benchseal.gateway.record import RecordedCall
+from benchseal.model import Attempt
+from benchseal.scoring.judges.judge import Judge
+from benchseal.scoring.report import Index, Report
+from benchseal.scoring.rollup import Rollup
+from benchseal.scoring.verdict import Verdict
+from benchseal.submissions.bundles.manifest import BundleManifest
+from benchseal.submissions.results.report import ForeignReport
+from benchseal.workflows.held_out import Ledger
+from benchseal.workflows.matrix.config import Matrix
+from benchseal.workflows.matrix.results import QuestionResult
+from benchseal.workflows.rounds.folder import RoundRecord
+from benchseal.workflows.run_folder import Recall, RunRecord, RunStatus
+from benchseal.workflows.series import SeriesRecord
+
+FOLDER = Path(__file__).resolve().parents[1] / "schemas"
+
+
+class Answers(RootModel[dict[Index, Any]]):
+    """From a question's index to its answer. Null is the empty answer, and any other value is read as text."""
+
+
+KINDS: dict[str, type[BaseModel]] = {
+    "answers": Answers,
+    "attempt": Attempt,
+    "calls": RecordedCall,
+    "dataset": Manifest,
+    "experiment_config": Matrix,
+    "harness": HarnessManifest,
+    "imported_report": ForeignReport,
+    "judge": Judge,
+    "ledger": Ledger,
+    "manifest": BundleManifest,
+    "recall": Recall,
+    "report": Report,
+    "results": QuestionResult,
+    "rollup": Rollup,
+    "round": RoundRecord,
+    "run": RunRecord,
+    "series": SeriesRecord,
+    "split": Split,
+    "status": RunStatus,
+    "verdict": Verdict,
+}
+
+
+def schema_of(kind: type[BaseModel]) -> dict[str, Any]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **kind.model_json_schema()}
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(exist_ok=True)
+    for name, kind in KINDS.items():
+        (FOLDER / f"{name}.schema.json").write_text(json.dumps(schema_of(kind), indent=1) + "\n", encoding="utf-8")
