@@ -130,6 +130,19 @@ def test_packages_and_images_are_listed_and_paths_are_never_read(cli, files, tmp
     assert "not a wheel among the harness's files" in said
 
 
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("attempts/conv-1/1/attempt.json", {"scope": "a\0b"}),
+        ("run.json", {"model": "a\0b"}),
+        ("run.json", {"services": ["a=b"]}),
+    ],
+)
+def test_odd_text_never_reaches_the_sandboxs_environment(cli, files, name, values):
+    edit_json(files, name, lambda document: document.update(values))
+    assert "cannot be a model" in cli("replay", write_zip("x.zip", reseal(files)), exit_code=2).stderr
+
+
 def test_a_bundled_harness_in_a_bundle_is_a_strangers(cli, provider, monkeypatch):
     bundle = packed(cli, "--harness", "fullcontext", "--model", "m", "--sandbox", "none")
     monkeypatch.setattr(choice, "obstacle", lambda name: "Not here.")

@@ -1,5 +1,6 @@
 """Get a bundle's harness ready to run. It is a stranger's code, and nothing is fetched on its word alone."""
 
+import re
 from collections.abc import Iterator
 
 from benchseal.errors import UsageError
@@ -10,11 +11,14 @@ from benchseal.reporting.document import shorten
 from benchseal.workflows.plan import Plan
 from benchseal.workflows.verify_bundle import Bundle
 
+_WORD = re.compile(r"[\w-]{1,64}", re.ASCII)
+
 
 def plan_bundle(bundle: Bundle, spec: RunSpec, access: Access, install: bool) -> Plan:
     """What decides the answers comes from the bundle; the sandbox and its limits come from `spec`."""
     if bundle.report.answers_only:
         raise UsageError("This bundle holds no harness: it was packed with --answers-only. `verify` can rescore it.")
+    _check_variables(bundle)
     record, harness = bundle.folder.record, bundle.folder.harness()
     if (wanted := list(_fetches(harness))) and not install:
         listed = "".join(f"\n  {' '.join(line.split())}" for line in wanted)
@@ -43,6 +47,18 @@ def live_access(bundle: Bundle, spec: RunSpec) -> Access:
     if lacking:
         raise UsageError(f"This runs the bundle's harness live, at your cost. Add: {shorten(' '.join(lacking), 400)}")
     return access
+
+
+def _check_variables(bundle: Bundle) -> None:
+    """These become part of the sandbox's environment."""
+    record = bundle.folder.record
+    scopes = [attempt.scope for _, at in bundle.folder.attempts(bundle.exam) if (attempt := at.attempt())]
+    odd = [word for word in (*record.services, *scopes) if not _WORD.fullmatch(word)]
+    odd += [
+        name for name in (record.model, record.embedding_model) if name and (len(name) > 500 or not name.isprintable())
+    ]
+    if odd:
+        raise UsageError(f"{shorten(odd[0], 60)!r} cannot be a model, a service or a scope. Ask for a sound bundle.")
 
 
 def _fetches(harness: Harness) -> Iterator[str]:

@@ -12,6 +12,7 @@ from benchseal.textfiles import encoding_of
 _WORD = re.compile(r"[^\W_]+")
 _ESCAPE = re.compile(r"\\(u[0-9a-f]{4}|[nrt])")
 _FEWEST_WORDS, _FEWEST_CHARACTERS = 3, 16  # shorter golds turn up in any text
+_WINDOW, _OVERLAP = 1_000_000, 1000  # characters; the words of a large file would fill the memory
 
 
 class Scan(Value):
@@ -31,9 +32,10 @@ def scan(harness: Harness, keys: Sequence[AnswerKey]) -> Scan:
                 golds[words[:_FEWEST_WORDS]].setdefault(words, f"{key.sample_id}/{gold.index}")
     files = {}
     for name, text in _texts(harness):
-        words = _words(text)
         hits = (
             question
+            for start in range(0, len(text), _WINDOW)
+            for words in [_words(text[start : start + _WINDOW + _OVERLAP])]
             for at in range(len(words))
             for gold_words, question in golds.get(words[at : at + _FEWEST_WORDS], {}).items()
             if words[at : at + len(gold_words)] == gold_words
