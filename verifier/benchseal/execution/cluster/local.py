@@ -29,7 +29,13 @@ _VARIABLES = (
     *("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH", "DOCKER_TLS_VERIFY"),
     *("BENCHSEAL_CACHE", "BENCHSEAL_DOCKER_IMAGE"),
 )
-_NO_WEB_PAGES: dict[str, list[str]] = {f"distributed.{node}.http.routes": [] for node in ("scheduler", "worker")}
+_NO_MONITORING = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.system-monitor.gil.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+}
 
 
 @asynccontextmanager
@@ -69,7 +75,7 @@ async def _stopped(process: asyncio.subprocess.Process) -> None:
 def serve() -> None:
     """Print the scheduler's address, and run until standard input closes, as it does even if the driver is killed."""
     with (
-        dask.config.set(_NO_WEB_PAGES),
+        dask.config.set(_NO_MONITORING),
         LocalCluster(
             n_workers=_WORKERS,
             threads_per_worker=_SLOTS,

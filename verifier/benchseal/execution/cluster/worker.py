@@ -9,6 +9,7 @@ import threading
 from collections.abc import AsyncIterator
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, NoReturn, cast
@@ -18,14 +19,24 @@ from benchseal.errors import BenchsealError
 from benchseal.execution.cluster.messages import Assignment, Ending, Orders, Ready, Ticket
 from benchseal.execution.sandboxes import frames
 from benchseal.execution.sandboxes.choice import REAL_SANDBOXES, obstacle, open_sandbox
-from benchseal.execution.sandboxes.protocol import Launch, Sandbox
+from benchseal.execution.sandboxes.protocol import Launch, Limits, Sandbox
 from benchseal.execution.sandboxes.watching import first_of
 from benchseal.execution.sandboxes.wire import Wire, WireError
 from benchseal.execution.sandboxes.wire_folders import receive_folder, send_folder
 
 _SECONDS_TO_CONNECT = 15
 _SECONDS_BETWEEN_PROBES = 30
-_runs: dict[str, tuple[Sandbox, Assignment, ssl.SSLContext | None]] = {}  # by the token that the worker joined with
+
+
+@dataclass(frozen=True)
+class _Run:
+    sandbox: Sandbox
+    caps: Limits
+    tls: ssl.SSLContext | None
+    loop: asyncio.AbstractEventLoop
+
+
+_runs: dict[str, _Run] = {}  # by the token that the worker joined with
 
 
 def describe() -> dict[str, Any]:
@@ -42,9 +53,10 @@ async def join(ticket: Ticket, dask_worker: Any) -> None:
     await asyncio.wrap_future(connected)
 
 
-def benchseal_launch(ticket: Ticket, run: str) -> None:
-    """The Dask task: one command in this worker's sandbox."""
-    asyncio.run(_serve(ticket, *_runs[run]))
+async def benchseal_launch(ticket: Ticket, name: str) -> None:
+    """The Dask task: one command in this worker's sandbox. As a coroutine it takes a slot, but no thread."""
+    run = _runs[name]
+    await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(_serve(ticket, run), run.loop))
 
 
 @asynccontextmanager
@@ -86,17 +98,18 @@ async def _stay(ticket: Ticket, tls: ssl.SSLContext | None, connected: Future[No
         except Exception as error:  # else the driver would only see the connection close, and ask again
             ready = Ready(problem=str(error))
         else:
-            _runs[ticket.token], ready = (sandbox, work, tls), Ready(image=sandbox.image)
+            ready = Ready(image=sandbox.image)
+            _runs[ticket.token] = _Run(sandbox, work.caps, tls, asyncio.get_running_loop())
             sandboxes.callback(_runs.pop, ticket.token)
         await wire.send_message(ready.model_dump_json().encode())
 
 
-async def _serve(ticket: Ticket, sandbox: Sandbox, work: Assignment, tls: ssl.SSLContext | None) -> None:
-    async with _call(ticket, tls) as wire:
+async def _serve(ticket: Ticket, run: _Run) -> None:
+    async with _call(ticket, run.tls) as wire:
         with tempfile.TemporaryDirectory(prefix="benchseal-worker-") as scratch:
             before, after = Path(scratch, "before"), Path(scratch, "after")
             orders: Orders = pickle.loads(await wire.receive_message())
-            await receive_folder(wire, before, work.caps.state)
+            await receive_folder(wire, before, run.caps.state)
             relay = _Relay(wire)
             launch = Launch(
                 *(orders.command, orders.task_files, orders.scope, relay.deadline, orders.variables),
@@ -105,7 +118,7 @@ async def _serve(ticket: Ticket, sandbox: Sandbox, work: Assignment, tls: ssl.SS
                 state_to=after if orders.keeps_state else None,
             )
             try:
-                outcome = await first_of(sandbox.run(launch), relay.listen())
+                outcome = await first_of(run.sandbox.run(launch), relay.listen())
                 ending = Ending(**{**vars(outcome), "outputs": dict(outcome.outputs)}, has_state=after.exists())
             except BenchsealError as error:
                 ending = Ending(problem=str(error))

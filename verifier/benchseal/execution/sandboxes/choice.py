@@ -93,4 +93,4 @@ def open_sandbox(
         from benchseal.execution.sandboxes.docker import open_docker
 
         return open_docker(harness, caps)
-    return (open_bubblewrap if name == "bwrap" else open_plain)(harness, caps, private)
+    return {"bwrap": open_bubblewrap, "none": open_plain}[name](harness, caps, private)
