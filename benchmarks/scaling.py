@@ -1,7 +1,8 @@
 """Time and memory at ten times LoCoMo's size, which should be at most ten times those at its own size.
 
 Both larger datasets are made from LoCoMo in a temporary folder: one has ten times the conversations, and the other
-has one conversation with ten times the sessions and the questions. Run: python benchmarks/scaling.py
+has one conversation with ten times the sessions and the questions.
+Run: python benchmarks/scaling.py [more|longer]
 """
 
 import json
@@ -58,22 +59,21 @@ def costs(dataset: Path) -> Iterator[tuple[str, Cost]]:
         yield name, measure([*BENCHSEAL, *command, "--json"], {"BENCHSEAL_CACHE": str(dataset.parent / "cache")})
 
 
-def main() -> bool:
+SHAPES = {"more": copies, "longer": joined}
+
+
+def main(shapes: list[str]) -> bool:
     samples, met = json.loads(open_dataset("locomo").path.read_bytes()), []
     with tempfile.TemporaryDirectory() as scratch:
-        for shape, grow in (("more conversations", copies), ("a longer conversation", joined)):
-            small, large = (
-                dict(costs(write_dataset(Path(scratch, f"{grow.__name__}-{times}"), grow(samples, times))))
-                for times in (1, TIMES)
-            )
-            for name, after in large.items():
-                before = small[name]
-                time = f"{shape}, {name}: CPU from {before.cpu_seconds:.1f} s to {after.cpu_seconds:.1f} s"
-                memory = f"{shape}, {name}: memory from {before.largest_mb:.0f} MB to {after.largest_mb:.0f} MB"
+        for shape in shapes:
+            folders = (write_dataset(Path(scratch, f"{shape}-{n}"), SHAPES[shape](samples, n)) for n in (1, TIMES))
+            for (name, before), (_, after) in zip(*map(costs, folders), strict=True):
+                time = f"{shape}, {name}, CPU from {before.cpu_seconds:.1f} s to {after.cpu_seconds:.1f} s"
+                memory = f"{shape}, {name}, memory from {before.largest_mb:.0f} MB to {after.largest_mb:.0f} MB"
                 met.append(check(time, after.cpu_seconds / before.cpu_seconds, at_most=TIMES))
                 met.append(check(memory, after.largest_mb / before.largest_mb, at_most=TIMES))
     return all(met)
 
 
 if __name__ == "__main__":
-    sys.exit(not main())
+    sys.exit(not main(sys.argv[1:] or list(SHAPES)))

@@ -1,4 +1,5 @@
 import ast
+import re
 import shutil
 from pathlib import Path
 
@@ -31,6 +32,18 @@ def test_lint_names_the_place_of_every_fault(cli):
     places = {remark["place"] for remark in remarks if remark["severity"] != "note"}
     assert places == {"c0, session_2, turn 5", "c1/3", "c1/5", "conversation 2", "dataset.toml, split.eval"}
     assert "c0, session_2, turn 5" in cli("run", "--dataset", "ours", exit_code=2).stderr
+
+
+def test_lint_warns_of_what_would_be_misread_in_silence(cli):
+    (sample,) = conversations(1)
+    conversation = sample["conversation"]
+    conversation["speaker_a"], conversation["speaker_b"] = (
+        conversation["speaker_a"].upper(),
+        f" {conversation['speaker_b']} ",
+    )
+    conversation["Session 9"] = conversation["session_1"]
+    remarks = cli("data", "lint", "--dataset", write_dataset("ours", [sample]), "--json", exit_code=1).json["remarks"]
+    assert [r["code"] for r in remarks if r["severity"] == "warning"] == ["unread-session", "respelt-speaker"]
 
 
 @pytest.mark.parametrize(
@@ -66,5 +79,7 @@ def names_in_conditions(source):
 def test_nothing_outside_datasets_branches_on_a_datasets_name():
     assert list(names_in_conditions('if name == "locomo" or task.startswith("sample/"): pass')) == ["locomo", "sample/"]
     package = Path(benchseal.__file__).parent
-    sources = (path for path in package.rglob("*.py") if not path.is_relative_to(package / "datasets"))
+    mention = re.compile(rf"""["']({"|".join(bundled_names())})\b""".encode(), re.IGNORECASE)
+    outside = (path for path in package.rglob("*.py") if not path.is_relative_to(package / "datasets"))
+    sources = (path for path in outside if mention.search(path.read_bytes()))
     assert [(path.name, name) for path in sources for name in names_in_conditions(path.read_bytes())] == []

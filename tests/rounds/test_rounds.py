@@ -62,7 +62,8 @@ def test_the_round_is_chosen_on_dev_and_measured_once_on_eval(cli, rounds):
 
 def test_from_run_keeps_a_self_declared_split(cli, bwrap):
     flags = ("--dataset", "sample", "--limit", 2, "--split", "default", "--seed", 3, "--json")
-    tuned = cli("run", *flags, "--rounds", 1, "--improver", "search", "--run-id", "r").json
+    harness = write_harness("h", MODES, toml=SEARCH)
+    tuned = cli("run", *flags, "--harness", harness, "--rounds", 1, "--improver", "search", "--run-id", "r").json
     Path("swapped.yaml").write_text(f"eval: {list(tuned['tasks'])}")
     measure = ("run", "--side", "eval", "--from-run", "r", "--json")
     assert "another split" in cli(*measure, "--split-file", "swapped.yaml", exit_code=2).stderr

@@ -107,8 +107,10 @@ def test_flags_that_do_not_fit_are_refused(cli, ours, flags, message):
 
 def test_the_defaults_spelt_out_are_a_plain_run(cli):
     spelt_out = ("--rounds", 0, "--improver", "none", "--split", "declared", "--side", "train", "--sampling", "all")
-    plain, spelt = (cli("run", "--dataset", "sample", "--limit", 3, "--json", *more).json for more in ((), spelt_out))
-    assert plain | {"run": None} == spelt | {"run": None}
+    flags = ("--harness", write_harness("h", "save({})"), "--sandbox", "none", "--dataset", "sample", "--run-id", "r")
+    report = cli("run", *flags, *spelt_out, "--json").json
+    assert (len(report["tasks"]), report["rounds"], report["side"]) == (2, [], None)
+    assert cli("run", *flags, "--resume", "--json").json == report
 
 
 def test_a_held_out_pool_is_measured_once_unless_forced(measure):
@@ -117,6 +119,7 @@ def test_a_held_out_pool_is_measured_once_unless_forced(measure):
     assert "already measured, by the run a" in measure(exit_code=2).stderr
     assert measure("--run-id", "a", "--resume").json["notes"] == first["notes"]
     forced = measure("--force").json
+    assert (first["held_out_measurement"], forced["held_out_measurement"]) == (1, 2)
     assert any("measurement 2 of the held-out pool" in note for note in forced["notes"])
 
 
@@ -139,8 +142,8 @@ def test_what_measured_nothing_is_not_counted(measure):
 
 
 def test_a_pool_that_earlier_runs_scored_is_flagged_and_never_held_out_from_them(cli):
-    flags = ("--dataset", "sample", "--limit", 1)
-    cli("run", *flags, "--run-id", "all")
+    flags, harness = ("--dataset", "sample", "--sandbox", "none"), ("--harness", write_harness("h", "save({})"))
+    cli("run", *flags, *harness, "--run-id", "all")
     held_out = (*flags, "--split", "default", "--side", "eval")
     assert "nothing is held out from it" in cli("run", *held_out, "--from-run", "all", exit_code=2).stderr
-    assert any("scored in 1 earlier run" in note for note in cli("run", *held_out, "--json").json["notes"])
+    assert any("scored in 1 earlier run" in note for note in cli("run", *held_out, *harness, "--json").json["notes"])

@@ -1,5 +1,6 @@
 """List what is odd or wrong in a dataset, place by place. Nothing here edits the data."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -61,7 +62,18 @@ def _split_faults(manifest: Manifest, keys: tuple[AnswerKey, ...]) -> Iterator[R
             yield Remark("fault", "split", f"{MANIFEST}, split.{pool}", f"{name} is not a conversation")
 
 
+def _respelt_speakers(key: AnswerKey) -> Iterator[Remark]:
+    spellings: dict[str, str] = {}
+    for speaker in key.conversation.speakers:
+        plain = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", speaker).casefold())) or speaker
+        if (first := spellings.setdefault(plain, speaker)) != speaker:
+            yield Remark(
+                "warning", "respelt-speaker", key.sample_id, f"{first!r} and {speaker!r} count as two speakers"
+            )
+
+
 def _quirks(key: AnswerKey) -> Iterator[Remark]:
+    yield from _respelt_speakers(key)
     first_asked: dict[str, int] = {}
     for gold in key.golds:
         place = f"{key.sample_id}/{gold.index}"

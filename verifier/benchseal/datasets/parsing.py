@@ -72,6 +72,9 @@ class Parser:
             self.remarks.append(
                 Remark("note", "date-without-session", sample_id, f"{len(unused)} dates have no session")
             )
+        for name in (name for name in raw if isinstance(raw[name], list) and not _SESSION.fullmatch(name)):
+            message = f"{name!r} is not read, as a session's name is like 'session_1'"
+            self.remarks.append(Remark("warning", "unread-session", sample_id, message))
         seen: set[str] = set()
         sessions = tuple(
             Session(
@@ -84,7 +87,7 @@ class Parser:
             )
             for number, name in numbered
         )
-        named = [as_text(raw[name]) for name in ("speaker_a", "speaker_b") if raw.get(name)]
+        named = [as_text(raw[name]).strip() for name in ("speaker_a", "speaker_b") if raw.get(name)]
         spoke = [turn.speaker for session in sessions for turn in session.turns]
         return Conversation(tuple(dict.fromkeys(named + spoke)), sessions)
 
@@ -94,7 +97,7 @@ class Parser:
             self._fault(place, f"'dia_id' {turn_id} is used twice")
         seen.add(turn_id)
         caption = as_text(raw.get("blip_caption")) if isinstance(raw, dict) else ""
-        return Turn(turn_id, speaker, self._field(raw, "text", str, place, may_be_empty=True), caption or None)
+        return Turn(turn_id, speaker.strip(), self._field(raw, "text", str, place, may_be_empty=True), caption or None)
 
     def _gold(self, raw: Any, index: int, turn_ids: set[str], place: str) -> Gold | None:
         question = self._field(raw, "question", str, place)
