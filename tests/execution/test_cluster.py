@@ -183,6 +183,32 @@ def test_local_workers_have_no_key_listen_on_loopback_and_end_with_a_killed_driv
     wait_until(lambda: not any(map(_is_alive, family)))
 
 
+@pytest.mark.heavy
+def test_a_signal_ends_the_containers_of_a_cluster(docker, engine, provider, tmp_path):
+    marker = secrets.token_hex(8)
+    harness = write_harness(tmp_path / "h", f"from kit.llm import ask; ask('?'); os.execvp('sh', {_sleeper(marker)})")
+    flags = ("--harness", harness, "--model", "m", "--cluster", "local", "--sandbox", docker, "--run-id", "r")
+    command = [sys.executable, "-m", "benchseal", "run", *SMALL, *flags]
+    with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as run:
+        try:
+            wait_until(lambda: processes_with(marker) or run.poll() is not None, 200)
+        finally:
+            run.terminate()
+        said = run.communicate()[1]
+    assert (run.returncode, len(provider.seen), engine.containers(all=True)) == (1, 1, [])
+    assert "Traceback" not in said
+    assert json.loads((tmp_path / "runs/r/run.json").read_text())["image"].startswith("sha256:")
+
+
+@pytest.mark.heavy
+def test_a_worker_that_joins_in_mid_run_takes_over(cluster, cli, provider):
+    workers = cluster.have_workers(1)
+    provider.respond = on_call(1, lambda: kill_the_busy_one(workers) or cluster.have_workers(1))
+    flags = ("--harness", write_harness("h", ASKING, PREPARE), "--model", "m", "--json")
+    report = cli("run", *SMALL, *flags, "--cluster", cluster.address).json
+    assert report["usage"]["requests"] == len(provider.seen) == 6
+
+
 def _sleeper(marker):
     return ["sh", "-c", "sleep 60; :", marker]
 
