@@ -73,6 +73,17 @@ def test_two_report_files_list_their_changes_without_answers(cli, page_runs, tmp
     assert "<script" not in page
 
 
+def test_imported_answers_get_a_page_when_they_are_judged(cli, provider, sample, tmp_path):
+    golds = [gold for key in sample.keys for gold in key.golds if gold.answerable]
+    rows = [{"question": gold.question, "prediction": gold.answer} for gold in golds]
+    (tmp_path / "theirs.json").write_text(json.dumps(rows))
+    provider.respond = lambda seen: "CORRECT"
+    cli("judge", "theirs.json", "--dataset", "sample", "--judge-model", "kind")
+    page = page_of(next((tmp_path / "runs").glob("judged-*")))
+    assert "F1 on the answerable questions. Grey bars are controls" in page
+    assert "Right means that kind (strict) accepts it." in page
+
+
 def test_why_an_answer_is_wrong(sample, plain):
     key = sample.keys[0]
     gold = next(gold for gold in key.golds if gold.answerable and len(gold.evidence) > 1)
@@ -113,8 +124,8 @@ def test_the_curve_has_both_means_of_both_pools_and_skips_a_broken_round(sample,
     plot = next(section for section in page.sections if section.title == "Rounds").parts[0]
     assert {series.name: [(p.x, round(p.y, 2), p.label) for p in series.points] for series in plot.series} == {
         "train, question-micro mean": [(0, 0.3, ""), (2, 0.5, "")],
-        "train, conversation mean": [(0, 0.31, ""), (2, 0.51, "")],
-        "dev, question-micro mean": [(0, 0.2, ""), (2, 0.2, "chosen")],
+        "train, conversation mean": [(0, 0.31, ""), (2, 0.51, "chosen")],
+        "dev, question-micro mean": [(0, 0.2, ""), (2, 0.2, "")],
         "dev, conversation mean": [(0, 0.21, ""), (2, 0.21, "")],
     }
 

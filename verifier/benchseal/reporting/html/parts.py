@@ -51,15 +51,15 @@ def score_bar(label: str, mean: float | None, interval: Interval | None, remark:
     return Bar(label, mean, score(mean), interval, remark, span(interval) if interval else "", ink)
 
 
-def between_controls(own: Sequence[Bar], report: Report) -> Bars:
-    """Question-micro means among those of the report's controls, the highest first."""
+def between_controls(own: Sequence[Bar], report: Report, measure: str = "The question-micro mean") -> Bars:
+    """Means over all the report's questions, among those of its controls, the highest first."""
     controls = [
         score_bar(name, means.question_micro_mean, None, CONTROL_LABELS.get(name, "").partition(": ")[2], "faint")
         for name, means in report.controls.items()
     ]
     bars = sorted([*controls, *own], key=lambda bar: 1 if bar.value is None else -bar.value)
     lines = " A line is a 95% interval, over conversations." if any(bar.interval for bar in own) else ""
-    return Bars(bars, caption=f"The question-micro mean. Grey bars are controls, on the same questions.{lines}")
+    return Bars(bars, caption=f"{measure}. Grey bars are controls, on the same questions.{lines}")
 
 
 def outcome_bars(lines: Sequence[Line], basis: str) -> Bars:

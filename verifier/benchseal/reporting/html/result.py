@@ -1,6 +1,7 @@
 """The page of one result."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from benchseal.datasets.keys import sample_id_of
 from benchseal.reporting.document import Block, Heading, Table, count, percent, score
@@ -24,6 +25,9 @@ from benchseal.reporting.judges import judge_blocks
 from benchseal.reporting.rounds import curve_blocks
 from benchseal.reporting.sections import detail_blocks
 from benchseal.scoring.report import JudgeResult, Report, RoundPoint
+from benchseal.scoring.uncertainty import Interval
+
+_MEANS = ("question-micro mean", "conversation mean")
 
 
 def result_page(report: Report, summary: Sequence[Block], marking: Marking) -> Page:
@@ -67,30 +71,32 @@ def _finding(report: Report) -> Finding:
         place = f"{score(abs(mean - floor))} {'above' if mean > floor else 'below'}"
     doubt = " The interval takes that control in." if interval and interval[0] <= floor <= interval[1] else ""
     meaning = f"That is {place} {control}, the best control that never reads the conversation.{doubt}"
-    return Finding(
-        score(mean), "question-micro mean" + (f", 95% interval {span(interval)}" if interval else ""), meaning
-    )
+    return Finding(score(mean), _with_interval("question-micro mean", interval), meaning)
 
 
 def _no_overall_mean(report: Report) -> Finding:
-    if report.answerable.mean is not None:
-        return Finding(
-            score(report.answerable.mean), f"F1 on {count(report.answerable.questions, 'answerable question')}"
-        )
+    if (answerable := report.answerable).mean is not None:
+        label = f"F1 on {count(answerable.questions, 'answerable question')}"
+        return Finding(score(answerable.mean), _with_interval(label, report.intervals.get("answerable")))
     lost = sum(task.status == "unmeasured" for task in report.tasks.values())
-    hint = "What is not measured never counts as zero. Mend the cause, and finish the run with --resume."
+    hint = "What is not measured never counts as zero. Finish the run with --resume."
     return Finding("No score", f"{lost} of {count(len(report.tasks), 'conversation')} not measured", hint)
 
 
+def _with_interval(label: str, interval: Interval | None) -> str:
+    return f"{label}, 95% interval {span(interval)}" if interval else label
+
+
 def _scale(report: Report) -> list[Part]:
-    if (mean := report.question_micro_mean) is None:
-        return []
-    interval, remark = (
-        report.intervals.get("question_micro_mean"),
-        f"conversation mean {score(report.conversation_mean)}",
-    )
-    own = Bar(report.subject, mean, score(mean), interval, remark, span(interval) if interval else "", strong=True)
-    return [between_controls([own], report)]
+    if report.question_micro_mean is not None:
+        remark = f"conversation mean {score(report.conversation_mean)}"
+        own = score_bar(report.subject, report.question_micro_mean, report.intervals.get("question_micro_mean"), remark)
+        return [between_controls([replace(own, strong=True)], report)]
+    # Imported results often leave out the adversarial questions, and then their controls do too.
+    if report.answerable.mean is not None and report.answerable.questions == report.questions:
+        own = score_bar(report.subject, report.answerable.mean, report.intervals.get("answerable"))
+        return [between_controls([replace(own, strong=True)], report, "F1 on the answerable questions")]
+    return []
 
 
 def _categories(report: Report) -> list[Part]:
@@ -130,7 +136,7 @@ def _rounds(rounds: Sequence[RoundPoint]) -> list[Part]:
     series = [
         Series(f"{pool}, {name}", points, ink, dashed=name == "conversation mean")
         for pool, ink in pools.items()
-        for name in ("question-micro mean", "conversation mean")
+        for name in _MEANS
         if (points := list(_curve(rounds, pool, name)))
     ]
     if not series:
@@ -144,9 +150,13 @@ def _rounds(rounds: Sequence[RoundPoint]) -> list[Part]:
 
 def _curve(rounds: Sequence[RoundPoint], pool: str, name: str) -> Iterator[Point]:
     for point in rounds:
-        means = point.train if pool == "train" else point.dev
-        mean = means and (means.conversation_mean if name == "conversation mean" else means.question_micro_mean)
-        # A round is chosen on the dev pool where there is one.
-        decides = point.chosen and name == "question-micro mean" and means is (point.dev or point.train)
-        if mean is not None:
-            yield Point(point.round, mean, f"{score(mean)} in round {point.round}", "chosen" if decides else "")
+        means = {
+            (side, label): mean
+            for side, both in (("train", point.train), ("dev", point.dev))
+            if both
+            for label, mean in zip(_MEANS, (both.question_micro_mean, both.conversation_mean), strict=True)
+            if mean is not None
+        }
+        if (mean := means.get((pool, name))) is not None:
+            label = "chosen" if point.chosen and mean == max(means.values()) else ""  # above every line
+            yield Point(point.round, mean, f"{score(mean)} in round {point.round}", label)
