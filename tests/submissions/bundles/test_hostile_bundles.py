@@ -96,6 +96,19 @@ def test_a_huge_number_of_trials_is_not_walked(tmp_path, files):
     assert "x.zip: attempts/conv-1/2/attempt.json is missing" in refusal(write_zip(tmp_path / "x.zip", files))
 
 
+@pytest.mark.parametrize("value", ["\ud800", float("nan")])
+def test_values_that_json_does_not_have(tmp_path, files, value):
+    edit_json(files, "run.json", lambda run: run["harness"]["settings"].update(odd=value))
+    assert "run.json holds NaN" in refusal(write_zip(tmp_path / "x.zip", files))
+
+
+def test_numbers_too_large_to_add_up(tmp_path, files):
+    edit_json(files, "run.json", lambda run: run["harness"].update(memory="m 1"))
+    recall = {"retrieved": {}, "traces": {"0": {"context_tokens": 10**400}}}
+    files["attempts/conv-1/1/recall.json"] = json.dumps(recall).encode()
+    assert "too large to add up" in refusal(write_zip(tmp_path / "x.zip", files))
+
+
 def test_the_dataset_is_never_looked_for_where_the_bundle_says(tmp_path, files, sample):
     edit_json(files, "run.json", lambda run: run["dataset"].update(name=str(sample.folder)))
     assert "--dataset" in refusal(write_zip(tmp_path / "x.zip", files))

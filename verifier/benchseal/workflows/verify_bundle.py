@@ -1,11 +1,14 @@
 """Open a bundle and score it again. Unpacked, it is a run folder with less in it. None of it is run."""
 
+import json
 import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+from pydantic import ValidationError
 
 from benchseal import limits, storage
 from benchseal.errors import BenchsealError, UsageError
@@ -67,6 +70,9 @@ def score_folder(folder: RunFolder, exam: Exam) -> tuple[list[Verdict], Report]:
 
 
 def _checked(folder: RunFolder, dataset: str | None) -> Bundle:
+    for pattern in (MANIFEST, "run.json", "attempts/*/*/attempt.json", "judges/*/judge.json"):
+        for path in folder.path.glob(pattern):
+            _check_values(path)
     exam = folder.exam(dataset)
     manifest = read_manifest(folder.path, exam)
     changes = list(changed_files(manifest, folder.path))
@@ -77,9 +83,20 @@ def _checked(folder: RunFolder, dataset: str | None) -> Bundle:
         changes += [*_changed_recipe(folder, manifest), *_changed_claims(folder, manifest, report)]
     except BenchsealError as error:
         raise UsageError(" ".join([str(error), *changes[:5]])) from None
+    except (OverflowError, ValidationError):
+        raise UsageError("The bundle's timings or token counts are too large to add up. Pack the run again.") from None
     level = "rescored" if report.holds and not changes else None
     verified = BundleReport(**dict(report), level=level, answers_only=manifest.answers_only, changes=tuple(changes))
     return Bundle(folder, exam, verdicts, verified)
+
+
+def _check_values(path: Path) -> None:
+    """Python reads more than JSON allows, and cannot hash or print all of it."""
+    document = parse_json(read_text(path, limits.OUTPUT_BYTES), str(path))
+    try:
+        json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
+    except ValueError:
+        raise UsageError(f"{path} holds NaN, an infinity or half a Unicode character. Pack the run again.") from None
 
 
 def _check_calls(path: Path) -> None:
@@ -103,7 +120,7 @@ def _changed_recipe(folder: RunFolder, manifest: BundleManifest) -> Iterator[str
     if harness_sha256(folder.harness()) != record.harness.sha256:
         yield "harness/ and kit/ do not have the hash that run.json gives for the code that ran."
     for name, digest in record.prompt_sha256.items():
-        if storage.sha256(str(record.harness.settings.get(name)).encode(errors="replace")) != digest:
+        if storage.sha256(str(record.harness.settings.get(name))) != digest:
             yield f"In run.json, the text of the setting {name} does not have the hash of the prompt that was used."
 
 
