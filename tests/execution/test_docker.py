@@ -133,3 +133,10 @@ def test_a_silent_engine_is_given_up(monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv("DOCKER_HOST", f"tcp://127.0.0.1:{silent.getsockname()[1]}")
         assert "timed out" in obstacle("docker")
+
+
+def test_a_container_is_removed_while_its_output_waits_to_be_read(docker, engine, cli):
+    """The state is refused at its first file, and the container goes on sending it."""
+    prepare = "open(STATE / 'hole', 'w').truncate(1 << 40)"
+    report = cli("run", *IN_DOCKER, "--harness", write_harness("h", "", prepare)).json
+    assert (report["complete"], engine.containers(all=True)) == (True, [])

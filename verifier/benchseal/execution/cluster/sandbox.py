@@ -8,7 +8,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from distributed import Client, Future
 
@@ -96,7 +96,7 @@ class Cluster:
                 task.release()
 
 
-async def _lost(member: Member, task: "Future[None]") -> NoReturn:
+async def _lost(member: Member, task: "Future[Any]") -> NoReturn:
     async def ended() -> str:
         try:
             error = await task.exception()

@@ -93,4 +93,6 @@ def open_sandbox(
         from benchseal.execution.sandboxes.docker import open_docker
 
         return open_docker(harness, caps)
-    return {"bwrap": open_bubblewrap, "none": open_plain}[name](harness, caps, private)
+    if name == "none":
+        return open_plain(harness, caps, private)
+    return open_bubblewrap(harness, caps, private)

@@ -160,10 +160,10 @@ async def _start(container: Container, resources: AsyncExitStack) -> Wire:
 
     async def remove() -> None:
         await asyncio.wait([starting])  # else it could come to be after its removal
+        if not starting.exception():
+            starting.result().close()  # first, since the engine removes no container whose output waits to be read
         with engine_errors("remove a container"):
             await asyncio.to_thread(container.remove)
-        if not starting.exception():
-            starting.result().close()
 
     resources.push_async_callback(lambda: to_the_end(remove()))
     with engine_errors("start a container", _START_ADVICE):
