@@ -15,7 +15,7 @@ test: .venv/installed-dev
 lint: .venv/installed-dev
 	$(BIN)/python -m ruff check
 	$(BIN)/python -m ruff format --check
-	$(BIN)/python -m mypy verifier harnesses/kit
+	$(BIN)/python -m mypy verifier harnesses/kit harnesses/improvers
 	for main in $$(find harnesses -name main.py); do $(BIN)/python -m mypy $$(dirname $$main) || exit 1; done
 	PYTHONPATH=harnesses $(BIN)/lint-imports
 

@@ -7,12 +7,10 @@ import sys
 
 from kit.answers import answer_all
 from kit.llm import ask
-from kit.task import fill, load_conversation, load_settings, model_name, render_conversation
+from kit.task import fill, load_conversation, load_settings, render_conversation
 
 
 def main() -> None:
-    if not model_name():
-        sys.exit("The fullcontext harness needs a model. Name one with --model, or use --harness loop.")
     prompt = load_settings()["prompt"]
     for placeholder in ("{conversation}", "{question}"):
         if placeholder not in prompt:

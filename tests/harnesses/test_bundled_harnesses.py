@@ -59,8 +59,6 @@ def test_fullcontext_sends_everything_first_and_the_question_last(rig):
 
 
 def test_fullcontext_says_what_it_lacks(rig):
-    with pytest.raises(SystemExit, match="needs a model"):
-        rig.run("fullcontext")
     with rig.script(), pytest.raises(SystemExit, match=r"lacks \{conversation\}"):
         rig.run("fullcontext", prompt="Guess: {question}")
 

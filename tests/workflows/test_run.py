@@ -154,6 +154,7 @@ def test_a_narrowed_run_is_labelled_partial(cli):
         ("--set prompt=missing.txt", "no file 'missing.txt'"),
         ("--questions conv-1/999", "Choose from 0 to"),
         ("--harness loop --memory lexical", "--harness memory"),
+        ("--harness fullcontext", "needs a model"),
         ("--trials 0", "--trials"),
         ("--timeout nan", "--timeout"),
         ("--run-id ../up", "cannot be a run id"),

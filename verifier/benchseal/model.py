@@ -101,6 +101,7 @@ class Harness:
     model_files: Mapping[str, Pin] = field(default_factory=dict)  # by their path under BENCHSEAL_MODELS
     python: str | None = None  # a version specifier, where the host's own Python will not do
     image: str | None = None
+    needs_model: bool = False
     memory: str | None = None  # name and version of the memory under test
     bundled: bool = False  # every file is ours, so it may run where there is no sandbox
 

@@ -3,6 +3,8 @@
 import codecs
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -72,9 +74,11 @@ def check_nesting(document: object, name: str) -> None:
     raise too_deep(name)
 
 
-def parse_json(text: str, name: str) -> Any:
+@contextmanager
+def json_faults(name: str) -> Iterator[None]:
+    """Turns what can go wrong while decoding JSON into an error that names the place."""
     try:
-        document = json.loads(text)
+        yield
     except json.JSONDecodeError as error:
         place = f"{name}, line {error.lineno}, column {error.colno}"
         raise UsageError(f"{place}: not valid JSON ({error.msg}). Mend it there.") from None
@@ -82,6 +86,11 @@ def parse_json(text: str, name: str) -> Any:
         raise too_deep(name) from None
     except ValueError:
         raise UsageError(f"{name} holds a number with thousands of digits. Put it in quotes.") from None
+
+
+def parse_json(text: str, name: str) -> Any:
+    with json_faults(name):
+        document = json.loads(text)
     check_nesting(document, name)
     return document
 

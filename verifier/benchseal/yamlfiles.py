@@ -11,7 +11,6 @@ from benchseal import limits
 from benchseal.errors import UsageError
 from benchseal.textfiles import too_deep
 
-_MOST_EXPANDED = 16 * limits.CONFIG_BYTES
 _VALUE_BYTES = 64  # counted for each value, beside its text
 _MERGE = "tag:yaml.org,2002:merge"
 
@@ -54,10 +53,10 @@ def _expanded_size(node: yaml.Node, name: str, sizes: dict[int, int], depth: int
             size = sum(_expanded_size(child, name, sizes, depth + 1) for pair in node.value for child in pair)
         else:
             size = sum(_expanded_size(child, name, sizes, depth + 1) for child in node.value)
-        if size > _MOST_EXPANDED:
+        if size > limits.EXPANDED_CONFIG_BYTES:
             raise UsageError(
                 f"{name}, line {node.start_mark.line + 1}: with its aliases written out, this is larger than "
-                f"{limits.in_words(_MOST_EXPANDED)}. Use fewer."
+                f"{limits.in_words(limits.EXPANDED_CONFIG_BYTES)}. Use fewer."
             )
         sizes[id(node)] = size + _VALUE_BYTES
     return sizes[id(node)]

@@ -4,7 +4,7 @@ import json
 
 from benchseal.model import RunSpec
 from benchseal.scoring.controls import oracle
-from benchseal.workflows.run import run
+from benchseal.workflows.start import start
 from support.harnesses import write_harness
 
 MARKUP = '</script></pre><img src=pixel.png onerror="window.ran=1"><script>window.ran=1</script><!-- [x](y) {{7*7}}'
@@ -45,4 +45,4 @@ def respond(seen):
 
 def run_on_sample(root, name, harness, **flags):
     spec = {"dataset": "sample", "presentation": "open", "sandbox": "none", **flags}
-    return run(RunSpec(harness=str(harness), run_id=name, runs_root=root, **spec))
+    return start(RunSpec(harness=str(harness), run_id=name, runs_root=root, **spec))

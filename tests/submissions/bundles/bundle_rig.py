@@ -4,6 +4,7 @@ import json
 import zipfile
 
 from benchseal.storage import sha256
+from benchseal.workflows.verify_bundle import open_bundle
 
 ASKS_THE_MODEL = """
 from kit.llm import ask
@@ -16,6 +17,11 @@ def reply(question):
 save({q["index"]: reply(q["question"]) for q in QUESTIONS})
 """
 PROMPT = '[settings]\nprompt = "prompt.txt"'
+
+
+def verify_bundle(path):
+    with open_bundle(path) as bundle:
+        return bundle.report
 
 
 def entries(bundle):

@@ -3,7 +3,7 @@ from bundle_rig import ASKS_THE_MODEL, PROMPT, entries
 
 from benchseal.model import RunSpec
 from benchseal.workflows.pack import pack
-from benchseal.workflows.run import run
+from benchseal.workflows.start import start
 from support.harnesses import write_harness
 from support.provider import KEY, StandIn, echo_hash
 
@@ -25,7 +25,7 @@ def judged_run(tmp_path_factory, bwrap, sample):
         patch.setenv("HG_AGENT_BASE_URL", provider.url)
         patch.setenv("HG_AGENT_API_KEY", KEY)
         spec = RunSpec(harness=str(harness), dataset="sample", model="m", judge_models=("referee",), runs_root=root)
-        finished = run(spec)
+        finished = start(spec)
     assert finished.holds
     return finished, respond
 

@@ -3,11 +3,10 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from bundle_rig import edit_json, entries, reseal, write_zip
+from bundle_rig import edit_json, entries, reseal, verify_bundle, write_zip
 
 from benchseal.submissions.bundles.manifest import BundleManifest
 from benchseal.submissions.bundles.quotes import Quotes
-from benchseal.workflows.verify_bundle import verify_bundle
 from support.harnesses import write_harness
 
 ANSWERS = "attempts/conv-1/1/answers.json"

@@ -53,4 +53,5 @@ def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> No
 
 def _emit_saved(result: object, blocks: Iterable[Block], path: Path, as_json: bool, *, holds: bool) -> None:
     next_step = "" if holds else " Mend the cause, and give the same command with --resume."
-    emit(result, [*blocks, Paragraph(f"Saved in {path}.{next_step}")], as_json, holds=holds)
+    saved = Paragraph(f"Saved in {path}; open report.html there to explore it.{next_step}")
+    emit(result, [*blocks, saved], as_json, holds=holds)

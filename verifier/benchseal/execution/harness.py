@@ -32,6 +32,7 @@ class HarnessManifest(Value):
     model_files: dict[str, Pin] = Field(default_factory=dict)
     python: str | None = None
     image: str | None = None
+    needs_model: bool = False
     memory: str | None = None
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     answer_settings: tuple[str, ...] = ()

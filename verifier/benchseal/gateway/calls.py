@@ -1,19 +1,18 @@
 """A request on its way through the gateway, and its reply."""
 
-import hashlib
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import orjson
 
 from benchseal.errors import BenchsealError
+from benchseal.gateway.hashing import hash_blocks
 from benchseal.model import Usage
 
 Json = dict[str, Any]
 Problem = Literal["too_long", "truncated", "filtered", "cut_off", "rejected", "not_allowed"]
 
 CHAT, EMBEDDINGS = "chat/completions", "embeddings"
-BLOCK = 1024
 
 _PROMPT_FIELDS = ("model", "tools", "messages")
 _TRANSPORT_FIELDS = ("stream", "stream_options")
@@ -31,6 +30,7 @@ class Call:
     body: bytes
     sha256: str
     prefixes: list[bytes]
+    fields: frozenset[str] = frozenset()
     in_flight: bool = False  # with the provider right now, and so being paid for
     abandoned: bool = False  # nobody waits for the reply any more
 
@@ -39,16 +39,12 @@ class Call:
         """The prompt goes first, so that requests which share one also share their first bytes."""
         ordered = {name: request[name] for name in _PROMPT_FIELDS if name in request}
         ordered |= {name: request[name] for name in sorted(request) if name not in _TRANSPORT_FIELDS}
-        return cls.of_bytes(route, orjson.dumps(ordered))
+        body = orjson.dumps(ordered)
+        return cls(route, body, *hash_blocks(route, body), frozenset(ordered))
 
     @classmethod
     def of_bytes(cls, route: str, body: bytes) -> "Call":
-        digest, prefixes, view = hashlib.sha256(f"{route}\n".encode()), [], memoryview(body)
-        for end in range(BLOCK, len(body) + 1, BLOCK):
-            digest.update(view[end - BLOCK : end])
-            prefixes.append(digest.digest()[:12])
-        digest.update(view[len(prefixes) * BLOCK :])
-        return cls(route, body, digest.hexdigest(), prefixes)
+        return cls(route, body, *hash_blocks(route, body))
 
     def request(self) -> Json:
         """Parsed anew each time: hundreds of waiting calls hold much less memory as bytes."""

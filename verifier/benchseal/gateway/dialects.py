@@ -7,7 +7,8 @@ import orjson
 
 from benchseal.gateway import anthropic
 from benchseal.gateway.breakpoints import Breakpoints
-from benchseal.gateway.calls import BLOCK, CHAT, Call, Json
+from benchseal.gateway.calls import CHAT, Call, Json
+from benchseal.gateway.hashing import BLOCK
 from benchseal.gateway.leaders import CACHEABLE, Prefix
 from benchseal.gateway.providers import Provider
 
@@ -33,10 +34,8 @@ async def outgoing(call: Call, provider: Provider, breakpoints: Breakpoints, cap
         return Outgoing(provider.url(call.route), _headers(provider), call.body, (), 0)
     prefixes = tuple(zip(range(BLOCK, len(call.body) + 1, BLOCK), call.prefixes, strict=True))[CACHEABLE // BLOCK - 1 :]
     reasons = bool(_REASONING.match(provider.model))
-    if (
-        not (capped or reasons or provider.vendor or provider.backend == "anthropic")
-        and b'"max_completion_tokens"' not in call.body
-    ):
+    is_known = reasons or provider.vendor or provider.backend == "anthropic"
+    if not (capped or is_known or "max_completion_tokens" in call.fields):
         return Outgoing(provider.url(CHAT), _headers(provider), call.body, prefixes, 0)
 
     request = call.request()

@@ -1,7 +1,8 @@
 """A gateway that calls nobody, and counts what the calls would have cost."""
 
-from benchseal.gateway.calls import BLOCK, CHAT, Call, Reply
+from benchseal.gateway.calls import CHAT, Call, Reply
 from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.hashing import BLOCK
 from benchseal.gateway.leaders import CACHEABLE
 from benchseal.gateway.mock import CHARACTERS_PER_TOKEN, mock_reply
 from benchseal.gateway.prices import Tokens
@@ -17,6 +18,9 @@ class Estimator(Gateway):
         super().__init__(spec)
         self.uncached = Usage()
         self._seen: set[bytes] = set()
+
+    def check(self, *providers: Provider) -> None:
+        """An estimate needs no key, and says so itself if a price is unknown."""
 
     async def send(self, call: Call, provider: Provider) -> Reply:
         shared = sum(prefix in self._seen for prefix in call.prefixes) * BLOCK if call.route == CHAT else 0

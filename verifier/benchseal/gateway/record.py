@@ -8,7 +8,8 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from benchseal.errors import BenchsealError
-from benchseal.gateway.calls import BLOCK, Call, Problem, Reply
+from benchseal.gateway.calls import Call, Problem, Reply
+from benchseal.gateway.hashing import BLOCK
 from benchseal.model import Stored, Usage, Value
 
 Phase = Literal["prepare", "answer", "cleanup", "judge"]

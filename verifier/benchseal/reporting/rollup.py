@@ -119,4 +119,4 @@ def _contrasts(ranking: Ranking) -> Iterator[Block]:
         "The intervals are not corrected."
     )
     if len(contrasts) * 2 / 2**conversations >= 1 - LEVEL:
-        yield Paragraph(f"{conversations} conversations are too few for any difference to get there.", "warning")
+        yield Paragraph(f"{conversations} conversations are too few for a corrected p-value under 0.05.", "warning")

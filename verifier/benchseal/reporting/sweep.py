@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from benchseal.reporting.document import Block, Heading, Paragraph
+from benchseal.reporting.figures import usage_line
 from benchseal.reporting.retrieval import random_blocks, retrieval_blocks
-from benchseal.reporting.sections import usage_line
 from benchseal.scoring.retrieval import Figures
 from benchseal.workflows.sweep import Sweep
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from statistics import fmean
 from typing import Literal
 
 from benchseal.datasets.keys import AnswerKey, Category, Gold
@@ -56,21 +57,24 @@ def chosen_option(key: AnswerKey, gold: Gold, answer: str) -> str:
 
 
 def f1(answer: str, gold: str) -> float:
-    return _f1(tokens(answer), tokens(gold))
+    return _f1(tokens(answer), _gold_tokens(gold))
 
 
 def f1_by_parts(answer: str, gold: str) -> float:
     offered = [tokens(part) for part in set(answer.split(","))]
-    wanted = [tokens(part) for part in gold.split(",")]
-    return sum(max(_f1(part, gold_part) for part in offered) for gold_part in wanted) / len(wanted)
+    wanted = [_gold_tokens(part) for part in gold.split(",")]
+    return fmean(max(_f1(part, gold_part) for part in offered) for gold_part in wanted)
 
 
 def tokens(text: str) -> Counter[str]:
     return Counter(map(_stemmer(), _FILLERS.sub(" ", text.lower().translate(_PUNCTUATION)).split()))
 
 
+_gold_tokens = lru_cache(maxsize=8192)(tokens)  # each gold meets the answer and four controls
+
+
 def _f1(answer: Counter[str], gold: Counter[str]) -> float:
-    shared = (gold & answer).total()
+    shared = sum(min(count, answer[token]) for token, count in gold.items() if token in answer)
     return 2 * shared / (answer.total() + gold.total()) if shared else 0.0
 
 

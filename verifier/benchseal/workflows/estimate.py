@@ -6,18 +6,15 @@ from itertools import chain
 from pydantic import Field
 
 from benchseal import console
-from benchseal.datasets.keys import AnswerKey
 from benchseal.errors import BenchsealError
 from benchseal.execution.signals import run_until_signal
 from benchseal.gateway.calls import CHAT, Call
 from benchseal.gateway.estimate import REPLY_TOKENS, Estimator
-from benchseal.gateway.line import Line
-from benchseal.gateway.record import Record
 from benchseal.model import RunSpec, Usage, Value
 from benchseal.scoring.judges.controls import control_cases
 from benchseal.scoring.judges.prompts import Case
 from benchseal.scoring.verdict import Exam
-from benchseal.workflows.attempts import attempt_key, for_each, open_stage
+from benchseal.workflows.live import attempt_live
 from benchseal.workflows.plan import Plan
 from benchseal.workflows.seats import Seat, appoint
 
@@ -37,7 +34,8 @@ def estimate(plan: Plan) -> Estimate:
     failures: list[str] = []
     if plan.access.providers:
         console.say("Running the harness against a stand-in, to count its requests.")
-        failures = run_until_signal(_rehearse(plan, estimator))
+        results = attempt_live(plan, plan.exam.keys, estimator, "Counting")
+        failures = [result.attempt.reason for result in results if result.attempt.reason]
     if estimator.stop_reason:
         raise BenchsealError(estimator.stop_reason)
     trials = plan.spec.trials
@@ -80,18 +78,6 @@ def caveats(usage: Usage) -> Iterator[str]:
 def _likely_cases(exam: Exam) -> list[Case]:
     golds = (gold for key in exam.keys for gold in key.golds)
     return [Case(gold.question, gold.answer if gold.answerable else None, gold.answer or gold.trap) for gold in golds]
-
-
-async def _rehearse(plan: Plan, estimator: Estimator) -> list[str]:
-    failures = []
-
-    async def attempt(key: AnswerKey) -> None:
-        result = await attempt_key(plan, stage, key, Line(estimator, plan.access, Record()))
-        failures.extend([result.attempt.reason] if result.attempt.reason else [])
-
-    async with open_stage(plan) as stage:
-        await for_each(plan.exam.keys, attempt, plan.jobs)
-    return failures
 
 
 def _harness_notes(plan: Plan, judged: bool, failures: list[str]) -> Iterator[str]:

@@ -1,10 +1,11 @@
-"""Put a few questions to a harness, live, and keep nothing on disk."""
+"""Put questions to a harness and keep nothing on disk: for sweeps, probes, samples and estimates."""
 
 from collections.abc import Sequence
 
 from benchseal import console
 from benchseal.datasets.keys import AnswerKey
 from benchseal.errors import BenchsealError
+from benchseal.execution.attempt import Result
 from benchseal.execution.signals import run_until_signal
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.line import Line
@@ -16,27 +17,33 @@ from benchseal.workflows.attempts import attempt_key, for_each, open_stage
 from benchseal.workflows.plan import Plan
 
 
-def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Verdict], Usage]:
-    """A verdict for each key, in order. An outage is an error, since part of a sample shows nothing."""
-    return run_until_signal(_ask(plan, keys, title))
+def attempt_live(plan: Plan, keys: Sequence[AnswerKey], gateway: Gateway, title: str) -> list[Result]:
+    """A result for each key, in order."""
+    results: dict[int, Result] = {}
 
+    async def attempt_all() -> None:
+        async def attempt(position: int) -> None:
+            results[position] = await attempt_key(plan, stage, keys[position], Line(gateway, plan.access, Record()))
+            advance(len(results), f"{len(results)} of {len(keys)} attempts")
 
-async def _ask(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Verdict], Usage]:
-    verdicts: dict[int, Verdict] = {}
-
-    async def attempt(position: int) -> None:
-        result = await attempt_key(plan, stage, keys[position], Line(gateway, plan.access, Record()))
-        if result.attempt.status == "unmeasured":
-            spent = f" Used so far: {usage_line(gateway.usage)}." if gateway.usage.requests else ""
-            raise BenchsealError(f"The sample was not measured, so nothing follows. {result.attempt.reason}{spent}")
-        verdicts[position] = verify_task(
-            plan.exam, keys[position], result.outputs.answers, reason=result.attempt.reason
-        )
-        advance(len(verdicts), f"{len(verdicts)} of {len(keys)} attempts")
-
-    async with Gateway(plan.spec) as gateway:
-        gateway.check(*plan.access.providers)
-        async with open_stage(plan) as stage:
+        async with gateway, open_stage(plan) as stage:
             with console.progress(title, len(keys)) as advance:
                 await for_each(range(len(keys)), attempt, plan.jobs)
-    return [verdicts[position] for position in range(len(keys))], gateway.usage
+
+    gateway.check(*plan.access.providers)
+    run_until_signal(attempt_all())
+    return [results[position] for position in range(len(keys))]
+
+
+def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Verdict], Usage]:
+    """A verdict for each key, in order. An outage is an error, since part of a sample shows nothing."""
+    gateway = Gateway(plan.spec)
+    results = attempt_live(plan, keys, gateway, title)
+    if lost := next((result.attempt for result in results if result.attempt.status == "unmeasured"), None):
+        spent = f" Used so far: {usage_line(gateway.usage)}." if gateway.usage.requests else ""
+        raise BenchsealError(f"The sample was not measured, so nothing follows. {lost.reason}{spent}")
+    verdicts = [
+        verify_task(plan.exam, key, result.outputs.answers, reason=result.attempt.reason)
+        for key, result in zip(keys, results, strict=True)
+    ]
+    return verdicts, gateway.usage

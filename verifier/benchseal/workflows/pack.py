@@ -39,11 +39,12 @@ def pack(run: Path, output: Path | None = None, answers_only: bool = False, data
     target = output or Path(f"{source.path.resolve().name}.zip")
     if target.exists():
         raise UsageError(f"{target} already exists. Delete it, or choose another --output.")
-    if not verify_run(source.path, dataset).holds:
+    exam = source.exam(dataset)
+    _, report = verify_run(source, exam)
+    if not report.holds:
         raise BenchsealError(
             f"{source.path} has unmeasured tasks or judge errors. Finish it with `run --resume` or `judge`, then pack."
         )
-    exam = source.exam(dataset)
     with tempfile.TemporaryDirectory(prefix="benchseal-bundle-") as scratch:
         draft = RunFolder(Path(scratch))
         _fill(draft, source, exam, answers_only)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 from benchseal import storage
@@ -11,7 +12,7 @@ from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.sections import detail_blocks, summary_blocks
 from benchseal.scoring.judges.results import with_judges
 from benchseal.scoring.report import Report
-from benchseal.scoring.summary import summarize
+from benchseal.scoring.summary import control_means, summarize
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
 from benchseal.workflows.judge_folder import read_judges
 from benchseal.workflows.run_facts import gather_facts, recipe, subject
@@ -54,6 +55,16 @@ def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict]) -> 
 
 def with_stored_judges(report: Report, home: Path, exam: Exam, verdicts: Sequence[Verdict]) -> Report:
     return with_judges(report, exam, verdicts, [(judge, at.usage()) for judge, at in read_judges(home)])
+
+
+def work_ahead(exam: Exam) -> None:
+    """Do the part of a report that needs no answers, so that a run can do it while it waits for its model."""
+    from benchseal.reporting.html.page import compile_templates
+
+    control_means(exam)
+    compile_templates()
+    for module in ("benchseal.workflows.pages", "benchseal.reporting.terminal"):
+        import_module(module)
 
 
 def write_reports(folder: RunFolder, exam: Exam) -> Report:

@@ -19,14 +19,13 @@ from benchseal.model import RunSpec, Usage
 from benchseal.reporting.document import count
 from benchseal.reporting.figures import usage_line
 from benchseal.scoring.report import Report
-from benchseal.scoring.summary import control_means
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
 from benchseal.workflows.attempts import attempt_key, for_each, open_stage
 from benchseal.workflows.claim import claimed_folder
 from benchseal.workflows.judge_folder import read_judges, spent_on
 from benchseal.workflows.panel import Panel
 from benchseal.workflows.plan import Plan, plan_run
-from benchseal.workflows.reports import write_reports
+from benchseal.workflows.reports import work_ahead, write_reports
 from benchseal.workflows.reuse import check_reusable, take_state
 from benchseal.workflows.run_folder import AttemptFolder, RunFolder, RunStatus
 from benchseal.workflows.seats import Seat, appoint, check_seats
@@ -107,8 +106,8 @@ async def _attempt_the_rest(
             result = await attempt_key(plan, stage, key, line, trial=at.trial, state=at.state, **reused)
             panel.submit([await asyncio.to_thread(_verify_and_save, plan.exam, key, at, result)])
             finished += 1
-            if finished == 1:  # while the others wait for their model, and not after them
-                await asyncio.to_thread(control_means, plan.exam)
+            if finished == 1:
+                await asyncio.to_thread(work_ahead, plan.exam)
 
     async with open_stage(plan) as stage:
         _note_image(folder, stage)

@@ -3,20 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from benchseal import console
-from benchseal.datasets.keys import AnswerKey
 from benchseal.errors import UsageError
-from benchseal.execution.attempt import Result
 from benchseal.execution.harness import harness_sha256
-from benchseal.execution.signals import run_until_signal
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.line import Line
-from benchseal.gateway.record import Record
 from benchseal.model import RunSpec, Usage
-from benchseal.reporting.document import count
 from benchseal.scoring.retrieval import Retrieval, measure_retrieval, random_retrieval
 from benchseal.scoring.summary import signature
-from benchseal.workflows.attempts import attempt_key, for_each, open_stage
+from benchseal.workflows.live import attempt_live
 from benchseal.workflows.plan import Plan, plan_run
 
 _FIXED_SETTINGS = ("top_k", "reader")
@@ -38,15 +31,16 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     plan = _plan(spec, max(ks))
     keys = plan.exam.keys
     random = random_retrieval(keys, ks, "session" if plan.harness.settings["unit"] == "session" else "turn")
-    results, usage = run_until_signal(_retrieve(plan))
-    pairs = [(key, results[key.task_id].outputs) for key in keys]
+    gateway = Gateway(plan.spec)
+    results = attempt_live(plan, keys, gateway, "Retrieving")
+    pairs = [(key, result.outputs) for key, result in zip(keys, results, strict=True)]
     complete = all(gold.index in outputs.traces for key, outputs in pairs for gold in key.golds)
     # A hit may name many sources, and the last column should show all that the reader would get.
     longest = max((len(ids) for _, outputs in pairs for ids in outputs.retrieved.values()), default=0)
     cutoffs = [*ks, longest] if longest > max(ks) else ks
     retrieval = measure_retrieval([(key, outputs.retrieved) for key, outputs in pairs], cutoffs) if complete else None
-    failures = {key.task_id: reason for key in keys if (reason := results[key.task_id].attempt.reason)}
-    return Sweep(plan.harness.memory or "", _signature(plan), complete, retrieval, random, failures, usage)
+    failures = {result.attempt.task_id: reason for result in results if (reason := result.attempt.reason)}
+    return Sweep(plan.harness.memory or "", _signature(plan), complete, retrieval, random, failures, gateway.usage)
 
 
 def _plan(spec: RunSpec, top_k: int) -> Plan:
@@ -55,22 +49,6 @@ def _plan(spec: RunSpec, top_k: int) -> Plan:
     settings = {**spec.settings, "top_k": top_k, "reader": "none"}
     plan = plan_run(spec.model_copy(update={"harness": "memory", "settings": settings}))
     return replace(plan, access=replace(plan.access, chat=None))  # even if the environment names a model
-
-
-async def _retrieve(plan: Plan) -> tuple[dict[str, Result], Usage]:
-    results: dict[str, Result] = {}
-    keys = plan.exam.keys
-
-    async def attempt(key: AnswerKey) -> None:
-        results[key.task_id] = await attempt_key(plan, stage, key, Line(gateway, plan.access, Record()))
-        advance(len(results), f"{len(results)} of {count(len(keys), 'conversation')}")
-
-    async with Gateway(plan.spec) as gateway:
-        gateway.check(*plan.access.providers)
-        async with open_stage(plan) as stage:
-            with console.progress("Retrieving", len(keys)) as advance:
-                await for_each(keys, attempt, plan.jobs)
-    return results, gateway.usage
 
 
 def _signature(plan: Plan) -> str:

@@ -102,14 +102,12 @@ def _results(paths: Sequence[Path], reading: Reading) -> Iterator[Result]:
 
 def _run_result(path: Path, dataset: str | None) -> Result:
     # What runs need takes long to import, and a file does not need it.
-    from benchseal.workflows.reports import stored_verdicts
     from benchseal.workflows.run_folder import RunFolder
     from benchseal.workflows.verify_run import verify_run
 
-    report = verify_run(path, dataset)
     folder = RunFolder.open(path)
     exam = folder.exam(dataset)
-    return Result(exam, stored_verdicts(folder, exam), report)
+    return Result(exam, *verify_run(folder, exam))
 
 
 def _bundle_result(path: Path, dataset: str | None) -> Result:

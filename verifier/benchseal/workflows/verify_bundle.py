@@ -33,11 +33,6 @@ class Bundle:
     report: BundleReport
 
 
-def verify_bundle(path: Path, dataset: str | None = None) -> BundleReport:
-    with open_bundle(path, dataset) as bundle:
-        return bundle.report
-
-
 @contextmanager
 def open_bundle(path: Path, dataset: str | None = None) -> Iterator[Bundle]:
     with tempfile.TemporaryDirectory(prefix="benchseal-bundle-") as scratch:

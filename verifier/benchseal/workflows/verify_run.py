@@ -1,59 +1,50 @@
 """Check a run folder: score its answers again, and compare with all that it has stored."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 from benchseal import storage
 from benchseal.errors import BenchsealError
 from benchseal.execution.harness import harness_sha256
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
+from benchseal.submissions.bundles.figures import changed_figures
 from benchseal.workflows.reports import build_report, stored_verdicts
 from benchseal.workflows.run_folder import RunFolder
 
-_FIGURES = (
-    *("metric", "complete", "questions", "question_micro_mean", "conversation_mean"),
-    *("answerable", "categories", "controls", "usage"),
-)
+_MOST_SHOWN = 5
 
 
-def verify_run(path: Path, dataset: str | None = None) -> Report:
-    folder = RunFolder.open(path)
-    exam = folder.exam(dataset)
+def verify_run(folder: RunFolder, exam: Exam) -> tuple[list[Verdict], Report]:
     stored = stored_verdicts(folder, exam)
-    fresh = rescore(folder, exam, stored)
-    report = build_report(folder, exam, fresh)
-    if changes := list(_changes(folder, stored, fresh, report)):
-        more = f" And {len(changes) - 5} more." if len(changes) > 5 else ""
-        raise BenchsealError(
-            f"{folder.path} was changed after it ran. {' '.join(changes[:5])}{more} Restore it, or run it again."
-        )
-    return report
-
-
-def rescore(folder: RunFolder, exam: Exam, stored: list[Verdict]) -> list[Verdict]:
-    return [
+    fresh = [
         verify_task(exam, key, at.answers() if at.is_measured() else None, trial=at.trial, reason=verdict.reason)
         for (key, at), verdict in zip(folder.attempts(exam), stored, strict=True)
     ]
+    report = build_report(folder, exam, fresh)
+    if changes := [*_changed_attempts(folder, stored, fresh), *_changed_report(folder, report)]:
+        more = f" And {len(changes) - _MOST_SHOWN} more." if len(changes) > _MOST_SHOWN else ""
+        listed = " ".join(changes[:_MOST_SHOWN]) + more
+        raise BenchsealError(f"{folder.path} was changed after it ran. {listed} Restore it, or run it again.")
+    return fresh, report
 
 
-def _changes(folder: RunFolder, stored: list[Verdict], fresh: list[Verdict], report: Report) -> Iterator[str]:
+def _changed_attempts(folder: RunFolder, stored: Sequence[Verdict], fresh: Sequence[Verdict]) -> Iterator[str]:
     if harness_sha256(folder.harness()) != folder.record.harness.sha256:
         yield "Its copy of the harness does not have the hash in run.json."
     for before, now in zip(stored, fresh, strict=True):
         place = folder.attempt_folder(now.task_id, now.trial).path.relative_to(folder.path).as_posix()
         if before.answers_sha256 != now.answers_sha256:
             yield f"{place}/answers.json does not have the hash in its verdict."
-        elif (before.reward, before.questions) != (now.reward, now.questions):
-            yield f"{place}/verdict.json is not what its answers give."
+        else:
+            changes = changed_figures(before.model_dump(mode="json"), now.model_dump(mode="json"))
+            yield from (f"In {place}/verdict.json, {change}" for change in changes)
+
+
+def _changed_report(folder: RunFolder, report: Report) -> Iterator[str]:
+    """A run that is in progress, or was killed, has a report that is behind its attempts."""
     if (folder.path / "report.json").exists() and folder.status().state != "running":
-        claimed = storage.load(folder.path / "report.json", Report)
-        for name in _FIGURES:
-            if getattr(claimed, name) != getattr(report, name):
-                yield f"In report.json, {name} is not what the answers and calls give."
-        if any(
-            claimed.tasks.get(name) is None or claimed.tasks[name].scores != task.scores
-            for name, task in report.tasks.items()
-        ):
-            yield "In report.json, the tasks' scores are not what the answers give."
+        stated = storage.load(folder.path / "report.json", Report)
+        if stated.metric != report.metric:
+            yield f"In report.json, the metric is not that of these answers, {report.metric}."
+        figures = stated.model_dump(mode="json", exclude_unset=True), report.model_dump(mode="json")
+        yield from (f"In report.json, {change}" for change in changed_figures(*figures))

@@ -134,7 +134,7 @@ class Bubblewrap:
         """The kernel's limit on memory is for each process, so the sum is watched from here."""
         while True:
             await asyncio.sleep(0.25)
-            statuses = b"".join(map(_status, proc.glob("[0-9]*")))
+            statuses = b"".join(_status(proc / name) for name in os.listdir(proc) if name.isdigit())  # noqa: PTH208
             if sum(map(int, _RESIDENT_KB.findall(statuses))) * 1024 > self.caps.memory:
                 return Breach(f"used more than {limits.in_words(self.caps.memory)} of memory (see --sandbox-memory)")
             if sum(map(int, _THREADS.findall(statuses))) > self.caps.processes + 1:

@@ -84,6 +84,11 @@ def render(page: Page) -> str:
     )
 
 
+def compile_templates() -> None:
+    for name in _environment().list_templates():
+        _environment().get_template(name)
+
+
 def _static(*names: str) -> str:
     return "\n".join((_HERE / "static" / name).read_text(encoding="utf-8") for name in names)
 

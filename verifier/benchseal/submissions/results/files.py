@@ -15,7 +15,7 @@ from benchseal.errors import UsageError
 from benchseal.submissions.results.questions import Questions
 from benchseal.submissions.results.shapes import lighten
 from benchseal.submissions.results.tables import read_table
-from benchseal.textfiles import check_nesting, decode, encoding_of, read_bytes, too_deep
+from benchseal.textfiles import check_nesting, decode, encoding_of, json_faults, read_bytes
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
@@ -80,20 +80,13 @@ def _chunks(stream: TextIO) -> Iterator[str]:
 
 def _read_json(stream: TextIO, name: str, questions: Questions) -> Any:
     decoder = json.JSONDecoder(object_hook=partial(lighten, questions), strict=False)
-    try:
+    with json_faults(name):
         try:
             values = list(_values("".join(map(_escape_wide, _chunks(stream))), decoder))
         except json.JSONDecodeError:
             # Escapes shift the columns, so the position comes from the text as it was written.
             stream.seek(0)
             values = list(_values(stream.read(), decoder))
-    except json.JSONDecodeError as error:
-        place = f"{name}, line {error.lineno}, column {error.colno}"
-        raise UsageError(f"{place}: not valid JSON ({error.msg}). Mend it there.") from None
-    except RecursionError:
-        raise too_deep(name) from None
-    except ValueError:
-        raise UsageError(f"{name} holds a number with thousands of digits. Put it in quotes.") from None
     document = values[0] if len(values) == 1 else values
     check_nesting(document, name)
     return document
