@@ -3,6 +3,7 @@
 import hashlib
 import json
 import socket
+import time
 import zipfile
 from pathlib import Path
 
@@ -135,8 +136,10 @@ def test_a_silent_engine_is_given_up(monkeypatch):
         assert "timed out" in obstacle("docker")
 
 
-def test_a_container_is_removed_while_its_output_waits_to_be_read(docker, engine, cli):
-    """The state is refused at its first file, and the container goes on sending it."""
+def test_a_container_is_removed_while_its_output_waits_to_be_read(docker, engine, cli, monkeypatch):
+    """The state is refused at its first file, and the container goes on sending it until every buffer is full."""
+    remove = docker_engine.Container.remove
+    monkeypatch.setattr(docker_engine.Container, "remove", lambda container: time.sleep(1) or remove(container))
     prepare = "open(STATE / 'hole', 'w').truncate(1 << 40)"
     report = cli("run", *IN_DOCKER, "--harness", write_harness("h", "", prepare)).json
     assert (report["complete"], engine.containers(all=True)) == (True, [])
