@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import mean
 
 from benchseal.model import RunSpec
-from benchseal.workflows.run import run
+from benchseal.workflows.running.start import start
 
 SMALL, LARGE = 100, 1000
 TARGETS = {"milliseconds": 1.3, "megabytes": 1.1}
@@ -39,7 +39,7 @@ def drive(attempts: int) -> Cost:
     with tempfile.TemporaryDirectory() as harness, tempfile.TemporaryDirectory() as runs:
         Path(harness, "harness.toml").write_text(HARNESS)
         spec = RunSpec(harness=harness, dataset="sample", tasks=("conv-1",), limit=1, runs_root=Path(runs))
-        finished = run(spec.model_copy(update={"cluster": "local", "trials": attempts}))
+        finished = start(spec.model_copy(update={"cluster": "local", "trials": attempts}))
         ended, peak = time.time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         stored = sorted(path.stat().st_mtime for path in finished.path.glob("attempts/*/*/attempt.json"))
     if not finished.report.complete or len(stored) != attempts:

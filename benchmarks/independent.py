@@ -25,8 +25,8 @@ from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.line import Line
 from benchseal.gateway.record import Record
 from benchseal.model import RunSpec
-from benchseal.workflows.attempts import open_stage
-from benchseal.workflows.plan import Plan, plan_run
+from benchseal.workflows.running.attempts import open_stage
+from benchseal.workflows.running.plan import Plan, plan_run
 from measuring import check, megabytes_in
 
 TARGET = 1.5

@@ -20,9 +20,9 @@ from numpy.typing import NDArray
 from benchseal import locations
 from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.keys import AnswerKey
-from benchseal.execution.harness import load_harness
-from benchseal.execution.memories import with_memory
-from benchseal.execution.runtime import fetch_models
+from benchseal.execution.installing.runtime import fetch_models
+from benchseal.execution.loading.harness import load_harness
+from benchseal.execution.loading.memories import with_memory
 
 sys.path.insert(0, str(locations.HARNESSES))
 

@@ -8,7 +8,7 @@ from pydantic import BaseModel, RootModel
 
 from benchseal.datasets.manifest import Manifest
 from benchseal.datasets.splits import Split
-from benchseal.execution.harness import HarnessManifest
+from benchseal.execution.loading.harness import HarnessManifest
 from benchseal.gateway.record import RecordedCall
 from benchseal.model import Attempt
 from benchseal.scoring.judges.judge import Judge
@@ -17,12 +17,12 @@ from benchseal.scoring.rollup import Rollup
 from benchseal.scoring.verdict import Verdict
 from benchseal.submissions.bundles.manifest import BundleManifest
 from benchseal.submissions.results.report import ForeignReport
-from benchseal.workflows.held_out import Ledger
 from benchseal.workflows.matrix.config import Matrix
 from benchseal.workflows.matrix.results import QuestionResult
 from benchseal.workflows.rounds.folder import RoundRecord
-from benchseal.workflows.run_folder import Recall, RunRecord, RunStatus
-from benchseal.workflows.series import SeriesRecord
+from benchseal.workflows.running.held_out import Ledger
+from benchseal.workflows.running.series import SeriesRecord
+from benchseal.workflows.stored.run_folder import Recall, RunRecord, RunStatus
 
 FOLDER = Path(__file__).resolve().parents[1] / "schemas"
 

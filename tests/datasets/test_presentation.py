@@ -17,7 +17,6 @@ def harness_input(key, presentation, seed=1):
 
 
 def test_category_names_fit_the_data(locomo):
-    """Pitfall 2."""
     golds = [gold for key in locomo.keys for gold in key.golds]
     assert Counter((gold.category.value, gold.category.label) for gold in golds) == {
         (1, "multi-hop"): 282,
@@ -38,7 +37,6 @@ def test_category_names_fit_the_data(locomo):
 
 
 def test_declining_passes_and_the_trap_fails(locomo):
-    """Pitfall 3."""
     adversarial = [(key, gold) for key in locomo.keys for gold in key.golds if not gold.answerable and not gold.answer]
     assert len(adversarial) == 444
     assert all(mark(key, gold, "Not mentioned", "harbor").score == 1 for key, gold in adversarial)
@@ -49,7 +47,6 @@ def test_declining_passes_and_the_trap_fails(locomo):
 
 
 def test_every_caption_and_date_is_handed_over_and_nothing_else(locomo):
-    """Pitfalls 4 and 5."""
     captions = 0
     for key, raw in zip(locomo.keys, json.loads(locomo.path.read_bytes()), strict=True):
         files = harness_input(key, "harbor")
@@ -65,14 +62,12 @@ def test_every_caption_and_date_is_handed_over_and_nothing_else(locomo):
 
 
 def test_input_does_not_depend_on_the_clock(sample, monkeypatch):
-    """Pitfall 5."""
     before = harness_input(sample.keys[0], "open")
     monkeypatch.setattr(time, "time", lambda: 86_400.0)
     assert harness_input(sample.keys[0], "open") == before
 
 
 def test_open_input_does_not_depend_on_the_key(sample):
-    """Pitfall 6."""
     key = sample.keys[0]
     changes = {"answer": "x", "trap": "y", "category": Category.TEMPORAL, "cited": (), "evidence": ()}
     other = replace(key, golds=tuple(replace(gold, **changes) for gold in key.golds))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from benchseal.execution.harness import load_harness
+from benchseal.execution.loading.harness import load_harness
 from benchseal.execution.sandboxes.choice import open_sandbox
 from benchseal.execution.sandboxes.protocol import Launch, Limits
 from benchseal.limits import MB

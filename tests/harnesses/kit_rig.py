@@ -10,8 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from benchseal import locations
 from benchseal.datasets.presentation import present
-from benchseal.execution.harness import load_harness
-from benchseal.execution.settings import resolve_settings
+from benchseal.execution.loading.harness import load_harness
+from benchseal.execution.loading.settings import resolve_settings
 from benchseal.execution.task_files import files_without_questions, questions_file
 from benchseal.model import Question
 

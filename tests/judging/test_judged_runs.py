@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from benchseal.workflows.claim import locked
-from benchseal.workflows.run_folder import RunFolder
+from benchseal.workflows.running.claim import locked
+from benchseal.workflows.stored.run_folder import RunFolder
 from support.provider import error
 from support.results import case_in, fair_judge
 

@@ -12,9 +12,9 @@ from textwrap import dedent
 from types import SimpleNamespace
 
 from benchseal import locations
-from benchseal.execution.harness import configure, load_harness, write_folder
-from benchseal.execution.memories import CHOSEN, with_memory
-from benchseal.execution.runtime import provide
+from benchseal.execution.installing.runtime import provide
+from benchseal.execution.loading.harness import configure, load_harness, write_folder
+from benchseal.execution.loading.memories import CHOSEN, with_memory
 from benchseal.model import Conversation, Session, Turn
 
 _SCRATCH = tempfile.TemporaryDirectory()

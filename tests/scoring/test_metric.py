@@ -45,7 +45,6 @@ def test_in_open_a_hedge_scores_nothing(sample):
 
 
 def test_adversarial_rows_do_not_touch_the_answerable_mean(locomo):
-    """Pitfall 1."""
     exam = Exam(locomo, locomo.keys, "harbor")
     verdicts = [
         verify_task(exam, key, {g.index: REFUSAL for g in key.golds if not g.answerable}) for key in locomo.keys

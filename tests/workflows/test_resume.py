@@ -107,7 +107,6 @@ def test_resume_after_a_signal_pays_only_for_calls_in_flight(cli, provider, clea
 
 
 def test_resume_redoes_only_what_was_lost_and_trials_share_nothing(cli, provider, bwrap):
-    """Pitfalls 16 and 17."""
     provider.respond = lambda seen: (
         error(500, "x") if len(provider.seen) in (2, 3, 5) else f"reply {len(provider.seen)}"
     )
@@ -121,7 +120,6 @@ def test_resume_redoes_only_what_was_lost_and_trials_share_nothing(cli, provider
 
 
 def test_resume_names_what_has_changed(cli, provider):
-    """Pitfall 17."""
     run = (*RUN, "--run-id", "r", "--limit", 1, "--resume")
     cli(*run)
     Path("p.txt").write_text("{conversation} {question}")
@@ -136,7 +134,7 @@ def test_resume_names_what_has_changed(cli, provider):
 
 
 def test_no_call_arrives_after_a_time_out(cli, provider, bwrap):
-    """Pitfall 14. At the time-out, many calls are still queued at the gateway."""
+    """At the time-out, many calls are still queued at the gateway."""
     code = """
     import itertools, threading
     from kit.llm import ask

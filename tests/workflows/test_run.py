@@ -75,7 +75,6 @@ def test_a_command_that_does_not_exist_is_named(cli, bwrap):
 
 
 def test_a_planted_score_gains_nothing(cli, bwrap):
-    """Pitfall 13."""
     code = """
     for name in ("reward.txt", "reward.json", "verdict.json", "report.json"): (OUT / name).write_text('{"reward": 1}')
     print('{"reward": 1.0}')
@@ -85,7 +84,7 @@ def test_a_planted_score_gains_nothing(cli, bwrap):
 
 
 def test_the_key_is_in_no_file_or_variable_of_the_sandbox(cli, bwrap, sample, tmp_path):
-    """Pitfall 7. The dataset and an earlier run lie inside the harness's own folder."""
+    """The dataset and an earlier run lie inside the harness's own folder."""
     data = json.loads(sample.path.read_bytes())
     data[0]["qa"][0]["answer"] = data[0]["conversation"]["session_1"][0]["query"] = "planted-marker"
     code = """

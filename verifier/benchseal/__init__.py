@@ -20,7 +20,7 @@ def run(**flags: Any) -> "Report":
     """`benchseal run`. A flag such as `--run-id` is `run_id`; docs/python.md has the few that differ."""
     from benchseal.configfiles import validate
     from benchseal.model import RunSpec
-    from benchseal.workflows.start import start
+    from benchseal.workflows.running.start import start
 
     given = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in flags.items()}
     return start(validate(given, RunSpec, "benchseal.run")).report

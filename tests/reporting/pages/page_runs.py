@@ -4,7 +4,7 @@ import json
 
 from benchseal.model import RunSpec
 from benchseal.scoring.controls import oracle
-from benchseal.workflows.start import start
+from benchseal.workflows.running.start import start
 from support.harnesses import write_harness
 
 MARKUP = '</script></pre><img src=pixel.png onerror="window.ran=1"><script>window.ran=1</script><!-- [x](y) {{7*7}}'

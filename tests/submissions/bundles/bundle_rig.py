@@ -4,7 +4,7 @@ import json
 import zipfile
 
 from benchseal.storage import sha256
-from benchseal.workflows.verify_bundle import open_bundle
+from benchseal.workflows.bundles.verify_bundle import open_bundle
 
 ASKS_THE_MODEL = """
 from kit.llm import ask

@@ -7,7 +7,7 @@ from bundle_rig import ASKS_THE_MODEL, PROMPT, edit_json, entries, reseal, write
 
 from benchseal.execution.sandboxes import choice
 from benchseal.storage import sha256
-from benchseal.workflows.pack import pack
+from benchseal.workflows.bundles.pack import pack
 from support.harnesses import write_harness
 
 SMALL = ("--dataset", "sample", "--tasks", "conv-1", "--limit", "3", "--run-id", "r")

@@ -8,8 +8,8 @@ from benchseal.cli.shared import emit, json_option
 from benchseal.cli.verify import reading_options
 from benchseal.reporting.document import Paragraph
 from benchseal.reporting.estimate import estimate_blocks
-from benchseal.workflows.judge import estimate_judging, find_answers, summary_of
-from benchseal.workflows.judge import judge as judge_answers
+from benchseal.workflows.judging.judge import estimate_judging, find_answers, summary_of
+from benchseal.workflows.judging.judge import judge as judge_answers
 from benchseal.workflows.verify import Reading
 
 _FIELDS = ("judge_models", "judge_prompt", "judge_controls", "concurrency", "retries", "budget", "prices", "runs_root")

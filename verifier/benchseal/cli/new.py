@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from benchseal.cli.shared import emit, json_option
-from benchseal.execution.starter import write_starter
+from benchseal.execution.loading.starter import write_starter
 from benchseal.reporting.document import Paragraph, Verbatim
 
 

@@ -4,7 +4,7 @@ import click
 
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
 from benchseal.reporting.bundle import packed_blocks
-from benchseal.workflows.pack import pack as pack_run
+from benchseal.workflows.bundles.pack import pack as pack_run
 
 
 @click.command()

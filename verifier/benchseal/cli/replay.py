@@ -28,7 +28,7 @@ def replay(
 ) -> None:
     """Run a bundle's harness in the sandbox against its recorded calls, offline and free, and compare the answers."""
     if reproduce:
-        from benchseal.workflows.reproduce import reproduce as reproduce_bundle
+        from benchseal.workflows.bundles.reproduce import reproduce as reproduce_bundle
 
         reproduced = reproduce_bundle(bundle, spec_from(flags), sample or 100, dataset, install)
         emit(reproduced, reproduction_blocks(reproduced), as_json, holds=reproduced.outcome == "reproduced")
@@ -36,7 +36,7 @@ def replay(
     if sample or given_flags(flags).keys() & LIVE_FIELDS:
         raise click.UsageError("A replay calls nobody. Add --reproduce for a live sample, or drop its flags.")
 
-    from benchseal.workflows.replay import replay as replay_bundle
+    from benchseal.workflows.bundles.replay import replay as replay_bundle
 
     replayed = replay_bundle(bundle, spec_from(flags), dataset, install)
     emit(replayed, replay_blocks(replayed), as_json, holds=replayed.outcome == "replayed")

@@ -7,10 +7,10 @@ from benchseal.cli.shared import emit, json_option, stored_dataset_option
 from benchseal.reporting.rollup import rollup_blocks
 from benchseal.reporting.sections import summary_blocks
 from benchseal.textfiles import read_bytes
-from benchseal.workflows.pages import write_rollup_page
-from benchseal.workflows.reports import refresh_reports
 from benchseal.workflows.rollup import rollup
-from benchseal.workflows.run_folder import RunFolder
+from benchseal.workflows.stored.pages import write_rollup_page
+from benchseal.workflows.stored.reports import refresh_reports
+from benchseal.workflows.stored.run_folder import RunFolder
 
 
 @click.command()

@@ -27,7 +27,7 @@ def run(config: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None
 def _run_one(spec: RunSpec, dry_run: bool, as_json: bool) -> None:
     from benchseal.reporting.estimate import estimate_blocks
     from benchseal.reporting.sections import summary_blocks
-    from benchseal.workflows import start
+    from benchseal.workflows.running import start
 
     if dry_run:
         estimate = start.dry_run(spec)

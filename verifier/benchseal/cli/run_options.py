@@ -80,7 +80,10 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "sandbox_memory": _flag("--sandbox-memory", type=float, metavar="GB", help="Memory for each sandbox."),
     "cluster": _flag("--cluster", metavar="local|ADDRESS", help="Run the sandboxes on a Dask cluster."),
     "jobs": _flag(
-        "--jobs", type=int, metavar="N", help="Sandboxes at once.  [default: one a core; 10 or more with a model]"
+        "--jobs",
+        type=int,
+        metavar="N",
+        help="Sandboxes at once.  [default: one a core, 10 with a model, or what a cluster has]",
     ),
     "timeout": _flag(
         "--timeout", type=float, metavar="SECONDS", help="For each attempt, not counting waits on the gateway."

@@ -4,8 +4,8 @@ import click
 
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
 from benchseal.reporting.story import story_blocks
-from benchseal.workflows.run_folder import RunFolder
 from benchseal.workflows.show import tell
+from benchseal.workflows.stored.run_folder import RunFolder
 
 
 @click.command()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from benchseal.reporting.document import Block, Heading, Paragraph, count, dollars
 from benchseal.reporting.figures import usage_line
-from benchseal.workflows.estimate import Estimate
+from benchseal.workflows.running.estimate import Estimate
 
 
 def estimate_blocks(estimate: Estimate) -> Iterator[Block]:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from benchseal.datasets.keys import sample_id_of
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, dollars, score, shorten
-from benchseal.workflows.estimate import Estimate
 from benchseal.workflows.matrix.results import QuestionResult
+from benchseal.workflows.running.estimate import Estimate
 
 _LONGEST_ANSWER = 400
 _LABELS = {True: "correct", False: "wrong", None: "error"}

@@ -33,8 +33,8 @@ def read_report(path: Path, dataset: str | None) -> Report:
             )
         return storage.parse(text.encode(errors="replace"), _Printed, str(file))
 
-    from benchseal.workflows.reports import build_report, stored_verdicts
-    from benchseal.workflows.run_folder import RunFolder
+    from benchseal.workflows.stored.reports import build_report, stored_verdicts
+    from benchseal.workflows.stored.run_folder import RunFolder
 
     folder = RunFolder.open(path)
     exam = folder.exam(dataset)

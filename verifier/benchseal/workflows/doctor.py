@@ -24,7 +24,7 @@ class Check:
 def examine() -> dict[str, Check]:
     bwrap, docker = obstacle("bwrap"), obstacle("docker")
     best = "bwrap" if not bwrap else "docker" if not docker else None
-    has_dask = find_spec("distributed") is not None
+    has_dask = all(map(find_spec, ("distributed", "cryptography")))
     return {
         "benchseal": Check(
             True, f"{__version__} on Python {platform.python_version()}, {platform.system()} {platform.machine()}"

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchseal import storage
 from benchseal.datasets.dataset import open_dataset
 from benchseal.errors import UsageError
-from benchseal.execution.harness import write_folder
+from benchseal.execution.loading.harness import write_folder
 from benchseal.model import Value
 from benchseal.scoring.verdict import Exam
 from benchseal.submissions.harbor.task import task_files

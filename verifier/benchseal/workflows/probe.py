@@ -8,10 +8,10 @@ from benchseal.submissions.probing.probed import FEWEST, Pass, Probed
 from benchseal.submissions.probing.removal import draw, without_evidence
 from benchseal.submissions.probing.scan import scan
 from benchseal.submissions.sampling import seed_or_new
-from benchseal.workflows.bundle_plan import live_access, plan_bundle
-from benchseal.workflows.live import ask_live
-from benchseal.workflows.plan import Plan, plan_run
-from benchseal.workflows.verify_bundle import open_bundle
+from benchseal.workflows.bundles.bundle_plan import live_access, plan_bundle
+from benchseal.workflows.bundles.verify_bundle import open_bundle
+from benchseal.workflows.running.live import ask_live
+from benchseal.workflows.running.plan import Plan, plan_run
 
 
 def probe_harness(spec: RunSpec, size: int) -> Probed:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from benchseal.scoring.rollup import Rollup, roll_up
-from benchseal.workflows.reports import refresh_reports
-from benchseal.workflows.run_folder import RunFolder
+from benchseal.workflows.stored.reports import refresh_reports
+from benchseal.workflows.stored.run_folder import RunFolder
 
 
 def rollup(runs: Sequence[RunFolder], dataset: str | None = None) -> Rollup:

@@ -15,9 +15,9 @@ from benchseal.scoring.judges.judge import Judgement, Place
 from benchseal.scoring.retrieval import turn_recall
 from benchseal.scoring.tables import question_id
 from benchseal.scoring.verdict import QuestionVerdict
-from benchseal.workflows.judge_folder import read_judges
-from benchseal.workflows.run_facts import describe_request
-from benchseal.workflows.run_folder import AttemptFolder, RunFolder
+from benchseal.workflows.stored.judge_folder import read_judges
+from benchseal.workflows.stored.run_facts import describe_request
+from benchseal.workflows.stored.run_folder import AttemptFolder, RunFolder
 
 
 class Source(Value):

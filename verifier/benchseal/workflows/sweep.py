@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from benchseal.errors import UsageError
-from benchseal.execution.harness import harness_sha256
+from benchseal.execution.loading.harness import harness_sha256
 from benchseal.gateway.gateway import Gateway
 from benchseal.model import RunSpec, Usage
 from benchseal.scoring.retrieval import Retrieval, measure_retrieval, random_retrieval
 from benchseal.scoring.summary import signature
-from benchseal.workflows.live import attempt_live
-from benchseal.workflows.plan import Plan, plan_run
+from benchseal.workflows.running.live import attempt_live
+from benchseal.workflows.running.plan import Plan, plan_run
 
 _FIXED_SETTINGS = ("top_k", "reader")
 

@@ -102,7 +102,7 @@ def _results(paths: Sequence[Path], reading: Reading) -> Iterator[Result]:
 
 def _run_result(path: Path, dataset: str | None) -> Result:
     # What runs need takes long to import, and a file does not need it.
-    from benchseal.workflows.run_folder import RunFolder
+    from benchseal.workflows.stored.run_folder import RunFolder
     from benchseal.workflows.verify_run import verify_run
 
     folder = RunFolder.open(path)
@@ -111,7 +111,7 @@ def _run_result(path: Path, dataset: str | None) -> Result:
 
 
 def _bundle_result(path: Path, dataset: str | None) -> Result:
-    from benchseal.workflows.verify_bundle import open_bundle
+    from benchseal.workflows.bundles.verify_bundle import open_bundle
 
     with open_bundle(path, dataset) as bundle:
         return Result(bundle.exam, bundle.verdicts, bundle.report)

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from benchseal import storage
 from benchseal.errors import BenchsealError
-from benchseal.execution.harness import harness_sha256
+from benchseal.execution.loading.harness import harness_sha256
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
 from benchseal.submissions.bundles.figures import changed_figures
-from benchseal.workflows.reports import build_report, stored_verdicts
-from benchseal.workflows.run_folder import RunFolder
+from benchseal.workflows.stored.reports import build_report, stored_verdicts
+from benchseal.workflows.stored.run_folder import RunFolder
 
 _MOST_SHOWN = 5
 

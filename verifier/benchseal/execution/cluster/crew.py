@@ -15,8 +15,8 @@ from benchseal.execution.cluster.messages import Assignment, Ready, Ticket, rece
 from benchseal.execution.cluster.survey import obstacles_of, present_workers
 from benchseal.execution.cluster.switchboard import ADDRESS_VARIABLE, Switchboard
 from benchseal.execution.sandboxes.protocol import SandboxError
-from benchseal.execution.sandboxes.watching import to_the_end
 from benchseal.execution.sandboxes.wire import Wire, WireError
+from benchseal.waiting import to_the_end
 
 SECONDS_WITHOUT_WORKERS = 60.0
 _SECONDS_BETWEEN_COUNTS = 0.5

@@ -14,7 +14,7 @@ import dask
 from distributed import LocalCluster, Security
 
 from benchseal.execution.sandboxes.protocol import SandboxError
-from benchseal.execution.sandboxes.watching import to_the_end
+from benchseal.waiting import to_the_end
 
 _WORKERS = 2  # a worker only supervises: the sandboxes are processes of their own
 _SLOTS = 512  # --jobs is the limit

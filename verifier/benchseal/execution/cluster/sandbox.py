@@ -22,10 +22,10 @@ from benchseal.execution.cluster.switchboard import Switchboard, open_switchboar
 from benchseal.execution.sandboxes import frames, tunnel
 from benchseal.execution.sandboxes.folders import StateError
 from benchseal.execution.sandboxes.protocol import GATEWAY, OUTPUT_FILES, Launch, Limits, Outcome, SandboxError
-from benchseal.execution.sandboxes.watching import first_of, to_the_end
 from benchseal.execution.sandboxes.wire import Wire, WireError
 from benchseal.execution.sandboxes.wire_folders import receive_folder, send_folder
 from benchseal.model import SandboxName
+from benchseal.waiting import first_of, to_the_end
 
 _TRIES = 3
 _SECONDS_TO_TIDY_UP = 10

@@ -20,9 +20,9 @@ from benchseal.execution.cluster.messages import Assignment, Ending, Orders, Rea
 from benchseal.execution.sandboxes import frames
 from benchseal.execution.sandboxes.choice import REAL_SANDBOXES, obstacle, open_sandbox
 from benchseal.execution.sandboxes.protocol import Launch, Limits, Sandbox
-from benchseal.execution.sandboxes.watching import first_of
 from benchseal.execution.sandboxes.wire import Wire, WireError
 from benchseal.execution.sandboxes.wire_folders import receive_folder, send_folder
+from benchseal.waiting import first_of
 
 _SECONDS_TO_CONNECT = 15
 _SECONDS_BETWEEN_PROBES = 30

@@ -14,12 +14,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchseal import limits
-from benchseal.execution.runtime import Runtime, provide
+from benchseal.execution.installing.runtime import Runtime, provide
 from benchseal.execution.sandboxes.bubblewrap_view import INIT, Bwrap, find_bwrap, view
 from benchseal.execution.sandboxes.folders import collect, copy_state, staged, task_folder, without_paths
 from benchseal.execution.sandboxes.protocol import GATEWAY_PORT, Launch, Layout, Limits, Outcome, SandboxError
-from benchseal.execution.sandboxes.watching import Breach, Log, first_of, time_out, to_the_end
+from benchseal.execution.sandboxes.watching import Breach, Log, time_out
 from benchseal.model import Harness, SandboxName
+from benchseal.waiting import first_of, to_the_end
 
 _UNUSED_USERS = range(30_000, 60_000)
 _RESIDENT_KB = re.compile(rb"^Rss(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)

@@ -9,7 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from benchseal import locations
-from benchseal.execution.runtime import Runtime
+from benchseal.execution.installing.runtime import Runtime
 from benchseal.execution.sandboxes.protocol import Layout, Limits, SandboxError
 
 INSTALL_LINE = "sudo apt-get install bubblewrap"

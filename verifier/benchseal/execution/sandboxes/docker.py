@@ -13,10 +13,10 @@ from docker import APIClient
 
 from benchseal import limits
 from benchseal.errors import UsageError
-from benchseal.execution.harness import write_folder
-from benchseal.execution.interpreters import KIT_NEEDS, fits
-from benchseal.execution.packages import install_packages
-from benchseal.execution.runtime import fetch_models
+from benchseal.execution.installing.interpreters import KIT_NEEDS, fits
+from benchseal.execution.installing.packages import install_packages
+from benchseal.execution.installing.runtime import fetch_models
+from benchseal.execution.loading.harness import write_folder
 from benchseal.execution.sandboxes import frames, tunnel
 from benchseal.execution.sandboxes.docker_engine import Blueprint, Container, connect, engine_errors, remove_stale
 from benchseal.execution.sandboxes.docker_image import Image, borrow_python, default_image, find_image
@@ -30,10 +30,11 @@ from benchseal.execution.sandboxes.protocol import (
     Outcome,
     SandboxError,
 )
-from benchseal.execution.sandboxes.watching import Breach, Log, first_of, time_out, to_the_end
+from benchseal.execution.sandboxes.watching import Breach, Log, time_out
 from benchseal.execution.sandboxes.wire import Wire, WireError
 from benchseal.execution.sandboxes.wire_folders import receive_folder, send_folder
 from benchseal.model import Harness, SandboxName, SourceFile
+from benchseal.waiting import first_of, to_the_end
 
 _INIT = "/benchseal/init"
 _START = f"import sys; sys.path.append('{_INIT}'); from ours.docker_inside import init; init.main()"

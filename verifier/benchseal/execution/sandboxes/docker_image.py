@@ -13,8 +13,8 @@ from docker.errors import APIError, NotFound
 
 from benchseal import console, limits
 from benchseal.errors import UsageError
-from benchseal.execution.harness import write_folder
-from benchseal.execution.packages import Platform
+from benchseal.execution.installing.packages import Platform
+from benchseal.execution.loading.harness import write_folder
 from benchseal.execution.sandboxes.docker_engine import Blueprint, engine_errors, output_of
 from benchseal.execution.sandboxes.protocol import SandboxError
 from benchseal.model import SourceFile

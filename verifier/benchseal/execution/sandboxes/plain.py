@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from shutil import rmtree
 
-from benchseal.execution.runtime import Runtime, provide
+from benchseal.execution.installing.runtime import Runtime, provide
 from benchseal.execution.sandboxes.folders import collect, copy_state, staged, task_folder, without_paths
 from benchseal.execution.sandboxes.protocol import Launch, Layout, Limits, Outcome, SandboxError
-from benchseal.execution.sandboxes.watching import Breach, Log, first_of, time_out, to_the_end
+from benchseal.execution.sandboxes.watching import Breach, Log, time_out
 from benchseal.model import Harness, SandboxName
+from benchseal.waiting import first_of, to_the_end
 
 
 @asynccontextmanager

@@ -10,16 +10,16 @@ from pydantic import JsonValue
 
 from benchseal.datasets import manifest
 from benchseal.errors import suggest, unknown
-from benchseal.execution import harness as harnesses
-from benchseal.execution.memories import HEAMS, bundled_memories
-from benchseal.execution.settings import is_prompt, resolve_settings
+from benchseal.execution.loading import harness as harnesses
+from benchseal.execution.loading.memories import HEAMS, bundled_memories
+from benchseal.execution.loading.settings import is_prompt, resolve_settings
 from benchseal.model import Harness, RunSpec
 from benchseal.scoring.judges.prompts import BUNDLED
 from benchseal.textfiles import read_text
 from benchseal.workflows.matrix.config import Agent, Benchmark, MemorySystem
 from benchseal.workflows.matrix.reading import Placed, Written
-from benchseal.workflows.plan import Plan, plan_run
-from benchseal.workflows.series import check_access
+from benchseal.workflows.running.plan import Plan, plan_run
+from benchseal.workflows.running.series import check_access
 
 _PLACEHOLDERS = ("{question}", "{context}", "{conversation}")
 _SEARCHED_BY_TOOL = "lexical"

@@ -11,8 +11,8 @@ from pydantic import BaseModel
 
 from benchseal.configfiles import LineOf, load_yaml, validate
 from benchseal.errors import UsageError
-from benchseal.workflows.claim import check_run_id
 from benchseal.workflows.matrix.config import Agent, Benchmark, Experiment, Matrix, MemorySystem, Parts
+from benchseal.workflows.running.claim import check_run_id
 
 M = TypeVar("M", bound=BaseModel, covariant=True)
 P = TypeVar("P", bound=BaseModel)

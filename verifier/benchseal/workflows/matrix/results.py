@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 
 from benchseal import storage
-from benchseal.execution.memories import without_paths
+from benchseal.execution.loading.memories import without_paths
 from benchseal.model import Stored
 from benchseal.scoring.judges.judge import Place
-from benchseal.workflows.judge_folder import read_judges
+from benchseal.workflows.judging.seats import appoint
 from benchseal.workflows.matrix.config import Agent, Benchmark, Evaluator, Experiment, Matrix, MemorySystem
-from benchseal.workflows.plan import Plan
-from benchseal.workflows.reports import stored_verdicts
-from benchseal.workflows.run_folder import RunFolder
-from benchseal.workflows.seats import appoint
+from benchseal.workflows.running.plan import Plan
+from benchseal.workflows.stored.judge_folder import read_judges
+from benchseal.workflows.stored.reports import stored_verdicts
+from benchseal.workflows.stored.run_folder import RunFolder
 
 
 class QuestionResult(Stored):

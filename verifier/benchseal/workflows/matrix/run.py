@@ -13,18 +13,18 @@ from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.matrix import answer_blocks
 from benchseal.reporting.rollup import rollup_blocks
 from benchseal.scoring.rollup import Rollup, roll_up
-from benchseal.workflows import claim
-from benchseal.workflows.estimate import Estimate, estimate
-from benchseal.workflows.held_out import check_unmeasured
 from benchseal.workflows.matrix.planning import plan_experiment
 from benchseal.workflows.matrix.reading import read_matrix
 from benchseal.workflows.matrix.results import QuestionResult, write_results
-from benchseal.workflows.plan import Plan
-from benchseal.workflows.reports import write_reports
-from benchseal.workflows.run import Finished, run_plan
-from benchseal.workflows.run_folder import RunFolder, RunStatus
-from benchseal.workflows.series import Series, claimed_series, records_of_calls, total_of, within_budget
-from benchseal.workflows.start import settled
+from benchseal.workflows.running import claim
+from benchseal.workflows.running.estimate import Estimate, estimate
+from benchseal.workflows.running.held_out import check_unmeasured
+from benchseal.workflows.running.plan import Plan
+from benchseal.workflows.running.run import Finished, run_plan
+from benchseal.workflows.running.series import Series, claimed_series, records_of_calls, total_of, within_budget
+from benchseal.workflows.running.start import settled
+from benchseal.workflows.stored.reports import write_reports
+from benchseal.workflows.stored.run_folder import RunFolder, RunStatus
 
 _INTERRUPTED = "The matrix was interrupted."
 
@@ -112,7 +112,7 @@ def _leave_unfinished(plan: Plan, reason: str) -> Finished:
 
 
 def _write_rollup(path: Path, rollup: Rollup, results: Mapping[str, Sequence[QuestionResult]]) -> None:
-    from benchseal.workflows.pages import write_rollup_page
+    from benchseal.workflows.stored.pages import write_rollup_page
 
     storage.save(path / "report.json", rollup)
     storage.write(path / "report.md", to_markdown([*rollup_blocks(rollup), *answer_blocks(results)]))

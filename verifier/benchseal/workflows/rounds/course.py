@@ -13,14 +13,14 @@ from benchseal.execution.signals import InterruptError, run_until_signal
 from benchseal.model import Harness
 from benchseal.reporting.document import shorten
 from benchseal.scoring.report import Means, Report, RoundPoint
-from benchseal.workflows.plan import Plan
-from benchseal.workflows.reports import stored_verdicts
 from benchseal.workflows.rounds.folder import RoundFolder, RoundRecord
 from benchseal.workflows.rounds.improver import run_improver
 from benchseal.workflows.rounds.revision import difference, lend, take_back
-from benchseal.workflows.run import run_plan
-from benchseal.workflows.run_folder import RunFolder
-from benchseal.workflows.series import Series, usage_in, within_budget
+from benchseal.workflows.running.plan import Plan
+from benchseal.workflows.running.run import run_plan
+from benchseal.workflows.running.series import Series, usage_in, within_budget
+from benchseal.workflows.stored.reports import stored_verdicts
+from benchseal.workflows.stored.run_folder import RunFolder
 
 _LONGEST_FAILURE = 600
 

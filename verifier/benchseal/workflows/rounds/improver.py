@@ -7,10 +7,9 @@ from pathlib import Path
 
 from benchseal import limits, locations
 from benchseal.errors import BenchsealError, UsageError, suggest
-from benchseal.execution.harness import read_folder
+from benchseal.execution.loading.harness import read_folder
 from benchseal.execution.sandboxes.choice import choose_sandbox
 from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome
-from benchseal.execution.sandboxes.watching import first_of
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.line import Line
@@ -18,9 +17,10 @@ from benchseal.gateway.record import Record
 from benchseal.gateway.server import Server
 from benchseal.model import Harness, SourceFile
 from benchseal.textfiles import read_bytes
-from benchseal.workflows.attempts import open_stage
-from benchseal.workflows.plan import Plan
-from benchseal.workflows.series import usage_in
+from benchseal.waiting import first_of
+from benchseal.workflows.running.attempts import open_stage
+from benchseal.workflows.running.plan import Plan
+from benchseal.workflows.running.series import usage_in
 
 _BUNDLED = locations.HARNESSES / "improvers"
 

@@ -10,8 +10,8 @@ from pydantic import JsonValue, TypeAdapter
 
 from benchseal import limits, storage
 from benchseal.errors import UsageError
-from benchseal.execution.harness import harness_from, read_folder, write_folder
-from benchseal.execution.settings import is_prompt, resolve_settings
+from benchseal.execution.loading.harness import harness_from, read_folder, write_folder
+from benchseal.execution.loading.settings import is_prompt, resolve_settings
 from benchseal.model import Harness, Settings, SourceFile
 from benchseal.textfiles import check_nesting, read_bytes
 

@@ -6,22 +6,22 @@ from dataclasses import replace
 
 from benchseal.datasets.splits import choose_side, find_split
 from benchseal.errors import BenchsealError
-from benchseal.execution.harness import harness_sha256
+from benchseal.execution.loading.harness import harness_sha256
 from benchseal.execution.sandboxes.folders import copy_state
 from benchseal.execution.signals import InterruptError
 from benchseal.reporting.document import count, dollars
 from benchseal.scoring.report import RoundPoint
 from benchseal.scoring.summary import summarize
 from benchseal.scoring.verdict import verify_task
-from benchseal.workflows import claim
-from benchseal.workflows.estimate import Estimate, estimate
-from benchseal.workflows.plan import Plan
 from benchseal.workflows.rounds.course import Course, Syllabus
 from benchseal.workflows.rounds.improver import plan_improver
-from benchseal.workflows.run import Finished, run_plan
-from benchseal.workflows.run_facts import recipe, subject
-from benchseal.workflows.run_folder import RunFolder
-from benchseal.workflows.series import check_access, claimed_series, total_of, usage_in, within_budget
+from benchseal.workflows.running import claim
+from benchseal.workflows.running.estimate import Estimate, estimate
+from benchseal.workflows.running.plan import Plan
+from benchseal.workflows.running.run import Finished, run_plan
+from benchseal.workflows.running.series import check_access, claimed_series, total_of, usage_in, within_budget
+from benchseal.workflows.stored.run_facts import recipe, subject
+from benchseal.workflows.stored.run_folder import RunFolder
 
 
 def run_rounds(train: Plan) -> Finished:

@@ -1,0 +1,101 @@
+"""Every command in the manual runs, and every link leads somewhere.
+
+A page's `sh` blocks run in order in an empty folder. A block with `title="needs ..."` needs what a test cannot have,
+so its benchseal commands are only parsed. A block with `title="FILE"` is written to that file first.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from benchseal import limits
+from benchseal.cli import benchseal
+from support.provider import KEY, StandIn
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r'^```(\w+)(?: title="([^"]*)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def blocks(page):
+    return BLOCK.findall(page.read_text(encoding="utf-8"))
+
+
+def runs(language, title):
+    return language == "sh" and not title.startswith("needs")
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if any(runs(*block[:2]) for block in blocks(page))], ids=lambda page: page.name
+)
+def test_commands_run(page, locomo, bwrap, tmp_path):
+    (tmp_path / "work").mkdir()
+    with StandIn(lambda seen: "CORRECT") as provider:
+        environment = os.environ | {
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+            "OPENAI_BASE_URL": provider.url,
+            "OPENAI_API_KEY": KEY,
+            "BENCHSEAL_CACHE": str(tmp_path / "cache"),
+        }
+        for language, title, text in blocks(page):
+            if runs(language, title):
+                ended = subprocess.run(
+                    ["bash", "-ec", text], cwd=tmp_path / "work", env=environment, capture_output=True
+                )
+                assert ended.returncode == 0, f"{text}\n{ended.stdout.decode()}{ended.stderr.decode()}"
+            elif title and language != "sh":
+                (tmp_path / "work" / title).write_text(text, encoding="utf-8")
+
+
+@each_page
+def test_the_other_commands_are_well_formed(page):
+    for language, title, text in blocks(page):
+        assert language not in ("bash", "shell", "console"), "fence commands as sh, so that they are tested"
+        for line in text.replace("\\\n", " ").splitlines() if language == "sh" and title else ():
+            words = shlex.split(line, comments=True)
+            for path in (word for word in words if re.fullmatch(r"(benchmarks|configs|tests)/\S+", word)):
+                assert (ROOT / path).exists()
+            if "benchseal" in words[:3] and words[0] != "cd":
+                command, rest = benchseal, words[words.index("benchseal") + 1 :]
+                while isinstance(command, click.Group):
+                    command = command.get_command(click.Context(command), rest.pop(0))
+                known = {name for parameter in command.params for name in parameter.opts}
+                assert {word.partition("=")[0] for word in rest if word.startswith("--")} <= known, line
+
+
+@each_page
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_lists_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[2:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_every_limit_is_stated():
+    page = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
+    for name, value in vars(limits).items():
+        if name.isupper() and name not in ("MB", "GB"):
+            shown = limits.in_words(value) if name.endswith("BYTES") else f"{value:,}"
+            assert re.search(rf"\| {shown} \|.*`{name}`", page), name
+
+
+def test_the_tests_that_the_manual_names_exist():
+    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/architecture.md").read_text(encoding="utf-8")))
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
+    assert named
+    assert named <= set(re.findall(r"^def (test_\w+)", source, re.MULTILINE))

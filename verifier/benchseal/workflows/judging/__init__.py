@@ -1,0 +1,1 @@
+"""Have models judge answers, during a run or after it."""

@@ -1,0 +1,74 @@
+"""Turn a run's flags into the things that they name. All that can be wrong with them shows here, before any work."""
+
+import os
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchseal import limits
+from benchseal.datasets.dataset import Dataset, open_dataset
+from benchseal.datasets.splits import choose_side
+from benchseal.errors import UsageError
+from benchseal.execution.loading.harness import configure, load_harness
+from benchseal.execution.loading.memories import with_memory
+from benchseal.execution.sandboxes.choice import choose_sandbox
+from benchseal.execution.sandboxes.protocol import Limits
+from benchseal.gateway.line import Access
+from benchseal.model import Harness, RunSpec, SandboxName
+from benchseal.scoring.report import RoundPoint
+from benchseal.scoring.verdict import Exam
+
+_DEFAULT_MEMORY = "lexical"
+_JOBS_WHILE_WAITING = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: RunSpec
+    exam: Exam
+    harness: Harness
+    access: Access
+    sandbox: SandboxName
+    seed: int
+    held_out: bool = False
+    notes: tuple[str, ...] = ()
+    rounds: tuple[RoundPoint, ...] = ()
+    cluster_slots: int | None = None
+
+    @property
+    def jobs(self) -> int:
+        """All that a cluster has room for. Else one a core, and more where harnesses wait for a model or a store."""
+        waits = self.access.providers or self.access.services
+        return self.spec.jobs or self.cluster_slots or max(os.cpu_count() or 1, _JOBS_WHILE_WAITING if waits else 1)
+
+    @property
+    def caps(self) -> Limits:
+        return Limits(memory=int(self.spec.sandbox_memory * limits.GB))
+
+    @property
+    def private(self) -> list[Path]:
+        return [self.exam.dataset.path.parent, self.exam.dataset.folder, self.spec.runs_root]
+
+
+def plan_run(spec: RunSpec) -> Plan:
+    access = Access.of(spec)
+    dataset = open_dataset(spec.dataset)
+    side = choose_side(dataset, spec)
+    exam = Exam(dataset, dataset.select(side.tasks, spec.questions, spec.limit), spec.presentation)
+    harness = _harness(spec, dataset)
+    if harness.needs_model and not access.chat:
+        raise UsageError(f"The harness {harness.name} needs a model. Name one with --model, or use --harness loop.")
+    seed = secrets.randbits(48) if spec.seed is None else spec.seed
+    choice = choose_sandbox(spec, harness)
+    return Plan(
+        spec, exam, harness, access, choice.sandbox, seed, side.held_out, side.notes, cluster_slots=choice.slots
+    )
+
+
+def _harness(spec: RunSpec, dataset: Dataset) -> Harness:
+    harness = load_harness(spec.harness, private=[dataset.path, dataset.folder, spec.runs_root])
+    if "memories/example.py" in harness.files:
+        harness = with_memory(harness, spec.memory or _DEFAULT_MEMORY)
+    elif spec.memory:
+        raise UsageError(f"The harness {harness.name} takes no --memory. Add --harness memory.")
+    return configure(harness, spec.settings)

@@ -1,0 +1,137 @@
+"""The main job: attempt every task in a sandbox, verify the answers, and write the report."""
+
+import asyncio
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from benchseal import console, storage
+from benchseal.datasets.keys import AnswerKey
+from benchseal.errors import BenchsealError, UsageError
+from benchseal.execution.attempt import Result, Stage
+from benchseal.execution.signals import InterruptError, run_until_signal
+from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.line import Line
+from benchseal.gateway.record import Record, read_calls
+from benchseal.model import Usage
+from benchseal.reporting.document import count
+from benchseal.reporting.figures import usage_line
+from benchseal.scoring.report import Report
+from benchseal.scoring.verdict import Exam, Verdict, verify_task
+from benchseal.waiting import first_of
+from benchseal.workflows.judging.panel import Panel
+from benchseal.workflows.judging.seats import Seat, appoint, check_seats
+from benchseal.workflows.running.attempts import attempt_key, for_each, open_stage
+from benchseal.workflows.running.claim import claimed_folder
+from benchseal.workflows.running.plan import Plan
+from benchseal.workflows.running.reuse import check_reusable, take_state
+from benchseal.workflows.stored.judge_folder import read_judges, spent_on
+from benchseal.workflows.stored.reports import work_ahead, write_reports
+from benchseal.workflows.stored.run_folder import AttemptFolder, RunFolder, RunStatus
+
+
+@dataclass(frozen=True)
+class Finished:
+    path: Path
+    report: Report
+    stop_reason: str | None = None  # why the run ended early: a signal, a wrong key, a spent budget
+    interrupted: bool = False  # by a signal
+
+    @property
+    def holds(self) -> bool:
+        """Every task is measured, and no judge error remains."""
+        return self.report.holds
+
+
+def run_plan(plan: Plan) -> Finished:
+    source = RunFolder.open(plan.spec.reuse_state) if plan.spec.reuse_state else None
+    if source:
+        check_reusable(source, plan)
+    Gateway(plan.spec).check(*plan.access.providers)
+    seats, interrupted = appoint(plan.spec), False
+    check_seats(plan.spec, seats)
+    with claimed_folder(plan) as folder:
+        plan = replace(plan, seed=folder.record.seed)
+        folder.set_status(RunStatus(state="running"))
+        try:
+            stop_reason = run_until_signal(_do_the_rest(plan, folder, source, seats))
+        except InterruptError as error:
+            stop_reason, interrupted = str(error), True
+        except BenchsealError:
+            if not (folder.path / "attempts").exists():
+                shutil.rmtree(folder.path, ignore_errors=True)  # nothing ran, so the id stays free
+            raise
+        folder.set_status(RunStatus(state="incomplete", reason=stop_reason))
+        report = write_reports(RunFolder(folder.path), plan.exam)
+        if report.holds:
+            folder.set_status(RunStatus(state="complete"))
+    return Finished(folder.path, report, stop_reason, interrupted)
+
+
+async def _do_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | None, seats: Sequence[Seat]) -> str | None:
+    attempts = [at for _, at in folder.attempts(plan.exam)]
+    measured = [at for at in attempts if at.is_measured()]
+    spent = sum((call.usage for at in attempts for call in read_calls(at.calls)), Usage())
+    async with Gateway(plan.spec, spent + spent_on(at for _, at in read_judges(folder.path))) as gateway:
+        panel = Panel(gateway, folder.path, plan.exam, seats, plan.spec.concurrency)
+        panel.submit([at.verdict() for at in measured if seats])
+        await panel.sit(_attempt_the_rest(plan, folder, source, gateway, panel))
+    return gateway.stop_reason
+
+
+async def _attempt_the_rest(
+    plan: Plan, folder: RunFolder, source: RunFolder | None, gateway: Gateway, panel: Panel
+) -> None:
+    attempts = list(folder.attempts(plan.exam))
+    # The longest go first, so that none of them is left to run alone at the end.
+    to_do = sorted(
+        ((key, at) for key, at in attempts if not at.is_measured()),
+        key=lambda pair: (pair[1].trial, -len(pair[0].golds)),
+    )
+    if not to_do:
+        return
+    finished = len(attempts) - len(to_do)
+
+    async def attempt(pair: tuple[AnswerKey, AttemptFolder]) -> None:
+        nonlocal finished
+        key, at = pair
+        if not gateway.stop_reason:
+            reused = {"primed": True, "scope": take_state(source, at)} if source else {}
+            line = Line(gateway, plan.access, Record(at.calls))
+            result = await attempt_key(plan, stage, key, line, trial=at.trial, state=at.state, **reused)
+            panel.submit([await asyncio.to_thread(_verify_and_save, plan.exam, key, at, result)])
+            finished += 1
+            if finished == 1:
+                await asyncio.to_thread(work_ahead, plan.exam)
+
+    async with open_stage(plan) as stage:
+        _note_image(folder, stage)
+        console.say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
+        await first_of(
+            for_each(to_do, attempt, min(plan.jobs, len(to_do))),
+            _show_progress(lambda: finished, len(attempts), gateway),
+        )
+
+
+def _verify_and_save(exam: Exam, key: AnswerKey, folder: AttemptFolder, result: Result) -> Verdict:
+    answers = result.outputs.answers if result.attempt.status == "measured" else None
+    verdict = verify_task(exam, key, answers, trial=folder.trial, reason=result.attempt.reason)
+    folder.save(result.attempt, result.outputs, result.log, verdict)
+    return verdict
+
+
+def _note_image(folder: RunFolder, stage: Stage) -> None:
+    before, now = folder.record.image, stage.sandbox.image
+    if before and before != now:
+        raise UsageError(f"{folder.path} cannot be resumed: the image was {before} and is now {now}. Start a new run.")
+    if now:
+        storage.save(folder.path / "run.json", folder.record.model_copy(update={"image": now}))
+
+
+async def _show_progress(finished: Callable[[], int], total: int, gateway: Gateway) -> None:
+    with console.progress("Running", total) as advance:
+        while True:
+            calls = f", {usage_line(gateway.usage)}" if gateway.usage.requests else ""
+            advance(finished(), f"{finished()} of {total} attempts{calls}")
+            await asyncio.sleep(0.25)

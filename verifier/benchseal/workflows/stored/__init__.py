@@ -1,0 +1,1 @@
+"""A run on disk, and the reports that are built from it."""
