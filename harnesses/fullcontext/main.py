@@ -6,7 +6,7 @@ The prompt puts the conversation first, so that all requests of a task share a p
 import sys
 
 from kit.answers import answer_all
-from kit.llm import ask
+from kit.llm import asker
 from kit.task import fill, load_conversation, load_settings, render_conversation
 
 
@@ -16,7 +16,9 @@ def main() -> None:
         if placeholder not in prompt:
             sys.exit(f"The prompt lacks {placeholder}. Add it to the file given with --set prompt=FILE.")
     conversation = render_conversation(load_conversation())
-    answer_all(lambda question: ask(fill(prompt, conversation=conversation, question=question.question)))
+    start, _, end = prompt.partition("{question}")
+    ask = asker(fill(start, conversation=conversation))
+    answer_all(lambda asked: ask(asked.question + fill(end, conversation=conversation, question=asked.question)))
 
 
 if __name__ == "__main__":

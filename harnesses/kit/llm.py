@@ -5,7 +5,7 @@ import json
 import os
 import select
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -36,9 +36,23 @@ def ask(prompt: str, **options: object) -> str:
     return chat([{"role": "user", "content": prompt}], **options).text
 
 
+def asker(start: str) -> Callable[[str], str]:
+    """Like `ask(start + text)`, for many texts. A long `start` is then encoded only once."""
+    head, _, tail = _encode([{"role": "user", "content": f"{start}\0"}], {}).rpartition(b"\\u0000")
+    return lambda text: _complete(head + json.dumps(text)[1:-1].encode() + tail).text
+
+
 def chat(messages: Sequence[Message], **options: object) -> Reply:
     """One completion. Options are further fields of the request, such as `tools` or `temperature`."""
-    completion = _post("/chat/completions", {"model": os.environ["BENCHSEAL_MODEL"], **options, "messages": messages})
+    return _complete(_encode(messages, options))
+
+
+def _encode(messages: Sequence[Message], options: Mapping[str, object]) -> bytes:
+    return json.dumps({"model": os.environ["BENCHSEAL_MODEL"], **options, "messages": messages}).encode()
+
+
+def _complete(request: bytes) -> Reply:
+    completion = _post("/chat/completions", request)
     try:
         return _reply(completion["choices"][0]["message"])
     except (LookupError, TypeError, AttributeError):
@@ -63,12 +77,12 @@ def _tool_call(call: dict[str, Any]) -> ToolCall:
     )
 
 
-def _post(route: str, request: Mapping[str, object]) -> Any:
+def _post(route: str, request: bytes) -> Any:
     url = urlsplit(os.environ["OPENAI_BASE_URL"])
     headers = {"Authorization": f"Bearer {os.environ['OPENAI_API_KEY']}", "Content-Type": "application/json"}
     connection = _connection(url.netloc)
     try:
-        connection.request("POST", url.path.rstrip("/") + route, json.dumps(request).encode(), headers)
+        connection.request("POST", url.path.rstrip("/") + route, request, headers)
         response = connection.getresponse()
         body = response.read()
     except (OSError, http.client.HTTPException) as error:

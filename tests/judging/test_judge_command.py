@@ -59,7 +59,6 @@ def test_nothing_is_judged_twice_under_any_name(judge, provider):
     ],
 )
 def test_an_unreadable_reply_is_an_error_and_never_a_wrong_answer(judge, provider, reply, kept):
-    """Against it counted as a wrong answer."""
     provider.respond = lambda seen: reply if "Slovenia, Portugal" in seen.text else fair_judge(seen)
     report = judge("--judge-model", MODEL, exit_code=1)
     (result,) = report["judges"]
@@ -78,7 +77,6 @@ def test_a_second_try_that_can_be_read_settles_it(judge, provider):
 
 
 def test_padding_wins_the_judge_and_loses_f1_in_the_same_row(cli, provider, sample):
-    """Against long answers talked the judge into a pass."""
     provider.respond = lambda seen: "CORRECT"
     write_answers("padded", sample, lambda gold: right(gold) + " blah" * 50)
     command = ("judge", "padded", "--dataset", "sample", "--judge-model", MODEL)

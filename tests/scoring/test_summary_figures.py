@@ -61,7 +61,6 @@ def judged(oracle, passes):
 
 
 def test_the_score_is_given_with_and_without_the_wrong_golds(oracle):
-    """Against scores above the ceiling that the wrong golds leave."""
     report = judged(oracle, lambda place: True)
     errata, (judge,) = report.errata, report.judges
     assert (errata.wrong_golds, errata.answerable.questions, report.answerable.questions) == (99, 1441, 1540)

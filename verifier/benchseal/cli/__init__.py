@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs, so that `--help` is instant."""
 
+import atexit
 import gc
 import io
 import sys
@@ -55,7 +56,7 @@ class Commands(click.Group):
             return command
         if ctx.resilient_parsing or name.startswith("-"):
             return None
-        ctx.fail(f"Unknown command '{name}'. {suggest(name, _MODULES)}")
+        raise click.UsageError(f"Unknown command '{name}'. {suggest(name, _MODULES)}", ctx)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in _COMMANDS.items():
@@ -83,7 +84,8 @@ def benchseal() -> None:
 
 def main(*command: str) -> None:
     """Run the command line, with `command` put before the user's own arguments."""
-    gc.set_threshold(100_000)  # loading data makes many objects and few cycles
+    gc.set_threshold(10_000)  # loading data makes many objects and few cycles
+    atexit.register(gc.freeze)  # nor are they worth searching for on the way out
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -59,6 +59,11 @@ class Gateway:
                     f'per million tokens, such as: "{provider.model}": {{input: 0.4, cached_input: 0.1, output: 1.6}}'
                 )
 
+    def load_prices(self, *providers: Provider) -> None:
+        """The table takes a while to load. In a thread, that happens while the first sandbox starts."""
+        for provider in providers:
+            asyncio.get_running_loop().run_in_executor(None, self.prices.cost, provider, Tokens(1, 1))
+
     def stop(self, reason: str) -> OutageError:
         self.stop_reason = self.stop_reason or reason
         self.stopped.set()

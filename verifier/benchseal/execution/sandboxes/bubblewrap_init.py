@@ -32,6 +32,7 @@ def become_harness(command: list[str], environment: dict[str, str], rlimits: dic
         os.setgroups([])
         os.setgid(user)
         os.setuid(user)
+    os.nice(5)  # a busy harness must not keep the gateway from sending the next call
     _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
     paths = [command[0]] if "/" in command[0] else [f"{path}/{command[0]}" for path in environment["PATH"].split(":")]
     try:

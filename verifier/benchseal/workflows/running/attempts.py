@@ -17,6 +17,8 @@ from benchseal.workflows.running.plan import Plan
 
 T = TypeVar("T")
 
+_MOST_STAGGERED = 10
+
 
 @asynccontextmanager
 async def open_stage(plan: Plan) -> AsyncIterator[Stage]:
@@ -36,12 +38,16 @@ async def attempt_key(plan: Plan, stage: Stage, key: AnswerKey, line: Line, **jo
     return replace(result, outputs=outputs)
 
 
-async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int) -> None:
-    """Items are drawn as they are needed, so memory does not grow with their number."""
+async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int, gap: float = 0) -> None:
+    """Items are drawn as they are needed, so memory does not grow with their number.
+
+    The first few start `gap` seconds apart.
+    """
     waiting = iter(items)
 
-    async def worker() -> None:
+    async def worker(number: int) -> None:
+        await asyncio.sleep(gap * min(number, _MOST_STAGGERED))
         for item in waiting:
             await work(item)
 
-    await all_of(*(worker() for _ in range(at_once)))
+    await all_of(*(worker(number) for number in range(at_once)))

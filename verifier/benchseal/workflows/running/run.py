@@ -30,6 +30,8 @@ from benchseal.workflows.stored.judge_folder import read_judges, spent_on
 from benchseal.workflows.stored.reports import work_ahead, write_reports
 from benchseal.workflows.stored.run_folder import AttemptFolder, RunFolder, RunStatus
 
+_SECONDS_BETWEEN_STARTS = 0.3
+
 
 @dataclass(frozen=True)
 class Finished:
@@ -74,6 +76,7 @@ async def _do_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | None, 
     measured = [at for at in attempts if at.is_measured()]
     spent = sum((call.usage for at in attempts for call in read_calls(at.calls)), Usage())
     async with Gateway(plan.spec, spent + spent_on(at for _, at in read_judges(folder.path))) as gateway:
+        gateway.load_prices(*plan.access.providers)
         panel = Panel(gateway, folder.path, plan.exam, seats, plan.spec.concurrency)
         panel.submit([at.verdict() for at in measured if seats])
         await panel.sit(_attempt_the_rest(plan, folder, source, gateway, panel))
@@ -108,8 +111,10 @@ async def _attempt_the_rest(
     async with open_stage(plan) as stage:
         _note_image(folder, stage)
         console.say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
+        # One harness can keep a model busy, and it starts sooner if the others do not start with it.
+        gap = _SECONDS_BETWEEN_STARTS if plan.access.chat else 0
         await first_of(
-            for_each(to_do, attempt, min(plan.jobs, len(to_do))),
+            for_each(to_do, attempt, min(plan.jobs, len(to_do)), gap),
             _show_progress(lambda: finished, len(attempts), gateway),
         )
 
