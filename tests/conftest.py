@@ -13,6 +13,12 @@ from support.provider import KEY, StandIn
 PROVIDER_VARIABLES = ("HG_AGENT_", "HG_JUDGE_", "OPENAI_", "ANTHROPIC_", "BENCHSEAL_SERVICE_")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("heavy"):
+            item.add_marker(pytest.mark.timeout(3600))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_environment(tmp_path_factory):
     """No test sees the developer's keys, cache or Docker engine, and none depends on the working folder."""

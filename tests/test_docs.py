@@ -21,6 +21,7 @@ from support.provider import KEY, StandIn
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]*)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
+PLAIN_CALL = re.compile(r"^(benchseal [^|<>$*&;\\\n]*)$", re.MULTILINE)
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -36,23 +37,20 @@ def runs(language, title):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if any(runs(*block[:2]) for block in blocks(page))], ids=lambda page: page.name
 )
-def test_commands_run(page, locomo, bwrap, tmp_path):
-    (tmp_path / "work").mkdir()
+def test_commands_run(page, cli, locomo, bwrap, tmp_path_factory, monkeypatch):
     with StandIn(lambda seen: "CORRECT") as provider:
-        environment = os.environ | {
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-            "OPENAI_BASE_URL": provider.url,
-            "OPENAI_API_KEY": KEY,
-            "BENCHSEAL_CACHE": str(tmp_path / "cache"),
-        }
+        monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+        monkeypatch.setenv("OPENAI_BASE_URL", provider.url)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        monkeypatch.setenv("BENCHSEAL_CACHE", str(tmp_path_factory.mktemp("cache")))
         for language, title, text in blocks(page):
-            if runs(language, title):
-                ended = subprocess.run(
-                    ["bash", "-ec", text], cwd=tmp_path / "work", env=environment, capture_output=True
-                )
-                assert ended.returncode == 0, f"{text}\n{ended.stdout.decode()}{ended.stderr.decode()}"
-            elif title and language != "sh":
-                (tmp_path / "work" / title).write_text(text, encoding="utf-8")
+            if title and language != "sh":
+                Path(title).write_text(text, encoding="utf-8")
+            for piece in filter(str.strip, PLAIN_CALL.split(text) if runs(language, title) else ()):
+                if PLAIN_CALL.fullmatch(piece):  # in this process, which saves a start of Python each time
+                    cli(*shlex.split(piece, comments=True)[1:])
+                else:
+                    subprocess.run(["bash", "-ec", piece], check=True)
 
 
 @each_page

@@ -45,7 +45,7 @@ def test_a_run_that_is_killed_again_and_again_ends_as_a_clean_one(cli, provider)
     cli("verify", "runs/r")
 
 
-@pytest.mark.parametrize("free_kb", [40, 180])
+@pytest.mark.parametrize("free_kb", [pytest.param(40, marks=pytest.mark.heavy), 180])
 def test_a_full_disk_is_named_and_the_run_can_be_resumed(cli, provider, bwrap, tmp_path, free_kb):
     cli(*RUN, "--run-id", "clean")
     run = shlex.join([*BENCHSEAL, *RUN, "--sandbox", "none", "--runs-root", "disk", "--run-id", "r", "--resume"])

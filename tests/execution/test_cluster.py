@@ -160,7 +160,7 @@ def test_workers_never_run_without_a_sandbox(cli):
 
 def test_the_missing_extra_is_named(cli, monkeypatch):
     monkeypatch.setattr(choice, "find_spec", lambda name: None)
-    assert "benchseal[cluster]" in cli("run", *SMALL, "--cluster", "local", exit_code=2).stderr
+    assert ".[cluster]" in cli("run", *SMALL, "--cluster", "local", exit_code=2).stderr
 
 
 def test_local_workers_have_no_key_listen_on_loopback_and_end_with_a_killed_driver(bwrap, provider, tmp_path):

@@ -31,6 +31,7 @@ def test_with_no_model_the_presentation_and_other_questions_change_no_answer(rig
     assert rig.run(name, [rig.key.golds[11].question]) == {"0": answers["11"]}
 
 
+@pytest.mark.heavy
 def test_loop_with_no_model_on_locomo(locomo, tmp_path_factory, monkeypatch):
     marks, retrieved = [], []
     for key in locomo.keys:

@@ -95,10 +95,10 @@ def test_the_budget_counts_what_was_spent_before_a_resume(cli, provider, clean):
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_resume_after_a_signal_pays_only_for_calls_in_flight(cli, provider, clean, stop):
     released = threading.Event()
-    provider.respond = lambda seen: (provider.seen.index(seen) < 20 or released.wait(60)) and echo_hash(seen)
-    command = [*RUN, "--concurrency", "3", "--runs-root", "runs/stopped"]
+    provider.respond = lambda seen: (provider.seen.index(seen) < 25 or released.wait(60)) and echo_hash(seen)
+    command = [*RUN, "--concurrency", "3", "--jobs", "1", "--runs-root", "runs/stopped"]
     with subprocess.Popen([sys.executable, "-m", "benchseal", *command], stdout=subprocess.DEVNULL) as process:
-        wait_until(lambda: len(provider.seen) == 23)
+        wait_until(lambda: len(provider.seen) == 28)
         assert "in use" in cli(*command, "--resume", exit_code=1).stderr
         process.send_signal(stop)
     released.set()

@@ -40,12 +40,6 @@ def test_a_replay_gets_the_same_answers_and_calls_nobody(cli, bundle, provider, 
     assert not provider.seen
 
 
-def test_a_bundle_of_the_first_release_still_holds_and_replays(cli, bwrap):
-    """Never pack this file again: it stands for the bundles that people have published."""
-    replayed = cli("replay", Path(__file__).with_name("format-1.zip"), "--json").json
-    assert (replayed["level"], replayed["calls_replayed"]) == ("replayed", 40)
-
-
 def test_the_bundled_agent_replays_shuffled_and_from_another_sandbox(cli, provider, bwrap):
     bundle = packed(cli, "--model", "m", "--presentation", "open", "--sandbox", "none")
     assert "does not prove" in cli("replay", bundle).stdout

@@ -54,7 +54,7 @@ def _check_cluster(spec: RunSpec) -> None:
     if spec.sandbox == "none":
         raise UsageError("Workers run a harness only in a sandbox. Leave out --sandbox none, or --cluster.")
     if not (find_spec("distributed") and find_spec("cryptography")):
-        raise UsageError("--cluster needs Dask. Install benchseal with its extra: pip install 'benchseal[cluster]'")
+        raise UsageError("--cluster needs Dask. In a clone of benchseal, run: pip install '.[cluster]'")
 
 
 def _best(spec: RunSpec, harness: Harness, obstacle_to: Callable[[SandboxName], str | None]) -> SandboxName:

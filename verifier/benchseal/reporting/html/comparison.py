@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from benchseal.reporting.comparison import comparison_blocks
-from benchseal.reporting.document import Heading, Paragraph, Table, count, score
+from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, score
 from benchseal.reporting.figures import signed, signed_span
 from benchseal.reporting.html.charts import Axis, Bar, Bars
 from benchseal.reporting.html.explorer import explorer
@@ -34,7 +34,7 @@ def comparison_page(comparison: Comparison, a: Report, b: Report, marking: Marki
     changes = {"B won": comparison.won, "B lost": comparison.lost}
     tags = {change.question_id: tag for tag, listed in changes.items() for change in listed}
     notes = [Paragraph(f"{name}: {note}") for name, report in reports.items() for note in report.notes]
-    tables = [Heading("Scores"), *(block for block in blocks if isinstance(block, Table))]
+    tables: list[Block] = [Heading("Scores"), *(block for block in blocks if isinstance(block, Table))]
     tables += [block for tag, listed in changes.items() if listed and not marking for block in _changes(tag, listed)]
     signatures = [Paragraph(f"{name}: {report.signature}", "quiet") for name, report in reports.items()]
     return Page(

@@ -38,7 +38,7 @@ def result_page(report: Report, summary: Sequence[Block], marking: Marking) -> P
     own = {report.subject: report}
     covered = f"{count(report.questions, 'question')} in {count(len(report.tasks), 'conversation')}"
     trials = f", {len(report.trials)} trials" if len(report.trials) > 1 else ""
-    tables = [Heading("Scores"), *(block for block in rest if isinstance(block, Table))]
+    tables: list[Block] = [Heading("Scores"), *(block for block in rest if isinstance(block, Table))]
     return Page(
         title=f"{report.subject} on {report.dataset.title}",
         subtitle=f"{covered}{trials}" + (f" · run {report.run.id}" if report.run else ""),

@@ -37,7 +37,7 @@ def rollup_page(rollup: Rollup, markings: Sequence[Marking]) -> Page:
     )
     if len(rollup.rankings) == 1:
         (ranking,), (marking,) = rollup.rankings, markings
-        opening = [_finding(ranking), _scale(ranking), *warnings]
+        opening: list[Part] = [_finding(ranking), _scale(ranking), *warnings]
         return replace(page, subtitle=_covered(ranking), opening=opening, sections=_sections(ranking, marking))
     sections = []
     for number, (ranking, marking) in enumerate(zip(rollup.rankings, markings, strict=True), 1):

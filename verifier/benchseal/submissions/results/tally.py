@@ -72,7 +72,7 @@ class Tally:
 
     def _means(self, measure: str, mean: float) -> list[float]:
         splits = (self._split(lambda place: place[0]), self.by_conversation())
-        macros = (fmean(mean for part in parts if (mean := part.mean(measure)) is not None) for parts in splits)
+        macros = (fmean(own for part in parts if (own := part.mean(measure)) is not None) for parts in splits)
         return [mean, self.points(measure) / self.rows, *macros]
 
     def _split(self, part_of: Callable[[Place], Hashable]) -> list["Tally"]:
