@@ -19,6 +19,7 @@ from statistics import mean
 
 from benchseal.model import RunSpec
 from benchseal.workflows.running.start import start
+from measuring import check
 
 SMALL, LARGE = 100, 1000
 TARGETS = {"milliseconds": 1.3, "megabytes": 1.1}
@@ -58,15 +59,14 @@ def measure(attempts: int) -> Cost:
     return cost
 
 
-def main() -> None:
+def main() -> bool:
     before, large, after = measure(SMALL), measure(LARGE), measure(SMALL)
-    missed = False
+    met = []
     for unit, target in TARGETS.items():
         ratio = getattr(large, unit) / mean(getattr(small, unit) for small in (before, after))
-        print(f"{unit}: {ratio:.2f}x, target at most {target}x: {'met' if ratio <= target else 'MISSED'}")
-        missed |= ratio > target
-    sys.exit(missed)
+        met.append(check(f"{unit}, large run / small run", ratio, at_most=target))
+    return all(met)
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(not main())

@@ -2,47 +2,26 @@
 
     python benchmarks/verify.py
 
-Needs LoCoMo. Times are the least of several alternating runs, with compiled bytecode as after an install.
-Exits 1 if a target is missed.
+Times are the least of several alternating runs.
 """
 
 import csv
 import json
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from itertools import cycle
 from pathlib import Path
 
 from benchseal.datasets.dataset import Dataset, open_dataset
 from benchseal.limits import MB
+from measuring import BENCHSEAL, IMPORT_NLTK, check, measure
 
-BENCHSEAL = [sys.executable, "-m", "benchseal"]
 REPEATS = 7
 LARGE_BYTES = 200 * MB
 MEMORY_TARGET_MB = 1500
 
 Row = dict[str, object]
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    peak_mb: float
-
-
-def measure(command: list[str], folder: Path) -> Cost:
-    environment = os.environ | {"PYTHONPYCACHEPREFIX": str(folder / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
-    start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(command)} failed.")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss / (MB if sys.platform == "darwin" else 1024))
 
 
 def answered(dataset: Dataset) -> Iterator[tuple[str, int, Row]]:
@@ -59,17 +38,15 @@ def speed(dataset: Dataset, folder: Path) -> Iterator[bool]:
         answers = {index: row["prediction"] for name, index, row in answered(dataset) if name == key.sample_id}
         (folder / "answers" / f"{key.sample_id}.json").write_text(json.dumps(answers))
     commands = {
-        "import nltk": [sys.executable, "-c", "import nltk"],
-        "verify of 1,986 answers": [*BENCHSEAL, "verify", str(folder / "answers")],
+        "import nltk": IMPORT_NLTK,
+        "verify of 1,986 answers": [*BENCHSEAL, "verify", folder / "answers"],
         "--help": [*BENCHSEAL, "--help"],
     }
-    runs = [{name: measure(command, folder).seconds for name, command in commands.items()} for _ in range(REPEATS)]
+    runs = [{name: measure(command).seconds for name, command in commands.items()} for _ in range(REPEATS)]
     best = {name: min(run[name] for run in runs) for name in commands}
     print(f"import nltk: {best['import nltk']:.2f} s")
     for name, target in (("verify of 1,986 answers", 3), ("--help", 1)):
-        ratio = best[name] / best["import nltk"]
-        print(f"{name}: {best[name]:.2f} s, {ratio:.2f} times the import (target: {target})")
-        yield ratio <= target
+        yield check(f"{name}, {best[name]:.2f} s, in imports", best[name] / best["import nltk"], at_most=target)
 
 
 def write_rows(path: Path, rows: list[Row], size: int, padding: Callable[[int], Row]) -> None:
@@ -106,22 +83,19 @@ def memory(dataset: Dataset, folder: Path) -> Iterator[bool]:
         costs = []
         for size in (LARGE_BYTES // 4, LARGE_BYTES):
             write_rows(folder / name, rows, size, padding)
-            costs.append(measure([*BENCHSEAL, "verify", str(folder / name)], folder))
+            costs.append(measure([*BENCHSEAL, "verify", folder / name]))
             (folder / name).unlink()
         quarter, whole = costs
-        print(
-            f"200 MB, {name}: {whole.peak_mb:,.0f} MB (target: {MEMORY_TARGET_MB:,}), {whole.seconds:.1f} s, "
-            f"{whole.seconds / quarter.seconds:.1f} times a quarter of it"
-        )
-        yield whole.peak_mb < MEMORY_TARGET_MB
+        print(f"{name}: {whole.seconds:.1f} s, {whole.seconds / quarter.seconds:.1f} times a quarter of it")
+        yield check("  MB of memory", whole.largest_mb, at_most=MEMORY_TARGET_MB)
 
 
-def main() -> int:
+def main() -> bool:
     dataset = open_dataset("locomo")
     with tempfile.TemporaryDirectory() as folder:
         met = [*speed(dataset, Path(folder)), *memory(dataset, Path(folder))]
-    return 0 if all(met) else 1
+    return all(met)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(not main())
