@@ -61,5 +61,5 @@ def test_scores_stored_by_the_papers_scorer(locomo, reference):
     ],
 )
 def test_controls(locomo, presentation, control, expected, tolerance):
-    verdicts = control_verdicts(Exam(locomo, locomo.keys, presentation), control)
+    verdicts = control_verdicts(Exam(locomo, locomo.keys, presentation), [control])[control]
     assert means(verdicts).question_micro_mean == pytest.approx(expected, abs=tolerance)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from benchseal.datasets.keys import Category, Gold
@@ -69,3 +72,14 @@ def test_a_control_that_misses_its_score_fails(cli, monkeypatch):
     monkeypatch.setattr("benchseal.scoring.metric.f1", lambda answer, gold: 0.999)
     for control in ("--oracle", "--noop"):
         assert "must score exactly" in cli("control", control, "--dataset", "sample", exit_code=1).stderr
+
+
+def test_the_stemmer_loads_alone_and_leaves_nltk_whole_for_others():
+    program = """
+import sys
+from benchseal.scoring.stemmer import stem
+assert stem("dying") == "die" and "nltk" not in sys.modules
+import nltk
+assert nltk.PorterStemmer().stem("generously") == stem("generously") == "gener"
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

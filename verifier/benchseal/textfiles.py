@@ -67,7 +67,7 @@ def too_deep(name: str) -> UsageError:
 def check_nesting(document: object, name: str) -> None:
     level = [document]
     for _ in range(limits.NESTING + 1):
-        containers = {id(value): value for value in level if isinstance(value, dict | list)}.values()
+        containers = {id(value): value for value in level if isinstance(value, (dict, list))}.values()
         if not containers:
             return
         level = [item for value in containers for item in (value.values() if isinstance(value, dict) else value)]
@@ -97,4 +97,5 @@ def parse_json(text: str, name: str) -> Any:
 
 def as_text(value: object) -> str:
     """An answer as the metric reads it: null is empty, and any other value goes through `str`."""
-    return "" if value is None else str(value).encode(errors="replace").decode()
+    text = "" if value is None else str(value)
+    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 from benchseal.model import Conversation
 
@@ -15,7 +16,7 @@ class Category(IntEnum):
     SINGLE_HOP = 4
     ADVERSARIAL = 5
 
-    @property
+    @cached_property
     def label(self) -> str:
         return self.name.lower().replace("_", "-")
 

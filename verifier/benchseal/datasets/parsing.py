@@ -15,6 +15,7 @@ _SAMPLE_ID = re.compile(r"\w[\w.-]{0,99}")
 _SESSION = re.compile(r"session_(\d{1,9})")
 _SESSION_DATE = re.compile(r"(session_\d+)_date_time")
 _TURN_ID = re.compile(r"D:?0*(\d+):0*(\d+)")
+_CATEGORIES = {str(category.value): category for category in Category}
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 
 
@@ -104,10 +105,9 @@ class Parser:
         if not isinstance(raw, dict):
             return None
         number = as_text(raw.get("category")).strip().removesuffix(".0")
-        if number not in {str(category.value) for category in Category}:
+        if not (category := _CATEGORIES.get(number)):
             self._fault(place, "'category' must be a number from 1 to 5")
             return None
-        category = Category(int(number))
         needed = "adversarial_answer" if category is Category.ADVERSARIAL else "answer"
         if not isinstance(raw.get(needed), str | int | float) or not as_text(raw[needed]).strip():
             self._fault(place, f"a category {number} question needs '{needed}', as text")

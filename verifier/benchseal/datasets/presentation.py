@@ -3,6 +3,7 @@
 import hashlib
 import random
 from dataclasses import replace
+from functools import cache
 from importlib.resources import files
 
 from benchseal.datasets.keys import AnswerKey, Category, Gold
@@ -20,9 +21,13 @@ def declines(answer: str) -> bool:
 
 def options(key: AnswerKey, gold: Gold) -> tuple[str, str]:
     """Options (a) and (b) of an adversarial question, in the order that Harbor gives them."""
-    digest = hashlib.md5(f"{key.sample_id}::{gold.index}".encode(), usedforsecurity=False).hexdigest()
-    refusal_first = random.Random(int(digest[:8], 16)).random() < 0.5
-    return (REFUSAL, gold.trap) if refusal_first else (gold.trap, REFUSAL)
+    return (REFUSAL, gold.trap) if _refusal_is_first(key.sample_id, gold.index) else (gold.trap, REFUSAL)
+
+
+@cache
+def _refusal_is_first(sample_id: str, index: int) -> bool:
+    digest = hashlib.md5(f"{sample_id}::{index}".encode(), usedforsecurity=False).hexdigest()
+    return random.Random(int(digest[:8], 16)).random() < 0.5
 
 
 def wording(key: AnswerKey, gold: Gold, presentation: Presentation) -> str:

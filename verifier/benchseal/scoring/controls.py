@@ -1,6 +1,6 @@
 """Answers that take no skill, which show what a score is worth."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from rapidfuzz import fuzz, process
 
@@ -51,7 +51,7 @@ CONTROLS: dict[str, Callable[[Task, AnswerKey], dict[int, str]]] = {
 }
 
 
-def control_verdicts(exam: Exam, name: str) -> list[Verdict]:
+def control_verdicts(exam: Exam, names: Iterable[str] = CONTROLS) -> dict[str, list[Verdict]]:
     # Where the presentation is unknown, no options can be assumed.
-    tasks = (present(key, "harbor" if exam.rules == "harbor" else "open") for key in exam.keys)
-    return [verify_task(exam, key, CONTROLS[name](task, key)) for task, key in zip(tasks, exam.keys, strict=True)]
+    tasks = [(present(key, "harbor" if exam.rules == "harbor" else "open"), key) for key in exam.keys]
+    return {name: [verify_task(exam, key, CONTROLS[name](task, key)) for task, key in tasks] for name in names}

@@ -3,14 +3,14 @@
 import re
 import string
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from statistics import fmean
 from typing import Literal
 
 from benchseal.datasets.keys import AnswerKey, Category, Gold
 from benchseal.datasets.presentation import declines, options
+from benchseal.scoring.stemmer import stem
 
 Rules = Literal["harbor", "open", "unknown"]
 """The presentation that answers were given under. `unknown` is the paper's scorer, for other people's files."""
@@ -57,30 +57,27 @@ def chosen_option(key: AnswerKey, gold: Gold, answer: str) -> str:
 
 
 def f1(answer: str, gold: str) -> float:
-    return _f1(tokens(answer), _gold_tokens(gold))
+    return _f1(tokens(answer), tokens(gold))
 
 
 def f1_by_parts(answer: str, gold: str) -> float:
     offered = [tokens(part) for part in set(answer.split(","))]
-    wanted = [_gold_tokens(part) for part in gold.split(",")]
-    return fmean(max(_f1(part, gold_part) for part in offered) for gold_part in wanted)
+    wanted = [tokens(part) for part in gold.split(",")]
+    return fmean([max(_f1(part, gold_part) for part in offered) for gold_part in wanted])
 
 
 def tokens(text: str) -> Counter[str]:
-    return Counter(map(_stemmer(), _FILLERS.sub(" ", text.lower().translate(_PUNCTUATION)).split()))
+    """Do not change the result. Short texts are remembered, since golds and the controls' answers come again."""
+    return (_remembered_tokens if len(text) < 200 else _tokens)(text)
 
 
-_gold_tokens = lru_cache(maxsize=8192)(tokens)  # each gold meets the answer and four controls
+def _tokens(text: str) -> Counter[str]:
+    return Counter(map(stem, _FILLERS.sub(" ", text.lower().translate(_PUNCTUATION)).split()))
+
+
+_remembered_tokens = lru_cache(maxsize=8192)(_tokens)
 
 
 def _f1(answer: Counter[str], gold: Counter[str]) -> float:
-    shared = sum(min(count, answer[token]) for token, count in gold.items() if token in answer)
+    shared = sum(min(answer[token], gold[token]) for token in answer.keys() & gold.keys())
     return 2 * shared / (answer.total() + gold.total()) if shared else 0.0
-
-
-@cache
-def _stemmer() -> Callable[[str], str]:
-    # The paper's own stemmer. Faster ones stem some words differently.
-    from nltk.stem.porter import PorterStemmer
-
-    return lru_cache(maxsize=100_000)(PorterStemmer().stem)

@@ -6,7 +6,7 @@ from statistics import fmean, stdev
 
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.keys import AnswerKey, Category
-from benchseal.scoring.controls import CONTROLS, control_verdicts
+from benchseal.scoring.controls import control_verdicts
 from benchseal.scoring.report import AnswerLength, Declined, Errata, Means, Report, Spread, TaskResult
 from benchseal.scoring.tables import ANSWERABLE, GROUPS, ScoreTable
 from benchseal.scoring.uncertainty import ONE_CONVERSATION, interval
@@ -66,7 +66,7 @@ def control_means(exam: Exam) -> dict[str, Means]:
     """They take most of a report's time and depend on the questions alone, so the last exam's are remembered."""
     questions = exam.rules, tuple((key.task_id, key.golds) for key in exam.keys)
     if (known := _known_controls.get(questions)) is None:
-        known = {name: means(control_verdicts(exam, name)) for name in CONTROLS}
+        known = {name: means(verdicts) for name, verdicts in control_verdicts(exam).items()}
         _known_controls.clear()
         _known_controls[questions] = known
     return dict(known)
@@ -112,7 +112,7 @@ def _task_result(key: AnswerKey, trials: Sequence[Verdict]) -> TaskResult:
         status="measured",
         reward=means(trials).conversation_mean,
         reason=next((verdict.reason for verdict in trials if verdict.reason), None),
-        scores={str(marks[0].index): fmean(mark.score for mark in marks) for marks in across_trials},
+        scores={str(marks[0].index): fmean([mark.score for mark in marks]) for marks in across_trials},
         categories="".join(str(gold.category.value) for gold in key.golds),
     )
 

@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from benchseal.model import Stored, Value
-from benchseal.scoring.controls import CONTROLS, control_verdicts
 from benchseal.scoring.report import Means, Report
-from benchseal.scoring.summary import means
+from benchseal.scoring.summary import control_means
 from benchseal.scoring.uncertainty import Interval
 from benchseal.scoring.verdict import Exam
 from benchseal.submissions.bundles.manifest import Level
@@ -106,7 +105,7 @@ def _ranking(entries: list[Entry]) -> Ranking:
     first, exam = entries[0], entries[0].ranked_exam
     results = [_standing(entry) for entry in entries]
     ranked = [row.model_copy(update={"rank": 1 + sum(r.score > row.score for r in results)}) for row in results]
-    controls = [_control(name, means(control_verdicts(exam, name)), first.ranked_by) for name in CONTROLS]
+    controls = [_control(name, scores, first.ranked_by) for name, scores in control_means(exam).items()]
     return Ranking(
         dataset=first.report.dataset.title,
         metric=exam.metric,

@@ -15,7 +15,7 @@ _REQUIRED_REWARD = {"noop": 0.0, "oracle": 1.0}
 def run_control(name: str, dataset_name: str, tasks: Sequence[str], presentation: Presentation) -> Report:
     dataset = open_dataset(dataset_name)
     exam = Exam(dataset, dataset.select(tasks), presentation)
-    return summarize(exam, control_verdicts(exam, name), f"The {name} control", {"control": name})
+    return summarize(exam, control_verdicts(exam, [name])[name], f"The {name} control", {"control": name})
 
 
 def control_fault(name: str, report: Report) -> str | None:

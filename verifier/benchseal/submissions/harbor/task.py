@@ -18,7 +18,8 @@ _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parents[1]
 _SCORER = (
     *("errors.py", "limits.py", "model.py", "textfiles.py"),
-    *("datasets/keys.py", "datasets/presentation.py", "execution/outputs.py", "scoring/metric.py"),
+    *("datasets/keys.py", "datasets/presentation.py", "execution/outputs.py"),
+    *("scoring/metric.py", "scoring/stemmer.py"),
 )
 
 

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from benchseal.datasets.dataset import Dataset
 from benchseal.datasets.keys import AnswerKey, Gold
@@ -47,11 +47,18 @@ class Questions:
     def __init__(self, dataset: Dataset) -> None:
         self.dataset = dataset
         self.slots = [Slot(key, gold) for key in dataset.keys for gold in key.golds]
-        self._by_text: dict[str, list[Slot]] = defaultdict(list)
+
+    @cached_property
+    def _by_text(self) -> dict[str, list[Slot]]:
+        by_text = defaultdict(list)
         for slot in self.slots:
-            self._by_text[bare(slot.gold.question)].append(slot)
-        self._by_text.pop("", None)
-        self._shortest = min(map(len, self._by_text), default=0)
+            by_text[bare(slot.gold.question)].append(slot)
+        by_text.pop("", None)
+        return by_text
+
+    @cached_property
+    def _shortest(self) -> int:
+        return min(map(len, self._by_text), default=0)
 
     def find(self, value: object) -> list[Slot]:
         """The questions that a value is, or that it ends with as a prompt does. One text can be asked twice."""
