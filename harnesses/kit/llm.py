@@ -1,20 +1,15 @@
 """Chat completions through the gateway, which does all waiting and retrying. Safe to call from many threads."""
 
-import http.client
 import json
 import os
-import select
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
+from kit.connection import post
 from kit.errors import CallError
 
 Message = Mapping[str, Any]
-
-_local = threading.local()
 
 
 @dataclass(frozen=True)
@@ -78,30 +73,10 @@ def _tool_call(call: dict[str, Any]) -> ToolCall:
 
 
 def _post(route: str, request: bytes) -> Any:
-    url = urlsplit(os.environ["OPENAI_BASE_URL"])
-    headers = {"Authorization": f"Bearer {os.environ['OPENAI_API_KEY']}", "Content-Type": "application/json"}
-    connection = _connection(url.netloc)
-    try:
-        connection.request("POST", url.path.rstrip("/") + route, request, headers)
-        response = connection.getresponse()
-        body = response.read()
-    except (OSError, http.client.HTTPException) as error:
-        connection.close()
-        raise CallError(f"The gateway did not answer: {error}") from error
-    if response.status != http.client.OK:
-        raise CallError(f"The model call was refused with HTTP {response.status}: {_error_message(body)}")
+    status, body = post(route, request)
+    if status != 200:
+        raise CallError(f"The model call was refused with HTTP {status}: {_error_message(body)}")
     return json.loads(body)
-
-
-def _connection(address: str) -> http.client.HTTPConnection:
-    """This thread's own connection. It has no time-out, because the gateway may hold a call for long."""
-    connections: dict[str, http.client.HTTPConnection] = vars(_local)
-    if address not in connections:
-        connections[address] = http.client.HTTPConnection(address, timeout=None)
-    connection = connections[address]
-    if connection.sock and select.select([connection.sock], [], [], 0)[0]:
-        connection.close()  # an idle socket is readable only when the other side has closed it
-    return connection
 
 
 def _error_message(body: bytes) -> str:

@@ -35,7 +35,7 @@ def sentences(text: str) -> list[str]:
 
 
 def names_in(text: str, speakers: Iterable[str]) -> dict[str, str]:
-    """Each word that names a speaker, and whom: any part of the name does, or a short form such as Sam."""
+    """Each word that names a speaker, and whom: any part of the name does, or a short form such as Vic."""
     spellings = _spellings(tuple(speakers))
     return {word: spellings[word] for word in _WORD.findall(text) if word in spellings}
 

@@ -1,8 +1,10 @@
+import re
 from statistics import fmean
 
 import pytest
 from kit_rig import Rig, calls, says
 
+from benchseal import locations
 from benchseal.scoring.metric import mark
 from benchseal.scoring.retrieval import measure_retrieval
 from kit.task import DECLINE
@@ -20,6 +22,22 @@ def tool_results(rig):
 
 def tool_names(request):
     return {tool["function"]["name"] for tool in request["tools"]}
+
+
+def bundled_text():
+    files = (path for path in locations.HARNESSES.rglob("*") if path.suffix in (".py", ".txt", ".toml"))
+    return "\n".join(path.read_text(encoding="utf-8") for path in files)
+
+
+def test_no_harness_imports_the_package_or_names_the_benchmark():
+    assert not re.findall(r"(?:import|from) benchseal|(?i:locomo)|conv-\d", bundled_text())
+
+
+def test_no_harness_holds_a_speaker_a_question_or_an_answer(locomo):
+    text, golds = bundled_text(), [gold for key in locomo.keys for gold in key.golds]
+    speakers = {name for key in locomo.keys for name in key.conversation.speakers}
+    assert not speakers & set(re.findall(r"\w+", text))
+    assert not [said for gold in golds for said in (gold.question, gold.answer) if said.count(" ") > 1 and said in text]
 
 
 @pytest.mark.parametrize("name", ["loop", "starter"])

@@ -84,6 +84,21 @@ def test_a_connection_that_was_closed_while_idle_is_opened_again(rig):
         assert llm.ask("?") == "two"
 
 
+def test_a_long_reply_is_read_whole_and_the_connection_is_kept(rig):
+    with rig.script(says("é" * 200_000), says("next")):
+        assert (llm.ask("?"), llm.ask("?")) == ("é" * 200_000, "next")
+    assert len(rig.connections) == 1
+
+
+def test_a_connection_that_breaks_before_the_reply_is_a_call_error(rig):
+    def hang_up(request):
+        next(iter(rig.connections)).shutdown(socket.SHUT_RDWR)
+        return says("too late")
+
+    with rig.model(hang_up), pytest.raises(CallError, match="did not answer"):
+        llm.ask("?")
+
+
 def test_a_reply_that_is_no_completion_is_a_call_error(rig):
     with rig.script((200, {"choices": []})), pytest.raises(CallError, match="not a chat completion"):
         llm.ask("?")

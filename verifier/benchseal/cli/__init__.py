@@ -84,7 +84,7 @@ def benchseal() -> None:
 
 def main(*command: str) -> None:
     """Run the command line, with `command` put before the user's own arguments."""
-    gc.set_threshold(10_000)  # loading data makes many objects and few cycles
+    gc.set_threshold(50_000)  # loading data makes many objects and few cycles
     atexit.register(gc.freeze)  # nor are they worth searching for on the way out
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 import orjson
 
 from benchseal.gateway.calls import Json
-from benchseal.gateway.leaders import CACHEABLE, Prefix
+from benchseal.gateway.hashing import Prefix
+from benchseal.gateway.leaders import CACHEABLE
 
 _LINGER_SECONDS = 0.15
 _MOST_MARKS = 4

@@ -6,7 +6,7 @@ from typing import Any, Literal
 import orjson
 
 from benchseal.errors import BenchsealError
-from benchseal.gateway.hashing import hash_blocks
+from benchseal.gateway.hashing import Prefix, hash_blocks
 from benchseal.model import Usage
 
 Json = dict[str, Any]
@@ -24,12 +24,10 @@ class OutageError(BenchsealError):
 
 @dataclass
 class Call:
-    """`prefixes[i]` is the hash of the body's first `i + 1` blocks, which lets shared beginnings be found."""
-
     route: str
     body: bytes
     sha256: str
-    prefixes: list[bytes]
+    prefixes: list[Prefix]  # one for each whole block of the body, so that shared beginnings can be found
     fields: frozenset[str] = frozenset()
     in_flight: bool = False  # with the provider right now, and so being paid for
     abandoned: bool = False  # nobody waits for the reply any more

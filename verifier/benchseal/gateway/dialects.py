@@ -1,6 +1,7 @@
 """Harnesses speak OpenAI's chat format. This adapts a request to what each provider really accepts."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import orjson
@@ -8,8 +9,8 @@ import orjson
 from benchseal.gateway import anthropic
 from benchseal.gateway.breakpoints import Breakpoints
 from benchseal.gateway.calls import CHAT, Call, Json
-from benchseal.gateway.hashing import BLOCK
-from benchseal.gateway.leaders import CACHEABLE, Prefix
+from benchseal.gateway.hashing import BLOCK, Prefix
+from benchseal.gateway.leaders import CACHEABLE
 from benchseal.gateway.providers import Provider
 
 _REASONING = re.compile(r"o\d|gpt-([5-9]|\d\d)(?!.*chat)(?<!gpt-35)")
@@ -24,7 +25,7 @@ class Outgoing:
     url: str
     headers: dict[str, str]
     body: bytes
-    prefixes: tuple[Prefix, ...]  # those that the provider will cache
+    prefixes: Sequence[Prefix]  # those that the provider will cache
     most_output_tokens: int
 
 
@@ -32,7 +33,7 @@ async def outgoing(call: Call, provider: Provider, breakpoints: Breakpoints, cap
     """With `capped`, the reply gets a bound if it has none, since a budget could not hold without one."""
     if call.route != CHAT:
         return Outgoing(provider.url(call.route), _headers(provider), call.body, (), 0)
-    prefixes = tuple(zip(range(BLOCK, len(call.body) + 1, BLOCK), call.prefixes, strict=True))[CACHEABLE // BLOCK - 1 :]
+    prefixes: Sequence[Prefix] = call.prefixes[CACHEABLE // BLOCK - 1 :]
     reasons = bool(_REASONING.match(provider.model))
     is_known = reasons or provider.vendor or provider.backend == "anthropic"
     if not (capped or is_known or "max_completion_tokens" in call.fields):

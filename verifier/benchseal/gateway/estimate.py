@@ -2,7 +2,7 @@
 
 from benchseal.gateway.calls import CHAT, Call, Reply
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.hashing import BLOCK
+from benchseal.gateway.hashing import BLOCK, Prefix
 from benchseal.gateway.leaders import CACHEABLE
 from benchseal.gateway.mock import CHARACTERS_PER_TOKEN, mock_reply
 from benchseal.gateway.prices import Tokens
@@ -17,7 +17,7 @@ class Estimator(Gateway):
     def __init__(self, spec: RunSpec) -> None:
         super().__init__(spec)
         self.uncached = Usage()
-        self._seen: set[bytes] = set()
+        self._seen: set[Prefix] = set()
 
     def check(self, *providers: Provider) -> None:
         """An estimate needs no key, and says so itself if a price is unknown."""

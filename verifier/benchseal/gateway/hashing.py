@@ -7,6 +7,9 @@ from dataclasses import dataclass
 
 BLOCK = 1024
 
+Prefix = tuple[int, bytes]
+"""The length and the hash of a prompt's beginning."""
+
 _FAMILY_BYTES = 4 * BLOCK
 _MOST_REMEMBERED = 64
 _LONGEST_REMEMBERED = 1024 * BLOCK
@@ -16,7 +19,7 @@ _LONGEST_REMEMBERED = 1024 * BLOCK
 class _Hashed:
     body: bytes
     states: list["hashlib._Hash"]  # after 0, 1, 2, ... blocks
-    prefixes: list[bytes]
+    prefixes: list[Prefix]
 
     def blocks_shared_with(self, body: bytes) -> int:
         view, blocks = memoryview(self.body), range(1, len(self.states))
@@ -26,8 +29,8 @@ class _Hashed:
 _recent: OrderedDict[tuple[str, bytes], _Hashed] = OrderedDict()
 
 
-def hash_blocks(route: str, body: bytes) -> tuple[str, list[bytes]]:
-    """The sha256 of the route and the body, and a short hash of the first block, of the first two, and so on."""
+def hash_blocks(route: str, body: bytes) -> tuple[str, list[Prefix]]:
+    """The sha256 of the route and the body, and the prefixes of one block, of two blocks, and so on."""
     family = route, body[:_FAMILY_BYTES]
     known = _recent.pop(family, None) or _Hashed(b"", [hashlib.sha256(f"{route}\n".encode())], [])
     shared = known.blocks_shared_with(body)
@@ -36,7 +39,7 @@ def hash_blocks(route: str, body: bytes) -> tuple[str, list[bytes]]:
     for end in range((shared + 1) * BLOCK, len(body) + 1, BLOCK):
         digest.update(view[end - BLOCK : end])
         states.append(digest.copy())
-        prefixes.append(digest.digest()[:12])
+        prefixes.append((end, digest.digest()[:12]))
     digest.update(view[len(prefixes) * BLOCK :])
     if _FAMILY_BYTES < len(body) <= _LONGEST_REMEMBERED:
         _recent[family] = _Hashed(body, states, prefixes)

@@ -4,11 +4,11 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from itertools import takewhile
+
+from benchseal.gateway.hashing import Prefix
 
 CACHEABLE = 4096  # characters: providers cache nothing under about 1,024 tokens
-
-Prefix = tuple[int, bytes]
-"""The length and the hash of a prompt's beginning."""
 
 _HALF_LIFE_SECONDS = 150  # providers keep a prefix for five minutes at least
 _GENERATION_SIZE = 50_000
@@ -36,7 +36,8 @@ class Leaders:
         self._leading |= dict.fromkeys(claimed, answered)
         try:
             yield bool(cold) and cold[-1][0] - warm_length >= CACHEABLE
-            self._warm.update(digest for _, digest in prefixes)
+            longest_first = (digest for _, digest in reversed(prefixes))
+            self._warm.update(takewhile(lambda digest: digest not in self._warm, longest_first))
         finally:
             for digest in claimed:
                 del self._leading[digest]

@@ -115,12 +115,14 @@ class Line:
         """Send nothing more. Calls that are already being paid for get a moment to be recorded."""
         self._closed = True
         self.drop_waiting()
-        if tasks := [task for _, task in self._open.values()]:
-            try:
+        tasks = [task for _, task in self._open.values()]
+        try:
+            if tasks:
                 await asyncio.wait(tasks, timeout=grace)
-            finally:
-                for task in tasks:
-                    task.cancel()
+        finally:
+            for task in tasks:
+                task.cancel()
+            self.record.close()
 
     async def _answer(
         self, call: Call, key: object, send: Callable[[], Awaitable[Reply]], recorded: Reply | None = None

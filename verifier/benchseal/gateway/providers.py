@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, cast, get_args
 from urllib.parse import urlsplit
 
@@ -31,7 +32,7 @@ class Provider:
     def host(self) -> str:
         return urlsplit(self.base_url).netloc.rpartition("@")[2]
 
-    @property
+    @cached_property
     def vendor(self) -> str | None:
         """Who runs the server, where its address tells. Vendors' own extensions go to them alone."""
         url = urlsplit(self.base_url)

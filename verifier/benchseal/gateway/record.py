@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 from pydantic import ValidationError
 
 from benchseal.errors import BenchsealError
 from benchseal.gateway.calls import Call, Problem, Reply
-from benchseal.gateway.hashing import BLOCK
+from benchseal.gateway.hashing import BLOCK, Prefix
 from benchseal.model import Stored, Usage, Value
 
 Phase = Literal["prepare", "answer", "cleanup", "judge"]
@@ -43,8 +44,9 @@ class Record:
 
     def __init__(self, path: Path | None = None, earlier: Iterable[RecordedCall] = ()) -> None:
         self._path = path
+        self._file: BinaryIO | None = None
         self._replies = {call.sha256: call.as_reply() for call in earlier}
-        self._first_with: dict[bytes, str] = {}
+        self._first_with: dict[Prefix, str] = {}
         if path and path.exists():
             self._replies |= {call.sha256: call.as_reply() for call in read_calls(path)}
             os.truncate(path, path.read_bytes().rfind(b"\n") + 1)  # a kill can leave half a line
@@ -67,12 +69,20 @@ class Record:
             request=None if phase == "judge" else self._share(call),  # a judge's follows from its prompt
         )
         try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("ab") as file:
-                file.write(line.model_dump_json().encode() + b"\n")
+            if not self._file:
+                self._path.parent.mkdir(parents=True, exist_ok=True)
+                self._file = self._path.open("ab")
+            self._file.write(line.model_dump_json().encode() + b"\n")
+            self._file.flush()
         except OSError:
             self._path = None  # nothing may follow half a line
             raise
+
+    def close(self) -> None:
+        if self._file:
+            with suppress(OSError):  # `add` has reported it
+                self._file.close()
+            self._file = None
 
     def _share(self, call: Call) -> SharedBody:
         blocks = next((n for n in range(len(call.prefixes), 0, -1) if call.prefixes[n - 1] in self._first_with), 0)
