@@ -1,7 +1,7 @@
 """One attempt's line to the gateway: what it may call, and its own record."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from math import inf
 
@@ -47,6 +47,15 @@ class Access:
     @property
     def providers(self) -> list[Provider]:
         return [provider for provider in (self.chat, self.embedding) if provider]
+
+    def lacks(self, model: str | None, embedding_model: str | None, services: Iterable[str]) -> list[str]:
+        """The flags that are missing to run again what ran with these."""
+        models = (("--model", model, self.chat), ("--embedding-model", embedding_model, self.embedding))
+        given = {service.name for service in self.services}
+        return [
+            *(f"{flag} {name}" for flag, name, provider in models if name and not provider),
+            *(f"--service {name}=URL" for name in services if name not in given),
+        ]
 
 
 class Line:

@@ -110,6 +110,10 @@ def read_calls(path: Path) -> Iterator[RecordedCall]:
                 ) from None
 
 
+def usage_in(records: Iterable[Path]) -> Usage:
+    return sum((call.usage for path in records for call in read_calls(path)), Usage())
+
+
 def with_requests(calls: Iterable[RecordedCall]) -> Iterator[tuple[RecordedCall, bytes]]:
     """Each call with the body of its request, put together again."""
     bodies: dict[str, SharedBody] = {}

@@ -3,13 +3,12 @@
 import platform
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.util import find_spec
 
 from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.manifest import find_manifest
 from benchseal.datasets.pins import data_folder
 from benchseal.errors import BenchsealError
-from benchseal.execution.sandboxes.choice import obstacle
+from benchseal.execution.sandboxes.choice import has_dask, obstacle
 from benchseal.gateway.providers import find_provider
 from benchseal.model import RunSpec
 from benchseal.version import __version__
@@ -24,7 +23,7 @@ class Check:
 def examine() -> dict[str, Check]:
     bwrap, docker = obstacle("bwrap"), obstacle("docker")
     best = "bwrap" if not bwrap else "docker" if not docker else None
-    has_dask = all(map(find_spec, ("distributed", "cryptography")))
+    dask = has_dask()
     return {
         "benchseal": Check(
             True, f"{__version__} on Python {platform.python_version()}, {platform.system()} {platform.machine()}"
@@ -34,9 +33,7 @@ def examine() -> dict[str, Check]:
         ),
         "bwrap": Check(not bwrap, bwrap or "bubblewrap starts."),
         "docker": Check(not docker, docker or "The Docker engine answers."),
-        "cluster": Check(
-            has_dask, "Dask is installed." if has_dask else "For --cluster, install benchseal's extra `cluster`."
-        ),
+        "cluster": Check(dask, "Dask is installed." if dask else "For --cluster, install benchseal's extra `cluster`."),
         "data": _checked(_data),
         "model": _checked(_model),
     }

@@ -37,6 +37,10 @@ def obstacle(name: SandboxName) -> str | None:
     return None
 
 
+def has_dask() -> bool:
+    return all(map(find_spec, ("distributed", "cryptography")))
+
+
 def choose_sandbox(spec: RunSpec, harness: Harness) -> Choice:
     if harness.image and spec.sandbox not in ("auto", "docker"):
         raise UsageError(f"The harness {harness.name} names an image, so it needs --sandbox docker.")
@@ -53,7 +57,7 @@ def choose_sandbox(spec: RunSpec, harness: Harness) -> Choice:
 def _check_cluster(spec: RunSpec) -> None:
     if spec.sandbox == "none":
         raise UsageError("Workers run a harness only in a sandbox. Leave out --sandbox none, or --cluster.")
-    if not (find_spec("distributed") and find_spec("cryptography")):
+    if not has_dask():
         raise UsageError("--cluster needs Dask. In a clone of benchseal, run: pip install '.[cluster]'")
 
 

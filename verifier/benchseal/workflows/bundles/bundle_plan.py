@@ -30,11 +30,7 @@ def plan_bundle(bundle: Bundle, spec: RunSpec, access: Access, install: bool) ->
 def live_access(bundle: Bundle, spec: RunSpec) -> Access:
     """Models and stores are the verifier's to name: a bundle cannot choose what their key pays for."""
     record, access = bundle.folder.record, Access.of(spec)
-    lacking = [f"--service {name}=URL" for name in record.services if name not in spec.services]
-    if record.embedding_model and not access.embedding:
-        lacking.insert(0, f"--embedding-model {record.embedding_model}")
-    if record.model and not access.chat:
-        lacking.insert(0, f"--model {record.model}")
+    lacking = access.lacks(record.model, record.embedding_model, record.services)
     access = Access(
         access.chat if record.model else None,
         access.embedding if record.embedding_model else None,

@@ -14,6 +14,7 @@ from benchseal.workflows.bundles.bundle_plan import live_access, plan_bundle
 from benchseal.workflows.bundles.verify_bundle import open_bundle
 from benchseal.workflows.running.live import ask_live
 from benchseal.workflows.running.plan import Plan
+from benchseal.workflows.stored.run_facts import MOCK_NOTE
 from benchseal.workflows.stored.run_folder import RunRecord
 
 SMALLEST_SAMPLE = 20  # with fewer, the interval is so wide that nearly any score agrees
@@ -61,7 +62,7 @@ def _notes(record: RunRecord, plan: Plan, verdicts: Sequence[Verdict]) -> Iterat
         if used and used.model != named:
             yield f"The bundle names the model {named}, and this ran with {used.model}."
     if any(provider.backend == "mock" for provider in plan.access.providers):
-        yield "The mock backend gave one fixed reply to every call. This checks the plumbing and measures nothing."
+        yield MOCK_NOTE
     if record.delivery == "stateful":
         yield "The delivery is stateful, and the sample leaves out questions that may have changed the state."
     if failure := next((verdict.reason for verdict in verdicts if verdict.reason), None):

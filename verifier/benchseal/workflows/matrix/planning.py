@@ -19,7 +19,7 @@ from benchseal.textfiles import read_text
 from benchseal.workflows.matrix.config import Agent, Benchmark, MemorySystem
 from benchseal.workflows.matrix.reading import Placed, Written
 from benchseal.workflows.running.plan import Plan, plan_run
-from benchseal.workflows.running.series import check_access
+from benchseal.workflows.running.run import check_access
 
 _PLACEHOLDERS = ("{question}", "{context}", "{conversation}")
 _SEARCHED_BY_TOOL = "lexical"

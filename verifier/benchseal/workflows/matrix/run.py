@@ -17,11 +17,12 @@ from benchseal.workflows.matrix.planning import plan_experiment
 from benchseal.workflows.matrix.reading import read_matrix
 from benchseal.workflows.matrix.results import QuestionResult, write_results
 from benchseal.workflows.running import claim
-from benchseal.workflows.running.estimate import Estimate, estimate
+from benchseal.workflows.running.estimate import Estimate, estimate, total_of
 from benchseal.workflows.running.held_out import check_unmeasured
 from benchseal.workflows.running.plan import Plan
 from benchseal.workflows.running.run import Finished, run_plan
-from benchseal.workflows.running.series import Series, claimed_series, records_of_calls, total_of, within_budget
+from benchseal.workflows.running.series import Series, claimed_series
+from benchseal.workflows.running.spending import records_of_calls, within_budget
 from benchseal.workflows.running.start import settled
 from benchseal.workflows.stored.reports import write_reports
 from benchseal.workflows.stored.run_folder import RunFolder, RunStatus

@@ -10,6 +10,7 @@ from benchseal.console import say
 from benchseal.datasets.splits import Sampling
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.signals import InterruptError, run_until_signal
+from benchseal.gateway.record import usage_in
 from benchseal.model import Harness
 from benchseal.reporting.document import shorten
 from benchseal.scoring.report import Means, Report, RoundPoint
@@ -18,7 +19,8 @@ from benchseal.workflows.rounds.improver import run_improver
 from benchseal.workflows.rounds.revision import difference, lend, take_back
 from benchseal.workflows.running.plan import Plan
 from benchseal.workflows.running.run import run_plan
-from benchseal.workflows.running.series import Series, usage_in, within_budget
+from benchseal.workflows.running.series import Series
+from benchseal.workflows.running.spending import within_budget
 from benchseal.workflows.stored.reports import stored_verdicts
 from benchseal.workflows.stored.run_folder import RunFolder
 
@@ -133,9 +135,8 @@ class Course:
 
     def _run(self, folder: RoundFolder, pool: Plan, harness: Harness) -> Report:
         path = folder.path / pool.spec.side
-        unjudged = pool.spec.model_copy(update={"judge_models": (), "judge_controls": False})
         notes = (*pool.notes, f"This is round {folder.number} of a run that tunes the harness on these pools.")
-        plan = replace(pool, spec=unjudged, harness=harness, notes=notes, rounds=())
+        plan = replace(pool.without_judges(), harness=harness, notes=notes, rounds=())
         plan = self.series.member(plan, path.relative_to(self.series.path).as_posix())
         finished = run_plan(within_budget(plan, self.calls(but_in=path)))
         if not finished.report.complete or finished.interrupted:

@@ -11,7 +11,7 @@ from benchseal.execution.loading.harness import harness_from, read_folder, write
 from benchseal.model import Harness, Stored
 from benchseal.scoring.report import RoundPoint
 from benchseal.workflows.rounds.revision import is_as_trusted
-from benchseal.workflows.running.series import records_of_calls
+from benchseal.workflows.running.spending import records_of_calls
 
 
 class RoundRecord(Stored):

@@ -1,18 +1,16 @@
 """`--from-run`: go on with the harness that an earlier run chose, under that run's split."""
 
-import secrets
+from dataclasses import replace
 from pathlib import Path
 
 from benchseal.datasets.dataset import Dataset, open_dataset, reopen_dataset
 from benchseal.datasets.splits import Sampling, choose_side, find_split
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.loading.harness import harness_sha256
-from benchseal.execution.sandboxes.choice import choose_sandbox
 from benchseal.gateway.line import Access
 from benchseal.model import RunSpec
 from benchseal.scoring.summary import summarize
-from benchseal.scoring.verdict import Exam
-from benchseal.workflows.running.plan import Plan
+from benchseal.workflows.running.plan import Plan, plan_for
 from benchseal.workflows.stored.reports import stored_verdicts
 from benchseal.workflows.stored.run_folder import RunFolder
 
@@ -29,15 +27,14 @@ def plan_from_run(path: Path, spec: RunSpec) -> Plan:
     if is_same_dataset:
         spec = _with_its_split(source, dataset, spec)
     side, access = choose_side(dataset, spec), Access.of(spec)
-    _check_access(source, access)
-    tasks = _sampled(source, side.tasks, spec)
-    exam = Exam(dataset, dataset.select(tasks, spec.questions, spec.limit), spec.presentation)
+    # A forgotten flag would waste the one measurement.
+    if lacking := access.lacks(record.model, record.embedding_model, record.services):
+        raise UsageError(f"{source.path} ran with {' '.join(lacking)}. Give that here too.")
     note = f"The harness is that of the run {record.id}, on {record.dataset.title}."
     if record.rounds and is_same_dataset and not side.held_out:
         note += " It was tuned in rounds on the pool that it reports."
-    seed = secrets.randbits(48) if spec.seed is None else spec.seed
-    choice, notes = choose_sandbox(spec, harness), (*side.notes, note)
-    return Plan(spec, exam, harness, access, choice.sandbox, seed, side.held_out, notes, record.rounds, choice.slots)
+    side = replace(side, tasks=_sampled(source, side.tasks, spec), notes=(*side.notes, note))
+    return replace(plan_for(spec, access, dataset, side, harness), rounds=record.rounds)
 
 
 def _with_its_split(source: RunFolder, dataset: Dataset, spec: RunSpec) -> RunSpec:
@@ -49,19 +46,6 @@ def _with_its_split(source: RunFolder, dataset: Dataset, spec: RunSpec) -> RunSp
         made = "another split" if split else "no split, so nothing is held out from it"
         raise UsageError(f"{source.path} was made with {made}. Drop --split, or make that run again with this split.")
     return spec
-
-
-def _check_access(source: RunFolder, access: Access) -> None:
-    """A forgotten flag would waste the one measurement."""
-    record = source.record
-    missing = [f"--service {name}=URL" for name in record.services if all(s.name != name for s in access.services)]
-    for flag, used, provider in (
-        ("--model", record.model, access.chat),
-        ("--embedding-model", record.embedding_model, access.embedding),
-    ):
-        missing += [f"{flag} {used}"] if used and not provider else []
-    if missing:
-        raise UsageError(f"{source.path} ran with {' '.join(missing)}. Give that here too.")
 
 
 def _sampled(source: RunFolder, tasks: tuple[str, ...], spec: RunSpec) -> tuple[str, ...]:

@@ -13,14 +13,13 @@ from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.line import Line
-from benchseal.gateway.record import Record
+from benchseal.gateway.record import Record, usage_in
 from benchseal.gateway.server import Server
 from benchseal.model import Harness, SourceFile
 from benchseal.textfiles import read_bytes
 from benchseal.waiting import first_of
 from benchseal.workflows.running.attempts import open_stage
 from benchseal.workflows.running.plan import Plan
-from benchseal.workflows.running.series import usage_in
 
 _BUNDLED = locations.HARNESSES / "improvers"
 

@@ -9,6 +9,7 @@ from benchseal.errors import BenchsealError
 from benchseal.execution.loading.harness import harness_sha256
 from benchseal.execution.sandboxes.folders import copy_state
 from benchseal.execution.signals import InterruptError
+from benchseal.gateway.record import usage_in
 from benchseal.reporting.document import count, dollars
 from benchseal.scoring.report import RoundPoint
 from benchseal.scoring.summary import summarize
@@ -16,10 +17,11 @@ from benchseal.scoring.verdict import verify_task
 from benchseal.workflows.rounds.course import Course, Syllabus
 from benchseal.workflows.rounds.improver import plan_improver
 from benchseal.workflows.running import claim
-from benchseal.workflows.running.estimate import Estimate, estimate
+from benchseal.workflows.running.estimate import Estimate, estimate, total_of
 from benchseal.workflows.running.plan import Plan
-from benchseal.workflows.running.run import Finished, run_plan
-from benchseal.workflows.running.series import check_access, claimed_series, total_of, usage_in, within_budget
+from benchseal.workflows.running.run import Finished, check_access, run_plan
+from benchseal.workflows.running.series import claimed_series
+from benchseal.workflows.running.spending import within_budget
 from benchseal.workflows.stored.run_facts import recipe, subject
 from benchseal.workflows.stored.run_folder import RunFolder
 
@@ -41,10 +43,7 @@ def run_rounds(train: Plan) -> Finished:
 def estimate_rounds(train: Plan) -> Estimate:
     """Every round runs on both pools, and the judges read the chosen one alone."""
     syllabus, rounds = _syllabus(train), train.spec.rounds
-    unjudged = {"judge_models": (), "judge_controls": False}
-    train_alone, *dev_alone = (
-        estimate(replace(pool, spec=pool.spec.model_copy(update=unjudged))) for pool in (train, syllabus.dev) if pool
-    )
+    train_alone, *dev_alone = (estimate(pool.without_judges()) for pool in (train, syllabus.dev) if pool)
     chosen = estimate(train) if train.spec.judge_models else train_alone
     total = total_of([chosen, *[train_alone] * rounds, *dev_alone * (rounds + 1)])
     note = f"This is the harness as it is now, {rounds + 1} times over. The improver's own calls are not counted."

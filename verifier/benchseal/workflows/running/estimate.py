@@ -51,6 +51,18 @@ def estimate(plan: Plan) -> Estimate:
     )
 
 
+def total_of(estimates: Sequence[Estimate]) -> Estimate:
+    uncached = [each.uncached_cost_usd for each in estimates if each.usage.requests]
+    return Estimate(
+        questions=sum(each.questions for each in estimates),
+        trials=max(each.trials for each in estimates),
+        usage=sum((each.usage for each in estimates), Usage()),
+        judge_usage=sum((each.judge_usage for each in estimates), Usage()),
+        uncached_cost_usd=sum(filter(None, uncached)) if uncached and None not in uncached else None,
+        notes=tuple(dict.fromkeys(note for each in estimates for note in each.notes)),
+    )
+
+
 def rehearse_judges(spec: RunSpec, exam: Exam, seats: Sequence[Seat], cases: Iterable[Case]) -> Estimator:
     """Count one call for each of the cases, and of its controls, that a judge has no verdict on."""
     estimator, listed = Estimator(spec), list(cases)

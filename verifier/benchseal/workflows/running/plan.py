@@ -2,12 +2,12 @@
 
 import os
 import secrets
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchseal import limits
 from benchseal.datasets.dataset import Dataset, open_dataset
-from benchseal.datasets.splits import choose_side
+from benchseal.datasets.splits import Side, choose_side
 from benchseal.errors import UsageError
 from benchseal.execution.loading.harness import configure, load_harness
 from benchseal.execution.loading.memories import with_memory
@@ -49,13 +49,17 @@ class Plan:
     def private(self) -> list[Path]:
         return [self.exam.dataset.path.parent, self.exam.dataset.folder, self.spec.runs_root]
 
+    def without_judges(self) -> "Plan":
+        return replace(self, spec=self.spec.model_copy(update={"judge_models": (), "judge_controls": False}))
+
 
 def plan_run(spec: RunSpec) -> Plan:
-    access = Access.of(spec)
-    dataset = open_dataset(spec.dataset)
-    side = choose_side(dataset, spec)
+    access, dataset = Access.of(spec), open_dataset(spec.dataset)
+    return plan_for(spec, access, dataset, choose_side(dataset, spec), _harness(spec, dataset))
+
+
+def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: Side, harness: Harness) -> Plan:
     exam = Exam(dataset, dataset.select(side.tasks, spec.questions, spec.limit), spec.presentation)
-    harness = _harness(spec, dataset)
     if harness.needs_model and not access.chat:
         raise UsageError(f"The harness {harness.name} needs a model. Name one with --model, or use --harness loop.")
     seed = secrets.randbits(48) if spec.seed is None else spec.seed

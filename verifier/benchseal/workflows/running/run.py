@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,15 +13,14 @@ from benchseal.execution.attempt import Result, Stage
 from benchseal.execution.signals import InterruptError, run_until_signal
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.line import Line
-from benchseal.gateway.record import Record, read_calls
-from benchseal.model import Usage
+from benchseal.gateway.record import Record, usage_in
 from benchseal.reporting.document import count
 from benchseal.reporting.figures import usage_line
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
 from benchseal.waiting import first_of
 from benchseal.workflows.judging.panel import Panel
-from benchseal.workflows.judging.seats import Seat, appoint, check_seats
+from benchseal.workflows.judging.seats import appoint, check_seats
 from benchseal.workflows.running.attempts import attempt_key, for_each, open_stage
 from benchseal.workflows.running.claim import claimed_folder
 from benchseal.workflows.running.plan import Plan
@@ -50,14 +49,13 @@ def run_plan(plan: Plan) -> Finished:
     source = RunFolder.open(plan.spec.reuse_state) if plan.spec.reuse_state else None
     if source:
         check_reusable(source, plan)
-    Gateway(plan.spec).check(*plan.access.providers)
-    seats, interrupted = appoint(plan.spec), False
-    check_seats(plan.spec, seats)
+    check_access(plan)
+    interrupted = False
     with claimed_folder(plan) as folder:
         plan = replace(plan, seed=folder.record.seed)
         folder.set_status(RunStatus(state="running"))
         try:
-            stop_reason = run_until_signal(_do_the_rest(plan, folder, source, seats))
+            stop_reason = run_until_signal(_do_the_rest(plan, folder, source))
         except InterruptError as error:
             stop_reason, interrupted = str(error), True
         except BenchsealError:
@@ -71,10 +69,17 @@ def run_plan(plan: Plan) -> Finished:
     return Finished(folder.path, report, stop_reason, interrupted)
 
 
-async def _do_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | None, seats: Sequence[Seat]) -> str | None:
+def check_access(plan: Plan) -> None:
+    """Find out before any work whether a run lacks a key, a price or a judge's prompt."""
+    Gateway(plan.spec).check(*plan.access.providers)
+    check_seats(plan.spec, appoint(plan.spec))
+
+
+async def _do_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | None) -> str | None:
+    seats = appoint(plan.spec)
     attempts = [at for _, at in folder.attempts(plan.exam)]
     measured = [at for at in attempts if at.is_measured()]
-    spent = sum((call.usage for at in attempts for call in read_calls(at.calls)), Usage())
+    spent = usage_in(at.calls for at in attempts)
     async with Gateway(plan.spec, spent + spent_on(at for _, at in read_judges(folder.path))) as gateway:
         gateway.load_prices(*plan.access.providers)
         panel = Panel(gateway, folder.path, plan.exam, seats, plan.spec.concurrency)

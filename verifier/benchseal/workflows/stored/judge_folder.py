@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchseal import storage
-from benchseal.gateway.record import read_calls
+from benchseal.gateway.record import usage_in
 from benchseal.model import Usage
 from benchseal.scoring.judges.judge import Judge
 
@@ -34,7 +34,7 @@ class JudgeFolder:
         storage.write(self.path / "judge.json", judge.model_dump_json(exclude_none=True))
 
     def usage(self) -> Usage:
-        return sum((call.usage for call in read_calls(self.calls)), Usage())
+        return usage_in([self.calls])
 
 
 def read_judges(home: Path) -> list[tuple[Judge, JudgeFolder]]:

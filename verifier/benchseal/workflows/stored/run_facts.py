@@ -18,6 +18,8 @@ from benchseal.scoring.verdict import Exam
 from benchseal.storage import sha256
 from benchseal.workflows.stored.run_folder import AttemptFolder, RunFolder, RunRecord
 
+MOCK_NOTE = "The mock backend gave one fixed reply to every call. This checks the plumbing and measures nothing."
+
 _CUTOFFS = (1, 3, 5, 10, 20, 50)
 _PROBLEMS = {
     "too_long": "refused as too long for the model. Use a model or a server setting with a larger context",
@@ -167,7 +169,7 @@ def _memory(
 
 def _notes(record: RunRecord, usage: Usage, problems: Mapping[str, int], recall_unknown: bool) -> Iterator[str]:
     if record.backend == "mock":
-        yield "The mock backend gave one fixed reply to every call. This checks the plumbing and measures nothing."
+        yield MOCK_NOTE
     elif not record.model:
         yield "No model was used." if not usage.requests else "No model was used for answering, only for embeddings."
     if record.sandbox == "none":
