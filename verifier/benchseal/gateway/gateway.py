@@ -60,9 +60,10 @@ class Gateway:
                 )
 
     def load_prices(self, *providers: Provider) -> None:
-        """The table takes a while to load. In a thread, that happens while the first sandbox starts."""
+        """The table takes a while to load. A thread does that once the first sandbox is on its way."""
+        loop = asyncio.get_running_loop()
         for provider in providers:
-            asyncio.get_running_loop().run_in_executor(None, self.prices.cost, provider, Tokens(1, 1))
+            loop.call_later(0.05, loop.run_in_executor, None, self.prices.cost, provider, Tokens(1, 1))
 
     def stop(self, reason: str) -> OutageError:
         self.stop_reason = self.stop_reason or reason

@@ -81,7 +81,6 @@ async def _do_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | None) 
     measured = [at for at in attempts if at.is_measured()]
     spent = usage_in(at.calls for at in attempts)
     async with Gateway(plan.spec, spent + spent_on(at for _, at in read_judges(folder.path))) as gateway:
-        gateway.load_prices(*plan.access.providers)
         panel = Panel(gateway, folder.path, plan.exam, seats, plan.spec.concurrency)
         panel.submit([at.verdict() for at in measured if seats])
         await panel.sit(_attempt_the_rest(plan, folder, source, gateway, panel))
@@ -115,6 +114,7 @@ async def _attempt_the_rest(
 
     async with open_stage(plan) as stage:
         _note_image(folder, stage)
+        gateway.load_prices(*plan.access.providers)
         console.say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
         # One harness can keep a model busy, and it starts sooner if the others do not start with it.
         gap = _SECONDS_BETWEEN_STARTS if plan.access.chat else 0
