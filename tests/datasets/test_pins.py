@@ -72,6 +72,26 @@ def test_one_changed_byte_gives_no_number(cli, locomo, tmp_path, monkeypatch, co
     assert result.stdout == ""
 
 
+def test_the_size_is_part_of_the_pin(cli, served):
+    cli("data", "download", "--dataset", "remote")
+    served.manifest.write_text(served.manifest.read_text().replace("size = ", "size = 1"))
+    assert "not the pinned file" in cli("data", "verify", "--dataset", "remote", exit_code=1).stderr
+
+
+def test_errata_that_are_not_the_pinned_ones_are_left_out(cli, served):
+    errata = b'[{"error_type": "HALLUCINATION", "question_id": "remote_0_qa0", "reasoning": "Not said."}]'
+    pin = f'url = "{served.url}"\nsize = {len(errata)}\nsha256 = "{hashlib.sha256(errata).hexdigest()}"'
+    served.manifest.write_text(f"{served.manifest.read_text()}[errata]\n{pin}\n")
+    served.path.parent.mkdir(parents=True)
+    file, command = served.path.parents[1] / "audit-errors.json", ("control", "--noop", "--dataset", "remote", "--json")
+    file.write_bytes(errata)
+    assert cli(*command).json["errata"]["wrong_golds"] == 1
+    file.write_bytes(errata.replace(b"qa0", b"qa1"))
+    result = cli(*command)
+    assert result.json["errata"] is None
+    assert "not the pinned errata" in result.stderr
+
+
 def test_the_sample_is_pinned_too(cli, tmp_path, monkeypatch):
     shutil.copytree(locations.DATASETS, tmp_path / "bundled")
     monkeypatch.setattr(locations, "DATASETS", tmp_path / "bundled")

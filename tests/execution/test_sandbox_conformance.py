@@ -1,6 +1,7 @@
 """Every real sandbox passes these. Each probe also runs without a sandbox, where it must find what it looks for."""
 
 import asyncio
+import ctypes
 import json
 import os
 import secrets
@@ -34,15 +35,12 @@ def marker():
 
 @pytest.fixture
 def launch(tmp_path):
-    def run(sandbox, code, seconds=60, **options):
+    def run(sandbox, code, deadline=lambda: asyncio.sleep(60), private=(), **options):
         harness = load_harness(str(write_harness(tmp_path / "harness", code)))
 
         async def go():
-            async with open_sandbox(sandbox, harness, SMALL) as place:
-                files = {"settings.json": b"{}"}
-                return await place.run(
-                    Launch(harness.answer, files, "scope", lambda: asyncio.sleep(seconds), **options)
-                )
+            async with open_sandbox(sandbox, harness, SMALL, private) as place:
+                return await place.run(Launch(harness.answer, {"settings.json": b"{}"}, "scope", deadline, **options))
 
         return asyncio.run(go())
 
@@ -73,6 +71,26 @@ def test_the_hosts_files_are_out_of_sight(sandbox, finds, tmp_path, marker, monk
     only_without(sandbox, finds, f"def probe(): return any(os.path.exists(path) for path in {paths})")
 
 
+def test_a_private_folder_inside_a_system_folder_is_covered(bwrap, launch):
+    code = "save(bool(os.listdir('/usr/share')))"
+    assert launch(bwrap, code).outputs["answers.json"] == b"true"
+    assert launch(bwrap, code, private=[Path("/usr/share")]).outputs["answers.json"] == b"false"
+
+
+def test_the_hosts_shared_memory_is_out_of_sight(sandbox, finds):
+    libc, key, create, remove = ctypes.CDLL(None), 10**9 + secrets.randbelow(10**9), 0o1666, 0
+    segment = libc.shmget(key, ctypes.c_size_t(4096), create)
+    try:
+        only_without(sandbox, finds, f"def probe(): return '{key}' in Path('/proc/sysvipc/shm').read_text()")
+    finally:
+        libc.shmctl(segment, remove, None)
+
+
+def test_it_has_a_host_name_and_a_session_of_its_own(sandbox, launch):
+    outcome = launch(sandbox, "save([os.uname().nodename, os.getsid(0)])")
+    assert json.loads(outcome.outputs["answers.json"]) == ["sandbox", 1]
+
+
 def test_the_hosts_network_is_out_of_reach(sandbox, finds):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = listener.getsockname()
@@ -97,6 +115,25 @@ def test_no_variable_of_the_host_is_passed_on(sandbox, finds, marker, monkeypatc
     assert finds(sandbox, f"def probe(): return {marker!r} in str(os.environ)") is False
 
 
+def test_bubblewraps_own_processes_hold_no_variable_of_the_host(bwrap, launch, marker, monkeypatch):
+    monkeypatch.setenv("SECRET", marker)
+    environments = []
+
+    async def look():
+        await asyncio.to_thread(wait_until, lambda: processes_with(marker))
+        (process,) = processes_with(marker)
+        while (process := parent_of(process)) != os.getpid():
+            environments.append(Path(f"/proc/{process}/environ").read_bytes())
+
+    launch(bwrap, f"{daemon(marker)}\ntime.sleep(60)", deadline=look)
+    assert len(environments) >= 3
+    assert marker.encode() not in b"".join(environments)
+
+
+def parent_of(process):
+    return int(Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[1])
+
+
 @pytest.mark.parametrize("folder", ["Path.cwd()", "TASK"])
 def test_the_harness_and_the_task_are_read_only(sandbox, finds, folder):
     only_without(sandbox, finds, f"def probe(): return ({folder} / 'new').write_text('x')")
@@ -110,10 +147,16 @@ def test_the_root_is_read_only_and_the_user_has_no_powers(sandbox, launch):
     assert json.loads(launch(sandbox, code).outputs["answers.json"]) == [True, 0, 1, [True] * 4]
 
 
-def test_memory_is_limited(sandbox, launch):
-    code = "data = b'x' * 400_000_000; save('held')"
-    assert "answers.json" in launch("none", code).outputs
-    assert "answers.json" not in launch(sandbox, code).outputs
+def test_process_1_can_do_no_more_than_change_user(sandbox, launch):
+    status = json.loads(launch(sandbox, "save(Path('/proc/1/status').read_text())").outputs["answers.json"])
+    # In a container it is not root, so only the bound shows what was dropped.
+    capabilities = status.partition("CapBnd:" if sandbox == "docker" else "CapPrm:")[2].split()[0]
+    set_user_and_group = 0b1100_0000
+    assert int(capabilities, 16) & ~set_user_and_group == 0
+
+
+def test_memory_is_refused_before_it_is_used(sandbox, finds):
+    only_without(sandbox, finds, "import mmap\ndef probe(): return mmap.mmap(-1, 400_000_000, mmap.MAP_PRIVATE)")
 
 
 def test_memory_is_limited_over_all_processes(sandbox, launch):
@@ -128,12 +171,12 @@ def test_processes_are_limited(sandbox, finds):
     only_without(sandbox, finds, code)
 
 
-@pytest.mark.parametrize("folder", ["OUT", "STATE", "Path(os.environ['TMPDIR'])"])
-def test_writable_folders_are_capped(sandbox, finds, folder):
+@pytest.mark.parametrize("folder", ["OUT", "STATE", "Path(os.environ['TMPDIR'])", "Path('/dev/shm')"])
+def test_writable_folders_are_capped(sandbox, finds, folder, marker):
     code = f"""
 def probe():
-    try: return ({folder} / 'big').write_bytes(bytes(3 << 20))
-    finally: ({folder} / 'big').unlink()"""
+    try: return ({folder} / '{marker}').write_bytes(bytes(3 << 20))
+    finally: ({folder} / '{marker}').unlink()"""
     only_without(sandbox, finds, code)
 
 
