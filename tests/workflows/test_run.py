@@ -151,6 +151,8 @@ def test_a_narrowed_run_is_labelled_partial(cli):
         ("--set top_k=many", "whole number"),
         ("--set top_k", "KEY=VALUE"),
         ("--set prompt=missing.txt", "no file 'missing.txt'"),
+        ("--set prompt=/dev/null", "lacks {question}"),
+        ("--memory lexical --set prompt={question}", "lacks {context}"),
         ("--questions conv-1/999", "Choose from 0 to"),
         ("--harness loop --memory lexical", "--harness memory"),
         ("--harness fullcontext", "needs a model"),

@@ -10,6 +10,7 @@ from benchseal.errors import UsageError, unknown
 from benchseal.model import Harness, Settings
 from benchseal.textfiles import decode, read_text
 
+_PLACEHOLDERS = ("{question}", "{context}", "{conversation}")
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 _KINDS: dict[type, str] = {bool: "true or false", int: "a whole number", float: "a number", list: "a JSON list"}
 
@@ -31,6 +32,13 @@ def resolve_settings(harness: Harness, overrides: Settings) -> dict[str, JsonVal
         else:
             settings[name] = _like(harness.settings.get(name), name, value)
     return settings
+
+
+def check_placeholders(harness_name: str, own: object, prompt: object) -> None:
+    """Refuse a prompt that leaves out something that the harness's own prompt has filled in."""
+    for placeholder in _PLACEHOLDERS:
+        if placeholder in str(own) and placeholder not in str(prompt):
+            raise UsageError(f"The prompt lacks {placeholder}, which the harness {harness_name} fills in. Add it.")
 
 
 def _prompt_text(harness: Harness, name: str, value: str) -> str:

@@ -12,7 +12,7 @@ from benchseal.datasets import manifest
 from benchseal.errors import suggest, unknown
 from benchseal.execution.loading import harness as harnesses
 from benchseal.execution.loading.memories import HEAMS, bundled_memories
-from benchseal.execution.loading.settings import is_prompt, resolve_settings
+from benchseal.execution.loading.settings import check_placeholders, is_prompt, resolve_settings
 from benchseal.model import Harness, RunSpec
 from benchseal.scoring.judges.prompts import BUNDLED
 from benchseal.textfiles import read_text
@@ -21,7 +21,6 @@ from benchseal.workflows.matrix.reading import Placed, Written
 from benchseal.workflows.running.plan import Plan, plan_run
 from benchseal.workflows.running.run import check_access
 
-_PLACEHOLDERS = ("{question}", "{context}", "{conversation}")
 _SEARCHED_BY_TOOL = "lexical"
 
 
@@ -132,10 +131,6 @@ def _prompt(part: Placed[Benchmark]) -> str:
 
 
 def _with_prompt(harness: Harness, prompt: str, written: Written) -> Harness:
-    part, own = written.benchmark, str(harness.settings["prompt"])
-    if missing := [placeholder for placeholder in _PLACEHOLDERS if placeholder in own and placeholder not in prompt]:
-        raise part.fault(
-            f"The prompt lacks {missing[0]}, which the harness {harness.name} fills in. Add it.",
-            "answer_prompt" if part.value.answer_prompt else "answer_prompt_file",
-        )
+    with written.benchmark.at("answer_prompt" if written.benchmark.value.answer_prompt else "answer_prompt_file"):
+        check_placeholders(harness.name, harness.settings["prompt"], prompt)
     return replace(harness, settings={**harness.settings, "prompt": prompt})

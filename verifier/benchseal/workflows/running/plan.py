@@ -11,6 +11,7 @@ from benchseal.datasets.splits import Side, choose_side
 from benchseal.errors import UsageError
 from benchseal.execution.loading.harness import configure, load_harness
 from benchseal.execution.loading.memories import with_memory
+from benchseal.execution.loading.settings import check_placeholders
 from benchseal.execution.sandboxes.choice import choose_sandbox
 from benchseal.execution.sandboxes.protocol import Limits
 from benchseal.gateway.line import Access
@@ -75,4 +76,9 @@ def _harness(spec: RunSpec, dataset: Dataset) -> Harness:
         harness = with_memory(harness, spec.memory or _DEFAULT_MEMORY)
     elif spec.memory:
         raise UsageError(f"The harness {harness.name} takes no --memory. Add --harness memory.")
-    return configure(harness, spec.settings)
+    configured = configure(harness, spec.settings)
+    if harness.bundled or harness.memory:  # anyone else's may do without
+        check_placeholders(
+            harness.name, configure(harness, {}).settings.get("prompt"), configured.settings.get("prompt")
+        )
+    return configured
