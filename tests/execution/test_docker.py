@@ -12,6 +12,7 @@ from engine_rig import PYTHON_IMAGE, SHELL_IMAGE
 
 from benchseal.execution.sandboxes import docker_engine
 from benchseal.execution.sandboxes.choice import obstacle
+from benchseal.limits import GB
 from support.harnesses import stored_answers, write_harness
 
 SMALL = ("--dataset", "sample", "--tasks", "conv-1", "--limit", "3", "--run-id", "r", "--json")
@@ -70,6 +71,13 @@ def test_a_container_that_someone_kills_is_unmeasured(docker, engine, cli, provi
     harness = write_harness("h", "from kit.llm import ask; ask('?')")
     report = cli("run", *IN_DOCKER, "--harness", harness, "--model", "m", exit_code=1).json
     assert "The container was lost" in json.dumps(report["tasks"])
+
+
+def test_the_kernel_caps_a_containers_memory_whatever_process_1_does(docker, engine, cli, provider):
+    provider.respond = lambda seen: json.dumps(engine.inspect_container(engine.containers()[0])["HostConfig"])
+    harness = write_harness("h", "from kit.llm import ask; save({'0': ask('?')})")
+    cli("run", *IN_DOCKER, "--harness", harness, "--model", "m", "--sandbox-memory", "1")
+    assert json.loads(stored_answers("runs/r")["0"])["Memory"] > GB
 
 
 def test_only_our_own_stale_containers_are_swept(docker, engine, monkeypatch):
