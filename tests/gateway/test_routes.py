@@ -130,3 +130,13 @@ def test_a_write_is_repeated_only_when_that_is_safe(through, provider, pauses, h
     provider.respond = lambda seen: DROP if len(provider.seen) == 1 else {}
     status, _ = through(raw("POST", "/services/store/write", b"x", **headers))
     assert (status, len(provider.seen)) == (200 if sent == 2 else 503, sent)
+
+
+@pytest.mark.parametrize(
+    ("method", "failures", "status", "sent"), [("GET", 3, 200, 4), ("GET", 99, 500, 4), ("POST", 1, 500, 1)]
+)
+def test_a_stores_own_error_is_tried_a_few_times_where_that_is_safe(
+    through, provider, pauses, method, failures, status, sent
+):
+    provider.respond = lambda seen: (500, b"{}", {}) if len(provider.seen) <= failures else {}
+    assert (through(raw(method, "/services/store/search"))[0], len(provider.seen)) == (status, sent)

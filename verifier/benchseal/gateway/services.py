@@ -27,6 +27,7 @@ _NOT_PASSED_ON = (
     "expect",
 )
 _HEADER = re.compile(r"([\w-]+):\s*([ -~]+)", re.ASCII)
+_TRIES_AFTER_500 = 4
 _RETRY_ID = re.compile(r"idempotency|attempt-id", re.IGNORECASE)
 
 
@@ -83,7 +84,7 @@ async def relay(network: Network, service: Service, request: ServiceRequest, mos
             fault, untouched = response, response.unreachable
         elif response.status == 401:
             return Fatal(f"The service {service.name} refused the key (HTTP 401). Check {service.variable}_HEADER.")
-        elif response.status in (429, 503) or (response.status in (502, 504) and request.may_be_repeated):
+        elif _is_worth_repeating(request, response.status, is_late=tries >= min(most_tries, _TRIES_AFTER_500)):
             fault, untouched = Passing(f"HTTP {response.status}", hinted_wait(response.headers)), True
         else:
             return Reply(response.status, _stored(response), seconds=time.monotonic() - sent)
@@ -95,6 +96,12 @@ async def relay(network: Network, service: Service, request: ServiceRequest, mos
             break
         await asyncio.sleep(pause(fault, tries, 1 if fault.unreachable else 30))
     raise OutageError(f"The service {service.name} failed ({fault.cause}; {tries} tries). Check it and its URL.")
+
+
+def _is_worth_repeating(request: ServiceRequest, status: int, is_late: bool) -> bool:
+    """A 500 may come from load or from the request. One that stays is the store's answer, and goes to the harness."""
+    is_passing = status in (502, 504) or (status == 500 and not is_late)
+    return status in (429, 503) or (is_passing and request.may_be_repeated)
 
 
 def _stored(response: Response) -> dict[str, str]:
