@@ -49,6 +49,7 @@ def test_a_new_harness_runs_at_once(cli, bwrap):
     ("code", "reason", "keeps_answers"),
     [
         ("raise ValueError('boom')", "ValueError: boom", True),
+        ("import numpy", "lists under `requirements`.", True),
         ("time.sleep(60)", "timed out", True),
         ("(OUT / 'answers.json').write_text('{\"0\": ')", "line 1, column 7", False),
         ("(OUT / 'answers.json').write_text('[' * 99999)", "nested", False),

@@ -178,4 +178,5 @@ class _Work:
         if not self.failures:
             return None
         times = f" ({len(self.failures)} failures in all.)" if len(self.failures) > 1 else ""
-        return f"The harness {self.failures[0].rstrip('.')}.{times}"
+        first = self.failures[0]
+        return f"The harness {first}{'' if first.endswith(('.', '?', '!')) else '.'}{times}"

@@ -24,7 +24,8 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     if comparison.p_value is not None:
         reading = "more than" if comparison.p_value < 1 - LEVEL else "within"
         flips = f"sign-flip test over {len(comparison.conversations)} conversations"
-        yield Paragraph(f"Two-sided {flips}: p-value {chance(comparison.p_value)}, {reading} what chance would give.")
+        meaning = f"The difference is {reading} what chance would give."
+        yield Paragraph(f"Two-sided {flips}: p-value {chance(comparison.p_value)}. {meaning}")
     yield from (Paragraph(note, "warning") for note in comparison.notes)
     if len(comparison.categories) > 1:
         yield _categories(comparison.categories)

@@ -87,6 +87,8 @@ def _failures(report: Report) -> Iterator[Block]:
         yield Paragraph(
             f"{which} {'not measured' if status == 'unmeasured' else 'scored as written'}. {reason}", "warning"
         )
+    if report.run and any(status == "measured" for status, _ in tasks_by_cause):
+        yield Paragraph("All that the harness printed is in the run's folder, as attempts/TASK/TRIAL/log.txt.", "quiet")
 
 
 def _between_controls(report: Report) -> Table:
