@@ -17,7 +17,7 @@ experiments:
     memory_system: {type: hybrid, top_k: 10}
   - name: mem0
     memory_system: {type: mem0, top_k: 10}
-  - name: hipporag  # installs about 4 GB on first use
+  - name: hipporag  # installs 5.6 GB on first use
     memory_system: {type: hipporag, top_k: 10}
   - name: lexical-as-a-tool
     agent: {memory_strategy: tool_use, model_id: gpt-4.1-mini}

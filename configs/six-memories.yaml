@@ -16,5 +16,5 @@ experiments:
     memory_system: {type: hybrid, top_k: 10}
   - name: mem0
     memory_system: {type: mem0, top_k: 10}
-  - name: hipporag  # installs about 4 GB on first use
+  - name: hipporag  # installs 5.6 GB on first use
     memory_system: {type: hipporag, top_k: 10}

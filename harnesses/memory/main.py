@@ -8,7 +8,7 @@ from memory_store import Settings, Store, clean_up, prime
 from kit.memory import StoreError
 from kit.task import load_questions, load_settings
 
-CHOICES = {"unit": ("turn", "session"), "reader": ("auto", "none")}
+CHOICES = {"unit": ("turn", "session"), "reader": ("auto", "tools", "none")}
 
 
 def check(settings: Settings) -> None:
@@ -28,10 +28,17 @@ def answer(settings: Settings) -> None:
     from kit.answers import answer_all
 
     stateful = os.environ.get("BENCHSEAL_DELIVERY") == "stateful"
+    reader = Reader(settings, keep_history=stateful)
     # Every recall runs on the thread that made the memory, as sqlite and event loops demand. Only reading is parallel.
     with Store(settings, save_changes=stateful) as store:
-        recalled = {each: Recalled.by(store.recall, each.question, settings["top_k"]) for each in load_questions()}
-    reader = Reader(settings, keep_history=stateful)
+
+        def recall(question: str) -> Recalled:
+            return Recalled.by(store.recall, question, settings["top_k"])
+
+        if settings["reader"] == "tools":
+            answer_all(lambda asked: reader.answer(asked.question, recall(asked.question), recall), threads=1)
+            return
+        recalled = {each: recall(each.question) for each in load_questions()}
     answer_all(lambda question: reader.answer(question.question, recalled[question]))
 
 

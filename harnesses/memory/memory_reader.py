@@ -30,40 +30,45 @@ class Recalled:
         except Exception as error:  # it costs this question its answer, and no other
             return cls(failure=error)
 
+    def text(self) -> str:
+        if self.failure:
+            raise self.failure
+        return "\n".join(hit.text for hit in self.hits)
+
 
 class Reader:
     def __init__(self, settings: Settings, *, keep_history: bool) -> None:
         self._settings = settings
         self._history = own_file("history.jsonl") if keep_history else None
 
-    def answer(self, question: str, recalled: Recalled) -> Answer:
-        if recalled.failure:
-            raise recalled.failure
-        hits = recalled.hits
-        context = "\n".join(hit.text for hit in hits)
+    def answer(self, question: str, recalled: Recalled, recall: Callable[[str], Recalled] | None = None) -> Answer:
+        """With `recall`, a model may search for more."""
+        recalls, context = [recalled], recalled.text()
+
+        def search(query: str) -> str:
+            assert recall
+            recalls.append(recall(query))
+            return recalls[-1].text()
+
         if self._settings["reader"] == "none":
             text = ""
         elif model_name():
-            text = self._ask_model(question, context)
+            text = self._ask_model(question, context, search if recall else None)
         else:
-            text = self._read_by_rule(question, hits)
-        ids = list(dict.fromkeys(source for hit in hits for source in hit.ids))
-        trace: dict[str, object] = {
-            "recall_seconds": round(recalled.seconds, 6),
-            "context_tokens": round(len(context) / CHARACTERS_PER_TOKEN),
-        }
-        if unsourced := [hit.text for hit in hits if not hit.ids]:
-            trace["recalled"] = unsourced
-        return Answer(text, None if hits and not ids else ids, trace)
+            text = self._read_by_rule(question, recalled.hits)
+        return _traced(text, recalls)
 
-    def _ask_model(self, question: str, context: str) -> str:
+    def _ask_model(self, question: str, context: str, search: Callable[[str], str] | None) -> str:
+        from memory_tool import converse
+
         from kit.llm import chat
 
         instructions = self._settings["instructions"]
         system = [{"role": "system", "content": instructions}] if instructions else []
         earlier = self._history.read_bytes().splitlines() if self._history and self._history.exists() else []
         prompt = fill(self._settings["prompt"], context=context, question=question)
-        text = chat([*system, *map(json.loads, earlier), {"role": "user", "content": prompt}]).text
+        messages = [*system, *map(json.loads, earlier), {"role": "user", "content": prompt}]
+        text = converse(messages, search) if search else chat(messages).text
         if self._history:
             with self._history.open("a") as file:
                 for role, content in (("user", question), ("assistant", text or "(no answer)")):
@@ -89,3 +94,15 @@ class Reader:
             turns[session.id] = [(turn, session.date) for turn in session.turns]
             turns.update({turn.id: [(turn, session.date)] for turn in session.turns})
         return turns
+
+
+def _traced(text: str, recalls: Sequence[Recalled]) -> Answer:
+    hits = [hit for recalled in recalls for hit in recalled.hits]
+    ids = list(dict.fromkeys(source for hit in hits for source in hit.ids))
+    trace: dict[str, object] = {
+        "recall_seconds": round(sum(recalled.seconds for recalled in recalls), 6),
+        "context_tokens": round(sum(len(recalled.text()) for recalled in recalls) / CHARACTERS_PER_TOKEN),
+    }
+    if unsourced := [hit.text for hit in hits if not hit.ids]:
+        trace["recalled"] = unsourced
+    return Answer(text, None if hits and not ids else ids, trace)

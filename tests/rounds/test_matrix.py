@@ -65,7 +65,7 @@ def test_the_smoke_matrix_leaves_runs_and_a_rollup(cli, sample):
 def test_the_shipped_matrices_can_be_planned(name, size, judges, provider):
     _, experiments = read_matrix(CONFIGS / f"{name}.yaml")
     plans = [plan_experiment(written, RunSpec(dataset="sample", sandbox="none")) for written in experiments]
-    assert len({plan.harness.memory for plan in plans}) == size
+    assert len({(plan.harness.memory, plan.harness.settings["reader"]) for plan in plans}) == size
     assert {len(plan.spec.judge_models) for plan in plans} == {judges}
 
 
@@ -89,6 +89,28 @@ def test_each_part_reaches_the_model_and_paths_are_relative_to_their_file(cli, p
     system, user = (message["content"] for message in provider.seen[0].json["messages"])
     assert (system, user[0], user.count("\n")) == ("Be brief.", "<", 1)
     assert rows("a")[0]["judges"] == {"j1 (strict)": True, "j2 (strict)": True}
+
+
+def test_with_tool_use_the_model_searches_the_experiments_own_memory(cli, provider):
+    Path("echo.py").write_text(
+        "class Echo:\n    def retain(self, session): pass\n    def recall(self, question, k): return [f'<{question}>']"
+    )
+    arguments = ['{"query": "boats"}', "not JSON", '{"query": 3}', '{"query": "cats"}']
+
+    def respond(seen):
+        if seen.json.get("tool_choice") == "none":
+            return "at last"
+        function = {"name": "search_memory", "arguments": arguments[len(seen.json["messages"]) // 2]}
+        return completion(None, tool_calls=[{"id": "1", "type": "function", "function": function}])
+
+    provider.respond = respond
+    matrix("  - {name: a, agent: {model_id: m, memory_strategy: tool_use}, memory_system: {type: echo.py}}")
+    cli(*RUN, "--questions", "conv-1/0", "--sandbox", "none")
+    results = [message["content"] for message in provider.seen[-1].json["messages"] if message["role"] == "tool"]
+    assert (results[0], results[3]) == ("<boats>", "<cats>")
+    assert all("There is one tool" in result for result in results[1:3])
+    assert [row["answer"] for row in rows("a")] == ["at last"]
+    assert "<cats>" in cli("show", next(Path("runs").glob("*/a")), "conv-1/0", "--json").json["recalled"]
 
 
 def test_failed_experiments_do_not_stop_the_others_and_resume_mends_them(cli, provider, monkeypatch):
@@ -156,7 +178,6 @@ BOMB = "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n}, ' * 9
         (f"{BENCHMARK}{ONE}{LEXICAL}    agent_config_file: a.yaml", "line 8: There is no file a.yaml"),
         (f"{BENCHMARK}{ONE}{LEXICAL}    agent_config_file: typo.yaml", "typo.yaml, line 2: unknown key 'model'"),
         (f"{BENCHMARK}{ONE}{LEXICAL}    agent: {{memory_strategy: tool-use}}", "Did you mean 'tool_use'?"),
-        (f"{BENCHMARK}{ONE}    agent: {{memory_strategy: tool_use}}\n    memory_system: {{type: mem0}}", "no other"),
         (f"{BENCHMARK}{ONE}", "line 6: There is no memory part"),
         (f"{BENCHMARK}  evaluator: {{judge_model_id: j}}\n{ONE}{LEXICAL}", "judge_prompt' is missing"),
         (f"{BENCHMARK.replace('{context}', '')}{ONE}{LEXICAL}", "line 4: The prompt lacks {context}"),

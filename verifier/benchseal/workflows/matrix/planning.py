@@ -21,8 +21,6 @@ from benchseal.workflows.matrix.reading import Placed, Written
 from benchseal.workflows.running.plan import Plan, plan_run
 from benchseal.workflows.running.run import check_access
 
-_SEARCHED_BY_TOOL = "lexical"
-
 
 def plan_experiment(written: Written, flags: RunSpec) -> Plan:
     """A flag that was typed wins over the file."""
@@ -65,15 +63,9 @@ def _agent_fields(part: Placed[Agent], memory: Placed[MemorySystem] | None) -> d
         "services": memory.value.services if memory else {},
     }
     if agent.harness and agent.memory_strategy:
-        raise part.fault("`memory_strategy` picks a harness, and so does `harness`. Keep one.", "harness")
-    if agent.memory_strategy == "tool_use":
-        if memory and memory.value.type != _SEARCHED_BY_TOOL:
-            raise memory.fault(
-                f"With tool_use the agent searches the {_SEARCHED_BY_TOOL} index, and no other memory. "
-                "Use memory_strategy: deterministic.",
-                "type",
-            )
-        return fields | {"harness": "loop"}
+        raise part.fault(
+            "`memory_strategy` is for the memory harness, and `harness` names another. Keep one.", "harness"
+        )
     if not (memory or agent.harness):
         raise part.fault("There is no memory part. Add `memory_system`, such as {type: lexical}, or name a `harness`.")
     harness = _name_or_path(part, "harness", harnesses.bundled_names()) if agent.harness else "memory"
@@ -107,6 +99,8 @@ def _model_name(model_id: str) -> str:
 
 
 def _settings(written: Written) -> Iterator[tuple[Placed[Any], tuple[str, ...], JsonValue]]:
+    if written.agent.value.memory_strategy == "tool_use":
+        yield written.agent, ("memory_strategy", "reader"), "tools"
     parts: list[tuple[Placed[Any] | None, str]] = [(written.agent, "instructions"), (written.memory, "top_k")]
     for part, own_key in ((part, key) for part, key in parts if part):
         if (value := getattr(part.value, own_key)) is not None:
