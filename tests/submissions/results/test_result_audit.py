@@ -2,6 +2,7 @@ import pytest
 from result_files import as_lines, grouped, save
 
 from benchseal.datasets.errata import load_errata
+from support.datasets import conversations, write_dataset
 
 NAMES_IN_THE_PAPERS_ORDER = {1: "single-hop", 2: "temporal", 3: "multi-hop", 4: "open-domain", 5: "adversarial"}
 ACCURACY = 26 / 40
@@ -42,6 +43,14 @@ def test_each_fault_gives_its_finding_and_no_other(verify, rows, code):
     assert codes(result) == {code: count}
     assert result.json["findings"][0]["evidence"]
     verify(path, "--strict", exit_code=1)
+
+
+def test_a_category_that_a_conversation_does_not_have_is_not_dropped(cli):
+    first, second = conversations(2)
+    first["qa"] = [row for row in first["qa"] if row["category"] != 3]
+    rows = [{"question": row["question"], "prediction": "a guess"} for row in first["qa"]]
+    result = cli("verify", save("r.json", rows), "--dataset", write_dataset("ours", [first, second]), "--json")
+    assert codes(result) == {"dropped-questions": 20}
 
 
 def test_an_honest_summary_raises_no_alarm(verify, rows):

@@ -29,7 +29,9 @@ def audit_rows(alignment: Alignment, fields: Fields, slots: Sequence[Slot]) -> I
 
 def _dropped(present: set[Slot], slots: Sequence[Slot], is_judged: bool) -> Iterator[Finding]:
     sizes, kept = Counter(slot.gold.category for slot in slots), Counter(slot.gold.category for slot in present)
-    gone = [c for c in sorted(sizes) if kept[c] / sizes[c] <= _STRAY_SHARE * len(present) / len(slots)]
+    tasks = {slot.key.task_id for slot in present}
+    on_offer = {slot.gold.category for slot in slots if slot.key.task_id in tasks or not tasks}
+    gone = [c for c in sorted(on_offer) if kept[c] / sizes[c] <= _STRAY_SHARE * len(present) / len(slots)]
     if gone:
         listed = " and ".join(f"{category.value} ({category.label})" for category in gone)
         yield finding(
