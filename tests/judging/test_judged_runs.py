@@ -127,3 +127,14 @@ def test_report_leaves_a_running_run_and_a_read_only_folder_alone(cli, monkeypat
     monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)  # permissions would not bind root
     assert cli("report", "r", "--json").json == report
     assert not Path("runs/r/report.json").exists()
+
+
+def test_the_prompt_is_read_once_so_it_may_be_a_pipe(cli, provider):
+    provider.respond = lambda seen: "CORRECT"
+    reading, writing = os.pipe()
+    os.write(writing, b"Be strict.")
+    os.close(writing)
+    with os.fdopen(reading):
+        flags = ("--dataset", "sample", "--limit", 1, "--judge-model", "j", "--judge-prompt", f"/dev/fd/{reading}")
+        (judge,) = cli("run", *flags, "--json").json["judges"]
+    assert judge["prompt"]["text"] == "Be strict."

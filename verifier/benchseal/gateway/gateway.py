@@ -61,9 +61,13 @@ class Gateway:
 
     def load_prices(self, *providers: Provider) -> None:
         """The table takes a while to load. A thread does that once the first sandbox is on its way."""
-        loop = asyncio.get_running_loop()
+
+        def load(provider: Provider) -> None:
+            time.sleep(0.05)  # in the thread: a timer could fire after a short run has shut the threads down
+            self.prices.cost(provider, Tokens(1, 1))
+
         for provider in providers:
-            loop.call_later(0.05, loop.run_in_executor, None, self.prices.cost, provider, Tokens(1, 1))
+            asyncio.get_running_loop().run_in_executor(None, load, provider)
 
     def stop(self, reason: str) -> OutageError:
         self.stop_reason = self.stop_reason or reason

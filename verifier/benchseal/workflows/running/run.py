@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -20,7 +20,7 @@ from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
 from benchseal.waiting import first_of
 from benchseal.workflows.judging.panel import Panel
-from benchseal.workflows.judging.seats import appoint, check_seats
+from benchseal.workflows.judging.seats import Seat, appoint, check_seats
 from benchseal.workflows.running.attempts import attempt_key, for_each, open_stage
 from benchseal.workflows.running.claim import claimed_folder
 from benchseal.workflows.running.plan import Plan
@@ -49,13 +49,12 @@ def run_plan(plan: Plan) -> Finished:
     source = RunFolder.open(plan.spec.reuse_state) if plan.spec.reuse_state else None
     if source:
         check_reusable(source, plan)
-    check_access(plan)
-    interrupted = False
+    seats, interrupted = check_access(plan), False
     with claimed_folder(plan) as folder:
         plan = replace(plan, seed=folder.record.seed)
         folder.set_status(RunStatus(state="running"))
         try:
-            stop_reason = run_until_signal(_do_the_rest(plan, folder, source))
+            stop_reason = run_until_signal(_do_the_rest(plan, folder, source, seats))
         except InterruptError as error:
             stop_reason, interrupted = str(error), True
         except BenchsealError:
@@ -69,14 +68,15 @@ def run_plan(plan: Plan) -> Finished:
     return Finished(folder.path, report, stop_reason, interrupted)
 
 
-def check_access(plan: Plan) -> None:
-    """Find out before any work whether a run lacks a key, a price or a judge's prompt."""
+def check_access(plan: Plan) -> list[Seat]:
+    """Find out before any work whether a run lacks a key, a price or a judge's prompt. Returns its judges."""
     Gateway(plan.spec).check(*plan.access.providers)
-    check_seats(plan.spec, appoint(plan.spec))
-
-
-async def _do_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | None) -> str | None:
     seats = appoint(plan.spec)
+    check_seats(plan.spec, seats)
+    return seats
+
+
+async def _do_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | None, seats: Sequence[Seat]) -> str | None:
     attempts = [at for _, at in folder.attempts(plan.exam)]
     measured = [at for at in attempts if at.is_measured()]
     spent = usage_in(at.calls for at in attempts)
