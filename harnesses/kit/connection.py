@@ -1,7 +1,7 @@
 """One open connection to the gateway for each thread.
 
-The gateway always states a reply's length, so this is all the HTTP that it takes. `http.client` would double the CPU
-of a harness that does little but call.
+The gateway always states a reply's length, so this is all the HTTP that it takes. With `http.client`, the sandboxes
+of a full-context pass took about a third more CPU.
 """
 
 import os

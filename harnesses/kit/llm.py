@@ -47,7 +47,10 @@ def _encode(messages: Sequence[Message], options: Mapping[str, object]) -> bytes
 
 
 def _complete(request: bytes) -> Reply:
-    completion = _post("/chat/completions", request)
+    status, body = post("/chat/completions", request)
+    if status != 200:
+        raise CallError(f"The model call was refused with HTTP {status}: {_error_message(body)}")
+    completion = json.loads(body)
     try:
         return _reply(completion["choices"][0]["message"])
     except (LookupError, TypeError, AttributeError):
@@ -70,13 +73,6 @@ def _tool_call(call: dict[str, Any]) -> ToolCall:
         function.get("name") or "",
         arguments if isinstance(arguments, str) else json.dumps(arguments),
     )
-
-
-def _post(route: str, request: bytes) -> Any:
-    status, body = post(route, request)
-    if status != 200:
-        raise CallError(f"The model call was refused with HTTP {status}: {_error_message(body)}")
-    return json.loads(body)
 
 
 def _error_message(body: bytes) -> str:

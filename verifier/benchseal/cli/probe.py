@@ -8,6 +8,7 @@ from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option
 from benchseal.reporting.probe import probe_blocks
 from benchseal.workflows.probe import probe_bundle, probe_harness
+from benchseal.workflows.running.start import settled
 
 _SET_BY_A_BUNDLE = ("harness", "memory", "settings", "tasks", "presentation", "delivery")
 
@@ -28,9 +29,7 @@ def probe(bundle: Path | None, sample: int, install: bool, as_json: bool, **flag
     given = given_flags(flags)
     if bundle and given.keys() & _SET_BY_A_BUNDLE:
         raise click.UsageError("A bundle brings its own harness, settings and tasks. Drop those flags, or the bundle.")
-    if flags["memory"] and "harness" not in given:
-        flags["harness"] = "memory"
-    spec = spec_from(flags)
+    spec = settled(spec_from(given))
     probed = (
         probe_bundle(bundle, spec, sample, given.get("dataset"), install) if bundle else probe_harness(spec, sample)
     )

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, score
-from benchseal.reporting.figures import chance, signed, signed_span, span
+from benchseal.reporting.figures import against_chance, chance, signed, signed_span, span
 from benchseal.scoring.comparison import Change, Comparison, Difference
-from benchseal.scoring.uncertainty import LEVEL
 
 _EXAMPLES = 5
 
@@ -22,9 +21,8 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     rows.append(("B minus A", "", signed(comparison.difference), signed_span(comparison.interval)))
     yield Table(("", "", "mean", "95% interval"), rows, highlight=2)
     if comparison.p_value is not None:
-        reading = "more than" if comparison.p_value < 1 - LEVEL else "within"
         flips = f"sign-flip test over {len(comparison.conversations)} conversations"
-        meaning = f"The difference is {reading} what chance would give."
+        meaning = f"The difference is {against_chance(comparison.p_value)}."
         yield Paragraph(f"Two-sided {flips}: p-value {chance(comparison.p_value)}. {meaning}")
     yield from (Paragraph(note, "warning") for note in comparison.notes)
     if len(comparison.categories) > 1:

@@ -2,7 +2,7 @@
 
 from benchseal.model import Usage
 from benchseal.reporting.document import count, dollars, percent
-from benchseal.scoring.uncertainty import Interval
+from benchseal.scoring.uncertainty import LEVEL, Interval
 
 
 def span(interval: Interval | None) -> str:
@@ -23,6 +23,10 @@ def signed_span(interval: Interval | None) -> str:
 
 def chance(p_value: float | None) -> str:
     return "-" if p_value is None else f"{p_value:.3f}" if p_value >= 0.001 else "<0.001"
+
+
+def against_chance(p_value: float) -> str:
+    return f"{'more than' if p_value < 1 - LEVEL else 'within'} what chance would give"
 
 
 def usage_line(usage: Usage) -> str:

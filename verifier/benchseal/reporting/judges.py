@@ -6,26 +6,27 @@ from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verba
 from benchseal.reporting.figures import percent_span, usage_line
 from benchseal.scoring.report import Agreement, ControlRate, JudgeControls, JudgeResult, Report
 
+JUDGE_FIGURES = ("accuracy", "95% interval", "questions", "F1", "words")
+
 
 def judge_blocks(report: Report) -> Iterator[Block]:
     if not report.judges:
         return
-    words = f"{report.answer_length.words:.1f}" if report.answer_length else "-"
-    rows = [
-        (
-            judge.name,
-            percent(judge.accuracy),
-            percent_span(judge.intervals.get("accuracy")),
-            f"{judge.questions:,}",
-            score(report.answerable.mean),
-            words,
-        )
-        for judge in report.judges
-    ]
-    yield Table(("judge, on answerable", "accuracy", "95% interval", "questions", "F1", "words"), rows)
+    rows = [(judge.name, *judge_figures(judge, report)) for judge in report.judges]
+    yield Table(("judge, on answerable", *JUDGE_FIGURES), rows)
     for judge in report.judges:
         yield from _remarks(judge, report)
     yield from (Paragraph(_agreement_line(pair)) for pair in report.agreement)
+
+
+def judge_figures(judge: JudgeResult, report: Report) -> tuple[str, ...]:
+    return (
+        percent(judge.accuracy),
+        percent_span(judge.intervals.get("accuracy")),
+        f"{judge.questions:,}",
+        score(report.answerable.mean),
+        f"{report.answer_length.words:.1f}" if report.answer_length else "-",
+    )
 
 
 def judge_details(report: Report) -> Iterator[Block]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, dollars, percent, score
-from benchseal.reporting.figures import chance, percent_span, signed, signed_span, span
-from benchseal.scoring.report import Report
+from benchseal.reporting.figures import chance, signed, signed_span, span
+from benchseal.reporting.judges import JUDGE_FIGURES, judge_figures
+from benchseal.scoring.report import Report, unmeasured
 from benchseal.scoring.rollup import Ranking, Rollup
 from benchseal.scoring.uncertainty import LEVEL, ONE_CONVERSATION
 
@@ -56,7 +57,7 @@ def _recall(report: Report) -> str:
 def _warnings(ranking: Ranking) -> Iterator[Block]:
     for entry in ranking.entries:
         report = entry.report
-        if lost := [task for task in report.tasks.values() if task.status == "unmeasured"]:
+        if lost := unmeasured(report):
             yield Paragraph(f"{entry.name}: {count(len(lost), 'task')} not measured. {lost[0].reason}", "warning")
         if report.run and report.run.backend == "mock":
             yield Paragraph(f"{entry.name} used the mock backend, and measures nothing.", "warning")
@@ -84,21 +85,12 @@ def _categories(ranking: Ranking) -> Table:
 def _judges(ranking: Ranking) -> Iterator[Block]:
     """By judge, since one judge's accuracy says nothing against another's."""
     rows = [
-        (
-            judge.name,
-            entry.name,
-            percent(judge.accuracy),
-            percent_span(judge.intervals.get("accuracy")),
-            f"{judge.questions:,}",
-            score(entry.report.answerable.mean),
-            f"{entry.report.answer_length.words:.1f}" if entry.report.answer_length else "-",
-        )
+        (judge.name, entry.name, *judge_figures(judge, entry.report))
         for entry in ranking.entries
         for judge in entry.report.judges
     ]
     if rows:
-        header = ("judge", "run", "accuracy", "95% interval", "questions", "F1", "words")
-        yield Table(header, sorted(rows, key=lambda row: row[0]))
+        yield Table(("judge", "run", *JUDGE_FIGURES), sorted(rows, key=lambda row: row[0]))
 
 
 def _contrasts(ranking: Ranking) -> Iterator[Block]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from benchseal.datasets.keys import Category
 from benchseal.errors import UsageError
-from benchseal.scoring.report import JudgeResult, Report, Scores
+from benchseal.scoring.report import JudgeResult, Report, Scores, unmeasured
 from benchseal.scoring.tables import ANSWERABLE, GROUPS, Row, ScoreTable
 
 MEASURES = ("f1", "judge", "recall", *GROUPS)
@@ -39,7 +39,7 @@ def measure(on: str, sides: Sequence[Named]) -> Measured:
 
 def _unmeasured(sides: Sequence[Named]) -> Iterator[str]:
     for name, report in sides:
-        if lost := [task for task in report.tasks.values() if task.status == "unmeasured"]:
+        if lost := unmeasured(report):
             cause = lost[0].reason or "No cause is given."
             yield f"In {name}, {len(lost)} of {len(report.tasks)} tasks are not measured. {cause}"
 

@@ -215,5 +215,8 @@ class Report(Stored):
     @property
     def holds(self) -> bool:
         """Every task is measured, and no judge error remains."""
-        measured = all(task.status == "measured" for task in self.tasks.values())
-        return measured and all(judge.finished for judge in self.judges)
+        return not unmeasured(self) and all(judge.finished for judge in self.judges)
+
+
+def unmeasured(report: Report) -> list[TaskResult]:
+    return [task for task in report.tasks.values() if task.status == "unmeasured"]

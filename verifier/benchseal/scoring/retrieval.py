@@ -118,6 +118,14 @@ def turn_recall(key: AnswerKey, gold: Gold, ids: Sequence[str]) -> float | None:
     return _Layout(key.conversation).marks(gold, ids).turn_recall if gold.evidence else None
 
 
+def evidence_ranks(evidence: Iterable[str], ids: Sequence[str], session_of: Mapping[str, str]) -> list[int | None]:
+    """Where among the ids each evidence turn, or its session, first stands."""
+    return [
+        min((ids.index(source) + 1 for source in (turn, session_of[turn]) if source in ids), default=None)
+        for turn in evidence
+    ]
+
+
 def measure_retrieval(
     pairs: Iterable[tuple[AnswerKey, Mapping[int, Sequence[str]]]], ks: Sequence[int]
 ) -> Retrieval | None:

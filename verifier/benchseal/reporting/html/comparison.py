@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from benchseal.reporting.comparison import comparison_blocks
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, score
-from benchseal.reporting.figures import signed, signed_span
+from benchseal.reporting.figures import against_chance, signed, signed_span
 from benchseal.reporting.html.charts import Axis, Bar, Bars
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.page import Finding, Page, Part, Section
@@ -21,7 +21,6 @@ from benchseal.reporting.html.parts import (
 from benchseal.reporting.html.sheets import Marking
 from benchseal.scoring.comparison import Change, Comparison, Difference
 from benchseal.scoring.report import Report
-from benchseal.scoring.uncertainty import LEVEL
 
 
 def side_names(comparison: Comparison) -> tuple[str, str]:
@@ -63,8 +62,7 @@ def _finding(comparison: Comparison) -> Finding:
     label = "B minus A" + (f", 95% interval {signed_span(comparison.interval)}" if comparison.interval else "")
     meaning = f"B won {count(len(comparison.won), 'question')} and lost {len(comparison.lost):,}."
     if comparison.p_value is not None:
-        beyond = comparison.p_value < 1 - LEVEL
-        meaning += f" The difference is {'more than' if beyond else 'within'} what chance would give."
+        meaning += f" The difference is {against_chance(comparison.p_value)}."
     gate = {"pass": " The gate passes.", "regression": " The gate fails."}.get(comparison.outcome, "")
     return Finding(signed(comparison.difference), label, meaning + gate)
 

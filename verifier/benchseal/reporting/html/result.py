@@ -24,7 +24,7 @@ from benchseal.reporting.html.sheets import Marking
 from benchseal.reporting.judges import judge_blocks
 from benchseal.reporting.rounds import curve_blocks
 from benchseal.reporting.sections import detail_blocks
-from benchseal.scoring.report import JudgeResult, Report, RoundPoint
+from benchseal.scoring.report import JudgeResult, Report, RoundPoint, unmeasured
 from benchseal.scoring.uncertainty import Interval
 
 _MEANS = ("question-micro mean", "conversation mean")
@@ -78,7 +78,7 @@ def _no_overall_mean(report: Report) -> Finding:
     if (answerable := report.answerable).mean is not None:
         label = f"F1 on {count(answerable.questions, 'answerable question')}"
         return Finding(score(answerable.mean), _with_interval(label, report.intervals.get("answerable")))
-    lost = sum(task.status == "unmeasured" for task in report.tasks.values())
+    lost = len(unmeasured(report))
     hint = "What is not measured never counts as zero. Finish the run with --resume."
     return Finding("No score", f"{lost} of {count(len(report.tasks), 'conversation')} not measured", hint)
 

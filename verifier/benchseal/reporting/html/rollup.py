@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchseal.reporting.document import Heading, Paragraph, Table, count, score
-from benchseal.reporting.figures import signed
+from benchseal.reporting.figures import against_chance, signed
 from benchseal.reporting.html.charts import Bars
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.page import Finding, Page, Part, Section
@@ -22,7 +22,6 @@ from benchseal.reporting.html.parts import (
 from benchseal.reporting.html.sheets import Marking
 from benchseal.reporting.rollup import rollup_blocks
 from benchseal.scoring.rollup import Ranking, Rollup
-from benchseal.scoring.uncertainty import LEVEL
 
 
 def rollup_page(rollup: Rollup, markings: Sequence[Marking]) -> Page:
@@ -60,7 +59,7 @@ def _finding(ranking: Ranking) -> Finding:
     meaning = f"That is {signed(mean - next_mean)} against the next, {others[0].name}"
     for contrast in ranking.contrasts:
         if {contrast.a, contrast.b} == {best.name, others[0].name} and contrast.corrected_p_value is not None:
-            meaning += f": {'more than' if contrast.corrected_p_value < 1 - LEVEL else 'within'} what chance would give"
+            meaning += f": {against_chance(contrast.corrected_p_value)}"
     return Finding(score(mean), f"the highest question-micro mean, by {best.name}", f"{meaning}.")
 
 

@@ -9,6 +9,7 @@ from benchseal.datasets.keys import AnswerKey, Gold
 from benchseal.model import QuestionTrace
 from benchseal.scoring.judges.judge import Judgement, Place
 from benchseal.scoring.report import Report
+from benchseal.scoring.retrieval import evidence_ranks
 from benchseal.scoring.verdict import Exam, QuestionVerdict, Verdict
 
 _ENOUGH_F1 = 0.5
@@ -95,10 +96,7 @@ def _sessions(key: AnswerKey) -> dict[str, str]:
 def _ranks(gold: Gold, ids: Sequence[str] | None, session_of: Mapping[str, str]) -> list[int | None] | None:
     if ids is None or (ids and session_of.keys().isdisjoint(ids)):
         return None
-    return [
-        min((ids.index(source) + 1 for source in (turn, session_of[turn]) if source in ids), default=None)
-        for turn in gold.evidence
-    ]
+    return evidence_ranks(gold.evidence, ids, session_of)
 
 
 def _fault(gold: Gold, ranks: Sequence[int | None] | None) -> Outcome:

@@ -20,6 +20,7 @@ from benchseal.scoring.report import (
     JudgeResult,
     Report,
     Scores,
+    unmeasured,
 )
 from benchseal.scoring.tables import ANSWERABLE, ScoreTable, question_id
 from benchseal.scoring.uncertainty import cohens_kappa
@@ -40,8 +41,7 @@ def with_judges(
 
 def _result(report: Report, exam: Exam, judge: Judge, usage: Usage, judged: _Judged) -> JudgeResult:
     failed = [judgement for judgement in judged.values() if judgement.correct is None]
-    measured = all(task.status == "measured" for task in report.tasks.values())
-    scores = _scores(judged) if measured and not failed else {}
+    scores = {} if unmeasured(report) or failed else _scores(judged)
     table = ScoreTable.of(exam, scores)
     answerable = table.only(ANSWERABLE)
     on_controls = {}

@@ -13,7 +13,7 @@ from benchseal.execution.signals import InterruptError, run_until_signal
 from benchseal.gateway.record import usage_in
 from benchseal.model import Harness
 from benchseal.reporting.document import shorten
-from benchseal.scoring.report import Means, Report, RoundPoint
+from benchseal.scoring.report import Means, Report, RoundPoint, unmeasured
 from benchseal.workflows.rounds.folder import RoundFolder, RoundRecord
 from benchseal.workflows.rounds.improver import run_improver
 from benchseal.workflows.rounds.revision import difference, lend, take_back
@@ -140,7 +140,7 @@ class Course:
         plan = self.series.member(plan, path.relative_to(self.series.path).as_posix())
         finished = run_plan(within_budget(plan, self.calls(but_in=path)))
         if not finished.report.complete or finished.interrupted:
-            lost = (task.reason for task in finished.report.tasks.values() if task.status == "unmeasured")
+            lost = (task.reason for task in unmeasured(finished.report))
             raise (InterruptError if finished.interrupted else BenchsealError)(finished.stop_reason or next(lost))
         return finished.report
 

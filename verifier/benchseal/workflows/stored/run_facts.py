@@ -12,7 +12,7 @@ from benchseal.gateway.record import read_calls, with_requests
 from benchseal.model import QuestionTrace, Usage
 from benchseal.reporting.document import count, shorten
 from benchseal.scoring.report import MemoryFigures, Prompt, RunFacts, SeenRequest
-from benchseal.scoring.retrieval import Retrieval, measure_retrieval
+from benchseal.scoring.retrieval import Retrieval, evidence_ranks, measure_retrieval
 from benchseal.scoring.summary import mean
 from benchseal.scoring.verdict import Exam
 from benchseal.storage import sha256
@@ -131,14 +131,10 @@ def _seen_request(folder: AttemptFolder) -> SeenRequest | None:
 
 
 def _evidence_ranks(key: AnswerKey, retrieved: Mapping[int, Sequence[str]]) -> dict[str, tuple[int | None, ...]]:
-    """Where each evidence turn, or its session, was first retrieved. Recall at any k follows from that."""
+    """Recall at any k follows from these. As in recall, an id that comes again takes no rank."""
     session_of = {turn.id: session.id for session in key.conversation.sessions for turn in session.turns}
-
-    def rank(turn: str, ids: Sequence[str]) -> int | None:
-        return next((n for n, source in enumerate(dict.fromkeys(ids), 1) if source in (turn, session_of[turn])), None)
-
     return {
-        str(gold.index): tuple(rank(turn, retrieved[gold.index]) for turn in dict.fromkeys(gold.evidence))
+        str(gold.index): tuple(evidence_ranks(gold.evidence, list(dict.fromkeys(retrieved[gold.index])), session_of))
         for gold in key.golds
         if gold.answerable and gold.evidence and gold.index in retrieved
     }
