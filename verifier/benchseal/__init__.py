@@ -23,7 +23,11 @@ def run(**flags: Any) -> "Report":
     from benchseal.workflows.running.start import start
 
     given = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in flags.items()}
-    return start(validate(given, RunSpec, "benchseal.run")).report
+    spec = validate(given, RunSpec, "benchseal.run")
+    finished = start(spec)
+    if spec.strict and finished.report.has_failures:
+        raise BenchsealError(f"The run had failures, and `strict` allows none. The report in {finished.path} has them.")
+    return finished.report
 
 
 def verify(path: str | os.PathLike[str], *, dataset: str | None = None, task_id: str | None = None) -> "Report":

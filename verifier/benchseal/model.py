@@ -138,6 +138,7 @@ class RunSpec(Value):
     cluster: str | None = None
     jobs: int | None = Field(None, ge=1)
     timeout: float = Field(1800, gt=0)
+    strict: bool = False
 
     run_id: str | None = None
     runs_root: Path = Path("runs")
@@ -160,6 +161,7 @@ class QuestionTrace(Value):
     recall_seconds: float | None = Field(None, ge=0)
     context_tokens: int | None = Field(None, ge=0)
     recalled: tuple[str, ...] = ()
+    problem: Literal["cut_off", "filtered", "too_long"] | None = None  # how the model failed on it
 
 
 class Attempt(Stored):

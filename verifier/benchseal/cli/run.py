@@ -34,7 +34,9 @@ def _run_one(spec: RunSpec, dry_run: bool, as_json: bool) -> None:
         emit(estimate, estimate_blocks(estimate), as_json)
     else:
         finished = start.start(spec)
-        _emit_saved(finished.report, summary_blocks(finished.report), finished.path, as_json, holds=finished.holds)
+        report = finished.report
+        refused = spec.strict and report.has_failures
+        _emit_saved(report, summary_blocks(report), finished.path, as_json, holds=finished.holds, refused=refused)
 
 
 def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> None:
@@ -48,10 +50,15 @@ def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> No
         emit(estimate, [*estimate_blocks(estimate), experiment_estimates(estimate.experiments)], as_json)
     else:
         matrix = run_matrix(config, spec)
-        _emit_saved(matrix.rollup, rollup_blocks(matrix.rollup), matrix.path, as_json, holds=matrix.rollup.complete)
+        rollup = matrix.rollup
+        refused = spec.strict and any(entry.report.has_failures for each in rollup.rankings for entry in each.entries)
+        _emit_saved(rollup, rollup_blocks(rollup), matrix.path, as_json, holds=rollup.complete, refused=refused)
 
 
-def _emit_saved(result: object, blocks: Iterable[Block], path: Path, as_json: bool, *, holds: bool) -> None:
+def _emit_saved(
+    result: object, blocks: Iterable[Block], path: Path, as_json: bool, *, holds: bool, refused: bool
+) -> None:
     next_step = "" if holds else " Mend the cause, and give the same command with --resume."
     saved = Paragraph(f"Saved in {path}; open report.html there to explore it.{next_step}")
-    emit(result, [*blocks, saved], as_json, holds=holds)
+    strictly = [Paragraph("--strict allows no failure, so the exit code is 1.", "warning")] if refused else []
+    emit(result, [*blocks, saved, *strictly], as_json, holds=holds and not refused)

@@ -44,6 +44,21 @@ class TaskResult(Value):
     evidence_ranks: dict[Index, tuple[int | None, ...]] = Field(default_factory=dict)  # null for a turn not retrieved
 
 
+Cause = Literal["ingest", "crashed", "left_out", "too_long", "filtered", "cut_off", "empty"]
+
+
+class Failures(Value):
+    """The measured failures: those of the harness, the memory or the model. They are part of the scores."""
+
+    questions: int  # that failed in any trial
+    by_cause: dict[Cause, tuple[str, ...]]  # their ids, each under its first cause
+    attempts: int  # in which a command of the harness failed, whether or not that cost a question
+    nothing_asked: bool  # every ingest failed
+
+    def __bool__(self) -> bool:
+        return bool(self.questions or self.attempts)
+
+
 class Spread(Value):
     """Of the question-micro mean, over trials."""
 
@@ -174,16 +189,19 @@ class RoundPoint(Value):
     failure: str | None = None
     train: Means | None = None
     dev: Means | None = None
+    failed_questions: int = 0  # in both pools
     usage: Usage = Field(default_factory=Usage)
     chosen: bool = False
 
 
 class Report(Stored):
+    edition: int = Field(1, ge=1)  # of the rules that its figures follow; see editions.py
     metric: str
     signature: str
     subject: str
     dataset: DatasetRef
     presentation: Rules
+    declares_held_out: bool = False  # the dataset has such a pool, whichever questions these are
     held_out_split: bool = False
     side: Literal["train", "dev", "eval"] | None = None  # null where there is no split
     held_out_measurement: int | None = None  # 1, unless it was forced
@@ -191,6 +209,7 @@ class Report(Stored):
     complete: bool
     partial: bool
     questions: int
+    failed: Failures | None = None  # null for answers that came with no record of their run
     question_micro_mean: float | None
     conversation_mean: float | None
     answerable: Group
@@ -216,6 +235,11 @@ class Report(Stored):
     def holds(self) -> bool:
         """Every task is measured, and no judge error remains."""
         return not unmeasured(self) and all(judge.finished for judge in self.judges)
+
+    @property
+    def has_failures(self) -> bool:
+        """What `--strict` does not allow."""
+        return bool(self.failed) or any(point.chosen and point.failed_questions for point in self.rounds)
 
 
 def unmeasured(report: Report) -> list[TaskResult]:
