@@ -16,6 +16,8 @@ ANSWER_CHARACTERS = 100_000
 
 # One call through the gateway
 CALL_BYTES = 32 * MB
+REPLY_BYTES = 32 * MB
+EMBEDDINGS_REPLY_BYTES = 256 * MB  # 2,048 vectors of 3,072 numbers take about half of this
 
 # Files that users bring
 HARNESS_BYTES = 256 * MB

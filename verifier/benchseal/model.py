@@ -126,6 +126,7 @@ class RunSpec(Value):
     services: dict[str, str] = Field(default_factory=dict)
     concurrency: int = Field(32, ge=1)
     retries: int = Field(11, ge=0)
+    call_timeout: float = Field(900, gt=0, le=1e6)
     budget: float | None = Field(None, ge=0)
     prices: Path | None = None
 

@@ -12,7 +12,10 @@ from benchseal.workflows.judging.judge import estimate_judging, find_answers, su
 from benchseal.workflows.judging.judge import judge as judge_answers
 from benchseal.workflows.verify import Reading
 
-_FIELDS = ("judge_models", "judge_prompt", "judge_controls", "concurrency", "retries", "budget", "prices", "runs_root")
+_FIELDS = (
+    *("judge_models", "judge_prompt", "judge_controls"),
+    *("concurrency", "retries", "call_timeout", "budget", "prices", "runs_root"),
+)
 
 
 @click.command()

@@ -7,7 +7,10 @@ from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
 from benchseal.reporting.replay import replay_blocks, reproduction_blocks
 
-LIVE_FIELDS = ("seed", "model", "embedding_model", "services", "budget", "prices", "concurrency", "retries")
+LIVE_FIELDS = (
+    *("seed", "model", "embedding_model", "services"),
+    *("budget", "prices", "concurrency", "retries", "call_timeout"),
+)
 SANDBOX_FIELDS = ("sandbox", "sandbox_memory", "jobs", "timeout")
 
 install_option = click.option(

@@ -63,6 +63,9 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     ),
     "concurrency": _flag("--concurrency", type=int, metavar="N", help="Model calls at once, over the whole run."),
     "retries": _flag("--retries", type=int, metavar="N", help="Further tries of a call that failed."),
+    "call_timeout": _flag(
+        "--call-timeout", type=float, metavar="SECONDS", help="For one model call, not counting the server's queue."
+    ),
     "budget": _flag("--budget", type=float, metavar="USD", help="Stop before spending more than this."),
     "prices": _flag("--prices", type=_PATH, metavar="FILE", help="Your own prices, in YAML or JSON."),
     "judge_models": _flag(

@@ -50,12 +50,15 @@ def to_chat_completion(reply: Json) -> Json:
             }
             for use in uses
         ]
-    usage = reply["usage"]
+    finish_reason = _FINISH_REASONS.get(reply.get("stop_reason") or "", "stop")
+    usage = to_usage(reply["usage"])
+    return chat_completion(reply.get("model", ""), message, finish_reason, usage, reply.get("id", ""))
+
+
+def to_usage(usage: Json) -> Json:
     read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
     # Anthropic's input_tokens leaves the cache out; OpenAI's prompt_tokens includes it.
-    fields = usage_fields(usage["input_tokens"] + read + written, usage["output_tokens"], read, written)
-    finish_reason = _FINISH_REASONS.get(reply.get("stop_reason") or "", "stop")
-    return chat_completion(reply.get("model", ""), message, finish_reason, fields, reply.get("id", ""))
+    return usage_fields(usage["input_tokens"] + read + written, usage["output_tokens"], read, written)
 
 
 def _blocks(message: Json) -> list[Json]:

@@ -2,9 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
-from benchseal.gateway.calls import OutageError
+import orjson
+
+from benchseal.gateway import anthropic
+from benchseal.gateway.calls import Json, OutageError
 
 
 class BudgetError(OutageError):
@@ -31,9 +34,14 @@ class Budget:
         self._set_aside.append(worst_cost)
         try:
             yield
-        except asyncio.CancelledError:
-            self.spent += worst_cost  # the provider may bill a call that we stopped waiting for
-            raise
         finally:
             self._set_aside.remove(worst_cost)
             self._settled.set()
+
+
+def bill_in(content: bytes) -> Json:
+    """The usage that a reply of any shape states, as a chat completion states it."""
+    with suppress(AttributeError, LookupError, TypeError, ValueError):
+        usage = orjson.loads(content)["usage"]
+        return {"usage": anthropic.to_usage(usage) if "input_tokens" in usage else usage}
+    return {}

@@ -18,7 +18,7 @@ from benchseal.gateway.dialects import Outgoing, outgoing
 from benchseal.gateway.faults import Fatal, Passing, Refusal, find_fault, pause
 from benchseal.gateway.leaders import Leaders
 from benchseal.gateway.mock import mock_reply
-from benchseal.gateway.network import Network, Response
+from benchseal.gateway.network import GivenUp, Network, Response
 from benchseal.gateway.prices import Prices, Tokens
 from benchseal.gateway.providers import Provider
 from benchseal.gateway.replies import is_whole, quiet_problem, stated_cost, tokens_in
@@ -27,6 +27,7 @@ from benchseal.gateway.slots import Slots
 from benchseal.model import RunSpec, Usage
 
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
+_MOST_GIVEN_UP = 3  # tries of one call; each has taken the whole time limit or a reply's whole size
 
 
 class Gateway:
@@ -40,7 +41,8 @@ class Gateway:
         self._tries = spec.retries + 1
         self._budget = Budget(spec.budget, self.usage.cost_usd or 0.0)
         self._slots = Slots(spec.concurrency)
-        self._leaders, self._breakpoints, self._network = Leaders(), Breakpoints(), Network()
+        self._leaders, self._breakpoints = Leaders(), Breakpoints()
+        self._network = Network(spec.call_timeout, spec.concurrency)
         self._answered_at = self._warned_at = 0.0
 
     async def __aenter__(self) -> Self:
@@ -95,7 +97,7 @@ class Gateway:
                 raise self.stop(str(error)) from None
 
     async def _persist(self, call: Call, provider: Provider, out: Outgoing, leads: bool) -> Reply:
-        first_sent, cause = None, ""
+        first_sent, cause, given_up = None, "", 0
         for tries in range(1, self._tries + 1):
             async with self._slots.taken(urgent=leads or tries > 1):
                 sent = time.monotonic()
@@ -110,9 +112,11 @@ class Gateway:
                     self._slots.shrink(sent)
                 if call.abandoned:
                     raise asyncio.CancelledError
+                if (given_up := given_up + isinstance(result, GivenUp)) == _MOST_GIVEN_UP:
+                    break
                 if tries < self._tries:
                     await self._back_off(provider, result, tries)  # in its slot, so that pressure really drops
-        failure = f"{provider.host} failed {self._tries} times in a row ({cause}). Check it and the base URL."
+        failure = f"{provider.host} failed {tries} times in a row ({cause}). Check it and the base URL."
         is_down = self._tries > 1 and self._answered_at < (first_sent or 0)
         raise self.stop(failure) if is_down else OutageError(failure)
 
@@ -151,7 +155,8 @@ class Gateway:
             case Passing() as fault:
                 return fault
             case Fatal(cause):
-                raise self.stop(f"{provider.host} {cause}.")
+                advice = f" {provider.key_advice}" if "API key" in cause else ""
+                raise self.stop(f"{provider.host} {cause}.{advice}")
             case Refusal(status, message, problem):
                 code = {"too_long": "context_length_exceeded", "filtered": "content_filter"}.get(problem)
                 return Reply.error(status, code or "invalid_request_error", message, problem)

@@ -27,6 +27,7 @@ class Provider:
     model: str
     base_url: str = field(default="", repr=False)
     key: str = field(default="", repr=False)
+    key_advice: str = field(default="", repr=False, compare=False)  # a sentence that names the key's variable
 
     @property
     def host(self) -> str:
@@ -47,9 +48,7 @@ class Provider:
 
     def require_key(self) -> None:
         if self.vendor and not self.key:
-            raise UsageError(
-                f"{self.host} needs a key for {self.model}. Set HG_AGENT_API_KEY or {self.backend.upper()}_API_KEY."
-            )
+            raise UsageError(f"{self.host} needs a key for {self.model}. {self.key_advice}")
 
 
 def find_provider(model: str | None, role: Role = "AGENT") -> Provider | None:
@@ -59,7 +58,7 @@ def find_provider(model: str | None, role: Role = "AGENT") -> Provider | None:
         model = model or _variable("HG_AGENT_MODEL") or ("mock" if is_mock else None)
     if not model:
         return None
-    # A role that has a server of its own does not get the agent's key.
+    # A role that has a server of its own gets neither the agent's key nor a vendor's.
     prefix = f"HG_{role}" if _variable(f"HG_{role}_BACKEND") or _variable(f"HG_{role}_BASE_URL") else "HG_AGENT"
     backend, base_url, key = _backend(prefix), _variable(f"{prefix}_BASE_URL"), _variable(f"{prefix}_API_KEY")
     if backend == "mock":
@@ -71,14 +70,23 @@ def find_provider(model: str | None, role: Role = "AGENT") -> Provider | None:
         if role != "AGENT" and key.startswith("sk-ant-") != (backend == "anthropic"):
             key = ""  # the agent's key is another vendor's
     backend = backend or "openai"
-    base_url = base_url or _variable(f"{backend.upper()}_BASE_URL") or _VENDOR_URLS[backend]
-    key = _variable(f"HG_{role}_API_KEY") or key or _variable(f"{backend.upper()}_API_KEY")
+    usual_url = _variable(f"{backend.upper()}_BASE_URL") or _VENDOR_URLS[backend]
+    base_url = base_url or usual_url
     check_url(base_url, "The provider's base URL")
+    own_key, usual_key = f"HG_{role}_API_KEY", f"{backend.upper()}_API_KEY"
+    if prefix == "HG_AGENT" or _origin(base_url) in (_origin(usual_url), _origin(_VENDOR_URLS[backend])):
+        key, advice = _variable(own_key) or key or _variable(usual_key), f"Set {own_key} or {usual_key}."
+    else:
+        advice = f"Set {own_key}: the server in HG_{role}_BASE_URL gets no other key."
     if not (key.isascii() and key.isprintable()):
         raise UsageError("The API key holds a line break or a character that no key has. Set it again.")
     if backend == "anthropic" and not urlsplit(base_url).path.rstrip("/").endswith("/v1"):
         base_url = f"{base_url.rstrip('/')}/v1"
-    return Provider(backend, model, base_url, key)
+    return Provider(backend, model, base_url, key, advice)
+
+
+def _origin(url: str) -> list[str]:
+    return url.lower().split("/")[:3]
 
 
 def _vendor_of(model: str) -> Backend:

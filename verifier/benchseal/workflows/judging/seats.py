@@ -45,9 +45,5 @@ def provider_of(model: str) -> Provider:
 
 
 def check_seats(spec: RunSpec, seats: Sequence[Seat]) -> None:
-    for seat in seats:
-        try:
-            seat.provider.require_key()
-        except UsageError as error:
-            raise UsageError(f"{error} A judge's own key goes in HG_JUDGE_API_KEY.") from None
-        Gateway(spec).check(seat.provider)
+    if seats:
+        Gateway(spec).check(*(seat.provider for seat in seats))
