@@ -62,9 +62,8 @@ def test_a_hit_with_more_ids_than_k_gets_a_column_for_them_all(cli):
     assert result["turn_recall"]["5"] == result["share_retrieved"]["5"] == 1
 
 
-@pytest.mark.parametrize("broken", [{"retain": "1 / 0"}, {"recall": "[] if 'wrist' not in question else 1 / 0"}])
-def test_a_failing_memory_gets_its_reason_and_no_figure(cli, memory, broken):
-    result = cli("sweep", *memory(**broken), *SAMPLE, "--json", exit_code=1).json
+def test_a_failed_ingest_gets_its_reason_and_no_figure(cli, memory):
+    result = cli("sweep", *memory(retain="1 / 0"), *SAMPLE, "--json", exit_code=1).json
     assert (result["complete"], result["turn_recall"]) == (False, None)
     assert "ZeroDivisionError" in result["failures"]["sample/conv-1"]
 

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from benchseal.reporting.bundle import LEVELS
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, dollars, score
+from benchseal.reporting.failures import failed_cell, failure_summary
 from benchseal.reporting.figures import span
+from benchseal.reporting.sections import not_held_out
 from benchseal.submissions.board import Board, Ranking, Standing
 
 TITLE = "Leaderboard"
@@ -12,7 +14,7 @@ TITLE = "Leaderboard"
 _HOW_TO_READ = (
     "Every score was computed again from the answers. Results share a table only if their data, metric and "
     "questions are the same. Intervals are 95%, over conversations; where two overlap, the order may be chance. "
-    "Costs are as recorded by the submitter. There is no held-out split: a system may have been tuned on the questions."
+    "Costs are as recorded by the submitter."
 )
 
 
@@ -47,14 +49,19 @@ def _ranking(ranking: Ranking) -> Iterator[Block]:
         yield Heading(f"{ranking.dataset}: {count(ranking.questions, 'question')} in {covered}")
         figures = ["question-micro mean", "conversation mean"]
     yield Paragraph(f"Metric: {ranking.metric}", "quiet")
-    header = ("entry", "rank", *figures, "level", "model", "cost", "findings")
+    header = ("entry", "rank", *figures, "failed", "level", "model", "cost", "findings")
     yield Table(header, [_cells(row, len(figures)) for row in ranking.rows])
+    for row in ranking.rows:
+        yield from failure_summary(row.name, row.failed)
+    if not ranking.held_out_split:
+        yield Paragraph(not_held_out(ranking.dataset, ranking.declares_held_out))
 
 
 def _cells(row: Standing, figures: int) -> tuple[str, ...]:
     scores = [(row.score, row.interval), (row.conversation_mean, row.conversation_interval)][:figures]
     shown = (f"{score(mean)} ({span(interval)})" if interval else score(mean) for mean, interval in scores)
     if row.rank is None:
-        return row.name, "", *shown, "", "", "", ""
+        return row.name, "", *shown, "", "", "", "", ""
     findings = ", ".join(dict.fromkeys(finding.code for finding in row.findings)) or "none"
-    return row.name, str(row.rank), *shown, row.level or "", row.model or "unknown", dollars(row.cost_usd), findings
+    facts = failed_cell(row.failed), row.level or "", row.model or "unknown", dollars(row.cost_usd), findings
+    return row.name, str(row.rank), *shown, *facts

@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, score
+from benchseal.reporting.failures import failure_summary
 from benchseal.reporting.figures import against_chance, chance, signed, signed_span, span
+from benchseal.reporting.retrieval import share_warning
 from benchseal.scoring.comparison import Change, Comparison, Difference
 
 _EXAMPLES = 5
@@ -20,6 +22,9 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     rows = [(f"{n}: {side.name}", side.subject, score(side.mean), span(side.interval)) for n, side in sides]
     rows.append(("B minus A", "", signed(comparison.difference), signed_span(comparison.interval)))
     yield Table(("", "", "mean", "95% interval"), rows, highlight=2)
+    for side in (a, b):
+        yield from failure_summary(side.name, side.failed, side.failure)
+        yield from share_warning(side.large_share if comparison.on == "recall" else None, side.name)
     if comparison.p_value is not None:
         flips = f"sign-flip test over {len(comparison.conversations)} conversations"
         meaning = f"The difference is {against_chance(comparison.p_value)}."

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from benchseal.reporting.bundle import LEVELS, change_blocks
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, score, shorten
+from benchseal.reporting.failures import failure_summary
 from benchseal.reporting.figures import signed, signed_span, usage_line
 from benchseal.submissions.bundles.replayed import Replayed, Reproduced, Rerun
 
@@ -55,6 +56,7 @@ def reproduction_blocks(reproduced: Reproduced) -> Iterator[Block]:
 
 def _standing(rerun: Rerun) -> Iterator[Block]:
     yield from change_blocks(rerun.changes)
+    yield from failure_summary("The bundle", rerun.failed)
     yield from (Paragraph(note, "warning") for note in rerun.notes)
     if rerun.level:
         yield Paragraph(LEVELS[rerun.level])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, score
+from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, percent, score
 from benchseal.scoring.retrieval import Compared, Retrieval
 
 _MEASURES = {
@@ -20,6 +20,14 @@ _Cell = Callable[[Compared, str, int], str]
 def retrieval_blocks(retrieval: Retrieval) -> list[Block]:
     heading = f"Retrieval of k {retrieval.unit}s, with the random line in brackets"
     return _blocks(retrieval, heading, _beside_random)
+
+
+def share_warning(share: float | None, name: str = "It") -> list[Block]:
+    """`share` is a result's `large_share`."""
+    if share is None:
+        return []
+    amount = "the whole conversation" if share == 1 else f"{percent(share)} of the conversation"
+    return [Paragraph(f"{name} hands back {amount} for each question, so high recall says little about it.", "warning")]
 
 
 def random_blocks(retrieval: Retrieval) -> list[Block]:

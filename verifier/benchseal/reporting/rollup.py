@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, dollars, percent, score
+from benchseal.reporting.failures import failed_cell, failure_summary
 from benchseal.reporting.figures import chance, signed, signed_span, span
 from benchseal.reporting.judges import JUDGE_FIGURES, judge_figures
-from benchseal.scoring.report import Report, unmeasured
+from benchseal.reporting.retrieval import share_warning
+from benchseal.scoring.report import Report, first_failure, unmeasured
 from benchseal.scoring.rollup import Ranking, Rollup
 from benchseal.scoring.uncertainty import LEVEL, ONE_CONVERSATION
 
@@ -38,13 +40,14 @@ def _overall(ranking: Ranking) -> Table:
             report.subject,
             score(report.question_micro_mean),
             span(report.intervals.get("question_micro_mean")),
+            failed_cell(report.failed),
             _recall(report),
             dollars(report.usage.cost_usd) if report.usage.requests else "-",
         )
         for entry in ranking.entries
         for report in [entry.report]
     ]
-    return Table(("run", "", "micro mean", "95% interval", "turn recall", "cost"), rows)
+    return Table(("run", "", "micro mean", "95% interval", "failed", "turn recall", "cost"), rows)
 
 
 def _recall(report: Report) -> str:
@@ -59,6 +62,8 @@ def _warnings(ranking: Ranking) -> Iterator[Block]:
         report = entry.report
         if lost := unmeasured(report):
             yield Paragraph(f"{entry.name}: {count(len(lost), 'task')} not measured. {lost[0].reason}", "warning")
+        yield from failure_summary(entry.name, report.failed, first_failure(report))
+        yield from share_warning(report.retrieval.large_share if report.retrieval else None, entry.name)
         if report.run and report.run.backend == "mock":
             yield Paragraph(f"{entry.name} used the mock backend, and measures nothing.", "warning")
         for judge in report.judges:

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, percent, score
+from benchseal.reporting.failures import failed_blocks, reason_blocks
 from benchseal.reporting.figures import span, usage_line
 from benchseal.reporting.judges import judge_blocks, judge_details
-from benchseal.reporting.retrieval import retrieval_blocks
+from benchseal.reporting.retrieval import retrieval_blocks, share_warning
 from benchseal.reporting.rounds import curve_blocks
 from benchseal.scoring.report import Means, MemoryFigures, Report, RunFacts
 
@@ -22,6 +23,30 @@ def summary_blocks(report: Report) -> Iterator[Block]:
     covered = f"{count(report.questions, 'question')} in {count(len(report.tasks), 'conversation')}"
     yield Heading(f"{report.subject} on {report.dataset.title}: {covered}")
     yield from _failures(report)
+    if nothing_was_asked(report):
+        yield Paragraph("No ingest succeeded, so no question was asked, and every score is 0.", "warning")
+    else:
+        yield from _scores(report)
+    if report.usage.requests:
+        yield Paragraph(f"Model use: {usage_line(report.usage)}.")
+    yield from (Paragraph(note, "warning") for note in report.notes)
+    if not report.held_out_split and report.side is None:
+        yield Paragraph(not_held_out(report.dataset.title, report.declares_held_out))
+    yield Paragraph(f"Metric: {report.metric}", "quiet")
+    yield Paragraph(f"Signature: {report.signature}", "quiet")
+
+
+def nothing_was_asked(report: Report) -> bool:
+    return bool(report.complete and report.failed and report.failed.nothing_asked)
+
+
+def not_held_out(title: str, declares_held_out: bool) -> str:
+    state = "has a held-out split, but this is not a run on it" if declares_held_out else "has no held-out split"
+    return f"{title[:1].upper()}{title[1:]} {state}: a system may have been tuned on these questions."
+
+
+def _scores(report: Report) -> Iterator[Block]:
+    yield from failed_blocks(report.failed)
     yield _between_controls(report)
     if report.question_micro_mean is not None:
         yield from _categories(report)
@@ -34,14 +59,7 @@ def summary_blocks(report: Report) -> Iterator[Block]:
         k = max(retrieval.turn_recall)
         own, at_random = retrieval.turn_recall[k], retrieval.random.turn_recall[k]
         yield Paragraph(f"Turn recall at {k}: {percent(own)} (at random: {percent(at_random)}).")
-    if report.usage.requests:
-        yield Paragraph(f"Model use: {usage_line(report.usage)}.")
-    yield from (Paragraph(note, "warning") for note in report.notes)
-    if not report.held_out_split and report.side is None:
-        title = report.dataset.title[0].upper() + report.dataset.title[1:]
-        yield Paragraph(f"{title} has no held-out split: a system may have been tuned on these questions.")
-    yield Paragraph(f"Metric: {report.metric}", "quiet")
-    yield Paragraph(f"Signature: {report.signature}", "quiet")
+        yield from share_warning(retrieval.large_share)
 
 
 def caveat_blocks(report: Report) -> Iterator[Block]:
@@ -62,7 +80,10 @@ def caveat_blocks(report: Report) -> Iterator[Block]:
 
 def detail_blocks(report: Report) -> Iterator[Block]:
     yield Heading("Conversations")
-    rows = [(name, task.status, score(task.reward), task.reason or "") for name, task in report.tasks.items()]
+    rows = [
+        (name, task.status, score(task.reward), (task.reason or "").partition("\n")[0])
+        for name, task in report.tasks.items()
+    ]
     yield Table(("task", "status", "reward", "remark"), rows)
     if report.spread:
         yield Heading("Trials")
@@ -82,11 +103,12 @@ def _failures(report: Report) -> Iterator[Block]:
     for name, task in report.tasks.items():
         if task.reason:
             tasks_by_cause[task.status, task.reason].append(name)
-    for (status, reason), names in tasks_by_cause.items():
+    for position, ((status, reason), names) in enumerate(tasks_by_cause.items()):
         which = ", ".join(names) if len(names) <= 3 else count(len(names), "task")
-        yield Paragraph(
-            f"{which} {'not measured' if status == 'unmeasured' else 'scored as written'}. {reason}", "warning"
-        )
+        blocks = reason_blocks(f"{which} {'not measured' if status == 'unmeasured' else 'scored as written'}.", reason)
+        yield from (
+            block for block in blocks if isinstance(block, Paragraph) or not position
+        )  # one traceback is enough
     if report.run and any(status == "measured" for status, _ in tasks_by_cause):
         yield Paragraph("All that the harness printed is in the run's folder, as attempts/TASK/TRIAL/log.txt.", "quiet")
 

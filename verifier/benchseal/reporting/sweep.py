@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from benchseal.reporting.document import Block, Heading, Paragraph
+from benchseal.reporting.failures import failed_blocks, reason_blocks
 from benchseal.reporting.figures import usage_line
-from benchseal.reporting.retrieval import random_blocks, retrieval_blocks
+from benchseal.reporting.retrieval import random_blocks, retrieval_blocks, share_warning
 from benchseal.scoring.retrieval import Figures
 from benchseal.workflows.sweep import Sweep
 
@@ -13,10 +14,13 @@ def sweep_blocks(sweep: Sweep) -> Iterator[Block]:
     yield Heading(f"Memory {sweep.memory}")
     for reason in dict.fromkeys(sweep.failures.values()):
         tasks = ", ".join(task for task, own in sweep.failures.items() if own == reason)
-        yield Paragraph(f"{tasks}: {reason}", "warning")
+        yield from reason_blocks(f"{tasks}:", reason)
+    if sweep.measured:
+        yield from failed_blocks(sweep.failed)
     if sweep.retrieval:
         yield from retrieval_blocks(sweep.retrieval)
-    elif sweep.complete:
+        yield from share_warning(sweep.retrieval.large_share, f"At k = {max(sweep.retrieval.turn_recall)}, it")
+    elif sweep.measured:
         yield Paragraph("Recall is not measurable: the hits name no turn or session as their source.", "warning")
         yield from random_blocks(sweep.random)
     else:
@@ -41,5 +45,6 @@ def sweep_json(sweep: Sweep) -> dict[str, object]:
         "measurable": sweep.retrieval is not None,
         **(dict(sweep.retrieval) if sweep.retrieval else dict(sweep.random) | unknown),
         "failures": sweep.failures,
+        "failed": sweep.failed,
         "usage": sweep.usage,
     }

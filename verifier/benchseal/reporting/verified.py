@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, score
 from benchseal.reporting.figures import span
-from benchseal.reporting.sections import caveat_blocks, summary_blocks
+from benchseal.reporting.sections import caveat_blocks, not_held_out, summary_blocks
 from benchseal.scoring.report import Group
 from benchseal.submissions.results.fields import Fields
 from benchseal.submissions.results.report import Claimed, Coverage, Finding, ForeignReport
@@ -54,7 +54,7 @@ def _partial_scores(report: ForeignReport, coverage: Coverage) -> Iterator[Block
     yield Paragraph(f"Controls on the same rows: {controls}.")
     yield from caveat_blocks(report)
     yield Paragraph("Questions are left out, so there is no question-micro mean and no conversation mean.")
-    yield Paragraph(f"There is no held-out split in {report.dataset.title}: a system may have been tuned on it.")
+    yield Paragraph(not_held_out(report.dataset.title, report.declares_held_out))
     yield Paragraph(f"Metric: {report.metric}", "quiet")
     yield Paragraph(f"Signature: {report.signature}", "quiet")
 

@@ -11,7 +11,7 @@ from benchseal.datasets.keys import sample_id_of
 from benchseal.errors import UsageError
 from benchseal.model import Stored, Value
 from benchseal.scoring.measures import Named, measure
-from benchseal.scoring.report import Report
+from benchseal.scoring.report import Failures, Report, first_failure
 from benchseal.scoring.tables import GROUPS, ScoreTable, question_id
 from benchseal.scoring.uncertainty import (
     LEVEL,
@@ -31,6 +31,9 @@ class Side(Value):
     signature: str
     mean: float | None
     interval: Interval | None
+    failed: Failures | None = None
+    failure: str | None = None  # the first reason that the harness gave
+    large_share: float | None = None  # of the conversation, if it retrieves a third or more
 
 
 class Difference(Value):
@@ -135,6 +138,9 @@ def _side(side: Named, table: ScoreTable) -> Side:
         signature=side.report.signature,
         mean=table.group().mean,
         interval=table.interval(),
+        failed=side.report.failed,
+        failure=first_failure(side.report),
+        large_share=side.report.retrieval and side.report.retrieval.large_share,
     )
 
 

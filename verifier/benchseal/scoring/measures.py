@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from benchseal.datasets.keys import Category
 from benchseal.errors import UsageError
+from benchseal.scoring.editions import Edition
 from benchseal.scoring.report import JudgeResult, Report, Scores, unmeasured
 from benchseal.scoring.tables import ANSWERABLE, GROUPS, Row, ScoreTable
 
@@ -82,6 +83,11 @@ def _recalled(sides: Sequence[Named]) -> Measured:
     for name, report in sides:
         if report.retrieval is None:
             raise UsageError(f"{name} has no recall: its harness gave no source ids. Compare on f1 instead.")
+        if report.edition < Edition.FAILURES_RECALL_NOTHING and any(task.reason for task in report.tasks.values()):
+            raise UsageError(
+                f"{name} is an older report, whose recall leaves out the questions that failed. "
+                "Give its run folder, or rebuild it with `benchseal report`."
+            )
         units.append(report.retrieval.unit)
         cutoffs.append(max(report.retrieval.turn_recall))
     if units[0] != units[1]:

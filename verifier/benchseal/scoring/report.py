@@ -244,3 +244,7 @@ class Report(Stored):
 
 def unmeasured(report: Report) -> list[TaskResult]:
     return [task for task in report.tasks.values() if task.status == "unmeasured"]
+
+
+def first_failure(report: Report) -> str | None:
+    return next((task.reason for task in report.tasks.values() if task.reason and task.status == "measured"), None)

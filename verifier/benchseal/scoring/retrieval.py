@@ -13,6 +13,8 @@ from benchseal.scoring import chance
 Unit = Literal["turn", "session"]
 ByK = dict[int, float]
 
+_MUCH_OF_THE_CONVERSATION = 1 / 3
+
 
 class Figures(Value):
     """Means over questions, as shares of 1, for the first k ids."""
@@ -39,6 +41,12 @@ class Retrieval(Compared):
     repaired: int  # questions whose evidence ids were mended or dropped
     without_evidence: int
     not_measurable: int  # questions left out because their hits have no source ids
+
+    @property
+    def large_share(self) -> float | None:
+        """The share of the conversation that is retrieved at the largest k, if it is so much that recall is cheap."""
+        share = self.share_retrieved[max(self.share_retrieved)]
+        return share if share >= _MUCH_OF_THE_CONVERSATION else None
 
 
 class _Marks(NamedTuple):

@@ -7,10 +7,12 @@ from statistics import fmean, stdev
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.keys import AnswerKey, Category
 from benchseal.scoring.controls import control_verdicts
+from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.report import AnswerLength, Declined, Errata, Means, Report, Spread, TaskResult
 from benchseal.scoring.tables import ANSWERABLE, GROUPS, ScoreTable
 from benchseal.scoring.uncertainty import ONE_CONVERSATION, interval
 from benchseal.scoring.verdict import Exam, QuestionVerdict, Verdict, scorer_sha256
+from benchseal.storage import sha256
 
 _ADVERSARIAL = Category.ADVERSARIAL.label
 _known_controls: dict[object, dict[str, Means]] = {}
@@ -30,12 +32,15 @@ def summarize(exam: Exam, verdicts: Sequence[Verdict], subject: str, recipe: Map
     trials = tuple(means(by_trial[trial]) for trial in sorted(by_trial))
     overall = means(verdicts)
     partial = any(len(key.golds) < len(exam.dataset.key(key.task_id).golds) for key in exam.keys)
+    pools = exam.dataset.manifest.split
     return Report(
+        edition=CURRENT,
         metric=exam.metric,
         signature=signature(exam, recipe or {}),
         subject=subject,
         dataset=exam.dataset.ref,
         presentation=exam.rules,
+        declares_held_out=bool(pools and pools.eval),
         complete=complete,
         partial=partial,
         questions=exam.questions,
@@ -96,12 +101,20 @@ def means(verdicts: Sequence[Verdict]) -> Means:
 def signature(exam: Exam, recipe: Mapping[str, str]) -> str:
     parts = {
         "data": f"{exam.dataset.ref.name}@{exam.dataset.ref.sha256[:12]}",
-        "questions": str(exam.questions),
+        "questions": _which_questions(exam),
         "scorer": f"v1@{scorer_sha256()[:12]}",
         "presentation": exam.rules,
         **recipe,
     }
     return " | ".join(f"{name}:{' '.join(value.split())}" for name, value in parts.items())
+
+
+def _which_questions(exam: Exam) -> str:
+    """Their number and, unless they are the whole dataset, a hash of their ids."""
+    if exam.questions == sum(len(key.golds) for key in exam.dataset.keys):
+        return str(exam.questions)
+    ids = sorted(f"{key.task_id}/{gold.index}" for key in exam.keys for gold in key.golds)
+    return f"{exam.questions}@{sha256(' '.join(ids))[:12]}"
 
 
 def _task_result(key: AnswerKey, trials: Sequence[Verdict]) -> TaskResult:

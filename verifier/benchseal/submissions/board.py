@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from benchseal.model import Stored, Value
-from benchseal.scoring.report import Means, Report
+from benchseal.scoring.report import Failures, Means, Report
 from benchseal.scoring.summary import control_means
 from benchseal.scoring.uncertainty import Interval
 from benchseal.scoring.verdict import Exam
@@ -26,6 +26,7 @@ class Standing(Value):
     interval: Interval | None = None
     conversation_mean: float | None = None
     conversation_interval: Interval | None = None
+    failed: Failures | None = None
     level: Level | None = None
     model: str | None = None
     cost_usd: float | None = None
@@ -35,6 +36,8 @@ class Standing(Value):
 
 class Ranking(Value):
     dataset: str
+    declares_held_out: bool
+    held_out_split: bool  # every entry is a run on that pool
     metric: str
     ranked_by: Figure
     questions: int
@@ -108,6 +111,8 @@ def _ranking(entries: list[Entry]) -> Ranking:
     controls = [_control(name, scores, first.ranked_by) for name, scores in control_means(exam).items()]
     return Ranking(
         dataset=first.report.dataset.title,
+        declares_held_out=first.report.declares_held_out,
+        held_out_split=all(entry.report.held_out_split for entry in entries),
         metric=exam.metric,
         ranked_by=first.ranked_by,
         questions=exam.questions,
@@ -124,6 +129,7 @@ def _standing(entry: Entry) -> Standing:
         interval=report.intervals.get(entry.ranked_by),
         conversation_mean=report.conversation_mean,
         conversation_interval=report.intervals.get("conversation_mean"),
+        failed=report.failed,
         level="rescored",
         model=report.run and ("mock" if report.run.backend == "mock" else report.run.model or "none"),
         cost_usd=0 if report.run and not report.usage.requests else report.usage.cost_usd,

@@ -7,6 +7,8 @@ from benchseal.errors import UsageError
 from benchseal.execution.loading.harness import harness_sha256
 from benchseal.gateway.gateway import Gateway
 from benchseal.model import RunSpec, Usage
+from benchseal.scoring.failures import Made, count_failures
+from benchseal.scoring.report import Failures
 from benchseal.scoring.retrieval import Retrieval, measure_retrieval, random_retrieval
 from benchseal.scoring.summary import signature
 from benchseal.workflows.running.live import attempt_live
@@ -20,9 +22,11 @@ class Sweep:
     memory: str
     signature: str
     complete: bool  # every question was put to the memory and came back
-    retrieval: Retrieval | None  # None when incomplete, or when the hits carry no source ids
+    retrieval: Retrieval | None  # None after an outage or a failed ingest, or when the hits carry no source ids
     random: Retrieval
     failures: Mapping[str, str]  # by task
+    failed: Failures
+    measured: bool  # every conversation was ingested, and there was no outage
     usage: Usage
 
 
@@ -33,14 +37,18 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     random = random_retrieval(keys, ks, "session" if plan.harness.settings["unit"] == "session" else "turn")
     gateway = Gateway(plan.spec)
     results = attempt_live(plan, keys, gateway, "Retrieving")
-    pairs = [(key, result.outputs) for key, result in zip(keys, results, strict=True)]
-    complete = all(gold.index in outputs.traces for key, outputs in pairs for gold in key.golds)
+    pairs = zip(keys, results, strict=True)
+    attempts = [Made(key, each.attempt, each.outputs) for key, each in pairs if each.attempt.status == "measured"]
+    failed = count_failures(attempts)
+    # An ingest may fail only because a sweep gives it no language model, so that proves no zero.
+    measured = len(attempts) == len(keys) and "ingest" not in failed.by_cause
     # A hit may name many sources, and the last column should show all that the reader would get.
-    longest = max((len(ids) for _, outputs in pairs for ids in outputs.retrieved.values()), default=0)
+    longest = max((len(ids) for made in attempts for ids in made.rankings.values()), default=0)
     cutoffs = [*ks, longest] if longest > max(ks) else ks
-    retrieval = measure_retrieval([(key, outputs.retrieved) for key, outputs in pairs], cutoffs) if complete else None
+    retrieval = measure_retrieval([(made.key, made.rankings) for made in attempts], cutoffs) if measured else None
     failures = {result.attempt.task_id: reason for result in results if (reason := result.attempt.reason)}
-    return Sweep(plan.harness.memory or "", _signature(plan), complete, retrieval, random, failures, gateway.usage)
+    memory, complete = plan.harness.memory or "", measured and not failed.questions
+    return Sweep(memory, _signature(plan), complete, retrieval, random, failures, failed, measured, gateway.usage)
 
 
 def _plan(spec: RunSpec, top_k: int) -> Plan:

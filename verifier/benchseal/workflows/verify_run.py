@@ -1,13 +1,14 @@
 """Check a run folder: score its answers again, and compare with all that it has stored."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from benchseal import storage
 from benchseal.errors import BenchsealError
 from benchseal.execution.loading.harness import harness_sha256
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
-from benchseal.submissions.bundles.figures import changed_figures
+from benchseal.submissions.bundles.figures import Checked, changed_figures, check_report
 from benchseal.workflows.stored.reports import build_report, stored_verdicts
 from benchseal.workflows.stored.run_folder import RunFolder
 
@@ -21,11 +22,12 @@ def verify_run(folder: RunFolder, exam: Exam) -> tuple[list[Verdict], Report]:
         for (key, at), verdict in zip(folder.attempts(exam), stored, strict=True)
     ]
     report = build_report(folder, exam, fresh)
-    if changes := [*_changed_attempts(folder, stored, fresh), *_changed_report(folder, report)]:
+    checked = _check_report(folder, exam, fresh, report)
+    if changes := [*_changed_attempts(folder, stored, fresh), *checked.changes]:
         more = f" And {len(changes) - _MOST_SHOWN} more." if len(changes) > _MOST_SHOWN else ""
         listed = " ".join(changes[:_MOST_SHOWN]) + more
         raise BenchsealError(f"{folder.path} was changed after it ran. {listed} Restore it, or run it again.")
-    return fresh, report
+    return fresh, report.model_copy(update={"notes": report.notes + checked.corrections})
 
 
 def _changed_attempts(folder: RunFolder, stored: Sequence[Verdict], fresh: Sequence[Verdict]) -> Iterator[str]:
@@ -40,11 +42,9 @@ def _changed_attempts(folder: RunFolder, stored: Sequence[Verdict], fresh: Seque
             yield from (f"In {place}/verdict.json, {change}" for change in changes)
 
 
-def _changed_report(folder: RunFolder, report: Report) -> Iterator[str]:
+def _check_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict], report: Report) -> Checked:
     """A run that is in progress, or was killed, has a report that is behind its attempts."""
-    if (folder.path / "report.json").exists() and folder.status().state != "running":
-        stated = storage.load(folder.path / "report.json", Report)
-        if stated.metric != report.metric:
-            yield f"In report.json, the metric is not that of these answers, {report.metric}."
-        figures = stated.model_dump(mode="json", exclude_unset=True), report.model_dump(mode="json")
-        yield from (f"In report.json, {change}" for change in changed_figures(*figures))
+    if not (folder.path / "report.json").exists() or folder.status().state == "running":
+        return Checked()
+    stated = storage.load(folder.path / "report.json", Report).model_dump(mode="json", exclude_unset=True)
+    return check_report(stated, report, partial(build_report, folder, exam, verdicts))

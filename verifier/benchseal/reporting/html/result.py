@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from benchseal.datasets.keys import sample_id_of
-from benchseal.reporting.document import Block, Heading, Table, count, percent, score
+from benchseal.reporting.document import Block, Heading, Table, Verbatim, count, percent, score
 from benchseal.reporting.figures import percent_span, span
 from benchseal.reporting.html.charts import SHARES, Axis, Bar, Bars, Ink, Plot, Point, Series
 from benchseal.reporting.html.explorer import explorer
@@ -23,7 +23,7 @@ from benchseal.reporting.html.parts import (
 from benchseal.reporting.html.sheets import Marking
 from benchseal.reporting.judges import judge_blocks
 from benchseal.reporting.rounds import curve_blocks
-from benchseal.reporting.sections import detail_blocks
+from benchseal.reporting.sections import detail_blocks, nothing_was_asked
 from benchseal.scoring.report import JudgeResult, Report, RoundPoint, unmeasured
 from benchseal.scoring.uncertainty import Interval
 
@@ -39,10 +39,11 @@ def result_page(report: Report, summary: Sequence[Block], marking: Marking) -> P
     covered = f"{count(report.questions, 'question')} in {count(len(report.tasks), 'conversation')}"
     trials = f", {len(report.trials)} trials" if len(report.trials) > 1 else ""
     tables: list[Block] = [Heading("Scores"), *(block for block in rest if isinstance(block, Table))]
-    return Page(
+    alerts = [block for block in rest if isinstance(block, Verbatim) or block in paragraphs([block], "warning")]
+    page = Page(
         title=f"{report.subject} on {report.dataset.title}",
         subtitle=f"{covered}{trials}" + (f" · run {report.run.id}" if report.run else ""),
-        opening=[_finding(report), *_scale(report), *paragraphs(rest, "warning")],
+        opening=[_finding(report), *_scale(report), *alerts],
         sections=[
             *side_by_side(
                 Section("Outcomes", [outcome_bars([line for lines in marking.lines for line in lines], marking.basis)]),
@@ -59,6 +60,12 @@ def result_page(report: Report, summary: Sequence[Block], marking: Marking) -> P
         ],
         footer=paragraphs(rest, "quiet"),
     )
+    if nothing_was_asked(report):
+        details = Section("Details", [*paragraphs(rest, "plain"), *folds(detail_blocks(report))])
+        return replace(
+            page, opening=[Finding("The ingest failed", "no question was asked"), *alerts], sections=[details]
+        )
+    return page
 
 
 def _finding(report: Report) -> Finding:
@@ -71,6 +78,8 @@ def _finding(report: Report) -> Finding:
         place = f"{score(abs(mean - floor))} {'above' if mean > floor else 'below'}"
     doubt = " The interval takes that control in." if interval and interval[0] <= floor <= interval[1] else ""
     meaning = f"That is {place} {control}, the best control that never reads the conversation.{doubt}"
+    if report.failed and report.failed.questions:
+        meaning += f" It includes {count(report.failed.questions, 'failed question')}."
     return Finding(score(mean), _with_interval("question-micro mean", interval), meaning)
 
 

@@ -24,6 +24,8 @@ Level = Literal["rescored", "replayed", "reproduced"]
 class BundleManifest(Stored):
     """manifest.json of a bundle. `held_out_split` is true only for a pool that the dataset itself holds out."""
 
+    # 2 where the first release would compute other figures, and so take the bundle for changed.
+    format: Literal[1, 2] = 2  # type: ignore[assignment]
     metric: str
     held_out_split: bool = Field(strict=True)
     question_micro_mean: float | None

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from benchseal.model import SandboxName, Usage, Value
+from benchseal.scoring.report import Failures
 from benchseal.scoring.uncertainty import Interval
 from benchseal.submissions.bundles.manifest import Level
 
@@ -20,6 +21,7 @@ class Rerun(Value):
     subject: str
     metric: str
     question_micro_mean: float | None
+    failed: Failures | None  # in the bundle
     level: Level | None
     sandbox: SandboxName
     questions: int

@@ -15,8 +15,10 @@ from benchseal.execution.loading.harness import write_folder
 from benchseal.gateway.calls import EMBEDDINGS
 from benchseal.gateway.record import RecordedCall, read_calls
 from benchseal.model import Value
+from benchseal.scoring.editions import Edition
 from benchseal.scoring.verdict import Exam, answers_json
 from benchseal.submissions.bundles.archive import files_in, write_archive
+from benchseal.submissions.bundles.figures import changed_figures
 from benchseal.submissions.bundles.manifest import MANIFEST, BundleManifest, Level, hash_files
 from benchseal.submissions.bundles.quotes import Quotes
 from benchseal.workflows.bundles.verify_bundle import score_folder
@@ -77,7 +79,9 @@ def _fill(draft: RunFolder, source: RunFolder, exam: Exam, answers_only: bool) -
 def _seal(draft: RunFolder, exam: Exam, answers_only: bool) -> None:
     _, report = score_folder(draft, exam)
     storage.save(draft.path / "report.json", report)
+    at_first = score_folder(draft, exam, Edition.FIRST)[1].model_dump(mode="json", exclude={"edition"})
     manifest = BundleManifest(
+        format=2 if any(changed_figures(report.model_dump(mode="json"), at_first)) else 1,
         metric=report.metric,
         held_out_split=report.held_out_split,
         question_micro_mean=report.question_micro_mean,

@@ -14,10 +14,11 @@ from benchseal import limits, storage
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.loading.harness import harness_sha256
 from benchseal.gateway.record import read_calls
+from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
 from benchseal.submissions.bundles.archive import unpack
-from benchseal.submissions.bundles.figures import changed_figures
+from benchseal.submissions.bundles.figures import Checked, changed_figures, check_report
 from benchseal.submissions.bundles.manifest import MANIFEST, BundleManifest, changed_files, is_held_out, read_manifest
 from benchseal.submissions.bundles.report import BundleReport
 from benchseal.textfiles import parse_json, read_text
@@ -31,6 +32,7 @@ class Bundle:
     exam: Exam
     verdicts: list[Verdict]
     report: BundleReport
+    corrections: tuple[str, ...]
 
 
 @contextmanager
@@ -51,7 +53,7 @@ def open_bundle(path: Path, dataset: str | None = None) -> Iterator[Bundle]:
             raise
 
 
-def score_folder(folder: RunFolder, exam: Exam) -> tuple[list[Verdict], Report]:
+def score_folder(folder: RunFolder, exam: Exam, edition: int = CURRENT) -> tuple[list[Verdict], Report]:
     """From the answers alone, since a bundle holds no verdicts."""
     verdicts = []
     for key, at in folder.attempts(exam):
@@ -60,7 +62,7 @@ def score_folder(folder: RunFolder, exam: Exam) -> tuple[list[Verdict], Report]:
         there = (at.path / "answers.json").is_file()
         reason = attempt.reason if there else "Its answers.json is missing."
         verdicts.append(verify_task(exam, key, at.answers() if there else None, trial=at.trial, reason=reason))
-    report = build_report(folder, exam, verdicts)
+    report = build_report(folder, exam, verdicts, edition)
     return verdicts, report.model_copy(update={"held_out_split": is_held_out(exam)})
 
 
@@ -75,14 +77,16 @@ def _checked(folder: RunFolder, dataset: str | None) -> Bundle:
         for path in folder.path.glob("[aj]*/**/calls.jsonl"):
             _check_calls(path)
         verdicts, report = score_folder(folder, exam)
-        changes += [*_changed_recipe(folder, manifest), *_changed_claims(folder, manifest, report)]
+        checked = _check_report(folder, exam, report)
+        changes += [*_changed_recipe(folder, manifest), *_changed_claims(manifest, report), *checked.changes]
     except BenchsealError as error:
         raise UsageError(" ".join([str(error), *changes[:5]])) from None
     except (OverflowError, ValidationError):
         raise UsageError("The bundle's timings or token counts are too large to add up. Pack the run again.") from None
     level = "rescored" if report.holds and not changes else None
+    report = report.model_copy(update={"notes": report.notes + checked.corrections})
     verified = BundleReport(**dict(report), level=level, answers_only=manifest.answers_only, changes=tuple(changes))
-    return Bundle(folder, exam, verdicts, verified)
+    return Bundle(folder, exam, verdicts, verified, checked.corrections)
 
 
 def _check_values(path: Path) -> None:
@@ -119,10 +123,14 @@ def _changed_recipe(folder: RunFolder, manifest: BundleManifest) -> Iterator[str
             yield f"In run.json, the text of the setting {name} does not have the hash of the prompt that was used."
 
 
-def _changed_claims(folder: RunFolder, manifest: BundleManifest, report: Report) -> Iterator[str]:
-    path, found = folder.path / "report.json", report.model_dump(mode="json")
-    stated = {MANIFEST: dict(manifest), path.name: parse_json(read_text(path, limits.OUTPUT_BYTES), str(path))}
-    for name, document in stated.items():
-        if isinstance(document, dict) and document.get("metric") != report.metric:
-            yield f"In {name}, the metric is not that of these answers, {report.metric}."
-        yield from (f"In {name}, {change}" for change in changed_figures(document, found))
+def _changed_claims(manifest: BundleManifest, report: Report) -> Iterator[str]:
+    if manifest.metric != report.metric:
+        yield f"In {MANIFEST}, the metric is not that of these answers, {report.metric}."
+    stated = manifest.model_dump(exclude={"format"})
+    yield from (f"In {MANIFEST}, {change}" for change in changed_figures(stated, report.model_dump(mode="json")))
+
+
+def _check_report(folder: RunFolder, exam: Exam, report: Report) -> Checked:
+    path = folder.path / "report.json"
+    stated = parse_json(read_text(path, limits.OUTPUT_BYTES), str(path))
+    return check_report(stated, report, lambda edition: score_folder(folder, exam, edition)[1])

@@ -131,7 +131,8 @@ class Course:
         dev = self._run(folder, self.syllabus.dev, harness) if self.syllabus.dev else None
         rewards = {name: task.reward or 0.0 for name, task in train.tasks.items()}
         self.working[folder.number] = Working(folder, harness, rewards)
-        return RoundPoint(round=folder.number, train=_means(train), dev=dev and _means(dev))
+        failed = sum(pool.failed.questions for pool in (train, dev) if pool and pool.failed)
+        return RoundPoint(round=folder.number, train=_means(train), dev=dev and _means(dev), failed_questions=failed)
 
     def _run(self, folder: RoundFolder, pool: Plan, harness: Harness) -> Report:
         path = folder.path / pool.spec.side

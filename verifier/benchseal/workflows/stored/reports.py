@@ -10,6 +10,7 @@ from benchseal.console import say
 from benchseal.reporting.document import Block
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.sections import detail_blocks, summary_blocks
+from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.judges.results import with_judges
 from benchseal.scoring.report import Report
 from benchseal.scoring.summary import control_means, summarize
@@ -27,13 +28,15 @@ def stored_verdicts(folder: RunFolder, exam: Exam) -> list[Verdict]:
     ]
 
 
-def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict]) -> Report:
+def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict], edition: int = CURRENT) -> Report:
     record = folder.record
     report = summarize(exam, verdicts, subject(record), recipe(record))
-    facts = gather_facts(folder, exam)
+    facts = gather_facts(folder, exam, edition)
     ranks = facts.evidence_ranks if report.complete and facts.retrieval else {}
     report = report.model_copy(
         update={
+            "edition": edition,
+            "failed": facts.failed,
             "held_out_split": record.held_out,
             "side": record.side,
             "held_out_measurement": record.held_out_measurement,

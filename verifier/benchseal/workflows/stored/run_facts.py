@@ -9,9 +9,11 @@ from math import ceil
 from benchseal.datasets.keys import AnswerKey
 from benchseal.gateway.calls import CHAT, text_of
 from benchseal.gateway.record import read_calls, with_requests
-from benchseal.model import QuestionTrace, Usage
+from benchseal.model import Outputs, QuestionTrace, Usage
 from benchseal.reporting.document import count, shorten
-from benchseal.scoring.report import MemoryFigures, Prompt, RunFacts, SeenRequest
+from benchseal.scoring.editions import Edition
+from benchseal.scoring.failures import Made, count_failures
+from benchseal.scoring.report import Failures, MemoryFigures, Prompt, RunFacts, SeenRequest
 from benchseal.scoring.retrieval import Retrieval, evidence_ranks, measure_retrieval
 from benchseal.scoring.summary import mean
 from benchseal.scoring.verdict import Exam
@@ -27,6 +29,8 @@ _PROBLEMS = {
     "context length (for Ollama, OLLAMA_CONTEXT_LENGTH)",
     "filtered": "stopped by the provider's content filter",
     "cut_off": "cut off at the limit on output tokens",
+    "empty": "answered by the model with no text",
+    "malformed": "failed by the model, which wrote a malformed tool call",
     "rejected": "rejected by the provider as invalid; calls.jsonl has its words",
     "not_allowed": "refused by the gateway, for a model, route or option that the run does not allow",
 }
@@ -36,6 +40,7 @@ _PROBLEMS = {
 class Facts:
     run: RunFacts
     usage: Usage
+    failed: Failures
     memory: MemoryFigures | None
     retrieval: Retrieval | None
     evidence_ranks: Mapping[str, dict[str, tuple[int | None, ...]]]  # by task
@@ -57,6 +62,7 @@ def recipe(record: RunRecord) -> dict[str, str]:
         "memory": record.harness.memory,
         "settings": settings,
         "model": f"{record.backend}/{record.model}" if record.model else "none",
+        "ingest": record.reused_state and (getattr(record, "ingest_model", None) or "unknown"),
         "embedding": record.embedding_model,
         "trials": str(record.trials) if record.trials > 1 else None,
         "sandbox": record.sandbox,
@@ -64,21 +70,28 @@ def recipe(record: RunRecord) -> dict[str, str]:
     return {name: value for name, value in parts.items() if value}
 
 
-def gather_facts(folder: RunFolder, exam: Exam) -> Facts:
+def gather_facts(folder: RunFolder, exam: Exam, edition: int) -> Facts:
     record, attempts = folder.record, list(folder.attempts(exam))
     by_phase: dict[str, Usage] = defaultdict(Usage)
     problems: Counter[str] = Counter()
-    for _, at in attempts:
+    measured = []
+    for key, at in attempts:
+        asked_a_model = False
         for call in read_calls(at.calls):
+            asked_a_model |= (call.phase, call.route) == ("answer", CHAT)
             by_phase[call.phase] += call.usage
-            problems.update([call.problem] if call.problem else [])
+            problems.update([call.problem] if call.problem and call.problem in _PROBLEMS else [])
+        if (attempt := at.attempt()) and attempt.status == "measured":
+            measured.append(Made(key, attempt, _outputs(at), asked_a_model))
     usage = sum(by_phase.values(), Usage())
-    first_trial = [(key, at.recall()) for key, at in attempts if at.trial == 1]
-    retrieved = [(key, recall.retrieved) for key, recall in first_trial]
+    first_trial = [made for made in measured if made.attempt.trial == 1]
+    retrieves = record.harness.memory or any(made.outputs.retrieved for made in first_trial)
+    count_lost = retrieves and edition >= Edition.FAILURES_RECALL_NOTHING
+    retrieved = [(made.key, made.rankings if count_lost else made.outputs.retrieved) for made in first_trial]
     retrieval = measure_retrieval(
         retrieved, _cutoffs([ids for _, by_index in retrieved for ids in by_index.values()], record)
     )
-    traces = [trace for _, recall in first_trial for trace in recall.traces.values()]
+    traces = [trace for made in first_trial for trace in made.outputs.traces.values()]
     settings = record.harness.settings
     run = RunFacts(
         id=record.id,
@@ -98,7 +111,7 @@ def gather_facts(folder: RunFolder, exam: Exam) -> Facts:
     memory = _memory([at for _, at in attempts], traces, by_phase) if record.harness.memory else None
     ranks = {key.task_id: _evidence_ranks(key, by_index) for key, by_index in retrieved}
     notes = tuple(_notes(record, usage, problems, bool(traces and not retrieval)))
-    return Facts(run, usage, memory, retrieval, ranks, notes)
+    return Facts(run, usage, count_failures(measured), memory, retrieval, ranks, notes)
 
 
 def describe_request(body: bytes, length: int | None = None) -> str:
@@ -114,6 +127,13 @@ def describe_request(body: bytes, length: int | None = None) -> str:
             f"[{message.get('role')}]\n{shorten(text_of(message.get('content')) + calls, length or len(body))}"
         )
     return "\n".join(lines)
+
+
+def _outputs(folder: AttemptFolder) -> Outputs:
+    recall = folder.recall()
+    return Outputs(
+        folder.answers() if (folder.path / "answers.json").is_file() else {}, recall.retrieved, recall.traces
+    )
 
 
 def _seen_request(folder: AttemptFolder) -> SeenRequest | None:

@@ -1,0 +1,55 @@
+"""Which questions failed in the measured attempts of a run, and why."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+from benchseal.datasets.keys import AnswerKey
+from benchseal.model import Attempt, Outputs
+from benchseal.scoring.report import Cause, Failures
+
+
+@dataclass(frozen=True)
+class Made:
+    """A measured attempt, and what it left."""
+
+    key: AnswerKey
+    attempt: Attempt
+    outputs: Outputs
+    asked_a_model: bool = False  # while answering
+
+    @property
+    def ingest_failed(self) -> bool:
+        return self.attempt.prepare_seconds is not None and not self.attempt.primed
+
+    @property
+    def rankings(self) -> Mapping[int, Sequence[str]]:
+        """With an empty one for each question that was lost. Leaving those out would let a crash raise recall."""
+        lost = (gold.index for gold in self.key.golds if gold.index not in self.outputs.answers)
+        return {**dict.fromkeys(lost, ()), **self.outputs.retrieved}
+
+    def failed(self) -> Iterator[tuple[str, Cause]]:
+        for gold in self.key.golds:
+            if cause := self._cause(gold.index):
+                yield f"{self.key.sample_id}/{gold.index}", cause
+
+    def _cause(self, index: int) -> Cause | None:
+        if (trace := self.outputs.traces.get(index)) and trace.problem:
+            return trace.problem
+        if (answer := self.outputs.answers.get(index)) is None:
+            return "ingest" if self.ingest_failed else "crashed" if self.attempt.reason else "left_out"
+        return "empty" if self.asked_a_model and not answer.strip() else None
+
+
+def count_failures(attempts: Sequence[Made]) -> Failures:
+    causes: dict[str, Cause] = {}
+    for made in attempts:
+        for question, cause in made.failed():
+            causes.setdefault(question, cause)
+    ids = {cause: tuple(name for name, own in causes.items() if own == cause) for cause in get_args(Cause)}
+    return Failures(
+        questions=len(causes),
+        by_cause={cause: names for cause, names in ids.items() if names},
+        attempts=sum(bool(made.attempt.reason) for made in attempts),
+        nothing_asked=bool(attempts) and all(made.ingest_failed for made in attempts),
+    )
