@@ -1,5 +1,6 @@
 """Make sense of what a harness wrote. A bad file is the harness's failure, never an error of ours."""
 
+import json
 from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
@@ -9,31 +10,72 @@ from pydantic import ValidationError
 from benchseal import limits
 from benchseal.errors import UsageError
 from benchseal.model import Outputs, QuestionTrace
-from benchseal.textfiles import as_text, decode, parse_json
+from benchseal.textfiles import as_text, decode, json_faults, parse_json
+
+_MOST_DIGITS = 18
 
 
 def read_outputs(files: Mapping[str, bytes], asked: Collection[int]) -> tuple[Outputs, str | None]:
     """The outputs for the questions that were asked, and what is wrong with answers.json, if anything."""
-    fault, answers, retrieved, traces = None, {}, {}, {}
+    fault, answers = None, {}
     try:
-        answers = {index: as_text(value) for index, value in _by_index(files, "answers.json", asked).items()}
+        answers = {index: as_text(value) for index, value in _answers(files, asked).items()}
     except UsageError as error:
         fault = f"left no usable answers. {error}"
     if flooded := [index for index, answer in answers.items() if len(answer) > limits.ANSWER_CHARACTERS]:
         fault = f"gave answers of more than {limits.ANSWER_CHARACTERS:,} characters, which count as empty"
         answers |= dict.fromkeys(flooded, "")
-    with suppress(UsageError):
-        ranked = _by_index(files, "retrieved.json", asked)
-        retrieved = {index: tuple(map(as_text, ids)) for index, ids in ranked.items() if isinstance(ids, list)}
-    with suppress(UsageError, ValidationError):
-        traces = {index: QuestionTrace.model_validate(t) for index, t in _by_index(files, "trace.json", asked).items()}
+    ranked, traced = (_optional(files, name, asked) for name in ("retrieved.json", "trace.json"))
+    retrieved = {index: _texts(ids) for index, ids in ranked.items() if isinstance(ids, list)}
+    traces = {index: _trace(entry) for index, entry in traced.items() if isinstance(entry, dict)}
     return Outputs(answers, retrieved, traces), fault
 
 
-def _by_index(files: Mapping[str, bytes], name: str, asked: Collection[int]) -> dict[int, Any]:
+def _answers(files: Mapping[str, bytes], asked: Collection[int]) -> dict[int, Any]:
+    name = "answers.json"
     if name not in files:
         raise UsageError(f"It must write {name} into BENCHSEAL_OUT.")
-    document = parse_json(decode(files[name], name), name)
+    document = parse_json(_text_of(files[name], name), name)
     if not isinstance(document, dict):
         raise UsageError(f'{name} must be an object from index to answer, such as {{"0": "..."}}.')
+    return _by_index(document, asked)
+
+
+def _optional(files: Mapping[str, bytes], name: str, asked: Collection[int]) -> dict[int, Any]:
+    """Depth and long numbers are let through here, so that they spoil only the entry that has them."""
+    document = None
+    with suppress(UsageError), json_faults(name):
+        document = json.loads(_text_of(files.get(name, b""), name), parse_int=_count)
+    return _by_index(document, asked) if isinstance(document, dict) else {}
+
+
+def _text_of(content: bytes, name: str) -> str:
+    try:
+        return decode(content, name)
+    except UsageError:  # text that was cut in the middle of a character
+        return content.decode(errors="replace")
+
+
+def _by_index(document: Mapping[str, Any], asked: Collection[int]) -> dict[int, Any]:
     return {index: document[str(index)] for index in asked if str(index) in document}
+
+
+def _count(digits: str) -> int | None:
+    return int(digits) if len(digits) <= _MOST_DIGITS else None
+
+
+def _texts(items: list[Any]) -> tuple[str, ...]:
+    """An item that is no text keeps its place, or those after it would rise in rank."""
+    return tuple("" if isinstance(item, list | dict) else as_text(item) for item in items)
+
+
+def _trace(entry: Mapping[str, Any]) -> QuestionTrace:
+    """The fields of an entry that are sound."""
+    fields = {name: entry[name] for name in QuestionTrace.model_fields if name in entry}
+    if isinstance(fields.get("recalled"), list):
+        fields["recalled"] = _texts(fields["recalled"])
+    try:
+        return QuestionTrace.model_validate(fields)
+    except ValidationError as error:
+        unsound = {fault["loc"][0] for fault in error.errors()}
+        return QuestionTrace.model_validate({name: fields[name] for name in fields.keys() - unsound})
