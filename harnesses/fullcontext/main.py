@@ -6,8 +6,8 @@ The prompt puts the conversation first, so that all requests of a task share a p
 import sys
 
 from kit.answers import answer_all
-from kit.llm import asker
-from kit.task import fill, load_conversation, load_settings, render_conversation
+from kit.llm import replier
+from kit.task import Question, fill, load_conversation, load_settings, render_conversation
 
 
 def main() -> None:
@@ -17,8 +17,12 @@ def main() -> None:
             sys.exit(f"The prompt lacks {placeholder}. Add it to the file given with --set prompt=FILE.")
     conversation = render_conversation(load_conversation())
     start, _, end = prompt.partition("{question}")
-    ask = asker(fill(start, conversation=conversation))
-    answer_all(lambda asked: ask(asked.question + fill(end, conversation=conversation, question=asked.question)))
+    reply = replier(fill(start, conversation=conversation))
+
+    def answer(asked: Question) -> str:
+        return reply(asked.question + fill(end, conversation=conversation, question=asked.question)).answer()
+
+    answer_all(answer)
 
 
 if __name__ == "__main__":

@@ -6,15 +6,17 @@ import sys
 import threading
 from collections import Counter, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from kit.errors import CallError
+from kit.errors import CallError, say_if_under_test
 from kit.task import Question, load_questions, model_name
 
 MAX_THREADS = 64
 SAVE_EVERY_SECONDS = 0.25
+# The output folder is small, and holds each file twice while it is saved.
+TRACE_CHARACTERS, TRACE_CHARACTERS_EACH = 4_000_000, 50_000
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,7 @@ class Answer:
     text: str
     retrieved: Sequence[str] | None = None  # ranked turn or session ids; None when the hits have no ids
     trace: Mapping[str, object] | None = None  # any of recall_seconds, context_tokens, recalled
+    failure: Exception | None = None  # the question failed after its retrieval: all is kept but the text
 
 
 def answer_all(answer: Callable[[Question], str | Answer], *, threads: int | None = None) -> None:
@@ -31,20 +34,30 @@ def answer_all(answer: Callable[[Question], str | Answer], *, threads: int | Non
     """
     questions = load_questions()
     waiting = deque(questions)
-    failures: list[str] = []
+    failures: list[Exception] = []
 
     def work(outputs: _Outputs) -> None:
         for question in _drain(waiting):
             try:
-                outputs.add(question.index, answer(question))
+                outputs.add(question.index, _attempt(answer, question))
             except Exception as error:
-                failures.append(_log_failure(question, error, first=not failures))
+                _log_failure(question, error, with_traceback=all(map(_is_expected, failures)))
+                failures.append(error)
 
-    with _saving_outputs() as outputs:
+    with _saving_outputs(len(questions)) as outputs:
         _in_threads(lambda: work(outputs), min(threads or _useful_threads(), len(questions)))
     if failures:
-        reason, _ = Counter(failures).most_common(1)[0]
+        say_if_under_test(*failures)
+        reason, _ = Counter(map(_reason, failures)).most_common(1)[0]
         sys.exit(f"{len(failures)} of {len(questions)} questions failed: {reason}")
+
+
+def _attempt(answer: Callable[[Question], str | Answer], question: Question) -> Answer:
+    try:
+        result = answer(question)
+    except CallError as error:
+        return Answer("", failure=error)
+    return result if isinstance(result, Answer) else Answer(result)
 
 
 def _useful_threads() -> int:
@@ -68,13 +81,34 @@ def _in_threads(work: Callable[[], None], count: int) -> None:
         thread.join()
 
 
-def _log_failure(question: Question, error: Exception, *, first: bool) -> str:
-    expected = isinstance(error, CallError)
-    if first and not expected:
+def _is_expected(error: Exception) -> bool:
+    return isinstance(error, CallError)
+
+
+def _reason(error: Exception) -> str:
+    return " ".join((str(error) if _is_expected(error) else f"{type(error).__name__}: {error}").split())
+
+
+def _log_failure(question: Question, error: Exception, *, with_traceback: bool) -> None:
+    if with_traceback and not _is_expected(error):
         sys.excepthook(type(error), error, error.__traceback__)
-    reason = " ".join((str(error) if expected else f"{type(error).__name__}: {error}").split())
-    sys.stderr.write(f"Question {question.index}: {reason}\n")
-    return reason
+    sys.stderr.write(f"Question {question.index}: {_reason(error)}\n")
+
+
+def _fitted(trace: Mapping[str, object], room: int) -> dict[str, object]:
+    """The trace with its numbers, and as much of the recalled text as takes `room` characters of JSON."""
+    fitted = {name: value for name, value in trace.items() if name != "recalled" and len(str(value)) < room}
+    recalled, kept = trace.get("recalled"), []
+    for whole in map(str, recalled if isinstance(recalled, list | tuple) else ()):
+        text = whole[:room]
+        while text and len(json.dumps(text)) > room:
+            text = text[: len(text) * 3 // 4]
+        if text != whole:
+            kept.append(f"{text} [The rest of what was recalled is not stored.]")
+            break
+        kept.append(text)
+        room = max(0, room - len(json.dumps(text)) - len(", "))
+    return fitted | ({"recalled": kept} if kept else {})
 
 
 class _JsonFile:
@@ -92,39 +126,62 @@ class _JsonFile:
         entries = self._entries.copy()
         if len(entries) > self._saved or (even_if_empty and not entries):
             draft = self._path.with_suffix(".draft")
-            draft.write_text("{" + ",\n".join(entries[index] for index in sorted(entries)) + "}\n", encoding="ascii")
-            draft.replace(self._path)
+            try:
+                draft.write_text("{" + ",\n".join(entries[index] for index in sorted(entries)) + "}\n", "ascii")
+                draft.replace(self._path)
+            finally:
+                draft.unlink(missing_ok=True)
             self._saved = len(entries)
+
+    def make_room(self) -> None:
+        self._path.unlink(missing_ok=True)
+        self._saved = 0
 
 
 class _Outputs:
-    def __init__(self) -> None:
+    def __init__(self, questions: int) -> None:
         self._answers = _JsonFile("answers.json")
         self._retrieved = _JsonFile("retrieved.json")
         self._traces = _JsonFile("trace.json")
+        self._trace_room = min(TRACE_CHARACTERS // max(questions, 1), TRACE_CHARACTERS_EACH)
 
-    def add(self, index: int, result: str | Answer) -> None:
-        answer = result if isinstance(result, Answer) else Answer(result)
-        self._answers.add(index, answer.text)
+    def add(self, index: int, answer: Answer) -> None:
+        if not answer.failure:
+            self._answers.add(index, answer.text)
         if answer.retrieved is not None:
             self._retrieved.add(index, list(answer.retrieved))
-        if answer.trace:
-            self._traces.add(index, dict(answer.trace))
+        problem = answer.failure.problem if isinstance(answer.failure, CallError) else None
+        if trace := {**(answer.trace or {}), **({"problem": problem} if problem else {})}:
+            with suppress(TypeError, ValueError):
+                self._traces.add(index, _fitted(trace, self._trace_room))
+        if answer.failure:
+            raise answer.failure
 
     def save(self) -> None:
+        """In a full folder the trace gives way to the ids, and both give way to the answers."""
+        try:
+            self._save_what_is_scored()
+        except OSError:
+            self._traces.make_room()
+            self._retrieved.make_room()
+            self._save_what_is_scored()
+        with suppress(OSError):
+            self._traces.save()
+
+    def _save_what_is_scored(self) -> None:
         self._answers.save(even_if_empty=True)
         self._retrieved.save()
-        self._traces.save()
 
 
 @contextmanager
-def _saving_outputs() -> Iterator[_Outputs]:
+def _saving_outputs(questions: int) -> Iterator[_Outputs]:
     """Saves by the clock, not after each answer, which would cost the square of their number."""
-    outputs, done = _Outputs(), threading.Event()
+    outputs, done = _Outputs(questions), threading.Event()
 
     def keep_saving() -> None:
         while not done.wait(SAVE_EVERY_SECONDS):
-            outputs.save()
+            with suppress(OSError):  # the last save reports it
+                outputs.save()
 
     saver = threading.Thread(target=keep_saving, daemon=True)
     saver.start()

@@ -2,14 +2,21 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from kit.connection import post
-from kit.errors import CallError
+from kit.errors import CallError, under_test
+from kit.reasoning import marks_reasoning, without_reasoning
 
 Message = Mapping[str, Any]
+
+_REASONING_PARTS = ("thinking", "redacted_thinking", "reasoning", "reasoning_text", "reasoning_content", "summary_text")
+_WANTED_BACK = ("reasoning_content", "reasoning_details")  # beside tool calls, by DeepSeek and OpenRouter
+_PROBLEMS = {"length": "cut_off", "content_filter": "filtered", "context_length_exceeded": "too_long"}
+_WRAPPED = re.compile(r"\A<(?:answer|response)>|</(?:answer|response)>\Z")
 
 
 @dataclass(frozen=True)
@@ -21,9 +28,13 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Reply:
-    text: str
+    text: str  # without the model's reasoning
     tool_calls: tuple[ToolCall, ...]
     message: Message  # to append to the messages; it keeps the fields that a provider wants back
+    problem: str | None = None  # "cut_off" or "filtered", if the reply ended early
+
+    def answer(self) -> str:
+        return as_answer(self.text, self.problem)
 
 
 def ask(prompt: str, **options: object) -> str:
@@ -33,36 +44,81 @@ def ask(prompt: str, **options: object) -> str:
 
 def asker(start: str) -> Callable[[str], str]:
     """Like `ask(start + text)`, for many texts. A long `start` is then encoded only once."""
+    reply = replier(start)
+    return lambda text: reply(text).text
+
+
+def replier(start: str) -> Callable[[str], Reply]:
+    """Like `asker`, with the whole reply."""
     head, _, tail = _encode([{"role": "user", "content": f"{start}\0"}], {}).rpartition(b"\\u0000")
-    return lambda text: _complete(head + json.dumps(text)[1:-1].encode() + tail).text
+    return lambda text: _complete(head + _as_json(text)[1:-1] + tail)
 
 
 def chat(messages: Sequence[Message], **options: object) -> Reply:
     """One completion. Options are further fields of the request, such as `tools` or `temperature`."""
-    return _complete(_encode(messages, options))
+    capped = bool(options.get("max_tokens") or options.get("max_completion_tokens"))
+    return _complete(_encode(messages, options), capped=capped)
+
+
+def as_answer(text: str, problem: str | None = None) -> str:
+    """A reply's text as the answer to a question. If nothing is there, the question fails and the report says why."""
+    if answer := _WRAPPED.sub("", without_reasoning(text)).strip():
+        return answer
+    raise under_test(
+        CallError("The model gave no answer: its reply was empty, cut off, or only reasoning.", problem=problem)
+    )
 
 
 def _encode(messages: Sequence[Message], options: Mapping[str, object]) -> bytes:
-    return json.dumps({"model": os.environ["BENCHSEAL_MODEL"], **options, "messages": messages}).encode()
+    return _as_json({"model": os.environ["BENCHSEAL_MODEL"], **options, "messages": messages})
 
 
-def _complete(request: bytes) -> Reply:
+def _as_json(value: object) -> bytes:
+    """Half an emoji is replaced, since providers refuse a request that holds one."""
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+
+
+def _complete(request: bytes, *, capped: bool = False) -> Reply:
     status, body = post("/chat/completions", request)
     if status != 200:
-        raise CallError(f"The model call was refused with HTTP {status}: {_error_message(body)}")
-    completion = json.loads(body)
+        raise under_test(_refusal(status, body))
     try:
-        return _reply(completion["choices"][0]["message"])
-    except (LookupError, TypeError, AttributeError):
-        raise CallError(f"The reply is not a chat completion: {json.dumps(completion)[:300]}") from None
+        return _reply(json.loads(body)["choices"][0], capped=capped)
+    except (ValueError, LookupError, TypeError, AttributeError):
+        raise CallError(f"The reply is not a chat completion: {body[:300].decode(errors='replace')}") from None
 
 
-def _reply(message: dict[str, Any]) -> Reply:
+def _reply(choice: dict[str, Any], *, capped: bool) -> Reply:
+    message, problem = choice["message"], _PROBLEMS.get(str(choice.get("finish_reason")))
+    text, calls = _text(message, cut_off=problem == "cut_off" and not capped), message.get("tool_calls") or []
+    echo: dict[str, Any] = {"role": "assistant", "content": text}
+    if calls:
+        echo.update({name: message[name] for name in _WANTED_BACK if message.get(name)})
+        echo.update(content=text or None, tool_calls=list(map(_well_formed, calls)))
+    return Reply(text, tuple(map(_tool_call, calls)), echo, problem)
+
+
+def _well_formed(call: dict[str, Any]) -> dict[str, Any]:
+    """Servers refuse a conversation that holds a malformed tool call, though their own model made it."""
+    made = _tool_call(call)
+    try:
+        arguments = made.arguments if isinstance(json.loads(made.arguments), dict) else "{}"
+    except (ValueError, RecursionError):
+        arguments = "{}"
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", made.name)[:64] or "unnamed"
+    return {**call, "function": {**call["function"], "name": name, "arguments": arguments}}
+
+
+def _text(message: dict[str, Any], *, cut_off: bool) -> str:
     content = message.get("content") or ""
-    text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
-    calls = message.get("tool_calls") or []
-    echo = {"role": "assistant", "content": text or None, "tool_calls": calls}
-    return Reply(text.strip(), tuple(map(_tool_call, calls)), echo if calls else {"role": "assistant", "content": text})
+    parts = [{"text": content}] if isinstance(content, str) else content
+    spoken = [part for part in parts if part.get("type") not in _REASONING_PARTS and not part.get("thought")]
+    text = "".join(part.get("text") or "" for part in spoken)
+    apart = str(message.get("reasoning_content") or message.get("reasoning") or "").strip()
+    # Where a chat template opens the reasoning, a reply that is cut off before it closes bears no mark at all.
+    if cut_off and spoken == parts and apart in ("", text.strip()) and not marks_reasoning(text):
+        return ""
+    return without_reasoning(text)
 
 
 def _tool_call(call: dict[str, Any]) -> ToolCall:
@@ -75,8 +131,10 @@ def _tool_call(call: dict[str, Any]) -> ToolCall:
     )
 
 
-def _error_message(body: bytes) -> str:
+def _refusal(status: int, body: bytes) -> CallError:
     try:
-        return str(json.loads(body)["error"]["message"])[:500]
+        error = json.loads(body)["error"]
+        said, problem = str(error["message"])[:500], _PROBLEMS.get(error.get("code"))
     except (ValueError, LookupError, TypeError):
-        return body[:500].decode(errors="replace")
+        said, problem = body[:500].decode(errors="replace"), None
+    return CallError(f"The model call was refused with HTTP {status}: {said}", problem=problem)

@@ -4,7 +4,8 @@ from loop_settings import Settings
 from loop_tools import Final, Tools
 
 from kit.answers import Answer
-from kit.llm import Message, chat
+from kit.errors import CallError, under_test
+from kit.llm import Message, as_answer, chat
 from kit.search import Index
 from kit.task import Conversation, Question, bare_question, fill
 
@@ -20,25 +21,30 @@ def solve(conversation: Conversation, index: Index, settings: Settings, question
         context=tools.search(bare_question(question.question)),
         question=question.question,
     )
-    return Answer(_converse(prompt, tools, settings.max_steps), list(tools.seen))
+    try:
+        return Answer(_converse(prompt, tools, settings.max_steps), list(tools.seen))
+    except CallError as error:
+        return Answer("", list(tools.seen), failure=error)
 
 
 def _converse(prompt: str, tools: Tools, max_steps: int) -> str:
-    """The model's answer; empty if it gives none within the steps."""
+    """The model's answer. The question fails if it gives none within the steps."""
+    problem = None
     messages: list[Message] = [{"role": "user", "content": prompt}]
     for steps_left in reversed(range(max_steps)):
         if not steps_left:
             messages.append({"role": "user", "content": LAST_STEP})
         reply = chat(messages, tools=tools.schemas(only_final=not steps_left))
+        problem = reply.problem
         if not reply.tool_calls:
             if reply.text:
-                return reply.text  # small models often skip the answer tool
+                return reply.answer()  # small models often skip the answer tool
             messages.append({"role": "user", "content": EMPTY_REPLY})
             continue
         messages.append(reply.message)
         for call in reply.tool_calls:
             result = tools.call(call)
             if isinstance(result, Final):
-                return result.answer
+                return as_answer(result.answer)
             messages.append({"role": "tool", "tool_call_id": call.id, "content": result})
-    return ""
+    raise under_test(CallError(f"The model gave no answer within max_steps = {max_steps}.", problem=problem))

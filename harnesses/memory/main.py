@@ -3,8 +3,10 @@
 import os
 import sys
 
+from memory_plugin import FILE
 from memory_store import Settings, Store, clean_up, prime
 
+from kit.errors import say_if_under_test
 from kit.memory import StoreError
 from kit.task import load_questions, load_settings
 
@@ -42,13 +44,24 @@ def answer(settings: Settings) -> None:
     answer_all(lambda question: reader.answer(question.question, recalled[question]))
 
 
+def traceback_from_the_memory(error: Exception) -> str:
+    """It starts at the memory's own first line, if it passes through the memory at all."""
+    import traceback
+
+    start = error.__traceback__
+    while start and start.tb_frame.f_code.co_filename != str(FILE):
+        start = start.tb_next
+    return "".join(traceback.format_exception(type(error), error, start or error.__traceback__)).rstrip()
+
+
 def main(command: str) -> None:
     settings = load_settings()
     check(settings)
     try:
         {"prepare": prime, "answer": answer, "cleanup": clean_up}[command](settings)
-    except StoreError as error:
-        sys.exit(str(error))
+    except Exception as error:
+        say_if_under_test(error)
+        sys.exit(str(error) if isinstance(error, StoreError) else traceback_from_the_memory(error))
 
 
 if __name__ == "__main__":

@@ -3,15 +3,26 @@
 import ast
 import inspect
 import sys
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from kit.errors import under_test
 from kit.memory import Hit, StoreError
 
 FILE = Path(__file__).with_name("chosen_memory.py")  # put here by --memory
 METHODS = ("retain", "recall", "wait_ready", "close", "cleanup")
+
+
+@contextmanager
+def _blaming_the_memory() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        under_test(error)
+        raise
 
 
 class Plugin:
@@ -24,6 +35,7 @@ class Plugin:
         is_async = any(inspect.iscoroutinefunction(getattr(kind, name, None)) for name in METHODS)
         self.instance: Any = self._wait(_inside_loop(kind)) if is_async else kind()
 
+    @_blaming_the_memory()
     def call(self, method: str, *arguments: object) -> Any:
         """Does nothing if the memory lacks that method."""
         result = getattr(self.instance, method)(*arguments) if hasattr(self.instance, method) else None
@@ -31,6 +43,7 @@ class Plugin:
             result = _collect(result)
         return self._wait(result) if inspect.isawaitable(result) else result
 
+    @_blaming_the_memory()
     def recall(self, question: str, k: int) -> list[Hit]:
         found = self.call("recall", question, k)
         if isinstance(found, str | Hit):

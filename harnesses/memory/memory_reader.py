@@ -3,13 +3,14 @@
 import json
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
 from memory_store import Settings, own_file
 
 from kit.answers import Answer
+from kit.errors import CallError
 from kit.memory import Hit
 from kit.task import Turn, bare_question, fill, load_conversation, model_name
 
@@ -53,7 +54,10 @@ class Reader:
         if self._settings["reader"] == "none":
             text = ""
         elif model_name():
-            text = self._ask_model(question, context, search if recall else None)
+            try:
+                text = self._ask_model(question, context, search if recall else None)
+            except CallError as error:  # the memory keeps the credit for what it recalled
+                return replace(_traced("", recalls), failure=error)
         else:
             text = self._read_by_rule(question, recalled.hits)
         return _traced(text, recalls)
@@ -68,12 +72,12 @@ class Reader:
         earlier = self._history.read_bytes().splitlines() if self._history and self._history.exists() else []
         prompt = fill(self._settings["prompt"], context=context, question=question)
         messages = [*system, *map(json.loads, earlier), {"role": "user", "content": prompt}]
-        text = converse(messages, search) if search else chat(messages).text
+        reply = converse(messages, search) if search else chat(messages)
         if self._history:
             with self._history.open("a") as file:
-                for role, content in (("user", question), ("assistant", text or "(no answer)")):
+                for role, content in (("user", question), ("assistant", reply.text or "(no answer)")):
                     print(json.dumps({"role": role, "content": content}), file=file)
-        return text
+        return reply.answer()
 
     def _read_by_rule(self, question: str, hits: Sequence[Hit]) -> str:
         """A hit that quotes its source is read with speaker and date. A memory gains nothing by naming an id alone."""

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Sequence
 
-from kit.llm import Message, ToolCall, chat
+from kit.llm import Message, Reply, ToolCall, chat
 
 MOST_ROUNDS = 4  # of searches; after them the model must answer
 
@@ -17,15 +17,15 @@ _SEARCH = {
 }
 
 
-def converse(opening: Sequence[Message], search: Callable[[str], str]) -> str:
+def converse(opening: Sequence[Message], search: Callable[[str], str]) -> Reply:
     messages = list(opening)
     for _ in range(MOST_ROUNDS):
         reply = chat(messages, tools=[_SEARCH])
         if not reply.tool_calls:
-            return reply.text
+            return reply
         messages.append(reply.message)
         messages += [{"role": "tool", "tool_call_id": c.id, "content": _result(c, search)} for c in reply.tool_calls]
-    return chat(messages, tools=[_SEARCH], tool_choice="none").text
+    return chat(messages, tools=[_SEARCH], tool_choice="none")
 
 
 def _result(call: ToolCall, search: Callable[[str], str]) -> str:

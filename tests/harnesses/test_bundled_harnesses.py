@@ -114,8 +114,10 @@ def test_loop_bears_with_a_clumsy_model(rig, last, answer):
 
 
 def test_loop_stops_at_the_step_cap(rig):
-    with rig.model(lambda _: calls("search", {"query": "more"})):
-        assert rig.run("loop", [QUESTION], max_steps=3) == {"0": ""}
+    searching = rig.model(lambda _: calls("search", {"query": "more"}))
+    with searching, pytest.raises(SystemExit, match="no answer within max_steps = 3"):
+        rig.run("loop", [QUESTION], max_steps=3)
+    assert (rig.output("answers"), list(rig.output("retrieved"))) == ({}, ["0"])
     assert [len(tool_names(request)) for request in rig.requests] == [4, 4, 2]
 
 

@@ -102,3 +102,28 @@ def test_a_connection_that_breaks_before_the_reply_is_a_call_error(rig):
 def test_a_reply_that_is_no_completion_is_a_call_error(rig):
     with rig.script((200, {"choices": []})), pytest.raises(CallError, match="not a chat completion"):
         llm.ask("?")
+
+
+def test_a_long_trace_is_cut_to_its_share_and_keeps_its_numbers(rig, monkeypatch):
+    monkeypatch.setattr(answers, "TRACE_CHARACTERS", 20_000)
+    rig.give(["?"] * 20)
+    answer_all(lambda _: Answer("kept", None, {"context_tokens": 9, "recalled": ["first", *["😀" * 9000] * 50]}))
+    assert list(rig.output("answers").values()) == ["kept"] * 20
+    assert (rig.folder / "out" / "trace.json").stat().st_size < 23_000
+    trace = rig.output("trace")["19"]
+    assert (trace["context_tokens"], trace["recalled"][0]) == (9, "first")
+    assert trace["recalled"][1].endswith("is not stored.]")
+
+
+def test_a_trace_that_cannot_be_encoded_or_written_costs_nothing_else(rig):
+    rig.give(["a", "b"])
+    (rig.folder / "out" / "trace.draft").symlink_to(rig.folder / "no" / "such")
+    answer_all(lambda asked: Answer("kept", ["D1"], {"context_tokens": [object(), 1][asked.index]}))
+    assert (rig.output("answers"), rig.output("retrieved")) == ({"0": "kept", "1": "kept"}, {"0": ["D1"], "1": ["D1"]})
+
+
+def test_half_an_emoji_is_not_sent_to_the_model(rig):
+    with rig.script(says("a"), says("b")):
+        llm.ask("é \ud83d")
+        llm.asker("é ")("\ud83d")
+    assert [request["messages"][0]["content"] for request in rig.requests] == ["é ?", "é ?"]
