@@ -78,6 +78,25 @@ class Pin(Value):
     sha256: str
 
 
+class SettingRule(Value):
+    """The values that a setting may have."""
+
+    choices: tuple[JsonValue, ...] = ()
+    minimum: int | float | None = None
+    maximum: int | float | None = None
+    json_object: bool = False
+
+
+class Needs(Value):
+    """What a harness or a memory cannot run without."""
+
+    model: bool | str = False  # or the name of the setting that turns its use on
+    embedding_model: bool | str = False
+    services: tuple[str, ...] = ()
+    sandbox: bool = False
+    settings: dict[str, SettingRule] = Field(default_factory=dict)
+
+
 @dataclass(frozen=True)
 class SourceFile:
     content: bytes
@@ -102,6 +121,8 @@ class Harness:
     python: str | None = None  # a version specifier, where the host's own Python will not do
     image: str | None = None
     needs_model: bool = False
+    needs: Needs = field(default_factory=Needs)
+    takes_memory: bool = False  # --memory has yet to choose one for it
     memory: str | None = None  # name and version of the memory under test
     bundled: bool = False  # every file is ours, so it may run where there is no sandbox
 
