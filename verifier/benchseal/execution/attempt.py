@@ -5,14 +5,14 @@ import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchseal import limits
 from benchseal.execution.outputs import read_outputs
 from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome, Sandbox, SandboxError
-from benchseal.execution.sandboxes.watching import Log
+from benchseal.execution.sandboxes.watching import KILLED, Log, was_killed
 from benchseal.execution.task_files import files_without_questions, questions_file
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.line import Line
@@ -41,6 +41,7 @@ class Job:
     state: Path | None = None  # where to keep what `prepare` leaves or, if `primed`, where that already is
     primed: bool = False
     scope: str = field(default_factory=lambda: secrets.token_hex(8))
+    answered: Callable[[int], None] = lambda _: None  # is told now and then how many questions have an answer
 
 
 @dataclass(frozen=True)
@@ -123,6 +124,7 @@ class _Work:
         outcome = await self._launch(self.stage.harness.answer, questions_file(questions), state_from, state_to)
         outputs, fault = read_outputs(outcome.outputs, [question.index for question in questions])
         self.answers |= outputs.answers
+        self.job.answered(len(self.answers))
         self.retrieved |= outputs.retrieved
         self.traces |= outputs.traces
         if failure := outcome.failure or fault:
@@ -148,6 +150,7 @@ class _Work:
             door=self.server.door,
             state_from=state_from if state_from and state_from.exists() else None,
             state_to=state_to,
+            answered=self._note_progress,
         )
         async with self.stage.jobs:
             if self.timed_out:
@@ -159,7 +162,14 @@ class _Work:
                 self.timed_out = True
                 self.line.drop_waiting()
         self.log.add(outcome.log)
+        if self.stage.harness.bundled and was_killed(outcome.failure):  # ours never signal themselves
+            raise SandboxError(KILLED)
         return outcome
+
+    def _note_progress(self, written: int) -> None:
+        """The other deliveries ask one question with each command, and count it when that ends."""
+        if self.stage.delivery == "batch" and self.line.phase == "answer":
+            self.job.answered(min(written, len(self.job.task.questions)))
 
     def result(self) -> Result:
         attempt = Attempt(

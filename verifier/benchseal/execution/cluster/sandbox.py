@@ -151,9 +151,12 @@ class _Errand:
         connections, started = tunnel.Tunnel(wire, self._launch.door), asyncio.Event()
 
         async def listen() -> None:
-            while (frame := await wire.receive(frames.STARTED, frames.ENDED, *tunnel.KINDS)).kind != frames.ENDED:
+            kinds = (frames.STARTED, frames.ANSWERED, frames.ENDED, *tunnel.KINDS)
+            while (frame := await wire.receive(*kinds)).kind != frames.ENDED:
                 if frame.kind == frames.STARTED:
                     started.set()
+                elif frame.kind == frames.ANSWERED:
+                    self._launch.answered(frame.number)
                 else:
                     await connections.take(frame)
 

@@ -116,6 +116,7 @@ async def _serve(ticket: Ticket, run: _Run) -> None:
                 door=relay.door if orders.has_door else None,
                 state_from=before,
                 state_to=after if orders.keeps_state else None,
+                answered=lambda number: wire.post(frames.ANSWERED, number=number),
             )
             try:
                 outcome = await first_of(run.sandbox.run(launch), relay.listen())

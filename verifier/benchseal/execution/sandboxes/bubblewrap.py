@@ -18,7 +18,7 @@ from benchseal.execution.installing.runtime import Runtime, provide
 from benchseal.execution.sandboxes.bubblewrap_view import INIT, Bwrap, find_bwrap, view
 from benchseal.execution.sandboxes.folders import collect, copy_state, staged, task_folder, without_paths
 from benchseal.execution.sandboxes.protocol import GATEWAY_PORT, Launch, Layout, Limits, Outcome, SandboxError
-from benchseal.execution.sandboxes.watching import Breach, Log, time_out
+from benchseal.execution.sandboxes.watching import KILLED, Breach, Log, follow_answers, time_out
 from benchseal.model import Harness, SandboxName
 from benchseal.waiting import first_of, to_the_end
 
@@ -84,10 +84,12 @@ class Bubblewrap:
             # bwrap outlives process 1, which outlives every other process of the sandbox.
             await to_the_end(asyncio.gather(process.wait(), following))
         printed = without_paths(log.kept(), {self.runtime.prefix: "<python>", self.staging: "<staging>"})
-        if handles is None or ending is None:
+        if handles is None:
             raise SandboxError(
                 f"bubblewrap failed: {printed.decode(errors='replace').strip()}. Run `benchseal doctor`."
             )
+        if ending is None:
+            raise SandboxError(KILLED)
         return collect(launch, ending, printed, handles.out, handles.state, self.caps)
 
     async def _start(self, task: Path, control: socket.socket) -> asyncio.subprocess.Process:
@@ -106,7 +108,9 @@ class Bubblewrap:
             start_new_session=True,
         )
 
-    async def _supervise(self, launch: Launch, control: socket.socket, handles: _Handles, log: Log) -> int | Breach:
+    async def _supervise(
+        self, launch: Launch, control: socket.socket, handles: _Handles, log: Log
+    ) -> int | Breach | None:
         loop = asyncio.get_running_loop()
         user = secrets.choice(_UNUSED_USERS) if self.bwrap.switches_user else None
         if launch.state_from:
@@ -118,7 +122,10 @@ class Bubblewrap:
             orders = (list(launch.command), Layout().environment(launch), self._rlimits(), user)
             await loop.sock_sendall(control, marshal.dumps(orders))
             control.shutdown(socket.SHUT_WR)
-            return await first_of(_exit_code(control), time_out(launch), log.flood(), self._overuse(handles.proc))
+            watches = time_out(launch), log.flood(), self._overuse(handles.proc), follow_answers(launch, handles.out)
+            return await first_of(_exit_code(control), *watches)
+        except ConnectionError:
+            return None
         finally:
             if door:
                 door.close()
@@ -149,9 +156,10 @@ def _status(process: Path) -> bytes:
         return b""
 
 
-async def _exit_code(control: socket.socket) -> int:
+async def _exit_code(control: socket.socket) -> int | None:
+    """None if process 1 ended first. The kernel lets no signal from inside the sandbox end it."""
     report = await asyncio.get_running_loop().sock_recv(control, 16)
-    return int(report) if re.fullmatch(rb"-?\d+", report) else -signal.SIGKILL
+    return int(report) if re.fullmatch(rb"-?\d+", report) else None
 
 
 async def _receive_handles(control: socket.socket, resources: ExitStack) -> _Handles | None:

@@ -4,6 +4,8 @@ It hands the host a listening socket and the writable folders, waits for its ord
 When it ends, the kernel ends every other process in the sandbox.
 """
 
+# ruff: noqa: SIM105
+
 import _signal  # type: ignore[import-not-found]
 import _socket
 import marshal
@@ -24,6 +26,10 @@ def hand_over(control: _socket.socket, port: int, folders: list[str]) -> None:
 
 
 def become_harness(command: list[str], environment: dict[str, str], rlimits: dict[str, int], user: int | None) -> None:
+    try:  # where memory runs out, the kernel is to end the harness and not its sandbox
+        os.write(os.open("/proc/self/oom_score_adj", os.O_WRONLY), b"1000")
+    except OSError:
+        pass
     for name, value in rlimits.items():
         hard = resource.getrlimit(getattr(resource, name))[1]
         capped = value if hard == resource.RLIM_INFINITY else min(value, hard)
@@ -44,6 +50,7 @@ def become_harness(command: list[str], environment: dict[str, str], rlimits: dic
 
 def main() -> None:
     control = _socket.socket(fileno=int(sys.argv[1]))
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)  # process 1 gets only those signals from inside that it handles
     os.set_inheritable(control.fileno(), False)
     hand_over(control, int(sys.argv[2]), sys.argv[3:])
     orders = marshal.loads(b"".join(iter(lambda: control.recv(1 << 16), b"")))

@@ -84,7 +84,7 @@ def _check_python(harness: Harness, image: Image) -> None:
 
 def _stage_init(api: APIClient, image: Image, folder: Path) -> tuple[str, ...]:
     here = Path(__file__).parent
-    sources = (here / "frames.py", *here.glob("docker_inside/*.py"))
+    sources = (here / "frames.py", here / "answer_count.py", *here.glob("docker_inside/*.py"))
     files = {path.relative_to(here).as_posix(): SourceFile(path.read_bytes()) for path in sources}
     write_folder(files, folder / "ours")
     has_python = image.platform and fits(image.platform.python_version, KIT_NEEDS)
@@ -178,9 +178,13 @@ async def _supervise(launch: Launch, wire: Wire, log: Log, caps: Limits) -> int 
     connections = tunnel.Tunnel(wire, launch.door)
 
     async def listen() -> int | Breach:
-        while (frame := await wire.receive(frames.LOG, frames.ENDED, *tunnel.KINDS)).kind != frames.ENDED:
+        while (
+            frame := await wire.receive(frames.LOG, frames.ANSWERED, frames.ENDED, *tunnel.KINDS)
+        ).kind != frames.ENDED:
             if frame.kind == frames.LOG:
                 log.add(frame.content)
+            elif frame.kind == frames.ANSWERED:
+                launch.answered(frame.number)
             else:
                 await connections.take(frame)
         if frame.content == frames.OUT_OF_MEMORY:

@@ -12,4 +12,5 @@ FOLDER, FILE, CHUNK, END = 4, 5, 6, 7
 FILE_SIZE = struct.Struct("!Q")  # stands before the file's name
 # The command. LOG is what it prints, and STOP asks to end it.
 STARTED, LOG, STOP, ENDED = 8, 9, 10, 11
+ANSWERED = 12  # the number says how many answers it has written so far
 OUT_OF_MEMORY = b"memory"  # in ENDED, in place of an exit code

@@ -3,9 +3,11 @@
 import asyncio
 import os
 import signal
+import socket
+import sys
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from shutil import rmtree
@@ -13,9 +15,11 @@ from shutil import rmtree
 from benchseal.execution.installing.runtime import Runtime, provide
 from benchseal.execution.sandboxes.folders import collect, copy_state, staged, task_folder, without_paths
 from benchseal.execution.sandboxes.protocol import Launch, Layout, Limits, Outcome, SandboxError
-from benchseal.execution.sandboxes.watching import Breach, Log, time_out
+from benchseal.execution.sandboxes.watching import KILLED, Breach, Log, follow_answers, time_out
 from benchseal.model import Harness, SandboxName
 from benchseal.waiting import first_of, to_the_end
+
+_INIT = Path(__file__).with_name("plain_init.py")
 
 
 @asynccontextmanager
@@ -77,36 +81,42 @@ class Plain:
         return collect(launch, ending, without_paths(log.kept(), paths), own / "out", own / "state", self.caps)
 
     async def _supervise(self, launch: Launch, layout: Layout, log: Log) -> int | Breach:
-        try:
-            transport, process = await asyncio.get_running_loop().subprocess_exec(
-                lambda: _Process(log),
-                *launch.command,
-                cwd=layout.harness,
-                env=layout.environment(launch),
-                stdin=asyncio.subprocess.DEVNULL,
-                stderr=asyncio.subprocess.STDOUT,
-                start_new_session=True,
-            )
-        except OSError as error:
-            log.add(f"cannot start {launch.command[0]}: {error.strerror}\n".encode())
-            return 127
+        ours, theirs = socket.socketpair()
+        report, closer = await asyncio.open_connection(sock=ours)
+        with closing(closer):
+            with theirs:
+                transport, parent = await asyncio.get_running_loop().subprocess_exec(
+                    lambda: _Process(log),
+                    *(sys.executable, "-I", "-S", _INIT, str(theirs.fileno()), *launch.command),
+                    cwd=layout.harness,
+                    env=layout.environment(launch),
+                    pass_fds=[theirs.fileno()],
+                    stdin=asyncio.subprocess.DEVNULL,
+                    stderr=asyncio.subprocess.STDOUT,
+                    start_new_session=True,
+                )
+            group = asyncio.ensure_future(report.readline())
 
-        async def exit_code() -> int:
-            await process.exited.wait()
-            return transport.get_returncode() or 0
+            async def exit_code() -> int:
+                await asyncio.shield(group)
+                if not (line := await report.readline()):
+                    raise SandboxError(KILLED)
+                return int(line)
 
-        async def end_group() -> None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(transport.get_pid(), signal.SIGKILL)
-            await process.exited.wait()
-            # A child that left the group may hold the pipe open for ever.
-            await first_of(process.silent.wait(), asyncio.sleep(1, result=True))
-            transport.close()
+            async def end_group() -> None:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(int(await group or transport.get_pid()), signal.SIGKILL)
+                # A child that left the group may hold the pipe open for ever.
+                await first_of(parent.silent.wait(), asyncio.sleep(1, result=True))
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(parent.exited.wait(), 1)
+                transport.close()
 
-        try:
-            return await first_of(exit_code(), time_out(launch), log.flood())
-        finally:
-            await to_the_end(end_group())
+            try:
+                watches = time_out(launch), log.flood(), follow_answers(launch, Path(layout.out))
+                return await first_of(exit_code(), *watches)
+            finally:
+                await to_the_end(end_group())
 
 
 class _Process(asyncio.SubprocessProtocol):

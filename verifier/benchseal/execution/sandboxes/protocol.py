@@ -44,6 +44,7 @@ class Launch:
     door: Door | None = None
     state_from: Path | None = None  # the state starts as a copy of this folder
     state_to: Path | None = None  # a new folder for the state that the command leaves
+    answered: Callable[[int], None] = lambda _: None  # is told now and then how many answers it has written
 
 
 @dataclass(frozen=True)

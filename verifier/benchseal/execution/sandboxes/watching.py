@@ -1,11 +1,21 @@
 """Watch a running command, and put into words how it ended."""
 
 import asyncio
+import re
 import signal
 from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
 
 from benchseal import limits
+from benchseal.execution.sandboxes.answer_count import count_answers
 from benchseal.execution.sandboxes.protocol import Launch
+
+KILLED = "The sandbox was killed from outside: by a person, a program, or the system for lack of memory."
+
+# The kernel does not say who sent these.
+_KILLING = (signal.SIGTERM, getattr(signal, "SIGKILL", 9))
+_SENDER_UNKNOWN = " (taken to be its own doing, since its sandbox lived on)"
 
 
 @dataclass(frozen=True)
@@ -51,6 +61,22 @@ async def time_out(launch: Launch) -> Breach:
     return Breach("timed out (--timeout gives it longer)", timed_out=True)
 
 
+async def follow_answers(launch: Launch, out: Path) -> NoReturn:
+    while True:
+        await asyncio.sleep(1)
+        launch.answered(count_answers(bytes(out)))
+
+
+def was_killed(failure: str | None) -> bool:
+    """Whether a command's failure is a signal that can have come from outside."""
+    return _SENDER_UNKNOWN in (failure or "").partition(":")[0]
+
+
+def may_be_a_lost_sandbox(reason: str | None) -> bool:
+    """The first release gave an attempt this reason both when the harness was killed and when its sandbox was."""
+    return bool(re.match(r"The harness ([^:]*\. It )?crashed with signal SIG(KILL|TERM)[.:]", reason or ""))
+
+
 def describe(ending: int | Breach, log: bytes) -> str | None:
     """`ending` is an exit code (negative for a signal) or a breach. The log's last line usually says why."""
     if isinstance(ending, Breach):
@@ -59,6 +85,7 @@ def describe(ending: int | Breach, log: bytes) -> str | None:
         return None
     names = {-number.value: number.name for number in signal.Signals}
     how = f"crashed with exit code {ending}" if ending > 0 else f"crashed with signal {names.get(ending, -ending)}"
+    how += _SENDER_UNKNOWN if -ending in _KILLING else ""
     last_line = log.decode(errors="replace").strip().rpartition("\n")[2].strip()[:400]
     if last_line.startswith("ModuleNotFoundError"):
         last_line += ". A harness has only the packages that it lists under `requirements`"

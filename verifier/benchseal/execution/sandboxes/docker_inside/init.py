@@ -11,6 +11,7 @@ import sys
 import time
 
 from .. import frames
+from ..answer_count import count_answers
 from .files import receive_folder, send_outputs, send_state
 from .link import receive, send
 from .relay import Relay
@@ -62,7 +63,7 @@ def exit_code(harness: int) -> bytes | None:
     return None
 
 
-def supervise(harness: int, log: int, relay: Relay, memory: int) -> bytes:
+def supervise(harness: int, log: int, relay: Relay, memory: int, out: bytes) -> bytes:
     child_ended, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
     _signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
     _signal.signal(_signal.SIGCHLD, lambda *_: None)
@@ -85,6 +86,7 @@ def supervise(harness: int, log: int, relay: Relay, memory: int) -> bytes:
             checked = time.monotonic()
             if resident_bytes() > memory:
                 return frames.OUT_OF_MEMORY
+            send(frames.ANSWERED, number=count_answers(out))
     return ending
 
 
@@ -109,7 +111,7 @@ def main() -> None:
     send(frames.STARTED)
     if (harness := os.fork()) == 0:
         become_harness(orders["command"], orders["environment"], orders["memory"], harness_log)
-    ending = supervise(harness, log, relay, orders["memory"])
+    ending = supervise(harness, log, relay, orders["memory"], orders["out"])
     end_all_processes()
     os.close(harness_log)
     while printed := os.read(log, frames.CHUNK_BYTES):
