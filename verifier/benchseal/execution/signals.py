@@ -1,12 +1,14 @@
 """Run asynchronous work so that Ctrl-C and SIGTERM end it tidily."""
 
 import asyncio
+import errno
 import signal
 import sys
 import threading
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from typing import Any, TypeVar
 
+from benchseal.console import say
 from benchseal.errors import BenchsealError
 
 T = TypeVar("T")
@@ -16,6 +18,21 @@ class InterruptError(BenchsealError):
     """The user stopped the work. Every sandbox is gone."""
 
 
+def _naming_open_files_once() -> Callable[[asyncio.AbstractEventLoop, dict[str, Any]], None]:
+    """asyncio prints a traceback for each connection that has to wait for a free file."""
+    is_said = False
+
+    def handle(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        nonlocal is_said
+        if getattr(context.get("exception"), "errno", None) not in (errno.EMFILE, errno.ENFILE):
+            loop.default_exception_handler(context)
+        elif not is_said:
+            is_said = True
+            say("Too many files are open, so connections wait. Raise `ulimit -n`, or lower --jobs and --concurrency.")
+
+    return handle
+
+
 def run_until_signal(work: Coroutine[Any, Any, T]) -> T:
     on_main_thread = threading.current_thread() is threading.main_thread()
     previous = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if on_main_thread}
@@ -23,6 +40,7 @@ def run_until_signal(work: Coroutine[Any, Any, T]) -> T:
     async def guarded() -> T:
         loop, task = asyncio.get_running_loop(), asyncio.current_task()
         assert task
+        loop.set_exception_handler(_naming_open_files_once())
 
         def interrupt(*_: object) -> None:
             if task.cancelling() or task.done():

@@ -18,6 +18,7 @@ from benchseal.gateway.line import Access
 from benchseal.model import Harness, RunSpec, SandboxName
 from benchseal.scoring.report import RoundPoint
 from benchseal.scoring.verdict import Exam
+from benchseal.workflows.running.open_files import within_open_files
 
 _DEFAULT_MEMORY = "lexical"
 _JOBS_WHILE_WAITING = 10
@@ -65,9 +66,14 @@ def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: Side, harnes
         raise UsageError(f"The harness {harness.name} needs a model. Name one with --model, or use --harness loop.")
     seed = secrets.randbits(48) if spec.seed is None else spec.seed
     choice = choose_sandbox(spec, harness)
-    return Plan(
+    plan = Plan(
         spec, exam, harness, access, choice.sandbox, seed, side.held_out, side.notes, cluster_slots=choice.slots
     )
+    jobs, concurrency = within_open_files(plan.jobs, spec.concurrency, bool(access.providers or access.services))
+    if (jobs, concurrency) == (plan.jobs, spec.concurrency):
+        return plan
+    fitted = spec.model_copy(update={"jobs": jobs, "concurrency": concurrency})
+    return replace(plan, spec=fitted, access=replace(access, concurrency=concurrency))
 
 
 def _harness(spec: RunSpec, dataset: Dataset) -> Harness:
