@@ -7,7 +7,7 @@ import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import BinaryIO, TypeVar, get_args
 
 from pydantic import ValidationError
 
@@ -17,6 +17,8 @@ from benchseal.model import Stored
 from benchseal.textfiles import decode, parse_json, read_bytes
 
 S = TypeVar("S", bound=Stored)
+
+_UNKNOWN = ("extra_forbidden", "literal_error", "enum", "union_tag_invalid")  # pydantic's names for such faults
 
 
 def sha256(content: bytes | str) -> str:
@@ -64,12 +66,18 @@ def load(path: Path, kind: type[S]) -> S:
 
 def parse(content: bytes, kind: type[S], name: str) -> S:
     document = parse_json(decode(content, name), name)
-    found, known = document.get("format") if isinstance(document, dict) else None, kind.model_fields["format"].default
+    found = document.get("format") if isinstance(document, dict) else None
+    known = max(get_args(kind.model_fields["format"].annotation))
     if isinstance(found, int) and found > known:
         raise UsageError(f"{name} has format {found}, and this benchseal reads up to {known}. Upgrade benchseal.")
     try:
         return kind.model_validate(document)
     except ValidationError as error:
-        fault = error.errors()[0]
+        fault = min(error.errors(), key=lambda fault: fault["type"] not in _UNKNOWN)
         place = ".".join(map(str, fault["loc"])) or "the top level"
+        if fault["type"] in _UNKNOWN:
+            raise UsageError(
+                f"{name} has a field or value that this benchseal does not know ({place}), "
+                "so a newer one may have written it. Upgrade benchseal."
+            ) from None
         raise UsageError(f"{name} is not as benchseal wrote it ({place}: {fault['msg']}). Restore the file.") from None
