@@ -22,7 +22,8 @@ from benchseal.workflows.matrix.results import QuestionResult
 from benchseal.workflows.rounds.folder import RoundRecord
 from benchseal.workflows.running.held_out import Ledger
 from benchseal.workflows.running.series import SeriesRecord
-from benchseal.workflows.stored.run_folder import Recall, RunRecord, RunStatus
+from benchseal.workflows.stored.lost_calls import CountedCalls
+from benchseal.workflows.stored.run_folder import BundledFiles, Recall, RunRecord, RunStatus
 
 FOLDER = Path(__file__).resolve().parents[1] / "schemas"
 
@@ -34,6 +35,8 @@ class Answers(RootModel[dict[Index, Any]]):
 KINDS: dict[str, type[BaseModel]] = {
     "answers": Answers,
     "attempt": Attempt,
+    "bundled": BundledFiles,
+    "counted": CountedCalls,
     "calls": RecordedCall,
     "dataset": Manifest,
     "experiment_config": Matrix,

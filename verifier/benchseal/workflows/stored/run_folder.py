@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, SerializerFunctionWrapHandler, model_serializer
 
 from benchseal import limits, storage
 from benchseal.datasets.dataset import DatasetRef, reopen_dataset
@@ -14,6 +14,7 @@ from benchseal.datasets.keys import AnswerKey, sample_id_of
 from benchseal.datasets.splits import Split
 from benchseal.errors import UsageError, suggest
 from benchseal.execution.loading.harness import harness_from, read_folder
+from benchseal.execution.loading.provenance import bundled_in_first_release
 from benchseal.model import (
     Attempt,
     Backend,
@@ -59,12 +60,23 @@ class RunRecord(Stored):
     sandbox: SandboxName
     image: str | None = None
     reused_state: str | None = None
+    ingest_model: str | None = None  # that made a reused state: backend/model, "none" or "unknown"
     side: Literal["train", "dev", "eval"] | None = None  # None where there is no split
     held_out: bool = False
     held_out_measurement: int | None = None  # 1, unless it was forced
     notes: tuple[str, ...] = ()
     rounds: tuple[RoundPoint, ...] = ()
     limits: dict[str, float | None]
+
+    @model_serializer(mode="wrap")
+    def _as_the_first_release_reads_it(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {name: value for name, value in serialize(self).items() if value is not None or name != "ingest_model"}
+
+
+class BundledFiles(Stored):
+    """bundled.json: the files in harness/ that came with benchseal. The others are the user's."""
+
+    files: tuple[str, ...]
 
 
 class RunStatus(Stored):
@@ -168,6 +180,11 @@ class RunFolder:
         """The harness as it ran, from the run's own copy."""
         harness = harness_from(read_folder(self.path / "harness"), str(self.path / "harness" / "harness.toml"))
         return replace(harness, kit=read_folder(self.path / "kit"), settings=self.record.harness.settings)
+
+    def bundled_files(self) -> tuple[str, ...]:
+        if (path := self.path / "bundled.json").exists():
+            return storage.load(path, BundledFiles).files
+        return bundled_in_first_release(read_folder(self.path / "harness"))
 
     def split(self) -> Split | None:
         return storage.load(self.split_path, Split) if self.split_path.exists() else None
