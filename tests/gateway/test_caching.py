@@ -4,7 +4,7 @@ import threading
 import pytest
 
 from benchseal.gateway.providers import Provider
-from support.provider import error
+from support.provider import completion, error
 
 STORY, OTHER_STORY = ("".join(f"{name} line {n}: é\n" for n in range(600)) for name in ("one", "two"))
 CLAUDE_REPLY = {
@@ -106,7 +106,7 @@ def test_azure_gets_its_header_and_keeps_its_query(ask, provider, monkeypatch):
 
 def test_openrouter_may_not_shorten_prompts_and_states_the_cost(ask, provider, vendor):
     vendor("openrouter")
-    provider.respond = lambda seen: {"choices": [{"message": {}}], "usage": {"prompt_tokens": 5, "cost": 0.25}}
+    provider.respond = lambda seen: completion("hi") | {"usage": {"prompt_tokens": 5, "cost": 0.25}}
     (reply,), _ = ask("hello")
     assert provider.seen[0].json["plugins"] == [{"id": "context-compression", "enabled": False}]
     assert reply.usage.cost_usd == 0.25

@@ -67,9 +67,9 @@ def test_an_outage_is_unmeasured_whatever_the_harness_makes_of_it(cli, provider,
 
 
 def test_a_prompt_that_is_too_long_is_measured_and_reported(cli, provider):
-    provider.respond = lambda seen: error(400, "context_length_exceeded")
+    provider.respond = lambda seen: error(400, "context_length_exceeded") if provider.seen.index(seen) < 3 else "fits"
     report = cli(*RUN, "--limit", 2).json
-    assert (report["complete"], report["run"]["call_problems"]) == (True, {"too_long": 4})
+    assert (report["complete"], report["run"]["call_problems"]) == (True, {"too_long": 3})
     assert any("too long" in note for note in report["notes"])
 
 

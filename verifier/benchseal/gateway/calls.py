@@ -10,9 +10,20 @@ from benchseal.gateway.hashing import Prefix, hash_blocks
 from benchseal.model import Usage
 
 Json = dict[str, Any]
-Problem = Literal["too_long", "truncated", "filtered", "cut_off", "rejected", "not_allowed"]
+Problem = Literal[
+    "too_long",
+    "truncated",
+    "filtered",
+    "cut_off",
+    "empty",
+    "malformed",  # the model could not write its tool call
+    "rejected",
+    "not_allowed",
+    "superseded",  # it failed in an attempt that was then made again, and only its cost still counts
+]
 
 CHAT, EMBEDDINGS = "chat/completions", "embeddings"
+REFUSED = "refused"  # stands for the route of a request that the gateway itself turned down
 
 _PROMPT_FIELDS = ("model", "tools", "messages")
 _TRANSPORT_FIELDS = ("stream", "stream_options")
@@ -57,6 +68,7 @@ class Reply:
     usage: Usage = field(default_factory=Usage)
     problem: Problem | None = None
     seconds: float = 0.0
+    objection: str | None = None  # what to change, where a refusal is not shown to be the request's own fault
 
     @classmethod
     def error(cls, status: int, code: str, message: str, problem: Problem | None = None) -> "Reply":

@@ -1,16 +1,18 @@
-"""Tell a provider's errors apart: try again, stop the run, or hand it back to the harness."""
+"""Tell a provider's errors apart. Only one that is recognised as the request's own fault goes back to the harness."""
 
 import math
 import random
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from benchseal.gateway.calls import Problem
+import orjson
+
+from benchseal.gateway.calls import Call, Problem
 
 LONGEST_HINT_SECONDS = 300
 
@@ -25,6 +27,22 @@ _TOO_LONG = re.compile(
     r"|request_too_large|request too large|exceeds the maximum number of tokens|input is too large"
 )
 _FILTERED = re.compile(r"content_filter|content_policy|moderation|flagged")
+_INVALID = re.compile(r"invalid|bad_? ?request|validation|unprocessable|(unknown|unsupported|missing)_")
+_MALFORMED_CALL = re.compile(
+    r"malformed_function_call|unexpected_tool_call|tool_use_failed|(failed to parse|error parsing) tool call"
+)
+
+_ACCOUNT = re.compile(r"per (min|day)|\b(account|organi[sz]ation|billing|subscription|quota|region)\b")
+_SERVER_FLAG = re.compile(r"(?<![\w-])--[a-z]{2}")
+_NO_TOOLS = re.compile(
+    r"\btool[\w ]* (is |are )?(not supported|unsupported|not enabled)|not support (tool|function)"
+    r"|unsupported param\w*: .?tool"
+)
+_OUTPUT_CAP = re.compile(r"max_(completion_|new_)?tokens|in the completion|output tokens")
+_UNSUPPORTED = re.compile(r"unsupported|not supported")
+_HINTS_WE_ADD = ("prompt_cache_key", "prompt_cache_options", "prompt_cache_breakpoint", "cache_control", "plugins")
+_UNRECOGNISED = "gave an error that benchseal does not recognise. Check the base URL, and any proxy on the way"
+_SIGNS = (_SPENT, _BAD_KEY, _NO_SUCH_MODEL, _ACCOUNT, _SERVER_FLAG, _NO_TOOLS, _OUTPUT_CAP)
 
 
 @dataclass(frozen=True)
@@ -35,6 +53,8 @@ class Passing:
     wait: float | None = None
     rate_limited: bool = False
     unreachable: bool = False
+    busy: bool = False  # the server says so, as one does that is still loading its model
+    by_model: bool = False  # the model wrote a malformed tool call, and may do so for ever
 
 
 @dataclass(frozen=True)
@@ -46,17 +66,18 @@ class Fatal:
 
 @dataclass(frozen=True)
 class Refusal:
-    """Refused for its own content."""
+    """Refused for its own content, unless there is an `objection`. Other calls may succeed."""
 
     status: int
     message: str
     problem: Problem
+    objection: str | None = None
 
 
 Fault = Passing | Fatal | Refusal
 
 
-def find_fault(status: int, headers: Mapping[str, str], body: Any, raw: str) -> Fault | None:
+def find_fault(call: Call, status: int, headers: Mapping[str, str], body: Any, raw: str) -> Fault | None:
     """`body` is the parsed JSON, if `raw` was any."""
     error = _error_in(body)
     if status == 200 and error is None:
@@ -65,14 +86,41 @@ def find_fault(status: int, headers: Mapping[str, str], body: Any, raw: str) -> 
         code = error.get("code") if isinstance(error, dict) else None
         status = code if isinstance(code, int) and code >= 400 else 502
     message = " ".join(str(error.get("message") or error if isinstance(error, dict) else error or raw).split())[:400]
-    cause, said, wait = f"HTTP {status}: {message}", str(error or raw).lower(), hinted_wait(headers)
+    cause, said, wait = f"HTTP {status}: {message}", _own_words(str(error or raw), call.body), hinted_wait(headers)
+    if error and _MALFORMED_CALL.search(said):
+        return Passing(cause, by_model=True)
     if fatal := _fatal(status, said, wait):
         return Fatal(f"{fatal} ({cause})")
-    if status < 500 and (status == 413 or _TOO_LONG.search(said)):
-        return Refusal(status if status != 429 else 400, message, "too_long")
-    if status in (402, 408, 409, 429) or status >= 500:
-        return Passing(cause, wait, rate_limited=status in (429, 529))
-    return Refusal(status, message, "filtered" if _FILTERED.search(said) else "rejected")
+    too_long = status < 500 and (status == 413 or _TOO_LONG.search(said))
+    lacks_flag = status == 500 and "tool" in said and _SERVER_FLAG.search(said)  # llama.cpp without --jinja
+    if (status in (402, 408, 409, 429) or status >= 500) and not (too_long or lacks_flag):
+        return Passing(cause, wait, rate_limited=status in (429, 529), busy=status in (429, 503, 529))
+    problem: Problem = "too_long" if too_long else "filtered" if _FILTERED.search(said) else "rejected"
+    advice = objection_in(status, message, problem, call.body)
+    if advice or not error or (problem == "rejected" and not _INVALID.search(said)):
+        return Refusal(status, message, problem, f"{advice or _UNRECOGNISED} ({cause})")
+    return Refusal(status, message, problem)
+
+
+def objection_in(status: int, message: str, problem: Problem, request: bytes) -> str | None:
+    """What to change, where a refusal is not about what the harness wrote. The record holds all that this needs."""
+    said = _own_words(message, request)
+    if said.startswith("<"):
+        return _UNRECOGNISED
+    if status == 429 or _ACCOUNT.search(said):
+        return "objects to the account or its limits. Have them raised, or use another key or model"
+    if problem == "rejected" and _SERVER_FLAG.search(said):
+        return "was started without an option that these requests need. Start it with the one that it names"
+    if problem == "rejected" and _NO_TOOLS.search(said):
+        return "does not take tools for this model. Use another model, or a harness that needs no tools"
+    if _OUTPUT_CAP.search(said):
+        if b'"max_tokens":' not in request and b'"max_completion_tokens":' not in request:
+            return "refuses the output limit that benchseal adds. Drop --budget, or set max_tokens in the harness"
+        if _UNSUPPORTED.search(said):
+            return "takes the output limit under another name. Name the deployment after its model"
+    if hint := next((name for name in _HINTS_WE_ADD if name in said and name.encode() not in request), None):
+        return f"refuses `{hint}`, which benchseal adds for this model. Use another server, and please report it"
+    return None if status in (400, 413, 422) or (status, problem) == (403, "filtered") else _UNRECOGNISED
 
 
 def hinted_wait(headers: Mapping[str, str]) -> float | None:
@@ -103,6 +151,29 @@ def _fatal(status: int, said: str, wait: float | None) -> str | None:
     return None
 
 
+def _own_words(said: str, request: bytes) -> str:
+    """Providers quote what they refuse. A harness must not get another try by naming a field "insufficient_quota"."""
+    said = said.lower()
+    if any(sign.search(said) for sign in _SIGNS):
+        with suppress(orjson.JSONDecodeError):
+            for text in map(str.lower, _strings_in(orjson.loads(request))):
+                if text in said and not _OUTPUT_CAP.fullmatch(text) and any(sign.search(text) for sign in _SIGNS):
+                    said = said.replace(text, "")
+    return said
+
+
+def _strings_in(document: Any) -> Iterator[str]:
+    waiting = [document]
+    while waiting:
+        match waiting.pop():
+            case str(text):
+                yield text
+            case dict(fields):
+                waiting += [*fields, *fields.values()]
+            case list(items):
+                waiting += items
+
+
 def _error_in(body: Any) -> Any:
     if isinstance(body, list) and body:  # Gemini wraps errors in a list
         body = body[0]
@@ -110,6 +181,11 @@ def _error_in(body: Any) -> Any:
         return None
     choices = body.get("choices")
     for choice in choices if isinstance(choices, list) else ():
-        if isinstance(choice, dict) and (choice.get("error") or choice.get("finish_reason") == "error"):
+        if not isinstance(choice, dict):
+            continue
+        reason = f"{choice.get('native_finish_reason') or choice.get('finish_reason')}"
+        if _MALFORMED_CALL.search(reason.lower()):
+            return reason
+        if choice.get("error") or choice.get("finish_reason") == "error":
             return choice.get("error") or "generation failed"
     return body.get("error") or (body if body.get("object") == "error" else None)

@@ -13,7 +13,7 @@ from benchseal.errors import UsageError
 from benchseal.gateway import anthropic
 from benchseal.gateway.breakpoints import Breakpoints
 from benchseal.gateway.budget import Budget, BudgetError
-from benchseal.gateway.calls import Call, Json, OutageError, Reply
+from benchseal.gateway.calls import Call, Json, OutageError, Reply, chat_completion, usage_fields
 from benchseal.gateway.dialects import Outgoing, outgoing
 from benchseal.gateway.faults import Fatal, Passing, Refusal, find_fault, pause
 from benchseal.gateway.leaders import Leaders
@@ -21,13 +21,14 @@ from benchseal.gateway.mock import mock_reply
 from benchseal.gateway.network import GivenUp, Network, Response
 from benchseal.gateway.prices import Prices, Tokens
 from benchseal.gateway.providers import Provider
-from benchseal.gateway.replies import is_whole, quiet_problem, stated_cost, tokens_in
+from benchseal.gateway.replies import flaw_in, quiet_problem, stated_cost, tokens_in
 from benchseal.gateway.services import Service, ServiceRequest, relay
 from benchseal.gateway.slots import Slots
 from benchseal.model import RunSpec, Usage
 
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 _MOST_GIVEN_UP = 3  # tries of one call; each has taken the whole time limit or a reply's whole size
+_MOST_MALFORMED = 3  # tries of one call on which the model fails; each is billed
 
 
 class Gateway:
@@ -97,12 +98,17 @@ class Gateway:
                 raise self.stop(str(error)) from None
 
     async def _persist(self, call: Call, provider: Provider, out: Outgoing, leads: bool) -> Reply:
-        first_sent, cause, given_up = None, "", 0
+        first_sent, cause, given_up, malformed = None, "", 0, 0
         for tries in range(1, self._tries + 1):
             async with self._slots.taken(urgent=leads or tries > 1):
                 sent = time.monotonic()
                 first_sent = first_sent or sent
                 result = await self._try_once(call, provider, out)
+                if isinstance(result, Passing) and result.by_model:
+                    malformed += 1
+                    if malformed == _MOST_MALFORMED or tries == self._tries:
+                        nothing = chat_completion(provider.model, {"content": ""}, "stop", usage_fields(0, 0), "failed")
+                        result = Reply(200, nothing, problem="malformed")
                 if isinstance(result, Reply):
                     self._answered_at = time.monotonic()
                     self._slots.grow()
@@ -121,8 +127,8 @@ class Gateway:
         raise self.stop(failure) if is_down else OutageError(failure)
 
     async def _back_off(self, provider: Provider, fault: Passing, tries: int) -> None:
-        # A server that was never reached is more likely mistyped than busy.
-        seconds = pause(fault, tries, 0.5 if fault.unreachable and not self._answered_at else 30)
+        # A server that has never answered, and does not say that it is busy, is more likely set up wrongly.
+        seconds = pause(fault, tries, 30 if fault.busy or self._answered_at else 0.5)
         if seconds > 3 and time.monotonic() - self._warned_at > 10:
             self._warned_at = time.monotonic()
             say(f"{provider.host}: {fault.cause}. Trying again in {seconds:.0f} s (try {tries + 1} of {self._tries}).")
@@ -151,24 +157,24 @@ class Gateway:
             body = orjson.loads(response.content)
         except orjson.JSONDecodeError:
             body = None
-        match find_fault(response.status, response.headers, body, response.content[:1000].decode(errors="replace")):
+        match find_fault(
+            call, response.status, response.headers, body, response.content[:1000].decode(errors="replace")
+        ):
             case Passing() as fault:
                 return fault
             case Fatal(cause):
                 advice = f" {provider.key_advice}" if "API key" in cause else ""
                 raise self.stop(f"{provider.host} {cause}.{advice}")
-            case Refusal(status, message, problem):
+            case Refusal(status, message, problem, objection):
                 code = {"too_long": "context_length_exceeded", "filtered": "content_filter"}.get(problem)
-                return Reply.error(status, code or "invalid_request_error", message, problem)
+                reply = Reply.error(status, code or "invalid_request_error", message, problem)
+                return replace(reply, objection=objection and f"{provider.host} {objection}.")
         try:
             body = anthropic.to_chat_completion(body) if provider.backend == "anthropic" else body
         except _MALFORMED:
             body = None
-        return (
-            self._account(call, provider, body)
-            if is_whole(call.route, body)
-            else Passing("a reply with no answer in it")
-        )
+        flaw = flaw_in(call.route, body)
+        return Passing(flaw) if flaw else self._account(call, provider, body)
 
     def _account(self, call: Call, provider: Provider, body: Json) -> Reply:
         tokens = tokens_in(body)

@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from math import inf
 
-from benchseal.gateway.calls import CHAT, Call, Json, OutageError, Reply
+from benchseal.gateway.calls import CHAT, REFUSED, Call, Json, OutageError, Reply
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.providers import Provider, find_provider
 from benchseal.gateway.record import Phase, Record
 from benchseal.gateway.services import Service, ServiceRequest, find_service
@@ -59,8 +60,12 @@ class Access:
 
 
 class Line:
-    def __init__(self, gateway: Gateway, access: Access, record: Record, phase: Phase = "answer") -> None:
-        self.gateway, self.access, self.record = gateway, access, record
+    def __init__(
+        self, gateway: Gateway, access: Access, record: Record, phase: Phase = "answer", proof: Proof | None = None
+    ) -> None:
+        """Judges and replays have no `proof`, since they decide nothing about a harness's failures."""
+        self.gateway, self.access, self.record, self.proof = gateway, access, record, proof
+        self.failed_calls = FailedCalls()
         self.phase = phase
         self.clock = Clock(inf)
         self.failure: str | None = None
@@ -88,7 +93,7 @@ class Line:
 
     def refuse(self, status: int, message: str) -> Awaitable[Reply]:
         call, reply = (
-            Call.of_bytes("refused", message.encode()),
+            Call.of_bytes(REFUSED, message.encode()),
             Reply.error(status, "not_allowed", message, "not_allowed"),
         )
 
@@ -151,6 +156,8 @@ class Line:
             with clock.waiting():
                 reply = await send()
                 clock.charge(reply.seconds)
+            if reply.objection and self.proof:
+                raise (OutageError if self.proof.has_served(call.route) else self.gateway.stop)(reply.objection)
         except Exception as error:
             reason = (
                 str(error)
@@ -166,6 +173,10 @@ class Line:
             reason = f"The record of calls cannot be written: {error.strerror}. Free some space."
             self.fail(reason)
             raise self.gateway.stop(reason) from error
+        if self.proof:
+            self.proof.add(call.route, reply, self.failed_calls)
+            if hopeless := self.proof.reason_to_stop(call.route):
+                self.gateway.stop(hopeless)
         return reply
 
     def _forget(self, key: object, task: asyncio.Task[Reply]) -> None:

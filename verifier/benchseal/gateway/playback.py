@@ -30,6 +30,8 @@ class Playback(Gateway):
         return self._replies.keys() - self.served
 
     async def send(self, call: Call, provider: Provider) -> Reply:
+        while len(self._replies.get(call.sha256, ())) > 1:
+            self._replies[call.sha256].popleft()  # it failed, and a resume made it again
         return self._next(call) or Reply.error(400, "not_recorded", _NOT_ON_RECORD, "rejected")
 
     async def relay(self, call: Call, service: Service, request: ServiceRequest) -> Reply:

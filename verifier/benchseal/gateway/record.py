@@ -8,12 +8,16 @@ from typing import Any, BinaryIO, Literal
 
 from pydantic import ValidationError
 
+from benchseal import storage
 from benchseal.errors import BenchsealError
 from benchseal.gateway.calls import Call, Problem, Reply
 from benchseal.gateway.hashing import BLOCK, Prefix
+from benchseal.gateway.proof import failure_in
 from benchseal.model import Stored, Usage, Value
 
 Phase = Literal["prepare", "answer", "cleanup", "judge"]
+
+_NEW_IN_FORMAT_2 = ("empty", "malformed", "superseded")
 
 
 class SharedBody(Value):
@@ -26,6 +30,9 @@ class SharedBody(Value):
 
 
 class RecordedCall(Stored):
+    """A line has format 2 only where its `problem` needs that."""
+
+    format: Literal[1, 2] = 2  # type: ignore[assignment]
     sha256: str
     route: str
     phase: Phase
@@ -48,8 +55,18 @@ class Record:
         self._replies = {call.sha256: call.as_reply() for call in earlier}
         self._first_with: dict[Prefix, str] = {}
         if path and path.exists():
-            self._replies |= {call.sha256: call.as_reply() for call in read_calls(path)}
+            self._replies |= {call.sha256: call.as_reply() for call in read_calls(path) if call.problem != "superseded"}
             os.truncate(path, path.read_bytes().rfind(b"\n") + 1)  # a kill can leave half a line
+
+    @classmethod
+    def for_another_try(cls, path: Path) -> "Record":
+        """Usable replies are served again. A call that failed is made anew, since its cause may have been mended."""
+        if any(failure_in(call.route, call.as_reply()) for call in read_calls(path)):
+            with storage.replacing(path) as file:
+                for call in read_calls(path):
+                    changes = {"format": 2, "problem": "superseded"} if failure_in(call.route, call.as_reply()) else {}
+                    file.write(call.model_copy(update=changes).model_dump_json().encode() + b"\n")
+        return cls(path)
 
     def find(self, call: Call) -> Reply | None:
         return self._replies.get(call.sha256)
@@ -59,6 +76,7 @@ class Record:
         if not self._path:
             return
         line = RecordedCall(
+            format=2 if reply.problem in _NEW_IN_FORMAT_2 else 1,
             sha256=call.sha256,
             route=call.route,
             phase=phase,

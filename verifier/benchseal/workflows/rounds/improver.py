@@ -13,7 +13,8 @@ from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.line import Line
-from benchseal.gateway.record import Record, usage_in
+from benchseal.gateway.proof import FailedCalls, Proof
+from benchseal.gateway.record import Record, read_calls, usage_in
 from benchseal.gateway.server import Server
 from benchseal.model import Harness, SourceFile
 from benchseal.textfiles import read_bytes
@@ -57,8 +58,12 @@ async def run_improver(plan: Plan, lesson: Mapping[str, bytes], before: Path, af
         await line.stay_open()
         return Outcome(line.failure, {}, b"")
 
+    proof = Proof(plan.harness.bundled)
+    for call in read_calls(calls):
+        proof.add(call.route, call.as_reply(), FailedCalls())
+    proof.resume()
     async with Gateway(plan.spec, usage_in([calls])) as gateway, open_stage(plan) as stage:
-        line = Line(gateway, plan.access, Record(calls))
+        line = Line(gateway, plan.access, Record.for_another_try(calls), proof=proof)
         line.clock = Clock(plan.spec.timeout)
         async with Server(line) as server:
             launch = Launch(
@@ -73,6 +78,6 @@ async def run_improver(plan: Plan, lesson: Mapping[str, bytes], before: Path, af
             )
             outcome = await first_of(stage.sandbox.run(launch), broken())
             await line.close()
-    if line.failure:
-        raise BenchsealError(line.failure)
+    if reason := line.failure or proof.doubt(line.failed_calls, bool(outcome.failure)):
+        raise BenchsealError(reason)
     return outcome

@@ -9,21 +9,25 @@ from benchseal.execution.attempt import Result
 from benchseal.execution.signals import run_until_signal
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.line import Line
+from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.record import Record
 from benchseal.model import Usage
 from benchseal.reporting.figures import usage_line
 from benchseal.scoring.verdict import Verdict, verify_task
 from benchseal.workflows.running.attempts import attempt_key, for_each, open_stage
+from benchseal.workflows.running.doubts import settled
 from benchseal.workflows.running.plan import Plan
 
 
 def attempt_live(plan: Plan, keys: Sequence[AnswerKey], gateway: Gateway, title: str) -> list[Result]:
     """A result for each key, in order."""
-    results: dict[int, Result] = {}
+    results: dict[int, tuple[Result, FailedCalls]] = {}
+    proof = Proof(plan.harness.bundled)
 
     async def attempt_all() -> None:
         async def attempt(position: int) -> None:
-            results[position] = await attempt_key(plan, stage, keys[position], Line(gateway, plan.access, Record()))
+            line = Line(gateway, plan.access, Record(), proof=proof)
+            results[position] = await attempt_key(plan, stage, keys[position], line), line.failed_calls
             advance(len(results), f"{len(results)} of {len(keys)} attempts")
 
         async with gateway, open_stage(plan) as stage:
@@ -32,7 +36,7 @@ def attempt_live(plan: Plan, keys: Sequence[AnswerKey], gateway: Gateway, title:
 
     gateway.check(*plan.access.providers)
     run_until_signal(attempt_all())
-    return [results[position] for position in range(len(keys))]
+    return [settled(*results[position], proof) for position in range(len(keys))]
 
 
 def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Verdict], Usage]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +13,9 @@ from benchseal.execution.attempt import Result, Stage
 from benchseal.execution.signals import InterruptError, run_until_signal
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.line import Line
+from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.record import Record, usage_in
+from benchseal.model import Outputs
 from benchseal.reporting.document import count
 from benchseal.reporting.figures import usage_line
 from benchseal.scoring.report import Report
@@ -23,6 +25,7 @@ from benchseal.workflows.judging.panel import Panel
 from benchseal.workflows.judging.seats import Seat, appoint, check_seats
 from benchseal.workflows.running.attempts import attempt_key, for_each, open_stage
 from benchseal.workflows.running.claim import claimed_folder
+from benchseal.workflows.running.doubts import review, settled, unmeasured
 from benchseal.workflows.running.plan import Plan
 from benchseal.workflows.running.reuse import check_reusable, take_state
 from benchseal.workflows.stored.judge_folder import read_judges, spent_on
@@ -77,18 +80,21 @@ def check_access(plan: Plan) -> list[Seat]:
 
 
 async def _do_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | None, seats: Sequence[Seat]) -> str | None:
+    proof = Proof(plan.harness.bundled)
+    _reopen(folder, plan.exam, review(folder, plan.exam, proof))
+    proof.resume()
     attempts = [at for _, at in folder.attempts(plan.exam)]
     measured = [at for at in attempts if at.is_measured()]
     spent = usage_in(at.calls for at in attempts)
     async with Gateway(plan.spec, spent + spent_on(at for _, at in read_judges(folder.path))) as gateway:
         panel = Panel(gateway, folder.path, plan.exam, seats, plan.spec.concurrency)
         panel.submit([at.verdict() for at in measured if seats])
-        await panel.sit(_attempt_the_rest(plan, folder, source, gateway, panel))
+        await panel.sit(_attempt_the_rest(plan, folder, source, gateway, panel, proof))
     return gateway.stop_reason
 
 
 async def _attempt_the_rest(
-    plan: Plan, folder: RunFolder, source: RunFolder | None, gateway: Gateway, panel: Panel
+    plan: Plan, folder: RunFolder, source: RunFolder | None, gateway: Gateway, panel: Panel, proof: Proof
 ) -> None:
     attempts = list(folder.attempts(plan.exam))
     # The longest go first, so that none of them is left to run alone at the end.
@@ -99,15 +105,22 @@ async def _attempt_the_rest(
     if not to_do:
         return
     finished = len(attempts) - len(to_do)
+    # These are stored as unmeasured until the end, so that a run which is killed holds no zero without proof.
+    in_doubt: list[tuple[AnswerKey, AttemptFolder, Result, FailedCalls]] = []
+
+    async def save(key: AnswerKey, at: AttemptFolder, result: Result) -> None:
+        panel.submit([await asyncio.to_thread(_verify_and_save, plan.exam, key, at, result)])
 
     async def attempt(pair: tuple[AnswerKey, AttemptFolder]) -> None:
         nonlocal finished
         key, at = pair
         if not gateway.stop_reason:
             reused = {"primed": True, "scope": take_state(source, at)} if source else {}
-            line = Line(gateway, plan.access, Record(at.calls))
+            line = Line(gateway, plan.access, Record.for_another_try(at.calls), proof=proof)
             result = await attempt_key(plan, stage, key, line, trial=at.trial, state=at.state, **reused)
-            panel.submit([await asyncio.to_thread(_verify_and_save, plan.exam, key, at, result)])
+            if (so_far := settled(result, line.failed_calls, proof)) is not result:
+                in_doubt.append((key, at, result, line.failed_calls))
+            await save(key, at, so_far)
             finished += 1
             if finished == 1:
                 await asyncio.to_thread(work_ahead, plan.exam)
@@ -122,6 +135,18 @@ async def _attempt_the_rest(
             for_each(to_do, attempt, min(plan.jobs, len(to_do)), gap),
             _show_progress(lambda: finished, len(attempts), gateway),
         )
+    for key, at, result, failed_calls in in_doubt:
+        if settled(result, failed_calls, proof) is result:
+            await save(key, at, result)
+
+
+def _reopen(folder: RunFolder, exam: Exam, doubts: Mapping[AttemptFolder, str]) -> None:
+    """An earlier release stored these as measured."""
+    for key, at in folder.attempts(exam):
+        if at in doubts and (attempt := at.attempt()):
+            for name in ("attempt.json", "answers.json", "recall.json"):
+                (at.path / name).unlink(missing_ok=True)
+            _verify_and_save(exam, key, at, Result(unmeasured(attempt, doubts[at]), Outputs(), b""))
 
 
 def _verify_and_save(exam: Exam, key: AnswerKey, folder: AttemptFolder, result: Result) -> Verdict:

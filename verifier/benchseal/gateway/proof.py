@@ -1,0 +1,117 @@
+"""A zero needs proof: the one place that decides whether an attempt's failed calls count against the harness.
+
+Only a failure that `faults` and `replies` recognise gets this far. Any other has already ended its attempt.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from benchseal.gateway.calls import CHAT, EMBEDDINGS, REFUSED, Problem, Reply
+from benchseal.gateway.replies import flaw_in, has_answer
+
+_PATIENCE = 32  # failed calls, before a run that has had no usable reply is stopped
+_PATIENCE_IN_ATTEMPTS = 3  # for refusals, which cost nothing and may come from one conversation's length or words
+_ADVICE: dict[Problem, str] = {
+    "too_long": "The prompts are too long for the model. Use a model or a server setting with a larger context",
+    "truncated": "The server cuts the prompts short. Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH)",
+    "filtered": "The provider's content filter stops the requests. Change the filter, or use another provider",
+    "cut_off": "The replies reach the limit on output tokens before any answer. Raise it, or use another model",
+    "empty": "The replies are empty. Check the model and the server's chat template",
+    "malformed": "The model writes malformed tool calls. Use another model, or a harness that needs no tools",
+    "rejected": "The provider calls the requests invalid. Change what it names, or use another model or server",
+    "not_allowed": "The gateway refused the requests. Check --model and --embedding-model",
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A call that gave no usable reply."""
+
+    route: str
+    problem: Problem
+    words: str = ""  # of the error, where there was one
+
+    def __str__(self) -> str:
+        return f"{_ADVICE[self.problem]}{f' ({self.words})' if self.words else ''}."
+
+
+class FailedCalls:
+    """Those of one attempt. The first of each kind is enough."""
+
+    def __init__(self) -> None:
+        self._first: dict[tuple[str, Problem], Failure] = {}
+
+    def add(self, failure: Failure) -> None:
+        self._first.setdefault((failure.route, failure.problem), failure)
+
+    def __iter__(self) -> Iterator[Failure]:
+        return iter(self._first.values())
+
+
+def failure_in(route: str, reply: Reply) -> Failure | None:
+    """It reads the reply itself too, since the first release recorded some useless ones with no `problem`."""
+    if reply.problem == "superseded" or not (route in (CHAT, EMBEDDINGS) or reply.problem == "not_allowed"):
+        return None
+    if reply.status != 200:
+        return Failure(route, reply.problem or "rejected", str(reply.body["error"]["message"]))
+    is_usable = not flaw_in(route, reply.body) and (route != CHAT or has_answer(reply.body))
+    return None if is_usable and reply.problem in (None, "cut_off") else Failure(route, reply.problem or "empty")
+
+
+class Proof:
+    """What the calls of a whole run show. Each model is judged apart: embeddings prove nothing about the chat model."""
+
+    def __init__(self, bundled: bool) -> None:
+        self._bundled = bundled  # we wrote the requests, so an invalid one is our fault
+        self._served: set[str] = set()
+        self._failures: dict[str, Counter[Problem]] = defaultdict(Counter)
+        self._attempts: dict[str, set[FailedCalls]] = defaultdict(set)
+        self._patience, self._patience_in_attempts = _PATIENCE, _PATIENCE_IN_ATTEMPTS
+
+    def add(self, route: str, reply: Reply, attempt: FailedCalls) -> None:
+        if failure := failure_in(route, reply):
+            attempt.add(failure)
+            self._failures[route][failure.problem] += 1
+            self._attempts[route].add(attempt)
+        elif route in (CHAT, EMBEDDINGS) and reply.problem != "superseded":
+            self._served.add(route)
+
+    def has_served(self, route: str) -> bool:
+        return bool(self._served) if route == REFUSED else route in self._served
+
+    def resume(self) -> None:
+        """Goes further than the last try did, so that a run whose first calls happen to fail can still finish."""
+        self._patience += 2 * sum(failures.total() for failures in self._failures.values())
+        self._patience_in_attempts += 2 * max(map(len, self._attempts.values()), default=0)
+        self._failures.clear()
+        self._attempts.clear()
+
+    def doubt(self, attempt: FailedCalls, harness_failed: bool) -> str | None:
+        """Why the attempt is not measured, as far as the run has come. A later call can only lift a doubt."""
+        for failure in attempt:
+            if self._is_ours(failure.problem):
+                return f"A request of a bundled harness was refused. {failure}"
+            # A harness that asked for what the run does not allow, and then did without it, is measured.
+            if not self.has_served(failure.route) and (harness_failed or failure.route != REFUSED):
+                calls = "call for embeddings" if failure.route == EMBEDDINGS else "call"
+                return f"No {calls} gave a usable reply. {failure}"
+        return None
+
+    def reason_to_stop(self, route: str) -> str | None:
+        """The first calls have all failed, so the rest would only cost time and money."""
+        failures = self._failures[route]
+        if self.has_served(route) or failures.total() < self._patience:
+            return None
+        (problem, _), *_ = failures.most_common(1)
+        if not self._is_ours(problem):
+            is_free = problem in ("too_long", "filtered", "rejected")
+            if route == REFUSED or (is_free and len(self._attempts[route]) < self._patience_in_attempts):
+                return None
+        example = next(
+            failure for attempt in self._attempts[route] for failure in attempt if failure.problem == problem
+        )
+        return f"None of the first {failures.total():,} calls gave a usable reply. {example}"
+
+    def _is_ours(self, problem: Problem) -> bool:
+        return self._bundled and problem in ("rejected", "not_allowed")
