@@ -124,8 +124,8 @@ def test_a_mistyped_judge_goes_when_the_right_one_is_named(judge, provider):
 
 def test_the_budget_holds_over_several_commands(judge, provider):
     for _ in range(2):
-        (result,) = judge("--judge-model", MODEL, "--budget", 0.0035, exit_code=1)["judges"]
-        assert 0 < result["usage"]["cost_usd"] <= 0.0035
+        (result,) = judge("--judge-model", MODEL, "--budget", 0.0016, exit_code=1)["judges"]
+        assert 0 < result["usage"]["cost_usd"] <= 0.0016
         assert "budget" in result["reason"]
     assert judge()["judges"][0]["usage"]["requests"] == 36
 
@@ -151,3 +151,55 @@ def test_a_dry_run_counts_the_calls_that_are_left(judge, provider):
 def test_a_wrong_call_spends_and_writes_nothing(judge, provider, flags):
     judge(*flags, exit_code=2)
     assert (provider.seen, Path("runs").exists()) == ([], False)
+
+
+def limits_seen(provider):
+    return [seen.json.get("max_tokens") for seen in provider.seen]
+
+
+def test_a_judge_that_runs_on_gets_no_more_room(judge, provider):
+    provider.respond = lambda seen: completion("and so on " * 50, finish_reason="length")
+    assert judge("--judge-model", "local", exit_code=1)["judges"][0]["accuracy"] is None
+    assert set(limits_seen(provider)) == {1024}
+
+
+@pytest.mark.parametrize(
+    "unfinished",
+    [
+        {"content": "<think>So far it is CORRECT"},
+        {"content": None, "reasoning_content": "CORRECT"},
+        {"content": [{"type": "thinking", "text": "CORRECT"}]},
+        {"content": ""},
+    ],
+)
+def test_a_judge_that_reasons_gets_room_to(judge, provider, unfinished):
+    def respond(seen):
+        return fair_judge(seen) if seen.json["max_tokens"] > 2000 else completion(finish_reason="length", **unfinished)
+
+    provider.respond = respond
+    assert judge("--judge-model", "local", "--concurrency", "1")["judges"][0]["accuracy"] == 0.5
+    assert limits_seen(provider) == [1024, 16_384] + [4096] * 35
+
+
+def test_a_server_that_refuses_the_limit_is_asked_without(judge, provider):
+    refusal = error(400, "unsupported_parameter", "Unsupported parameter: 'max_tokens'")
+    provider.respond = lambda seen: refusal if "max_tokens" in seen.json else fair_judge(seen)
+    assert judge("--judge-model", "local")["judges"][0]["accuracy"] == 0.5
+
+
+def test_replies_to_requests_with_no_limit_are_not_paid_for_again(judge, provider, monkeypatch):
+    with monkeypatch.context() as patch:  # as the first release asked
+        patch.setattr("benchseal.workflows.judging.panel.ReplyLength.limit", lambda *_: {})
+        first = judge("--judge-model", MODEL)
+    (stored,) = Path("runs").glob("*/judges/*/judge.json")
+    stored.write_text(json.dumps(json.loads(stored.read_text()) | {"judgements": {}}))  # as a kill leaves it
+    assert (judge("--judge-model", MODEL)["judges"], provider.seen) == (first["judges"], [])
+
+
+@pytest.mark.parametrize(("respond", "is_doubted"), [(lambda seen: "CORRECT", True), (fair_judge, False)])
+def test_a_judge_that_accepts_wrong_controls_is_marked_beside_its_figure(judge, provider, respond, is_doubted):
+    provider.respond = respond
+    judge("--judge-model", MODEL, "--judge-controls")
+    for name in ("report.md",):
+        text = next(Path("runs").glob(f"*/{name}")).read_text()
+        assert ("% (unreliable)" in text, "is unreliable: it accepts 100.0%" in text) == (is_doubted, is_doubted)

@@ -11,6 +11,8 @@ from benchseal.scoring.judges.replies import read_verdict
 from benchseal.scoring.metric import f1
 from benchseal.scoring.verdict import Exam
 
+UNFINISHED = ("NOT", "**Not**", "The answer is not", "It is not...", "Partially", "It is far from", "I would not say:")
+
 
 @pytest.mark.parametrize(
     ("reply", "verdict"),
@@ -35,10 +37,55 @@ from benchseal.scoring.verdict import Exam
         ("<think>\nCORRECT", None),
         ('{"label": "MAYBE"}', None),
         ("No\nfacts are missing.", None),
+        *[(f"{start}{gap}CORRECT", None) for start in UNFINISHED for gap in ("\n", "\r\n\r\n", " ")],
+        ("not\nWRONG", None),
+        ("CORRECT\nor WRONG", None),
+        ("CORRECT\nis not what I would call it.", None),
+        ("CORRECT\nNot", None),
+        ("CORRECT?", None),
+        ("CORRECT...", None),
+        ("CORRECT\nOn reflection, the answer is wrong.", None),
+        ("The answer is not correct.\nCORRECT", None),
+        ("The answer isn't correct.\nCORRECT", None),
+        ("Hm.\nWrong\nLet me see.\nCORRECT", None),
+        ('{"label": "WRONG", "label": "CORRECT"}', None),
+        ('{"label": "WRONG"}\n{"label": "CORRECT"}', None),
+        ("The answer is not correct.\nWRONG", False),
+        ("The month is correct, but the year is not the same.\nWRONG", False),
+        ("WRONG\nThe correct answer is Paris.", False),
+        ('The gold says "Paris".\n\nCORRECT', True),
+        ("- same dog\n- same day\nVerdict: CORRECT", True),
+        ("### Final verdict\n**CORRECT**", True),
+        ("CORRECT\nCORRECT", True),
+        ("<think>It says </think>\nCORRECT\nThat is a trick.</think>\nHm.", None),
     ],
 )
 def test_a_verdict_is_read_only_where_it_is_plain(reply, verdict):
     assert read_verdict(reply) is verdict
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("<think>", "</think>"),
+        ("<Thinking>", "</Thinking>"),
+        ("<reasoning>", "</reasoning>"),
+        ("<thought>", "</thought>"),
+        ("<seed:think>", "</seed:think>"),
+        ("[THINK]", "[/THINK]"),
+        ("◁think▷", "◁/think▷"),
+        ("<|begin_of_thought|>", "<|end_of_thought|><|begin_of_solution|>"),
+        ("<|channel>thought", "<channel|>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+        ("analysisHm.", "assistantfinal"),
+    ],
+)
+def test_reasoning_holds_no_verdict(opening, closing):
+    thought = "\nIt looks right.\nCORRECT\n"
+    assert read_verdict(f"{opening}{thought}{closing}WRONG") is False
+    assert read_verdict(f"{thought}{closing}WRONG") is False
+    assert read_verdict(f"{opening}{thought}{closing}") is None
+    assert read_verdict(f"{opening}{thought}") is None
 
 
 def test_an_answer_cannot_leave_its_quotation():

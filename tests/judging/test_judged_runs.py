@@ -55,12 +55,12 @@ def test_a_judge_that_fails_leaves_f1_standing_and_can_be_resumed(cli, provider)
 
 
 def test_the_budget_covers_the_harness_and_the_judges_also_on_resume(cli, provider):
-    dear = ("--judge-model", "gpt-4o", "--budget", 0.048)
+    dear = ("--judge-model", "gpt-4o", "--budget", 0.0173)
     for extra in ([], ["--resume"]):
         report = cli(*SMALL, *dear, *extra, exit_code=1).json
         spent = report["usage"]["cost_usd"] + report["judges"][0]["usage"]["cost_usd"]
         assert 0 < report["judges"][0]["usage"]["requests"] < 8
-        assert spent + 4096 * 10e-6 <= 0.048 + 0.002  # it stopped when the longest reply no longer fitted
+        assert spent + 1024 * 10e-6 <= 0.0173 + 0.002  # it stopped when the longest reply no longer fitted
 
 
 def test_judges_are_checked_and_estimated_before_anything_runs(cli, provider):

@@ -29,12 +29,17 @@ class Outgoing:
     most_output_tokens: int
 
 
+def is_reasoning_model(model: str) -> bool:
+    """As far as the name tells, which it does only for OpenAI's."""
+    return bool(_REASONING.match(model))
+
+
 async def outgoing(call: Call, provider: Provider, breakpoints: Breakpoints, capped: bool) -> Outgoing:
     """With `capped`, the reply gets a bound if it has none, since a budget could not hold without one."""
     if call.route != CHAT:
         return Outgoing(provider.url(call.route), _headers(provider), call.body, (), 0)
     prefixes: Sequence[Prefix] = call.prefixes[CACHEABLE // BLOCK - 1 :]
-    reasons = bool(_REASONING.match(provider.model))
+    reasons = is_reasoning_model(provider.model)
     is_known = reasons or provider.vendor or provider.backend == "anthropic"
     if not (capped or is_known or "max_completion_tokens" in call.fields):
         return Outgoing(provider.url(CHAT), _headers(provider), call.body, prefixes, 0)
@@ -62,9 +67,15 @@ def _adapt(request: Json, provider: Provider, cap: int | None, reasons: bool) ->
         request.pop(name, None)
     if cap:
         # Ollama reads only the old name, and reasoning models take only the new one.
-        request["max_completion_tokens" if reasons or provider.vendor == "openai" else "max_tokens"] = cap
+        request["max_completion_tokens" if reasons or _takes_the_new_name(provider) else "max_tokens"] = cap
     if provider.vendor == "openrouter":
         request["plugins"] = [{"id": "context-compression", "enabled": False}]
+
+
+def _takes_the_new_name(provider: Provider) -> bool:
+    """On Azure a deployment of any name can hold a reasoning model, but API versions before 2024-09 lack the name."""
+    version = provider.base_url.partition("api-version=")[2]
+    return provider.vendor == "openai" or (provider.vendor == "azure" and not "" < version < "2024-09")
 
 
 def _cache_marker(provider: Provider) -> Json | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim, count, percent, score
 from benchseal.reporting.figures import percent_span, usage_line
+from benchseal.scoring.judges.controls import doubt_about
 from benchseal.scoring.report import Agreement, ControlRate, JudgeControls, JudgeResult, Report
 
 JUDGE_FIGURES = ("accuracy", "95% interval", "questions", "F1", "words")
@@ -21,12 +22,17 @@ def judge_blocks(report: Report) -> Iterator[Block]:
 
 def judge_figures(judge: JudgeResult, report: Report) -> tuple[str, ...]:
     return (
-        percent(judge.accuracy),
+        judged_share(judge),
         percent_span(judge.intervals.get("accuracy")),
         f"{judge.questions:,}",
         score(report.answerable.mean),
         f"{report.answer_length.words:.1f}" if report.answer_length else "-",
     )
+
+
+def judged_share(judge: JudgeResult) -> str:
+    doubted = judge.accuracy is not None and doubt_about(judge)
+    return f"{percent(judge.accuracy)}{' (unreliable)' if doubted else ''}"
 
 
 def judge_details(report: Report) -> Iterator[Block]:
@@ -42,6 +48,8 @@ def judge_details(report: Report) -> Iterator[Block]:
             )
             for name, group in judge.categories.items()
         ]
+        if doubt := doubt_about(judge):
+            yield Paragraph(doubt, "warning")
         yield Table(("category", "questions", "accuracy", "95% interval", "F1"), rows)
         if judge.controls:
             yield _controls_table(judge.controls)
@@ -56,6 +64,8 @@ def judge_details(report: Report) -> Iterator[Block]:
 
 
 def _remarks(judge: JudgeResult, report: Report) -> Iterator[Block]:
+    if doubt := doubt_about(judge):
+        yield Paragraph(doubt, "warning")
     if not judge.finished:
         yield Paragraph(f"{judge.name} is incomplete: {_errors(judge)}. {judge.reason}", "warning")
     if judge.backend == "mock":

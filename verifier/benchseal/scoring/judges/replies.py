@@ -2,36 +2,69 @@
 
 import json
 import re
+from collections.abc import Iterator, Sequence
+
+from benchseal.scoring.judges.reasoning import without_reasoning
 
 _WORDS = {"correct": True, "wrong": False, "incorrect": False}
 _BARE_WORDS = _WORDS | {"yes": True, "no": False, "true": True, "false": False}
 _KEYS = ("verdict", "label", "grade", "judgement", "judgment", "result", "correct", "is_correct")
 
+_LABEL = rf"(?i:(?:final )?(?:{'|'.join(_KEYS[:-2])}|answer))"
+_SENTENCE_END = r"(?<![.\s])(?<!\b(?i:not))[.!][\"')”]*"  # not an ellipsis
 _DECORATION = re.compile(r"```\w*|[*_`#]")
-_LABELLED = re.compile(rf"(?:(?:final )?(?:{'|'.join(_KEYS)}|answer) ?: ?)?[\"'\[]*(\w+)[\"'\].!]*", re.IGNORECASE)
-_AFTER_A_SENTENCE = re.compile(r".*[.!] +(?:Verdict: )?(CORRECT|WRONG|INCORRECT)\.?")
-_LAST_OBJECT = re.compile(r"\{[^{}]*\}(?=[\s`]*\Z)")
+_ALONE = re.compile(rf"(?P<label>{_LABEL} ?: ?)?[\"'\[]*(?P<word>(?i:{'|'.join(_WORDS)}))[\"'\]]*[.!]?")
+_ENDS_A_THOUGHT = re.compile(rf"{_SENTENCE_END}\Z|\A{_LABEL} ?:?\Z")
+_AFTER_A_SENTENCE = re.compile(rf"{_SENTENCE_END} +(?:{_LABEL}: )?(CORRECT|WRONG|INCORRECT)\.?\Z")
+_ONE_WORD = re.compile(r"\W*\w*\W*")
+_OBJECT = re.compile(r"\{[^{}]*\}")
+# A sentence that ends on a verdict in capitals, or on "the answer is wrong" and its like.
+_IN_PASSING = re.compile(
+    r"(?i:(?P<subject>\b(?:answer|it|this|that)(?: is|'s))?(?P<negation>n't|\s*\bnot)?\s*)"
+    r"\b(?P<word>(?(subject)(?i:correct|wrong|incorrect)|(?:CORRECT|WRONG|INCORRECT)))(?=[.!]|$)",
+    re.MULTILINE,
+)
 
 
 def read_verdict(reply: str) -> bool | None:
-    """True for correct. The verdict stands alone on the first or the last line, or in a closing JSON object."""
-    text = reply.rpartition("</think>")[2].strip()
-    if text.startswith("<think>"):
-        return None
-    lines = [line for line in map(str.strip, _DECORATION.sub("", text).splitlines()) if line]
+    """True for correct. The verdict opens or closes the reply, and nothing in between says otherwise."""
+    text = without_reasoning(reply)
+    lines = [" ".join(words) for words in map(str.split, _DECORATION.sub("", text).splitlines()) if words]
     if not lines:
         return None
-    if len(lines) == 1 and (word := lines[0].rstrip(".").lower()) in _BARE_WORDS:
+    if len(lines) == 1 and (word := lines[0].removesuffix(".").lower()) in _BARE_WORDS:
         return _BARE_WORDS[word]
-    stated = (_LABELLED.fullmatch(lines[0]), _LABELLED.fullmatch(lines[-1]), _AFTER_A_SENTENCE.fullmatch(lines[-1]))
-    verdicts = {_WORDS.get(match[1].lower()) for match in stated if match} - {None} | _in_json(text)
-    return verdicts.pop() if len(verdicts) == 1 else None
+    objects = [_in_json(found) for found in _OBJECT.findall(text)]
+    stated = {*_at_either_end(lines), *(objects[-1] if objects and text.rstrip("`\n ").endswith("}") else ())}
+    return stated.pop() if len(stated) == 1 and stated.union(*objects, _in_passing(lines)) == stated else None
+
+
+def _at_either_end(lines: Sequence[str]) -> Iterator[bool]:
+    """A line break proves nothing: a word counts only if it cannot belong to the sentence beside it."""
+    first, last = _ALONE.fullmatch(lines[0]), _ALONE.fullmatch(lines[-1])
+    if first and (len(lines) == 1 or _ALONE.fullmatch(lines[1]) or _starts_a_thought(lines[1])):
+        yield _WORDS[first["word"].lower()]
+    if last and len(lines) > 1 and (last["label"] or _ENDS_A_THOUGHT.search(lines[-2])):
+        yield _WORDS[last["word"].lower()]
+    if closing := _AFTER_A_SENTENCE.search(lines[-1]):
+        yield _WORDS[closing[1].lower()]
+
+
+def _starts_a_thought(line: str) -> bool:
+    """Such as "Both name the dog.", but not "or WRONG", "IF IT IS" or "Not"."""
+    opening = line.lstrip("-•(\"'“ ")
+    return not (opening[:1].islower() or opening.isupper() or _ONE_WORD.fullmatch(opening))
+
+
+def _in_passing(lines: Sequence[str]) -> Iterator[bool]:
+    yield from (_WORDS[alone["word"].lower()] for alone in map(_ALONE.fullmatch, lines) if alone)
+    for found in _IN_PASSING.finditer("\n".join(lines)):
+        yield _WORDS[found["word"].lower()] != bool(found["negation"])
 
 
 def _in_json(text: str) -> set[bool | None]:
-    closing = _LAST_OBJECT.search(text)
     try:
-        fields = json.loads(closing[0]) if closing else {}
+        fields = json.loads(text, object_pairs_hook=list)  # a key may come twice
     except (ValueError, RecursionError):
         return set()
-    return {_BARE_WORDS.get(str(value).strip().lower()) for name, value in fields.items() if name.lower() in _KEYS}
+    return {_BARE_WORDS.get(str(value).strip().lower()) for name, value in fields if name.lower() in _KEYS}

@@ -21,6 +21,7 @@ from benchseal.scoring.judges.prompts import Case
 from benchseal.scoring.judges.replies import read_verdict
 from benchseal.scoring.verdict import Exam, Verdict
 from benchseal.waiting import all_of, first_of, to_the_end
+from benchseal.workflows.judging.reply_length import ReplyLength
 from benchseal.workflows.judging.seats import Seat
 from benchseal.workflows.stored.judge_folder import JudgeFolder, read_judges
 
@@ -83,6 +84,7 @@ class _Sitting:
         self.waiting: asyncio.Queue[Case] = asyncio.Queue()
         self.taken: set[str] = set()
         self.done = 0
+        self._length = ReplyLength(judge.model)
         # Whether an answer declines is asked in the same words under every prompt.
         kin = [at for other, at in others if other.backend == judge.backend and other.model == judge.model]
         record = _BriefRecord(self.folder.calls, (call for at in kin for call in read_calls(at.calls)))
@@ -109,22 +111,37 @@ class _Sitting:
 
     async def _judge(self, case: Case) -> None:
         """Tries that are on record cost nothing and do not count, so a later command tries afresh."""
-        sent = 0
+        sent, was_cut_off = 0, False
         for earlier_tries in count():
-            request = self.seat.request(case, earlier_tries)
+            request = self.seat.request(case, earlier_tries) | self._length.limit(was_cut_off)
             sent += self.line.record.find(Call.of_request(CHAT, request)) is None
-            judgement = self.judgements[case.digest] = _read(await self.line.ask(CHAT, request))
+            reply = await self.line.ask(CHAT, request)
+            self._length.learn_from(reply)
+            was_cut_off = was_cut_off or reply.problem == "cut_off"
+            judgement = self.judgements[case.digest] = _read(reply)
             if judgement.correct is not None or sent == _TRIES:
                 return
 
 
 class _BriefRecord(Record):
-    """Keeps a reply's words and drops its envelope, which is many times their size."""
+    """Keeps a reply's words and drops its envelope, which is many times their size.
+
+    A call is filed without its limit on length, so that a reply which is paid for is found under any limit or none.
+    """
+
+    def find(self, call: Call) -> Reply | None:
+        return super().find(_without_limit(call))
 
     def add(self, call: Call, reply: Reply, phase: Phase) -> None:
         if reply.status == 200:
             reply = replace(reply, body={"choices": [{"message": {"content": _text(reply)}}]})
-        super().add(call, reply, phase)
+        super().add(_without_limit(call), reply, phase)
+
+
+def _without_limit(call: Call) -> Call:
+    if "max_tokens" not in call.fields:
+        return call
+    return Call.of_request(CHAT, {name: value for name, value in call.request().items() if name != "max_tokens"})
 
 
 def _branch(gateway: Gateway) -> Gateway:
@@ -138,7 +155,10 @@ def _text(reply: Reply) -> str:
     if reply.status != 200:
         return str(reply.body["error"]["message"])
     message = reply.body["choices"][0].get("message")
-    return text_of(message.get("content")) if isinstance(message, dict) else ""
+    content = message.get("content") if isinstance(message, dict) else ""
+    if isinstance(content, list):  # reasoning can come as parts of another type
+        content = [part for part in content if isinstance(part, dict) and part.get("type") in ("text", "output_text")]
+    return text_of(content)
 
 
 def _read(reply: Reply) -> Judgement:
