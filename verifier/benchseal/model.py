@@ -183,7 +183,7 @@ class QuestionTrace(Value):
     recall_seconds: float | None = Field(None, ge=0)
     context_tokens: int | None = Field(None, ge=0)
     recalled: tuple[str, ...] = ()
-    problem: Literal["cut_off", "filtered", "too_long"] | None = None  # how the model failed on it
+    problem: Literal["cut_off", "filtered", "too_long", "empty"] | None = None  # how the model failed on it
 
 
 class Attempt(Stored):
