@@ -74,7 +74,7 @@ class Pin(Value):
     """A file that is known by its content."""
 
     url: str
-    size: int
+    size: int = Field(ge=1)
     sha256: str
 
 
