@@ -20,10 +20,6 @@ class Settings:
         settings = cls(**load_settings())
         if "{question}" not in settings.prompt:
             sys.exit("The prompt lacks {question}. Add it to the file given with --set prompt=FILE.")
-        if settings.shell not in ("sandboxed", "always", "never"):
-            sys.exit(f"The setting shell is '{settings.shell}'. Choose from: sandboxed, always, never.")
-        if min(settings.max_steps, settings.top_k) < 1:
-            sys.exit("The settings max_steps and top_k must be 1 or more.")
         return settings
 
     @property

@@ -10,15 +10,8 @@ from kit.errors import say_if_under_test
 from kit.memory import StoreError
 from kit.task import load_questions, load_settings
 
-CHOICES = {"unit": ("turn", "session"), "reader": ("auto", "tools", "none")}
-
 
 def check(settings: Settings) -> None:
-    for name, choices in CHOICES.items():
-        if settings[name] not in choices:
-            sys.exit(f"The setting {name} is '{settings[name]}'. Choose from: {', '.join(choices)}.")
-    if settings["top_k"] < 1:
-        sys.exit("The setting top_k must be 1 or more.")
     for placeholder in ("{context}", "{question}"):
         if placeholder not in settings["prompt"]:
             sys.exit(f"The prompt lacks {placeholder}. Add it to the file given with --set prompt=FILE.")

@@ -82,10 +82,9 @@ def test_fullcontext_says_what_it_lacks(rig):
         rig.run("fullcontext", prompt="Guess: {question}")
 
 
-@pytest.mark.parametrize("setting", [{"shell": "yes"}, {"max_steps": 0}, {"top_k": -1}, {"prompt": "Just\nguess"}])
-def test_loop_names_a_bad_setting(rig, setting):
-    with pytest.raises(SystemExit, match=next(iter(setting))):
-        rig.run("loop", **setting)
+def test_loop_says_what_its_prompt_lacks(rig):
+    with pytest.raises(SystemExit, match=r"lacks \{question\}"):
+        rig.run("loop", prompt="Just\nguess")
 
 
 def test_loop_searches_reads_and_answers(rig):

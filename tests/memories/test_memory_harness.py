@@ -1,6 +1,5 @@
 """The memory harness: calling a memory, and the shared reader."""
 
-import pytest
 from memory_rig import FERRY, PARROT, Attempt, memory_file
 from memory_standins import Provider
 
@@ -89,11 +88,7 @@ def test_the_reader_sees_earlier_questions_only_when_stateful(tmp_path):
     ]
 
 
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [({"unit": "page"}, "turn, session"), ({"top_k": 0}, "1 or more"), ({"prompt": "{question}"}, "lacks {context}")],
-)
-def test_a_bad_setting_stops_before_the_ingest(tmp_path, settings, message):
-    log = Attempt(tmp_path, "example", **settings).prepare(succeeds=False).log
-    assert message in log
+def test_a_bad_prompt_stops_before_the_ingest(tmp_path):
+    log = Attempt(tmp_path, "example", prompt="{question}").prepare(succeeds=False).log
+    assert "lacks {context}" in log
     assert "Traceback" not in log

@@ -14,6 +14,7 @@ from kit.memory import Hit, Session, StoreError
 
 version = "1"
 settings: dict[str, Any] = {"tenant": "default", "unit": "session"}
+needs = {"services": ["caura"]}
 
 BATCH_ITEMS = 100
 MIN_CHARACTERS, MAX_CHARACTERS = 10, 10_000

@@ -12,6 +12,7 @@ settings: dict[str, Any] = {
     "plugin": "",  # set by --memory
     "config": "{}",  # the plug-in's `backend_config`, as JSON
 }
+needs = {"settings": {"config": {"json_object": True}}}
 
 
 class Heams:

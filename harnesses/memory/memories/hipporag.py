@@ -13,6 +13,7 @@ from kit.task import model_name, state_folder
 
 version = "2.0.0a4"
 python = ">=3.11,<3.13"
+needs = {"model": True, "embedding_model": True, "sandbox": True}
 requirements = [
     "hipporag[no-deps]==2.0.0a4",  # it pins openai 1.91.1, which is not to be had; the pins below are its own
     "openai==1.91.0",

@@ -13,6 +13,7 @@ settings: dict[str, Any] = {
     "infer": True,  # a model draws facts from each session; false stores the passages as they are
     "threshold": 0.1,  # Mem0's own floor on a hit's score
 }
+needs = {"model": "infer", "embedding_model": True, "settings": {"threshold": {"minimum": 0, "maximum": 1}}}
 
 USER = "conversation"
 

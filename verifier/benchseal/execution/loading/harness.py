@@ -13,7 +13,7 @@ from benchseal import limits, locations
 from benchseal.configfiles import parse_toml
 from benchseal.errors import UsageError, suggest
 from benchseal.execution.loading.settings import resolve_settings
-from benchseal.model import Harness, Pin, Settings, SourceFile, Value
+from benchseal.model import Harness, Needs, Pin, Settings, SourceFile, Value
 from benchseal.storage import sha256
 from benchseal.textfiles import decode, read_bytes
 
@@ -33,6 +33,7 @@ class HarnessManifest(Value):
     python: str | None = None
     image: str | None = None
     needs_model: bool = False
+    needs: Needs = Field(default_factory=Needs)
     memory: str | None = None
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     answer_settings: tuple[str, ...] = ()

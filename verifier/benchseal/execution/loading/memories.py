@@ -11,6 +11,7 @@ from benchseal import locations, storage
 from benchseal.errors import UsageError, unknown
 from benchseal.execution.loading.harness import MANIFEST
 from benchseal.execution.loading.memory_files import MemoryFile, read_memory_file
+from benchseal.execution.loading.needs import together
 from benchseal.model import Harness, SourceFile
 
 BUNDLED = locations.HARNESSES / "memory" / "memories"
@@ -55,6 +56,7 @@ def _with_file(harness: Harness, name: str, path: Path) -> Harness:
         settings={**harness.settings, **file.declares.settings},
         requirements=(*harness.requirements, *file.declares.requirements),
         model_files={**harness.model_files, **file.declares.model_files},
+        needs=together(harness.needs, file.declares.needs),
         python=file.declares.python or harness.python,
     )
     if harness.requirements:
@@ -93,6 +95,7 @@ def _manifest(harness: Harness) -> SourceFile:
         cleanup=harness.cleanup,
         requirements=harness.requirements,
         model_files={name: pin.model_dump() for name, pin in harness.model_files.items()},
+        needs=harness.needs.model_dump(exclude_defaults=True),
         settings=harness.settings,
     )
     return SourceFile("".join(f"{key} = {_toml(value)}\n" for key, value in manifest.items() if value).encode())

@@ -9,7 +9,7 @@ from pydantic import Field, StrictBool, StrictFloat, StrictInt, StrictStr
 
 from benchseal.configfiles import validate
 from benchseal.errors import UsageError
-from benchseal.model import Pin, Value
+from benchseal.model import Needs, Pin, Value
 from benchseal.textfiles import read_text
 
 
@@ -20,6 +20,7 @@ class Declarations(Value):
     python: str | None = None
     requirements: tuple[str, ...] = ()
     model_files: dict[str, Pin] = Field(default_factory=dict)
+    needs: Needs = Field(default_factory=Needs)
     settings: dict[str, StrictBool | StrictInt | StrictFloat | StrictStr] = Field(default_factory=dict)
 
 
@@ -61,6 +62,8 @@ def _assignments(tree: ast.Module) -> dict[str, ast.expr]:
         match statement:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                 found[name] = value
+    if not isinstance(found.get("needs"), ast.Dict):  # a common word, which older memories were free to use
+        found.pop("needs", None)
     return {name: value for name, value in found.items() if name in Declarations.model_fields}
 
 

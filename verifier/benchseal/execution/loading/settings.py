@@ -7,7 +7,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from benchseal.errors import UsageError, unknown
-from benchseal.model import Harness, Settings
+from benchseal.model import Harness, SettingRule, Settings
 from benchseal.textfiles import decode, read_text
 
 _PLACEHOLDERS = ("{question}", "{context}", "{conversation}")
@@ -31,7 +31,40 @@ def resolve_settings(harness: Harness, overrides: Settings) -> dict[str, JsonVal
             settings[name] = _prompt_text(harness, name, value)
         else:
             settings[name] = _like(harness.settings.get(name), name, value)
+    _check_rules(harness, settings)
     return settings
+
+
+def _check_rules(harness: Harness, settings: Settings) -> None:
+    needs = harness.needs
+    switches = [need for need in (needs.model, needs.embedding_model) if isinstance(need, str)]
+    for name in (*switches, *needs.settings):
+        if name not in harness.settings:
+            raise UsageError(f"`needs` names the setting '{name}', which has no default. Give it one in `settings`.")
+    for name, rule in needs.settings.items():
+        if wanted := _broken(rule, settings[name]):
+            raise UsageError(f"The setting {name} must be {wanted}, not '{settings[name]}'.")
+
+
+def _broken(rule: SettingRule, value: JsonValue) -> str | None:
+    """What the value should have been, if it breaks the rule."""
+    number = value if isinstance(value, int | float) else math.nan
+    if rule.choices and value not in rule.choices:
+        return f"one of {', '.join(map(str, rule.choices))}"
+    if rule.minimum is not None and not number >= rule.minimum:
+        return f"{rule.minimum} or more"
+    if rule.maximum is not None and not number <= rule.maximum:
+        return f"{rule.maximum} or less"
+    if rule.json_object and not _is_json_object(value):
+        return 'a JSON object, such as {"key": 1}'
+    return None
+
+
+def _is_json_object(value: JsonValue) -> bool:
+    try:
+        return isinstance(json.loads(value) if isinstance(value, str) else value, dict)
+    except (ValueError, RecursionError):
+        return False
 
 
 def check_placeholders(harness_name: str, own: object, prompt: object) -> None:
