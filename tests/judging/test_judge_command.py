@@ -200,6 +200,6 @@ def test_replies_to_requests_with_no_limit_are_not_paid_for_again(judge, provide
 def test_a_judge_that_accepts_wrong_controls_is_marked_beside_its_figure(judge, provider, respond, is_doubted):
     provider.respond = respond
     judge("--judge-model", MODEL, "--judge-controls")
-    for name in ("report.md",):
+    for name in ("report.md", "report.html"):
         text = next(Path("runs").glob(f"*/{name}")).read_text()
         assert ("% (unreliable)" in text, "is unreliable: it accepts 100.0%" in text) == (is_doubted, is_doubted)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import threading
 from pathlib import Path
@@ -138,3 +139,11 @@ def test_the_prompt_is_read_once_so_it_may_be_a_pipe(cli, provider):
         flags = ("--dataset", "sample", "--limit", 1, "--judge-model", "j", "--judge-prompt", f"/dev/fd/{reading}")
         (judge,) = cli("run", *flags, "--json").json["judges"]
     assert judge["prompt"]["text"] == "Be strict."
+
+
+def test_an_unreliable_judge_is_named_in_rollups_and_comparisons(cli, provider):
+    provider.respond = answer_or_judge(lambda seen: "CORRECT")
+    cli(*SMALL, *JUDGE, "--judge-controls")
+    shutil.copytree("runs/r", "runs/s")
+    for command in (("report",), ("compare", "--on", "judge")):
+        assert "is unreliable: it accepts 100.0%" in " ".join(cli(*command, "runs/r", "runs/s").stdout.split())

@@ -103,7 +103,10 @@ def compare(
         reason=measured.outage,
         max_drop=max_drop,
     )
-    return outage if measured.outage else outage.model_copy(update=_figures(_changes(*measured.tables), max_drop))
+    if measured.outage:
+        return outage
+    compared = outage.model_copy(update=_figures(_changes(*measured.tables), max_drop))
+    return compared.model_copy(update={"notes": measured.warnings + compared.notes})
 
 
 def unlike(a: Report, b: Report) -> str | None:

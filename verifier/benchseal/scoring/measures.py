@@ -8,6 +8,7 @@ from typing import NamedTuple
 from benchseal.datasets.keys import Category
 from benchseal.errors import UsageError
 from benchseal.scoring.editions import Edition
+from benchseal.scoring.judges.controls import doubt_about
 from benchseal.scoring.report import JudgeResult, Report, Scores, unmeasured
 from benchseal.scoring.tables import ANSWERABLE, GROUPS, Row, ScoreTable
 
@@ -26,6 +27,7 @@ class Measured:
     title: str
     tables: Sequence[ScoreTable] = (ScoreTable(()), ScoreTable(()))
     outage: str | None = None
+    warnings: tuple[str, ...] = ()
 
 
 def measure(on: str, sides: Sequence[Named]) -> Measured:
@@ -63,7 +65,8 @@ def _judged(sides: Sequence[Named]) -> Measured:
     if outages:
         return Measured(title, outage=" ".join(outages))
     tables = [_table(side, judge.scores).only(ANSWERABLE) for side, judge in zip(sides, judges, strict=True)]
-    return Measured(title, _alike(tables, "verdicts"))
+    doubts = dict.fromkeys(filter(None, map(doubt_about, judges)))
+    return Measured(title, _alike(tables, "verdicts"), warnings=tuple(doubts))
 
 
 def _common_judge(sides: Sequence[Named]) -> tuple[JudgeResult, JudgeResult]:
