@@ -39,7 +39,8 @@ def test_a_passing_fault_is_tried_again(ask, provider, pauses, fault):
     provider.respond = then_fine(*[fault] * 10)
     (reply,), line = ask("hello")
     assert reply.body["choices"][0]["message"]["content"] == "fine"
-    assert (line.failure, line.gateway.usage.requests) == (None, 1)
+    billed = 10 if isinstance(fault, dict) and "usage" in fault else 0
+    assert (line.failure, line.gateway.usage.requests) == (None, 1 + billed)
 
 
 @pytest.mark.parametrize(

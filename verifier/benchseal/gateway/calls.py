@@ -1,5 +1,6 @@
 """A request on its way through the gateway, and its reply."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -42,6 +43,7 @@ class Call:
     fields: frozenset[str] = frozenset()
     in_flight: bool = False  # with the provider right now, and so being paid for
     abandoned: bool = False  # nobody waits for the reply any more
+    charge: Callable[[Usage, float], None] = lambda usage, assumed_usd: None  # records a cost that no reply carries
 
     @classmethod
     def of_request(cls, route: str, request: Json) -> "Call":

@@ -2,7 +2,9 @@
 
 import asyncio
 import time
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 import orjson
@@ -12,7 +14,7 @@ from benchseal.console import say
 from benchseal.errors import UsageError
 from benchseal.gateway import anthropic
 from benchseal.gateway.breakpoints import Breakpoints
-from benchseal.gateway.budget import Budget, BudgetError
+from benchseal.gateway.budget import Budget, BudgetError, bill_in
 from benchseal.gateway.calls import Call, Json, OutageError, Reply, chat_completion, usage_fields
 from benchseal.gateway.dialects import Outgoing, outgoing
 from benchseal.gateway.faults import Fatal, Passing, Refusal, find_fault, pause
@@ -21,6 +23,7 @@ from benchseal.gateway.mock import mock_reply
 from benchseal.gateway.network import GivenUp, Network, Response
 from benchseal.gateway.prices import Prices, Tokens
 from benchseal.gateway.providers import Provider
+from benchseal.gateway.record import charged_in, usage_in
 from benchseal.gateway.replies import flaw_in, quiet_problem, stated_cost, tokens_in
 from benchseal.gateway.services import Service, ServiceRequest, relay
 from benchseal.gateway.slots import Slots
@@ -32,15 +35,15 @@ _MOST_MALFORMED = 3  # tries of one call on which the model fails; each is bille
 
 
 class Gateway:
-    """One for a whole run, so that its limits hold over all attempts. `usage` starts at what is already spent."""
+    """One for a whole run, so that its limits hold over all attempts. `earlier` records count as spent."""
 
-    def __init__(self, spec: RunSpec, usage: Usage | None = None) -> None:
-        self.usage = usage or Usage()
+    def __init__(self, spec: RunSpec, earlier: Sequence[Path] = ()) -> None:
+        self.usage = usage_in(earlier)
         self.stop_reason: str | None = None
         self.stopped = asyncio.Event()
         self.prices = Prices(spec.prices)
         self._tries = spec.retries + 1
-        self._budget = Budget(spec.budget, self.usage.cost_usd or 0.0)
+        self._budget = Budget(spec.budget, 0.0 if spec.budget is None else charged_in(earlier))
         self._slots = Slots(spec.concurrency)
         self._leaders, self._breakpoints = Leaders(), Breakpoints()
         self._network = Network(spec.call_timeout, spec.concurrency)
@@ -141,15 +144,32 @@ class Gateway:
         async with self._budget.room_for(worst):
             if self.stop_reason:
                 raise OutageError(self.stop_reason)
-            call.in_flight = True
+            call.in_flight, response, result = True, None, None
             try:
                 response = await self._network.exchange("POST", URL(out.url), out.headers, out.body, provider.key)
+                result = response if isinstance(response, Passing) else self._read(call, provider, response)
+                return result
             finally:
                 call.in_flight = False
-            result = response if isinstance(response, Passing) else self._read(call, provider, response)
-            if isinstance(result, Reply) and result.usage.requests:
-                self._budget.spent += worst if result.usage.cost_usd is None else result.usage.cost_usd
-            return result
+                self._charge(call, provider, response, result.usage if isinstance(result, Reply) else Usage(), worst)
+
+    def _charge(
+        self, call: Call, provider: Provider, response: Response | Passing | None, carried: Usage, worst: float
+    ) -> None:
+        """Count a try, however it ended. `carried` is the usage that goes on record with its reply."""
+        wasted = Usage()
+        if isinstance(response, Response):
+            may_be_billed = response.status == 200
+            if not carried.requests and (tokens := tokens_in(bill := bill_in(response.content))):
+                wasted = self.priced(provider, tokens, stated_cost(bill))
+                self.usage += wasted
+        else:
+            may_be_billed = response is None or isinstance(response, GivenUp)  # we stopped waiting for it
+        cost = (carried + wasted).cost_usd
+        assumed = worst if cost is None and may_be_billed else 0.0
+        self._budget.spent += cost or assumed
+        if wasted.requests or assumed:
+            call.charge(wasted, assumed)
 
     def _read(self, call: Call, provider: Provider, response: Response) -> Reply | Passing:
         body: Any

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from math import inf
 
 from benchseal.gateway.calls import CHAT, REFUSED, Call, Json, OutageError, Reply
@@ -152,6 +153,7 @@ class Line:
 
     async def _send_and_record(self, call: Call, send: Callable[[], Awaitable[Reply]]) -> Reply:
         phase, clock = self.phase, self.clock
+        call.charge = partial(self.record.add_charge, phase)
         try:
             with clock.waiting():
                 reply = await send()

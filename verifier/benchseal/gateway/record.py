@@ -10,12 +10,14 @@ from pydantic import ValidationError
 
 from benchseal import storage
 from benchseal.errors import BenchsealError
-from benchseal.gateway.calls import Call, Problem, Reply
+from benchseal.gateway.calls import REFUSED, Call, Problem, Reply
 from benchseal.gateway.hashing import BLOCK, Prefix
 from benchseal.gateway.proof import failure_in
 from benchseal.model import Stored, Usage, Value
 
 Phase = Literal["prepare", "answer", "cleanup", "judge"]
+
+_ASSUMED = "assumed_usd"
 
 _NEW_IN_FORMAT_2 = ("empty", "malformed", "superseded")
 
@@ -96,6 +98,16 @@ class Record:
             self._path = None  # nothing may follow half a line
             raise
 
+    def add_charge(self, phase: Phase, usage: Usage, assumed_usd: float) -> None:
+        """What a try of no use was billed, or what a budget assumes where the provider did not say.
+
+        A replay passes over refused calls, and no request has this line's hash.
+        """
+        try:
+            self.add(Call.of_bytes(REFUSED, b""), Reply(502, {_ASSUMED: assumed_usd}, usage), phase)
+        finally:
+            self.close()  # a cancelled call is charged after its line has closed
+
     def close(self) -> None:
         if self._file:
             with suppress(OSError):  # `add` has reported it
@@ -130,6 +142,15 @@ def read_calls(path: Path) -> Iterator[RecordedCall]:
 
 def usage_in(records: Iterable[Path]) -> Usage:
     return sum((call.usage for path in records for call in read_calls(path)), Usage())
+
+
+def charged_in(records: Iterable[Path]) -> float:
+    """The dollars that count against a budget."""
+    return sum(
+        (call.usage.cost_usd or 0) + (call.reply.get(_ASSUMED, 0) if call.route == REFUSED and call.reply else 0)
+        for path in records
+        for call in read_calls(path)
+    )
 
 
 def with_requests(calls: Iterable[RecordedCall]) -> Iterator[tuple[RecordedCall, bytes]]:

@@ -23,7 +23,7 @@ from benchseal.workflows.judging.seats import Seat, appoint, check_seats, provid
 from benchseal.workflows.running.claim import locked
 from benchseal.workflows.running.estimate import Estimate, caveats, rehearse_judges
 from benchseal.workflows.running.run import Finished
-from benchseal.workflows.stored.judge_folder import JudgeFolder, read_judges, spent_on
+from benchseal.workflows.stored.judge_folder import JudgeFolder, read_judges
 from benchseal.workflows.stored.reports import save_reports, stored_verdicts, with_stored_judges, write_reports
 from benchseal.workflows.stored.run_folder import RunFolder, RunStatus
 from benchseal.workflows.verify import Reading, read_results
@@ -123,8 +123,7 @@ def _seats(home: Path, spec: RunSpec) -> list[Seat]:
 
 
 async def _sit(answers: Answers, verdicts: Sequence[Verdict], spec: RunSpec, seats: Sequence[Seat]) -> None:
-    spent = spent_on(JudgeFolder.of(answers.home, seat.judge) for seat in seats)
-    async with Gateway(spec, spent) as gateway:
+    async with Gateway(spec, [JudgeFolder.of(answers.home, seat.judge).calls for seat in seats]) as gateway:
         panel = Panel(gateway, answers.home, answers.exam, seats, spec.concurrency)
         panel.submit(verdicts)
         await panel.sit()

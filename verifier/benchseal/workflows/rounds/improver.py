@@ -14,7 +14,7 @@ from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.line import Line
 from benchseal.gateway.proof import FailedCalls, Proof
-from benchseal.gateway.record import Record, read_calls, usage_in
+from benchseal.gateway.record import Record, read_calls
 from benchseal.gateway.server import Server
 from benchseal.model import Harness, SourceFile
 from benchseal.textfiles import read_bytes
@@ -62,7 +62,7 @@ async def run_improver(plan: Plan, lesson: Mapping[str, bytes], before: Path, af
     for call in read_calls(calls):
         proof.add(call.route, call.as_reply(), FailedCalls())
     proof.resume()
-    async with Gateway(plan.spec, usage_in([calls])) as gateway, open_stage(plan) as stage:
+    async with Gateway(plan.spec, [calls]) as gateway, open_stage(plan) as stage:
         line = Line(gateway, plan.access, Record.for_another_try(calls), proof=proof)
         line.clock = Clock(plan.spec.timeout)
         async with Server(line) as server:

@@ -14,7 +14,7 @@ from benchseal.execution.signals import InterruptError, run_until_signal
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.line import Line
 from benchseal.gateway.proof import FailedCalls, Proof
-from benchseal.gateway.record import Record, usage_in
+from benchseal.gateway.record import Record
 from benchseal.model import Outputs
 from benchseal.reporting.document import count
 from benchseal.reporting.figures import usage_line
@@ -28,7 +28,7 @@ from benchseal.workflows.running.claim import claimed_folder
 from benchseal.workflows.running.doubts import review, settled, unmeasured
 from benchseal.workflows.running.plan import Plan
 from benchseal.workflows.running.reuse import check_reusable, take_state
-from benchseal.workflows.stored.judge_folder import read_judges, spent_on
+from benchseal.workflows.running.spending import records_of_calls
 from benchseal.workflows.stored.reports import work_ahead, write_reports
 from benchseal.workflows.stored.run_folder import AttemptFolder, RunFolder, RunStatus
 
@@ -85,8 +85,7 @@ async def _do_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | None, 
     proof.resume()
     attempts = [at for _, at in folder.attempts(plan.exam)]
     measured = [at for at in attempts if at.is_measured()]
-    spent = usage_in(at.calls for at in attempts)
-    async with Gateway(plan.spec, spent + spent_on(at for _, at in read_judges(folder.path))) as gateway:
+    async with Gateway(plan.spec, records_of_calls(folder.path)) as gateway:
         panel = Panel(gateway, folder.path, plan.exam, seats, plan.spec.concurrency)
         panel.submit([at.verdict() for at in measured if seats])
         await panel.sit(_attempt_the_rest(plan, folder, source, gateway, panel, proof))

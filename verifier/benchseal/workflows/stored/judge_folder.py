@@ -1,7 +1,6 @@
 """A result's judges on disk: judges/NAME/ holds judge.json, with the prompt and the verdicts, and calls.jsonl."""
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,8 +40,3 @@ def read_judges(home: Path) -> list[tuple[Judge, JudgeFolder]]:
     """The judges of a run's folder, in the order of its report."""
     folders = map(JudgeFolder, sorted((home / "judges").glob("*/")))
     return sorted(((judge, at) for at in folders if (judge := at.load())), key=lambda pair: pair[0].position)
-
-
-def spent_on(folders: Iterable[JudgeFolder]) -> Usage:
-    """What counts against a budget. A judge with no known price cannot."""
-    return sum((usage for at in folders if (usage := at.usage()).cost_usd is not None), Usage())
