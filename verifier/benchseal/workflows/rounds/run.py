@@ -1,20 +1,25 @@
 """`--rounds`: make the rounds, choose one, and turn the folder into an ordinary run of that round's harness."""
 
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
+from benchseal.console import say
 from benchseal.datasets.splits import choose_side, find_split
 from benchseal.errors import BenchsealError
 from benchseal.execution.loading.harness import harness_sha256
 from benchseal.execution.sandboxes.folders import copy_state
 from benchseal.execution.signals import InterruptError
 from benchseal.gateway.record import usage_in
+from benchseal.model import Harness
 from benchseal.reporting.document import count, dollars
 from benchseal.scoring.report import RoundPoint
 from benchseal.scoring.summary import summarize
 from benchseal.scoring.verdict import verify_task
 from benchseal.workflows.rounds.course import Course, Syllabus
+from benchseal.workflows.rounds.folder import RoundFolder
 from benchseal.workflows.rounds.improver import plan_improver
 from benchseal.workflows.running import claim
 from benchseal.workflows.running.estimate import Estimate, estimate, total_of
@@ -22,6 +27,7 @@ from benchseal.workflows.running.plan import Plan
 from benchseal.workflows.running.run import Finished, check_access, run_plan
 from benchseal.workflows.running.series import claimed_series
 from benchseal.workflows.running.spending import within_budget
+from benchseal.workflows.running.upgrade import upgrade_note, with_harness_of
 from benchseal.workflows.stored.run_facts import recipe, subject
 from benchseal.workflows.stored.run_folder import RunFolder
 
@@ -29,8 +35,10 @@ from benchseal.workflows.stored.run_folder import RunFolder
 def run_rounds(train: Plan) -> Finished:
     syllabus = _syllabus(train)
     check_access(train)
-    with claimed_series(train, train.harness.name, _identity(syllabus)) as series:
-        course = Course(syllabus, series)
+    with claimed_series(train, train.harness.name, _identity(syllabus), partial(_identity_in, syllabus)) as series:
+        course = Course(_as_begun(syllabus, series.path), series)
+        if course.syllabus.train.harness != train.harness:
+            say(upgrade_note(series.path))
         try:
             course.run()
         except KeyboardInterrupt:
@@ -64,10 +72,32 @@ def _identity(syllabus: Syllabus) -> dict[str, object]:
     train, improver = syllabus.train, syllabus.improver.harness
     return claim.identity(claim.describe(train)) | {
         "number of rounds": train.spec.rounds,
-        "improver": f"{improver.name}@{harness_sha256(improver)[:12]}",
+        "improver": _named(improver),
         "sampling": train.spec.sampling,
         "split": find_split(train.exam.dataset, train.spec),
     }
+
+
+def _as_begun(syllabus: Syllabus, path: Path) -> Syllabus:
+    """With the copy of the harness and kit that round 0 in that folder ran, if an upgrade has changed them since."""
+    first = RunFolder(RoundFolder(path, 0).path / "train")
+    if not (first.path / "run.json").exists():
+        return syllabus
+    train = with_harness_of(first, syllabus.train)
+    return replace(syllabus, train=train, dev=syllabus.dev and replace(syllabus.dev, harness=train.harness))
+
+
+def _identity_in(syllabus: Syllabus, path: Path, stored: Mapping[str, str]) -> dict[str, object]:
+    """No copy of the improver is kept. The user's must be the same but for its kit, and a bundled one may be newer."""
+    begun, improver = _as_begun(syllabus, path), syllabus.improver.harness
+    then = stored.get("improver", "")
+    is_same = then == _named(replace(improver, kit=begun.train.harness.kit))
+    is_upgraded = improver.bundled and then.startswith(f"{improver.name}@")
+    return _identity(begun) | ({"improver": then} if is_same or is_upgraded else {})
+
+
+def _named(improver: Harness) -> str:
+    return f"{improver.name}@{harness_sha256(improver)[:12]}"
 
 
 def _conclude(course: Course) -> Finished:
@@ -85,12 +115,20 @@ def _conclude(course: Course) -> Finished:
         notes=(*train.notes, *_notes(course, best)),
         rounds=tuple(point.model_copy(update={"chosen": point is best}) for point in points),
     )
+    if (folder.path / "run.json").exists() and _curve(RunFolder(folder.path).record.rounds) != _curve(points):
+        for name in ("run.json", "report.json"):  # a round's false zeros were mended, so the choice is made again
+            (folder.path / name).unlink(missing_ok=True)
     if not (folder.path / "run.json").exists():
-        shutil.rmtree(folder.path / "attempts", ignore_errors=True)
+        for name in ("attempts", "harness"):
+            shutil.rmtree(folder.path / name, ignore_errors=True)
         copy_state(source.path / "attempts", folder.path / "attempts")
         as_it_ran = source.record.model_dump(include={"started", "image"})
         claim.furnish(folder, plan, claim.describe(plan).model_copy(update=as_it_ran))
     return run_plan(within_budget(plan, course.calls(but_in=source.path)))
+
+
+def _curve(points: Iterable[RoundPoint]) -> list[float | None]:
+    return [means.question_micro_mean if means else None for point in points for means in (point.train, point.dev)]
 
 
 def _merit(point: RoundPoint) -> float:

@@ -3,10 +3,12 @@
 import re
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
@@ -15,13 +17,18 @@ from benchseal.console import say
 from benchseal.datasets.splits import find_split
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.loading.harness import harness_sha256, write_folder
+from benchseal.execution.loading.provenance import bundled_files
 from benchseal.execution.loading.settings import is_prompt
 from benchseal.model import RunSpec
 from benchseal.reporting.document import shorten
 from benchseal.version import __version__
 from benchseal.workflows.running.held_out import counted
+from benchseal.workflows.running.mending import add_what_it_lacked, with_what_it_lacked
 from benchseal.workflows.running.plan import Plan
-from benchseal.workflows.stored.run_folder import HarnessRecord, RunFolder, RunRecord, RunStatus
+from benchseal.workflows.running.upgrade import upgrade_note, with_harness_of
+from benchseal.workflows.stored.run_folder import BundledFiles, HarnessRecord, RunFolder, RunRecord, RunStatus
+
+T = TypeVar("T")
 
 NOTHING_TO_RESUME = "There is nothing to resume, so this run starts from the beginning."
 
@@ -46,7 +53,15 @@ def claimed_folder(plan: Plan) -> Iterator[RunFolder]:
                 record = claims.enter_context(counted(plan, record, path))
             folder = _create(plan, record, path)
         claims.enter_context(locked(folder))
-        yield folder
+        yield add_what_it_lacked(folder, describe(plan)) if plan.spec.resume else folder
+
+
+def as_begun(plan: Plan, folder: RunFolder) -> Plan:
+    """The plan with the seed of the run in that folder, and with its copy of the harness and kit."""
+    begun = with_harness_of(folder, plan)
+    if begun.harness != plan.harness:
+        say(upgrade_note(folder.path))
+    return replace(begun, seed=folder.record.seed)
 
 
 def locked(folder: RunFolder) -> AbstractContextManager[None]:
@@ -81,6 +96,7 @@ def check_free(path: Path) -> None:
 
 def describe(plan: Plan) -> RunRecord:
     spec, harness, chat, embedding = plan.spec, plan.harness, plan.access.chat, plan.access.embedding
+    source = RunFolder.open(spec.reuse_state).record if spec.reuse_state else None
     return RunRecord(
         id=(spec.run_id or "").rpartition("/")[2] or new_run_id(harness.name),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -100,7 +116,8 @@ def describe(plan: Plan) -> RunRecord:
         embedding_model=embedding.model if embedding else None,
         services=tuple(sorted(spec.services)),
         sandbox=plan.sandbox,
-        reused_state=RunFolder.open(spec.reuse_state).record.id if spec.reuse_state else None,
+        reused_state=source.id if source else None,
+        ingest_model=_ingest_model(source) if source else None,
         side=spec.side if find_split(plan.exam.dataset, spec) else None,
         held_out=plan.held_out,
         notes=plan.notes,
@@ -112,10 +129,17 @@ def describe(plan: Plan) -> RunRecord:
     )
 
 
+def _ingest_model(source: RunRecord) -> str:
+    if source.reused_state:
+        return source.ingest_model or "unknown"
+    return f"{source.backend}/{source.model}" if source.model else "none"
+
+
 def furnish(folder: RunFolder, plan: Plan, record: RunRecord) -> None:
     """Write what a run starts with. run.json goes last: it is what makes a folder a run."""
     write_folder(plan.harness.files, folder.path / "harness")
     write_folder(plan.harness.kit, folder.path / "kit")
+    storage.save(folder.path / "bundled.json", BundledFiles(files=bundled_files(plan.harness.files)))
     if split := find_split(plan.exam.dataset, plan.spec):
         storage.save(folder.split_path, split)
     folder.set_status(RunStatus(state="running"))
@@ -138,22 +162,31 @@ def _create(plan: Plan, record: RunRecord, path: Path) -> RunFolder:
 
 def to_resume(plan: Plan) -> RunFolder | None:
     """The run with this id or, with no id, the latest that this command could have started."""
-    runs = [RunFolder(path.parent) for path in latest_first(plan.spec, "run.json")]
-    runs.sort(key=lambda run: run.status().state == "complete")
-    wanted = describe(plan)
+    found = readable(
+        plan.spec, "run.json", lambda path: (RunFolder(path.parent).record, RunFolder(path.parent).status())
+    )
+    runs = [RunFolder(path.parent) for path in sorted(found, key=lambda path: found[path][1].state == "complete")]
     for run in runs:
-        if not _differences(run.record, wanted, plan.spec.seed):
+        if not _differences(run, plan):
             return run
     if runs:
-        raise cannot_resume(runs[0].path, _differences(runs[0].record, wanted, plan.spec.seed))
+        raise cannot_resume(runs[0].path, _differences(runs[0], plan))
     say(NOTHING_TO_RESUME)
     return None
 
 
-def latest_first(spec: RunSpec, name: str) -> list[Path]:
-    """The files of that name in the folder with the spec's id or, with no id, in all under its root."""
+def readable(spec: RunSpec, name: str, read: Callable[[Path], T]) -> dict[Path, T]:
+    """The files of that name, latest first: in the folder with the spec's id or, with no id, in all under its root."""
     found = [spec.runs_root / spec.run_id / name] if spec.run_id else spec.runs_root.glob(f"[!.]*/{name}")
-    return sorted(filter(Path.exists, found), key=lambda path: -path.stat().st_mtime)
+    contents = {}
+    for path in sorted(filter(Path.exists, found), key=lambda path: -path.stat().st_mtime):
+        try:
+            contents[path] = read(path)
+        except UsageError as error:
+            if spec.run_id:
+                raise
+            say(f"{path.parent} is passed over. {error}")
+    return contents
 
 
 def cannot_resume(path: Path, changed: list[str]) -> UsageError:
@@ -183,6 +216,8 @@ def identity(record: RunRecord) -> dict[str, object]:
     }
 
 
-def _differences(stored: RunRecord, wanted: RunRecord, seed: int | None) -> list[str]:
-    same_seed = stored.seed if seed is None else seed
+def _differences(run: RunFolder, plan: Plan) -> list[str]:
+    wanted = describe(with_harness_of(run, plan))
+    stored = with_what_it_lacked(run, wanted)
+    same_seed = stored.seed if plan.spec.seed is None else plan.spec.seed
     return changes(identity(stored) | {"seed": stored.seed}, identity(wanted) | {"seed": same_seed})

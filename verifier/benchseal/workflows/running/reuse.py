@@ -2,14 +2,32 @@
 
 import shutil
 
+from benchseal.console import say
 from benchseal.errors import UsageError
 from benchseal.execution.loading.harness import harness_sha256
 from benchseal.execution.sandboxes.folders import copy_state
 from benchseal.workflows.running.plan import Plan
+from benchseal.workflows.running.upgrade import upgrade_note, with_harness_of
 from benchseal.workflows.stored.run_folder import AttemptFolder, RunFolder
 
 
-def check_reusable(source: RunFolder, plan: Plan) -> None:
+def reusing(source: RunFolder, plan: Plan) -> Plan:
+    """The plan with the harness that made the state, since an upgraded one might read it in another way."""
+    as_made = with_harness_of(source, plan)
+    _check_reusable(source, as_made)
+    if as_made.harness == plan.harness:
+        return plan
+    is_own_run = source.path.resolve().is_relative_to(plan.spec.runs_root.resolve())
+    if plan.sandbox == "none" != plan.spec.sandbox and not is_own_run:
+        raise UsageError(
+            f"The state of {source.path} needs that folder's copy of the harness, and there is no sandbox here. "
+            "If you trust the folder, add --sandbox none."
+        )
+    say(upgrade_note(source.path))
+    return as_made
+
+
+def _check_reusable(source: RunFolder, plan: Plan) -> None:
     record, harness = source.record, plan.harness
     if not harness.prepare:
         raise UsageError(

@@ -3,7 +3,8 @@
 import asyncio
 import shutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from benchseal import console, storage
@@ -24,10 +25,10 @@ from benchseal.waiting import first_of
 from benchseal.workflows.judging.panel import Panel
 from benchseal.workflows.judging.seats import Seat, appoint, check_seats
 from benchseal.workflows.running.attempts import attempt_key, for_each, open_stage
-from benchseal.workflows.running.claim import claimed_folder
+from benchseal.workflows.running.claim import as_begun, claimed_folder
 from benchseal.workflows.running.doubts import review, settled, unmeasured
 from benchseal.workflows.running.plan import Plan
-from benchseal.workflows.running.reuse import check_reusable, take_state
+from benchseal.workflows.running.reuse import reusing, take_state
 from benchseal.workflows.running.spending import records_of_calls
 from benchseal.workflows.stored.reports import work_ahead, write_reports
 from benchseal.workflows.stored.run_folder import AttemptFolder, RunFolder, RunStatus
@@ -51,10 +52,10 @@ class Finished:
 def run_plan(plan: Plan) -> Finished:
     source = RunFolder.open(plan.spec.reuse_state) if plan.spec.reuse_state else None
     if source:
-        check_reusable(source, plan)
+        plan = reusing(source, plan)
     seats, interrupted = check_access(plan), False
     with claimed_folder(plan) as folder:
-        plan = replace(plan, seed=folder.record.seed)
+        plan = as_begun(plan, folder)
         folder.set_status(RunStatus(state="running"))
         try:
             stop_reason = run_until_signal(_do_the_rest(plan, folder, source, seats))
@@ -104,6 +105,7 @@ async def _attempt_the_rest(
     if not to_do:
         return
     finished = len(attempts) - len(to_do)
+    answered = {at: len(key.golds) for key, at in attempts} | {at: 0 for _, at in to_do}
     # These are stored as unmeasured until the end, so that a run which is killed holds no zero without proof.
     in_doubt: list[tuple[AnswerKey, AttemptFolder, Result, FailedCalls]] = []
 
@@ -116,7 +118,16 @@ async def _attempt_the_rest(
         if not gateway.stop_reason:
             reused = {"primed": True, "scope": take_state(source, at)} if source else {}
             line = Line(gateway, plan.access, Record.for_another_try(at.calls), proof=proof)
-            result = await attempt_key(plan, stage, key, line, trial=at.trial, state=at.state, **reused)
+            result = await attempt_key(
+                plan,
+                stage,
+                key,
+                line,
+                trial=at.trial,
+                state=at.state,
+                answered=partial(answered.__setitem__, at),
+                **reused,
+            )
             if (so_far := settled(result, line.failed_calls, proof)) is not result:
                 in_doubt.append((key, at, result, line.failed_calls))
             await save(key, at, so_far)
@@ -132,7 +143,7 @@ async def _attempt_the_rest(
         gap = _SECONDS_BETWEEN_STARTS if plan.access.chat else 0
         await first_of(
             for_each(to_do, attempt, min(plan.jobs, len(to_do)), gap),
-            _show_progress(lambda: finished, len(attempts), gateway),
+            _show_progress(lambda: finished, answered, sum(len(key.golds) for key, _ in attempts), gateway),
         )
     for key, at, result, failed_calls in in_doubt:
         if settled(result, failed_calls, proof) is result:
@@ -163,9 +174,12 @@ def _note_image(folder: RunFolder, stage: Stage) -> None:
         storage.save(folder.path / "run.json", folder.record.model_copy(update={"image": now}))
 
 
-async def _show_progress(finished: Callable[[], int], total: int, gateway: Gateway) -> None:
+async def _show_progress(
+    finished: Callable[[], int], answered: Mapping[AttemptFolder, int], total: int, gateway: Gateway
+) -> None:
     with console.progress("Running", total) as advance:
         while True:
             calls = f", {usage_line(gateway.usage)}" if gateway.usage.requests else ""
-            advance(finished(), f"{finished()} of {total} attempts{calls}")
+            done = sum(answered.values())
+            advance(done, f"{done:,} of {total:,} questions, {finished()} of {len(answered)} attempts{calls}")
             await asyncio.sleep(0.25)

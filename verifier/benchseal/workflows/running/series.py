@@ -1,6 +1,6 @@
 """A folder that holds several runs under one id, one seed and one budget: a matrix, or the rounds of a run."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +12,9 @@ from benchseal.workflows.running import claim
 from benchseal.workflows.running.plan import Plan
 
 _RECORD = "series.json"
+
+IdentityIn = Callable[[Path, Mapping[str, str]], Mapping[str, object]]
+"""The identity that a command has as the continuation of the series in that folder, which has that identity."""
 
 
 class SeriesRecord(Stored):
@@ -33,26 +36,35 @@ class Series:
 
 
 @contextmanager
-def claimed_series(plan: Plan, name: str, identity: Mapping[str, object]) -> Iterator[Series]:
-    """A new folder, or the one that `--resume` finds. `name` starts its id if the plan has none."""
+def claimed_series(
+    plan: Plan, name: str, identity: Mapping[str, object], upgraded: IdentityIn | None = None
+) -> Iterator[Series]:
+    """A new folder, or the one that `--resume` finds. `name` starts its id if the plan has none.
+
+    `upgraded` is for an identity that holds things which an upgrade changes.
+    """
     spec = plan.spec
-    wanted = SeriesRecord(seed=plan.seed, identity={key: str(value) for key, value in identity.items()})
-    if not (series := _to_resume(spec, wanted) if spec.resume else None):
+    if not (series := _to_resume(spec, upgraded or (lambda *_: identity)) if spec.resume else None):
         series = Series(spec.runs_root / (spec.run_id or claim.new_run_id(name)), plan.seed)
         claim.check_free(series.path)
-        storage.save(series.path / _RECORD, wanted)
+        storage.save(series.path / _RECORD, SeriesRecord(seed=plan.seed, identity=_as_text(identity)))
     with claim.holding(series.path / ".series.lock"):
         yield series
 
 
-def _to_resume(spec: RunSpec, wanted: SeriesRecord) -> Series | None:
+def _as_text(identity: Mapping[str, object]) -> dict[str, str]:
+    return {key: str(value) for key, value in identity.items()}
+
+
+def _to_resume(spec: RunSpec, identity: IdentityIn) -> Series | None:
     refusals = []
-    for path in claim.latest_first(spec, _RECORD):
-        stored = storage.load(path, SeriesRecord)
+    for path, stored in claim.readable(spec, _RECORD, lambda path: storage.load(path, SeriesRecord)).items():
+        wanted = _as_text(identity(path.parent, stored.identity))
+        before = dict.fromkeys(wanted, "None") | stored.identity  # an earlier release knew fewer flags
         seed = stored.seed if spec.seed is None else spec.seed
-        if not (changed := claim.changes({**stored.identity, "seed": stored.seed}, {**wanted.identity, "seed": seed})):
+        if not (changed := claim.changes({**before, "seed": stored.seed}, {**wanted, "seed": seed})):
             return Series(path.parent, stored.seed)
-        if spec.run_id or stored.identity.keys() & wanted.identity.keys():
+        if spec.run_id or stored.identity.keys() & wanted.keys():
             refusals.append(claim.cannot_resume(path.parent, changed))
     if refusals:
         raise refusals[0]
