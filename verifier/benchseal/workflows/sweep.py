@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from benchseal.errors import UsageError
 from benchseal.execution.loading.harness import harness_sha256
+from benchseal.execution.loading.needs import check_needs
 from benchseal.gateway.gateway import Gateway
 from benchseal.model import RunSpec, Usage
 from benchseal.scoring.failures import Made, count_failures
@@ -56,7 +57,9 @@ def _plan(spec: RunSpec, top_k: int) -> Plan:
         raise UsageError(f"A sweep sets {fixed[0]} itself. Drop --set {fixed[0]}, and give the depths with --k.")
     settings = {**spec.settings, "top_k": top_k, "reader": "none"}
     plan = plan_run(spec.model_copy(update={"harness": "memory", "settings": settings}))
-    return replace(plan, access=replace(plan.access, chat=None))  # even if the environment names a model
+    access = replace(plan.access, chat=None)  # even if the environment names a model
+    check_needs(plan.harness, access, plan.sandbox)
+    return replace(plan, access=access)
 
 
 def _signature(plan: Plan) -> str:

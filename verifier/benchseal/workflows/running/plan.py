@@ -11,6 +11,7 @@ from benchseal.datasets.splits import Side, choose_side
 from benchseal.errors import UsageError
 from benchseal.execution.loading.harness import configure, load_harness
 from benchseal.execution.loading.memories import with_memory
+from benchseal.execution.loading.needs import check_needs
 from benchseal.execution.loading.settings import check_placeholders
 from benchseal.execution.sandboxes.choice import choose_sandbox
 from benchseal.execution.sandboxes.protocol import Limits
@@ -66,6 +67,7 @@ def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: Side, harnes
         raise UsageError(f"The harness {harness.name} needs a model. Name one with --model, or use --harness loop.")
     seed = secrets.randbits(48) if spec.seed is None else spec.seed
     choice = choose_sandbox(spec, harness)
+    check_needs(harness, access, choice.sandbox)
     plan = Plan(
         spec, exam, harness, access, choice.sandbox, seed, side.held_out, side.notes, cluster_slots=choice.slots
     )
