@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchseal import limits
+from benchseal.execution.crashes import is_ours, traceback_in
 from benchseal.execution.outputs import read_outputs
 from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome, Sandbox, SandboxError
 from benchseal.execution.sandboxes.watching import KILLED, Log, was_killed
@@ -74,6 +75,7 @@ class _Work:
         self.primed = job.primed
         self.timed_out = False
         self.failures: list[str] = []
+        self.traceback = ""  # of a failed `prepare`
         self.log = Log(limits.LOG_BYTES)
         self.seconds: dict[str, float] = {}
         self.answers: dict[int, str] = {}
@@ -100,9 +102,12 @@ class _Work:
         self.line.phase = "prepare"
         if self.state:
             shutil.rmtree(self.state, ignore_errors=True)
-        if failure := (await self._launch(self.stage.harness.prepare, {}, None, self.state)).failure:
-            self.failures.append(f"failed to prepare, so no question was asked. It {failure}")
-        self.primed = not failure
+        outcome = await self._launch(self.stage.harness.prepare, {}, None, self.state)
+        if outcome.failure:
+            self._stop_if_ours(outcome.failure, outcome.log)
+            self.failures.append(f"failed to prepare, so no question was asked. It {outcome.failure}")
+            self.traceback = traceback_in(outcome.log)
+        self.primed = not outcome.failure
 
     async def _batch(self) -> None:
         await self._ask(self.job.task.questions, self.state)
@@ -128,7 +133,15 @@ class _Work:
         self.retrieved |= outputs.retrieved
         self.traces |= outputs.traces
         if failure := outcome.failure or fault:
+            self._stop_if_ours(failure, outcome.log)
             self.failures.append(failure)
+
+    def _stop_if_ours(self, failure: str, log: bytes) -> None:
+        if is_ours(self.stage.harness, failure, log):
+            self.line.fail(
+                f"benchseal's own harness {failure.rstrip('.')}. That is not the fault of the system under test. "
+                "The attempt's log.txt has more."
+            )
 
     async def _launch(
         self,
@@ -189,4 +202,4 @@ class _Work:
             return None
         times = f" ({len(self.failures)} failures in all.)" if len(self.failures) > 1 else ""
         first = self.failures[0]
-        return f"The harness {first}{'' if first.endswith(('.', '?', '!')) else '.'}{times}"
+        return f"The harness {first}{'' if first.endswith(('.', '?', '!')) else '.'}{times}\n{self.traceback}".rstrip()

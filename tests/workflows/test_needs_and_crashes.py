@@ -1,0 +1,116 @@
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+
+from benchseal import locations
+from benchseal.errors import UsageError
+from benchseal.execution.crashes import is_ours, traceback_in
+from benchseal.execution.loading.harness import load_harness
+from benchseal.model import RunSpec
+from benchseal.workflows.running.plan import plan_run
+from kit.errors import UNDER_TEST
+
+MEMORY = "class Mine:\n    def retain(self, session): {}\n    def recall(self, question, k): return []\n"
+RUN = ("run", "--dataset", "sample", "--limit", "1", "--tasks", "conv-1", "--sandbox", "none", "--run-id", "r")
+
+
+def plan(**fields):
+    return plan_run(RunSpec(**{"dataset": "sample", "sandbox": "none", "harness": "memory", **fields}))
+
+
+def attempt(tmp_path):
+    return json.loads((tmp_path / "runs/r/attempts/conv-1/1/attempt.json").read_bytes())
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"memory": "mem0"}, "--model, or use --set infer=false. It also needs an embedding model"),
+        ({"memory": "mem0", "settings": {"infer": "no"}}, r"mem0 \S+ needs an embedding model. [^.]+\.$"),
+        ({"memory": "mem0", "settings": {"threshold": 2}}, "threshold must be 1 or less"),
+        ({"memory": "hipporag"}, "--model.*--embedding-model.*a real sandbox"),
+        ({"memory": "caura"}, "--service caura=URL"),
+        ({"settings": {"unit": "page"}}, "unit must be one of turn, session, not 'page'"),
+        ({"settings": {"reader": "tool"}}, "one of auto, tools, none"),
+        ({"settings": {"top_k": 0}}, "top_k must be 1 or more"),
+        ({"harness": "loop", "settings": {"shell": "yes"}}, "one of sandboxed"),
+        ({"harness": "loop", "settings": {"max_steps": 0}}, "max_steps must be 1 or more"),
+    ],
+)
+def test_what_is_bundled_declares_what_it_needs(fields, message):
+    with pytest.raises(UsageError, match=message):
+        plan(**fields)
+
+
+def test_a_missing_embedding_model_is_exit_2_with_nothing_written(cli, tmp_path):
+    cli(*RUN, "--memory", "mem0", "--model", "mock", exit_code=2)
+    assert not (tmp_path / "runs").exists()
+
+
+@pytest.mark.parametrize(
+    ("declared", "message"),
+    [
+        ("needs = {'services': ['db']}", "--service db=URL"),
+        ("needs = {'modle': True}", "line 1.*modle"),
+        ("needs = {'model': 'absent'}", "the setting 'absent'"),
+        ("settings = {'c': '[]'}\nneeds = {'settings': {'c': {'json_object': True}}}", "c must be a JSON object"),
+        ("model_files = {'m': {'url': 'https://example.org', 'size': 0, 'sha256': ''}}", "line 1.*size"),
+    ],
+)
+def test_a_users_memory_declares_too(tmp_path, declared, message):
+    (tmp_path / "mine.py").write_text(f"{declared}\n{MEMORY.format('pass')}")
+    with pytest.raises(UsageError, match=message):
+        plan(memory=str(tmp_path / "mine.py"))
+
+
+def test_a_variable_that_happens_to_be_called_needs_is_no_declaration(tmp_path):
+    (tmp_path / "mine.py").write_text(f"needs = set()\n{MEMORY.format('pass')}")
+    assert plan(memory=str(tmp_path / "mine.py")).harness.memory.startswith("mine.py")
+
+
+@pytest.fixture
+def bundled(tmp_path, monkeypatch):
+    """A copy of the bundled harnesses, into which a test can put a fault."""
+    folder = shutil.copytree(locations.HARNESSES, tmp_path / "bundled", ignore=shutil.ignore_patterns("__pycache__"))
+    monkeypatch.setattr(locations, "HARNESSES", folder)
+    monkeypatch.setattr("benchseal.execution.loading.memories.BUNDLED", folder / "memory" / "memories")
+    return folder
+
+
+@pytest.mark.parametrize(
+    ("file", "added", "status"),
+    [
+        ("memory/memories/none.py", "    def __init__(self): 1 / 0", "unmeasured"),
+        ("kit/reader.py", "def read(*_): 1 / 0", "unmeasured"),
+        ("memory/memories/none.py", "    def wait_ready(self): 1 / 0", "measured"),
+    ],
+)
+def test_a_crash_of_ours_is_unmeasured_and_the_memorys_is_not(cli, tmp_path, bundled, file, added, status):
+    (bundled / file).write_text((bundled / file).read_text() + added)
+    cli(*RUN, "--memory", "none", exit_code=int(status == "unmeasured"))
+    assert attempt(tmp_path)["status"] == status
+    assert "ZeroDivisionError" in attempt(tmp_path)["reason"]
+
+
+def test_a_failed_ingest_carries_the_memorys_own_traceback(cli, tmp_path):
+    (tmp_path / "mine.py").write_text(MEMORY.format("{}['lost']"))
+    cli(*RUN, "--memory", "mine.py")
+    sentence, heading, first_frame, *_, last = attempt(tmp_path)["reason"].splitlines()
+    assert ("failed to prepare" in sentence, heading[:9], last) == (True, "Traceback", "KeyError: 'lost'")
+    assert 'chosen_memory.py", line 2, in retain' in first_frame
+
+
+def test_no_crash_is_ours_where_a_users_code_or_an_older_kit_ran():
+    ours, crash = load_harness("loop"), "crashed with exit code 1"
+    assert is_ours(ours, crash, b"")
+    assert not is_ours(ours, crash, UNDER_TEST.encode())
+    assert not is_ours(ours, "timed out", b"")
+    assert not is_ours(replace(ours, bundled=False), crash, b"")
+    assert not is_ours(replace(ours, kit={}), crash, b"")
+
+
+def test_a_long_traceback_keeps_both_ends():
+    lines = traceback_in(b"noise\nTraceback (most recent call last):\n" + b"  frame\n" * 999 + b"Error\n").splitlines()
+    assert (len(lines), lines[0][:9], lines[-1]) == (40, "Traceback", "Error")
