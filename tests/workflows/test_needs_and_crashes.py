@@ -7,7 +7,7 @@ import pytest
 from benchseal import locations
 from benchseal.errors import UsageError
 from benchseal.execution.crashes import is_ours, traceback_in
-from benchseal.execution.loading.harness import load_harness
+from benchseal.execution.loading.harness import harness_from, load_harness
 from benchseal.model import RunSpec
 from benchseal.workflows.running.plan import plan_run
 from kit.errors import UNDER_TEST
@@ -68,6 +68,17 @@ def test_a_users_memory_declares_too(tmp_path, declared, message):
 def test_a_variable_that_happens_to_be_called_needs_is_no_declaration(tmp_path):
     (tmp_path / "mine.py").write_text(f"needs = set()\n{MEMORY.format('pass')}")
     assert plan(memory=str(tmp_path / "mine.py")).harness.memory.startswith("mine.py")
+
+
+@pytest.mark.parametrize("older", [False, True])
+def test_a_copy_of_the_memory_harness_takes_a_memory(tmp_path, older):
+    copy = shutil.copytree(locations.HARNESSES / "memory", tmp_path / "copy")
+    if older:
+        (copy / "harness.toml").write_text((copy / "harness.toml").read_text().replace("takes_memory = true", ""))
+    else:
+        shutil.rmtree(copy / "memories")
+    chosen = plan(harness=str(copy), memory="none").harness
+    assert (chosen.memory, harness_from(chosen.files).takes_memory) == ("none 1", False)
 
 
 @pytest.fixture

@@ -20,6 +20,7 @@ from benchseal.textfiles import decode, read_bytes
 MANIFEST = "harness.toml"
 _TEMPLATES = ("starter",)
 _NOT_SOURCE = ("__pycache__", "venv")
+_OLDER_MEMORY_HARNESS = "memories/example.py"  # a copy from before `takes_memory` is known by this file
 
 
 class HarnessManifest(Value):
@@ -34,6 +35,7 @@ class HarnessManifest(Value):
     image: str | None = None
     needs_model: bool = False
     needs: Needs = Field(default_factory=Needs)
+    takes_memory: bool = False
     memory: str | None = None
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     answer_settings: tuple[str, ...] = ()
@@ -72,6 +74,8 @@ def harness_from(files: Mapping[str, SourceFile], manifest_name: str = MANIFEST)
     if any("\0" in word for word in manifest.answer + manifest.prepare + manifest.cleanup):
         raise UsageError(f"{manifest_name}: a command holds a NUL character. Remove it.")
     declared = {name: value for name, value in manifest if name != "format"}
+    if "takes_memory" not in manifest.model_fields_set:
+        declared["takes_memory"] = _OLDER_MEMORY_HARNESS in files
     return Harness(files=files, kit=read_folder(locations.HARNESSES / "kit"), **declared)
 
 

@@ -52,6 +52,7 @@ def _with_file(harness: Harness, name: str, path: Path) -> Harness:
     harness = replace(
         harness,
         files={**files, CHOSEN: SourceFile(file.source.encode())},
+        takes_memory=False,
         cleanup=(*harness.answer[:-1], "cleanup") if file.cleans_up else (),
         settings={**harness.settings, **file.declares.settings},
         requirements=(*harness.requirements, *file.declares.requirements),
@@ -90,6 +91,7 @@ def _check_settings(harness: Harness, file: MemoryFile, path: Path) -> None:
 def _manifest(harness: Harness) -> SourceFile:
     manifest = tomllib.loads(harness.files[MANIFEST].content.decode())
     manifest.update(
+        takes_memory=harness.takes_memory,
         memory=harness.memory,
         python=harness.python,
         cleanup=harness.cleanup,

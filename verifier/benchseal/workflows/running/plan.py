@@ -80,7 +80,7 @@ def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: Side, harnes
 
 def _harness(spec: RunSpec, dataset: Dataset) -> Harness:
     harness = load_harness(spec.harness, private=[dataset.path, dataset.folder, spec.runs_root])
-    if "memories/example.py" in harness.files:
+    if harness.takes_memory:
         harness = with_memory(harness, spec.memory or _DEFAULT_MEMORY)
     elif spec.memory:
         raise UsageError(f"The harness {harness.name} takes no --memory. Add --harness memory.")
