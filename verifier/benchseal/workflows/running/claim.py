@@ -124,7 +124,9 @@ def describe(plan: Plan) -> RunRecord:
         rounds=plan.rounds,
         limits={
             "jobs": plan.jobs,
-            **spec.model_dump(include={"timeout", "sandbox_memory", "concurrency", "retries", "budget"}),
+            **spec.model_dump(
+                include={"timeout", "sandbox_memory", "concurrency", "retries", "call_timeout", "budget"}
+            ),
         },
     )
 
