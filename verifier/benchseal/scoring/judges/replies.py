@@ -13,9 +13,13 @@ _KEYS = ("verdict", "label", "grade", "judgement", "judgment", "result", "correc
 _LABEL = rf"(?i:(?:final )?(?:{'|'.join(_KEYS[:-2])}|answer))"
 _SENTENCE_END = r"(?<![.\s])(?<!\b(?i:not))[.!][\"')”]*"  # not an ellipsis
 _DECORATION = re.compile(r"```\w*|[*_`#]")
-_ALONE = re.compile(rf"(?P<label>{_LABEL} ?: ?)?[\"'\[]*(?P<word>(?i:{'|'.join(_WORDS)}))[\"'\]]*[.!]?")
+_ALONE = re.compile(
+    rf"(?P<label>{_LABEL} ?: ?)?(?P<quote>[\"'\[]+)?(?P<word>(?i:{'|'.join(_WORDS)}))(?(quote)[.!]?[\"'\]]+)[.!]?"
+)
 _ENDS_A_THOUGHT = re.compile(rf"{_SENTENCE_END}\Z|\A{_LABEL} ?:?\Z")
 _AFTER_A_SENTENCE = re.compile(rf"{_SENTENCE_END} +(?:{_LABEL}: )?(CORRECT|WRONG|INCORRECT)\.?\Z")
+_CAPITALS = re.compile(r"\b(CORRECT|WRONG|INCORRECT)\b")
+_SECOND_THOUGHT = re.compile(r"(not|but|wait|actually|however|unless|except|only if|if|or)\b", re.IGNORECASE)
 _ONE_WORD = re.compile(r"\W*\w*\W*")
 _OBJECT = re.compile(r"\{[^{}]*\}")
 # A sentence that ends on a verdict in capitals, or on "the answer is wrong" and its like.
@@ -44,6 +48,7 @@ def _at_either_end(lines: Sequence[str]) -> Iterator[bool]:
     first, last = _ALONE.fullmatch(lines[0]), _ALONE.fullmatch(lines[-1])
     if first and (len(lines) == 1 or _ALONE.fullmatch(lines[1]) or _starts_a_thought(lines[1])):
         yield _WORDS[first["word"].lower()]
+        yield from (_WORDS[word.lower()] for word in _CAPITALS.findall(" ".join(lines[1:])))
     if last and len(lines) > 1 and (last["label"] or _ENDS_A_THOUGHT.search(lines[-2])):
         yield _WORDS[last["word"].lower()]
     if closing := _AFTER_A_SENTENCE.search(lines[-1]):
@@ -51,9 +56,11 @@ def _at_either_end(lines: Sequence[str]) -> Iterator[bool]:
 
 
 def _starts_a_thought(line: str) -> bool:
-    """Such as "Both name the dog.", but not "or WRONG", "IF IT IS" or "Not"."""
+    """Such as "Both name the dog.", but not "or WRONG", "IF IT IS" or "Not really"."""
     opening = line.lstrip("-•(\"'“ ")
-    return not (opening[:1].islower() or opening.isupper() or _ONE_WORD.fullmatch(opening))
+    return not (
+        opening[:1].islower() or opening.isupper() or _ONE_WORD.fullmatch(opening) or _SECOND_THOUGHT.match(opening)
+    )
 
 
 def _in_passing(lines: Sequence[str]) -> Iterator[bool]:
