@@ -9,7 +9,6 @@ from typing import Any, BinaryIO, Literal
 from pydantic import ValidationError
 
 from benchseal import storage
-from benchseal.errors import BenchsealError
 from benchseal.gateway.calls import REFUSED, Call, Problem, Reply
 from benchseal.gateway.hashing import BLOCK, Prefix
 from benchseal.gateway.proof import failure_in
@@ -134,10 +133,8 @@ def read_calls(path: Path) -> Iterator[RecordedCall]:
             try:
                 if line.endswith(b"\n"):
                     yield RecordedCall.model_validate_json(line)
-            except ValidationError:
-                raise BenchsealError(
-                    f"{path}, line {number} is damaged or from a newer benchseal. Restore it."
-                ) from None
+            except ValidationError:  # the slower reader tells a damaged line from a newer one
+                yield storage.parse(line, RecordedCall, f"{path}, line {number}")
 
 
 def usage_in(records: Iterable[Path]) -> Usage:

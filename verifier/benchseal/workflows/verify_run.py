@@ -9,6 +9,7 @@ from benchseal.execution.loading.harness import harness_sha256
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
 from benchseal.submissions.bundles.figures import Checked, changed_figures, check_report
+from benchseal.workflows.stored.lost_calls import lost_calls
 from benchseal.workflows.stored.reports import build_report, stored_verdicts
 from benchseal.workflows.stored.run_folder import RunFolder
 
@@ -23,7 +24,7 @@ def verify_run(folder: RunFolder, exam: Exam) -> tuple[list[Verdict], Report]:
     ]
     report = build_report(folder, exam, fresh)
     checked = _check_report(folder, exam, fresh, report)
-    if changes := [*_changed_attempts(folder, stored, fresh), *checked.changes]:
+    if changes := [*lost_calls(folder, report.usage), *_changed_attempts(folder, stored, fresh), *checked.changes]:
         more = f" And {len(changes) - _MOST_SHOWN} more." if len(changes) > _MOST_SHOWN else ""
         listed = " ".join(changes[:_MOST_SHOWN]) + more
         raise BenchsealError(f"{folder.path} was changed after it ran. {listed} Restore it, or run it again.")

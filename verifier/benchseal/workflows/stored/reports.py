@@ -16,6 +16,7 @@ from benchseal.scoring.report import Report
 from benchseal.scoring.summary import control_means, summarize
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
 from benchseal.workflows.stored.judge_folder import read_judges
+from benchseal.workflows.stored.lost_calls import lost_calls, remember_lost_calls
 from benchseal.workflows.stored.run_facts import gather_facts, recipe, subject
 from benchseal.workflows.stored.run_folder import RunFolder
 
@@ -41,7 +42,7 @@ def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict], edi
             "side": record.side,
             "held_out_measurement": record.held_out_measurement,
             "sandbox": record.sandbox,
-            "notes": report.notes + facts.notes,
+            "notes": lost_calls(folder, facts.usage) + report.notes + facts.notes,
             "usage": facts.usage,
             "run": facts.run,
             "memory": facts.memory,
@@ -73,6 +74,7 @@ def work_ahead(exam: Exam) -> None:
 def write_reports(folder: RunFolder, exam: Exam) -> Report:
     verdicts = stored_verdicts(folder, exam)
     report = build_report(folder, exam, verdicts)
+    remember_lost_calls(folder, report.usage)
     save_reports(folder.path, report, list(summary_blocks(report)), exam, verdicts)
     return report
 

@@ -1,0 +1,62 @@
+"""Run folders that a newer release wrote or that lost calls, and what a run says while it works."""
+
+import json
+import resource
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchseal import console
+from support.harnesses import write_harness
+
+RUN = ("run", "--dataset", "sample", "--tasks", "conv-1", "--harness", "fullcontext", "--model", "m", "--json")
+
+
+def test_a_file_of_a_newer_release_says_upgrade_and_blocks_no_other_run(cli, provider):
+    cli(*RUN, "--limit", 1, "--run-id", "new")
+    attempt = "attempts/conv-1/1"
+    for name in ("status.json", f"{attempt}/attempt.json", f"{attempt}/verdict.json", f"{attempt}/calls.jsonl"):
+        path = Path("runs/new", name)
+        as_written = path.read_text()
+        for change in ({"format": 99}, {"novelty": 1}):
+            path.write_text(json.dumps(json.loads(as_written) | change) + "\n")
+            said = cli("verify", "runs/new", exit_code=2).stderr
+            assert ("Upgrade benchseal" in said, "Restore" in said) == (True, False), said
+        path.write_text(as_written)
+    path = Path("runs/new/run.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"sandbox": "novel"}))
+    assert "Upgrade benchseal" in cli(*RUN, "--resume", "--run-id", "new", exit_code=2).stderr
+    assert "new is passed over" in cli(*RUN, "--limit", 1, "--resume").stderr
+
+
+def test_a_cut_record_of_calls_is_named_until_it_is_restored(cli, provider):
+    cli(*RUN, "--limit", 3, "--run-id", "r")
+    path = Path("runs/r/attempts/conv-1/1/calls.jsonl")
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-5])
+    for _ in range(2):
+        assert "of the run's 3 calls, the records now hold 2" in str(cli("report", "r", "--json").json["notes"])
+    assert "calls.jsonl was cut" in cli("pack", "r", exit_code=1).stderr
+    path.write_bytes(whole)
+    assert "was cut" not in str(cli("report", "r", "--json").json["notes"])
+
+
+def test_progress_counts_questions_within_an_attempt(cli, monkeypatch, bwrap):
+    monkeypatch.setattr(console, "_SECONDS_BETWEEN_LINES", 0)
+    harness = write_harness("h", """save({0: 'a "1": b', 1: ''}); time.sleep(2)""")
+    said = cli("run", "--dataset", "sample", "--tasks", "conv-1", "--limit", 4, "--harness", harness).stderr
+    assert "50%  2 of 4 questions, 0 of 1 attempts" in said
+
+
+@pytest.mark.parametrize(("limit", "exit_code"), [(56, 0), (30, 2)])
+def test_a_run_keeps_within_the_limit_on_open_files_or_names_it(provider, tmp_path, limit, exit_code):
+    ended = subprocess.run(
+        [sys.executable, "-m", "benchseal", *RUN],
+        cwd=tmp_path,
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)),
+    )
+    assert (ended.returncode, "ulimit -n" in ended.stderr, "Traceback" in ended.stderr) == (exit_code, True, False)
