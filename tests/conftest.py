@@ -57,12 +57,12 @@ def sample():
 
 @pytest.fixture
 def cli(tmp_path, monkeypatch):
-    """Call the command line in an empty folder: `cli("run", "--json").json`. Checks the exit code."""
+    """Call the command line in an empty folder: `cli("run", "--json").json`. Checks the exit code, if given."""
     monkeypatch.chdir(tmp_path)
 
     def call(*arguments, exit_code=0):
         result = CliRunner().invoke(benchseal, [str(argument) for argument in arguments], catch_exceptions=False)
-        assert result.exit_code == exit_code, result.output
+        assert exit_code in (None, result.exit_code), result.output
         result.json = json.loads(result.stdout) if "--json" in arguments and result.stdout else None
         return result
 

@@ -24,7 +24,7 @@ def pauses(monkeypatch):
 def ask(provider):
     """Send prompts (or whole requests) through one line at once. Returns the replies or errors, and the line."""
 
-    def send(*prompts, model="m", record=None, **flags):
+    def send(*prompts, model="m", record=None, proof=None, **flags):
         spec = RunSpec(model=model, **flags)
         requests = [
             {
@@ -36,7 +36,7 @@ def ask(provider):
 
         async def go():
             async with Gateway(spec) as gateway:
-                line = Line(gateway, Access.of(spec), record or Record())
+                line = Line(gateway, Access.of(spec), record or Record(), proof=proof)
                 replies = await asyncio.gather(
                     *(line.ask(CHAT, request) for request in requests), return_exceptions=True
                 )

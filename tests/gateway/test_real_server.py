@@ -27,5 +27,6 @@ def test_loop_gets_answers(cli, model):
 
 def test_a_conversation_that_does_not_fit_is_reported(cli, model, locomo):
     """For a server whose context is 8,192 tokens or less."""
-    report = cli("run", "--harness", "fullcontext", "--model", model, "--questions", "conv-26/0", "--json").json
+    run = ("run", "--harness", "fullcontext", "--model", model, "--questions", "conv-26/0", "--json")
+    report = cli(*run, exit_code=1).json
     assert report["run"]["call_problems"] in ({"too_long": 1}, {"truncated": 1})

@@ -102,7 +102,7 @@ def find_fault(call: Call, status: int, headers: Mapping[str, str], body: Any, r
     return Refusal(status, message, problem)
 
 
-def objection_in(status: int, message: str, problem: Problem, request: bytes) -> str | None:
+def objection_in(status: int, message: str, problem: Problem | None, request: bytes) -> str | None:
     """What to change, where a refusal is not about what the harness wrote. The record holds all that this needs."""
     said = _own_words(message, request)
     if said.startswith("<"):

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from math import inf
 
-from benchseal.gateway.calls import CHAT, REFUSED, Call, Json, OutageError, Reply
+from benchseal.gateway.calls import CHAT, EMBEDDINGS, REFUSED, Call, Json, OutageError, Reply
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.proof import FailedCalls, Proof
+from benchseal.gateway.proof import FailedCalls, Failure, Proof
 from benchseal.gateway.providers import Provider, find_provider
 from benchseal.gateway.record import Phase, Record
 from benchseal.gateway.services import Service, ServiceRequest, find_service
@@ -123,6 +123,8 @@ class Line:
         """Nobody waits for the open calls any more, so those that have not gone out never will."""
         for call, task in self._open.values():
             call.abandoned = True
+            if call.route in (CHAT, EMBEDDINGS):
+                self.failed_calls.add(Failure(call.route, "unanswered"))
             if not call.in_flight:
                 task.cancel()
 

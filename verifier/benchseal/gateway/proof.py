@@ -6,13 +6,16 @@ Only a failure that `faults` and `replies` recognise gets this far. Any other ha
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from benchseal.gateway.calls import CHAT, EMBEDDINGS, REFUSED, Problem, Reply
 from benchseal.gateway.replies import flaw_in, has_answer
 
+Kind = Problem | Literal["unanswered"]
+
 _PATIENCE = 32  # failed calls, before a run that has had no usable reply is stopped
 _PATIENCE_IN_ATTEMPTS = 3  # for refusals, which cost nothing and may come from one conversation's length or words
-_ADVICE: dict[Problem, str] = {
+_ADVICE: dict[Kind, str] = {
     "too_long": "The prompts are too long for the model. Use a model or a server setting with a larger context",
     "truncated": "The server cuts the prompts short. Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH)",
     "filtered": "The provider's content filter stops the requests. Change the filter, or use another provider",
@@ -20,6 +23,7 @@ _ADVICE: dict[Problem, str] = {
     "empty": "The replies are empty. Check the model and the server's chat template",
     "malformed": "The model writes malformed tool calls. Use another model, or a harness that needs no tools",
     "rejected": "The provider calls the requests invalid. Change what it names, or use another model or server",
+    "unanswered": "The harness stopped waiting for the provider. Check the provider, or let the harness wait longer",
     "not_allowed": "The gateway refused the requests. Check --model and --embedding-model",
 }
 
@@ -29,7 +33,7 @@ class Failure:
     """A call that gave no usable reply."""
 
     route: str
-    problem: Problem
+    problem: Kind
     words: str = ""  # of the error, where there was one
 
     def __str__(self) -> str:
@@ -40,7 +44,7 @@ class FailedCalls:
     """Those of one attempt. The first of each kind is enough."""
 
     def __init__(self) -> None:
-        self._first: dict[tuple[str, Problem], Failure] = {}
+        self._first: dict[tuple[str, Kind], Failure] = {}
 
     def add(self, failure: Failure) -> None:
         self._first.setdefault((failure.route, failure.problem), failure)
@@ -65,7 +69,7 @@ class Proof:
     def __init__(self, bundled: bool) -> None:
         self._bundled = bundled  # we wrote the requests, so an invalid one is our fault
         self._served: set[str] = set()
-        self._failures: dict[str, Counter[Problem]] = defaultdict(Counter)
+        self._failures: dict[str, Counter[Kind]] = defaultdict(Counter)
         self._attempts: dict[str, set[FailedCalls]] = defaultdict(set)
         self._patience, self._patience_in_attempts = _PATIENCE, _PATIENCE_IN_ATTEMPTS
 
@@ -113,5 +117,5 @@ class Proof:
         )
         return f"None of the first {failures.total():,} calls gave a usable reply. {example}"
 
-    def _is_ours(self, problem: Problem) -> bool:
+    def _is_ours(self, problem: Kind) -> bool:
         return self._bundled and problem in ("rejected", "not_allowed")

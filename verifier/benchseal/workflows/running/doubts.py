@@ -17,8 +17,9 @@ from benchseal.workflows.stored.run_folder import AttemptFolder, RunFolder
 def settled(result: Result, failed_calls: FailedCalls, proof: Proof) -> Result:
     """The result, made unmeasured if it rests on a failure for which the run has no proof yet."""
     attempt = result.attempt
-    if attempt.status == "measured" and (doubt := proof.doubt(failed_calls, bool(attempt.reason))):
-        return replace(result, attempt=unmeasured(attempt, doubt))
+    if doubt := proof.doubt(failed_calls, bool(attempt.reason)):
+        own_reason = attempt.reason if attempt.status == "unmeasured" else None
+        return replace(result, attempt=unmeasured(attempt, own_reason or doubt))
     return result
 
 
@@ -55,5 +56,5 @@ def _objections(calls: list[RecordedCall]) -> Iterator[str]:
         if call.route in (CHAT, EMBEDDINGS) and (failure := failure_in(call.route, call.as_reply())):
             if call.status == 200 and (flaw := flaw_in(call.route, call.reply)):
                 yield f"The provider sent {flaw}."
-            elif call.status != 200 and (advice := objection_in(call.status, failure.words, failure.problem, request)):
+            elif call.status != 200 and (advice := objection_in(call.status, failure.words, call.problem, request)):
                 yield f"The provider {advice} (HTTP {call.status}: {failure.words})."
