@@ -132,6 +132,13 @@ def test_only_the_same_questions_share_a_signature(sample):
     assert of((), ["conv-1/0", "conv-1/1"]) == of((), ["conv-1/1", "conv-1/0"]) != of((), ["conv-1/0", "conv-1/2"])
 
 
+def test_the_signature_names_the_model_of_a_reused_ingest(cli, provider):
+    run = ("run", "--memory", "in-context", *SAMPLE, "--limit", "1", "--json")
+    assert "ingest:" not in cli(*run, "--model", "writer", "--run-id", "first").json["signature"]
+    reused = cli(*run, "--model", "reader", "--reuse-state", "first").json["signature"]
+    assert "model:openai/reader | ingest:openai/writer" in reused
+
+
 def test_a_declared_split_is_not_denied(cli, sample):
     Path("ours").mkdir()
     shutil.copy(sample.path, "ours/conversations.json")

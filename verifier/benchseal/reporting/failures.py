@@ -42,7 +42,7 @@ def failure_summary(name: str, failed: Failures | None, reason: str | None = Non
     else:
         return
     first_line = (reason or "").partition("\n")[0]
-    yield Paragraph(f"{summary} {first_line}".strip(), "warning")
+    yield Paragraph(f"{summary} In the first task that failed: {first_line}" if reason else summary, "warning")
 
 
 def failed_cell(failed: Failures | None) -> str:

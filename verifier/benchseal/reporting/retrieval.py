@@ -27,7 +27,11 @@ def share_warning(share: float | None, name: str = "It") -> list[Block]:
     if share is None:
         return []
     amount = "the whole conversation" if share == 1 else f"{percent(share)} of the conversation"
-    return [Paragraph(f"{name} hands back {amount} for each question, so high recall says little about it.", "warning")]
+    return [
+        Paragraph(
+            f"{name} hands back {amount} for the average question, so high recall says little about it.", "warning"
+        )
+    ]
 
 
 def random_blocks(retrieval: Retrieval) -> list[Block]:

@@ -62,7 +62,7 @@ def recipe(record: RunRecord) -> dict[str, str]:
         "memory": record.harness.memory,
         "settings": settings,
         "model": f"{record.backend}/{record.model}" if record.model else "none",
-        "ingest": record.reused_state and (getattr(record, "ingest_model", None) or "unknown"),
+        "ingest": record.reused_state and (record.ingest_model or "unknown"),
         "embedding": record.embedding_model,
         "trials": str(record.trials) if record.trials > 1 else None,
         "sandbox": record.sandbox,
