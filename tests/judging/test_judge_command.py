@@ -52,7 +52,7 @@ def test_nothing_is_judged_twice_under_any_name(judge, provider):
 @pytest.mark.parametrize(
     ("reply", "kept"),
     [
-        ("", ""),
+        ("", "[empty] "),
         ("Hard to say.", "Hard to say."),
         (completion("CORRECT", finish_reason="length"), "[cut_off] CORRECT"),
         (error(400, "content_filter", "Blocked"), "[filtered] Blocked"),

@@ -47,6 +47,8 @@ UNFINISHED = ("NOT", "**Not**", "The answer is not", "It is not...", "Partially"
         ('The answer says "Paris.\nCORRECT"', None),
         ('"CORRECT."', True),
         ("[[WRONG]]", False),
+        ('I must say CORRECT or WRONG.\nBoth say "Paris"\nCORRECT', True),
+        ('It is "not"\nCORRECT', None),
         ("CORRECT?", None),
         ("CORRECT...", None),
         ("CORRECT\nOn reflection, the answer is wrong.", None),
