@@ -218,3 +218,11 @@ def _is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_a_sandbox_that_is_killed_on_a_worker_is_unmeasured_and_resumed(cluster, cli, provider):
+    (worker,) = [worker for worker in cluster.have_workers(1) if worker.poll() is None]
+    provider.respond = on_call(1, lambda: [child.kill() for child in psutil.Process(worker.pid).children()])
+    flags = (*SMALL, "--harness", write_harness("h", ASKING, PREPARE), "--model", "m", "--cluster", cluster.address)
+    assert "killed from outside" in cli("run", *flags, "--json", exit_code=1).stdout
+    assert cli("run", *flags, "--json", "--resume").json["tasks"]["sample/conv-1"]["reason"] is None

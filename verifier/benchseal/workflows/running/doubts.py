@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from benchseal.execution.attempt import Result
+from benchseal.execution.sandboxes.watching import KILLED, may_be_a_lost_sandbox
 from benchseal.gateway.calls import CHAT, EMBEDDINGS
 from benchseal.gateway.faults import objection_in
 from benchseal.gateway.proof import FailedCalls, Proof, failure_in
@@ -46,6 +47,8 @@ def _doubt_of(at: AttemptFolder, failed_calls: FailedCalls, proof: Proof) -> str
     attempt = at.attempt()
     if attempt is None or attempt.status != "measured":
         return None
+    if may_be_a_lost_sandbox(attempt.reason):
+        return KILLED
     objection = next(_objections(list(read_calls(at.calls))), None) if any(failed_calls) else None
     return objection or proof.doubt(failed_calls, bool(attempt.reason))
 
