@@ -14,7 +14,7 @@ class CallError(Exception):
 
     def __init__(self, *message: object, problem: str | None = None) -> None:
         super().__init__(*message)
-        self.problem = problem  # "cut_off", "filtered" or "too_long", where the provider says so
+        self.problem = problem  # "empty" or, where the provider says so, "cut_off", "filtered" or "too_long"
 
 
 def under_test(error: _E) -> _E:

@@ -64,9 +64,8 @@ def as_answer(text: str, problem: str | None = None) -> str:
     """A reply's text as the answer to a question. If nothing is there, the question fails and the report says why."""
     if answer := _WRAPPED.sub("", without_reasoning(text)).strip():
         return answer
-    raise under_test(
-        CallError("The model gave no answer: its reply was empty, cut off, or only reasoning.", problem=problem)
-    )
+    message = "The model gave no answer: its reply was empty, cut off, or only reasoning."
+    raise under_test(CallError(message, problem=problem or "empty"))
 
 
 def _encode(messages: Sequence[Message], options: Mapping[str, object]) -> bytes:
