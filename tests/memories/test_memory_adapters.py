@@ -30,6 +30,13 @@ def test_a_model_that_gives_no_facts_fails_the_ingest(tmp_path, provider, memory
 
 
 @pytest.mark.heavy
+def test_mem0_does_not_take_cut_off_reasoning_for_no_facts(tmp_path, provider):
+    provider.fixed_reply = '<think>Perhaps {"memory": []}'
+    log = Attempt(tmp_path, "mem0", variables=provider.variables).prepare(succeeds=False).log
+    assert "while it was reasoning" in log.splitlines()[-1]
+
+
+@pytest.mark.heavy
 def test_hipporag_fails_when_calls_are_refused(tmp_path, provider):
     answer = provider.reply
     provider.reply = lambda *call: (400, {}) if "RDF" in str(call[-1]) and "bakery" in str(call[-1]) else answer(*call)

@@ -45,7 +45,8 @@ def test_what_is_bundled_declares_what_it_needs(fields, message):
 
 
 def test_a_missing_embedding_model_is_exit_2_with_nothing_written(cli, tmp_path):
-    cli(*RUN, "--memory", "mem0", "--model", "mock", exit_code=2)
+    refused = cli(*RUN, "--memory", "mem0", "--set", "infer=false", exit_code=2)
+    assert "--embedding-model" in refused.stderr
     assert not (tmp_path / "runs").exists()
 
 

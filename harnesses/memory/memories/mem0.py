@@ -5,6 +5,7 @@ import os
 from typing import Any
 
 from kit.memory import Hit, Session, StoreError, embedding_model
+from kit.reasoning import without_reasoning
 from kit.task import model_name, render_turn, state_folder
 
 version = "2.2.1"
@@ -50,6 +51,8 @@ class Mem0:
                 "history_db_path": str(folder / "history.db"),
             }
         )
+        generate = self.memory.llm.generate_response
+        self.memory.llm.generate_response = lambda **request: _stated(generate(**request))
 
     def retain(self, session: Session) -> None:
         if settings["infer"]:
@@ -82,6 +85,13 @@ class Mem0:
     def close(self) -> None:
         self.memory.close()
         self.memory.vector_store.client.close()
+
+
+def _stated(reply: str | None) -> str:
+    """Mem0 takes an empty reply for "no facts", and would lose the session without a word."""
+    if text := without_reasoning(reply or ""):
+        return text
+    raise StoreError("The model's reply was empty, or ended while it was reasoning. Try another model.")
 
 
 def _width(embedder: str) -> int:
