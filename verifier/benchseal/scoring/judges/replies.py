@@ -16,7 +16,7 @@ _DECORATION = re.compile(r"```\w*|[*_`#]")
 _ALONE = re.compile(
     rf"(?P<label>{_LABEL} ?: ?)?(?P<quote>[\"'\[]+)?(?P<word>(?i:{'|'.join(_WORDS)}))(?(quote)[.!]?[\"'\]]+)[.!]?"
 )
-_ENDS_A_THOUGHT = re.compile(rf"{_SENTENCE_END}\Z|\s\S*(?<!(?i:not))[\"”)]\Z|\A{_LABEL} ?:?\Z")
+_ENDS_A_THOUGHT = re.compile(rf"{_SENTENCE_END}\Z|\s\S*(?<!(?i:not))[\"”)\]}}>]\Z|\A{_LABEL} ?:?\Z")
 _AFTER_A_SENTENCE = re.compile(rf"{_SENTENCE_END} +(?:{_LABEL}: )?(CORRECT|WRONG|INCORRECT)\.?\Z")
 _CAPITALS = re.compile(r"\b(CORRECT|WRONG|INCORRECT)\b")
 _SECOND_THOUGHT = re.compile(r"(not|but|wait|actually|however|unless|except|only if|if|or)\b", re.IGNORECASE)
