@@ -72,6 +72,14 @@ def test_a_users_copy_of_a_bundled_harness_does_not_pass_for_it(cli, provider, b
     assert "harness was" in cli(*SMALL, "--model", "m", "--harness", "fullcontext", "--resume", exit_code=2).stderr
 
 
+def test_a_changed_manifest_in_a_users_copy_is_no_upgrade(cli, provider, bwrap):
+    manifest = shutil.copytree(locations.HARNESSES / "memory", Path("mine")) / "harness.toml"
+    run = (*SMALL, "--model", "m", "--harness", "mine")
+    stopped(cli, provider, *run)
+    manifest.write_text(manifest.read_text().replace("top_k = 10", "top_k = 4"))
+    assert "harness was" in cli(*run, "--resume", exit_code=2).stderr
+
+
 def test_a_state_is_reused_with_the_harness_that_made_it(cli, upgrade):
     first = cli(*SMALL, "--memory", "lexical", "--run-id", "first").json
     upgrade()

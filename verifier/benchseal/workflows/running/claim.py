@@ -17,7 +17,6 @@ from benchseal.console import say
 from benchseal.datasets.splits import find_split
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.loading.harness import harness_sha256, write_folder
-from benchseal.execution.loading.provenance import bundled_files
 from benchseal.execution.loading.settings import is_prompt
 from benchseal.model import RunSpec
 from benchseal.reporting.document import shorten
@@ -25,7 +24,7 @@ from benchseal.version import __version__
 from benchseal.workflows.running.held_out import counted
 from benchseal.workflows.running.mending import add_what_it_lacked, with_what_it_lacked
 from benchseal.workflows.running.plan import Plan
-from benchseal.workflows.running.upgrade import upgrade_note, with_harness_of
+from benchseal.workflows.running.upgrade import bundled_in, upgrade_note, with_harness_of
 from benchseal.workflows.stored.run_folder import BundledFiles, HarnessRecord, RunFolder, RunRecord, RunStatus
 
 T = TypeVar("T")
@@ -141,7 +140,7 @@ def furnish(folder: RunFolder, plan: Plan, record: RunRecord) -> None:
     """Write what a run starts with. run.json goes last: it is what makes a folder a run."""
     write_folder(plan.harness.files, folder.path / "harness")
     write_folder(plan.harness.kit, folder.path / "kit")
-    storage.save(folder.path / "bundled.json", BundledFiles(files=bundled_files(plan.harness.files)))
+    storage.save(folder.path / "bundled.json", BundledFiles(files=bundled_in(plan)))
     if split := find_split(plan.exam.dataset, plan.spec):
         storage.save(folder.split_path, split)
     folder.set_status(RunStatus(state="running"))

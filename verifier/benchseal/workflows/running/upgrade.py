@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from benchseal.execution.loading.harness import configure, harness_from, harness_sha256
+from benchseal.execution.loading.harness import bundled_names, configure, harness_from, harness_sha256
 from benchseal.execution.loading.provenance import bundled_files
 from benchseal.model import Harness, SourceFile
 from benchseal.workflows.running.plan import Plan
@@ -22,7 +22,7 @@ def with_harness_of(run: RunFolder, plan: Plan) -> Plan:
         return plan
     if then.files == now.files:
         return replace(plan, harness=replace(now, kit=then.kit))
-    if _users_files(then, run.bundled_files()) != _users_files(now, bundled_files(now.files)):
+    if _users_files(then, run.bundled_files()) != _users_files(now, bundled_in(plan)):
         return plan
     # A default may have changed too, so only what the user chose is carried over.
     defaults = _defaults(now)
@@ -32,6 +32,12 @@ def with_harness_of(run: RunFolder, plan: Plan) -> Plan:
     if not chosen.keys() <= then.settings.keys():
         return plan
     return replace(plan, harness=replace(then, settings=_defaults(then) | chosen, bundled=now.bundled))
+
+
+def bundled_in(plan: Plan) -> tuple[str, ...]:
+    """A folder of the user's is all theirs, even where it began as a copy of a bundled harness."""
+    is_named = plan.spec.harness in bundled_names() and not plan.spec.from_run
+    return bundled_files(plan.harness.files) if plan.harness.bundled or is_named else ()
 
 
 def upgrade_note(path: Path) -> str:
