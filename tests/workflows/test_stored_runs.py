@@ -31,13 +31,15 @@ def test_a_file_of_a_newer_release_says_upgrade_and_blocks_no_other_run(cli, pro
     assert "new is passed over" in cli(*RUN, "--limit", 1, "--resume").stderr
 
 
-def test_a_cut_record_of_calls_is_named_until_it_is_restored(cli, provider):
-    cli(*RUN, "--limit", 3, "--run-id", "r")
-    path = Path("runs/r/attempts/conv-1/1/calls.jsonl")
+@pytest.mark.parametrize("folder", ["attempts", "judges"])
+def test_a_cut_record_of_calls_is_named_until_it_is_restored(cli, provider, folder):
+    provider.respond = lambda seen: "CORRECT"
+    cli(*RUN, "--limit", 3, "--run-id", "r", "--judge-model", "j")
+    (path,) = Path("runs/r", folder).rglob("calls.jsonl")
     whole = path.read_bytes()
     path.write_bytes(whole[:-5])
     for _ in range(2):
-        assert "of the run's 3 calls, the records now hold 2" in str(cli("report", "r", "--json").json["notes"])
+        assert "made 3 calls, and the records now hold 2" in str(cli("report", "r", "--json").json["notes"])
     assert "calls.jsonl was cut" in cli("pack", "r", exit_code=1).stderr
     path.write_bytes(whole)
     assert "was cut" not in str(cli("report", "r", "--json").json["notes"])

@@ -24,7 +24,7 @@ def verify_run(folder: RunFolder, exam: Exam) -> tuple[list[Verdict], Report]:
     ]
     report = build_report(folder, exam, fresh)
     checked = _check_report(folder, exam, fresh, report)
-    if changes := [*lost_calls(folder, report.usage), *_changed_attempts(folder, stored, fresh), *checked.changes]:
+    if changes := [*lost_calls(folder, report), *_changed_attempts(folder, stored, fresh), *checked.changes]:
         more = f" And {len(changes) - _MOST_SHOWN} more." if len(changes) > _MOST_SHOWN else ""
         listed = " ".join(changes[:_MOST_SHOWN]) + more
         raise BenchsealError(f"{folder.path} was changed after it ran. {listed} Restore it, or run it again.")

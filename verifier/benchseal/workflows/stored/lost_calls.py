@@ -1,39 +1,52 @@
 """Notice that a run's records of calls hold less than its report once counted."""
 
+from collections import Counter
 from contextlib import suppress
+from typing import Any
 
 import orjson
 
 from benchseal import storage
-from benchseal.model import Stored, Usage
+from benchseal.model import Stored
 from benchseal.reporting.document import count
+from benchseal.scoring.report import Report
 from benchseal.workflows.stored.run_folder import RunFolder
 
 
 class CountedCalls(Stored):
     """counted.json. It is written only once calls are missing, so that a rebuilt report does not forget them."""
 
-    requests: int
+    requests: dict[str, int]  # by who made them
 
 
-def lost_calls(folder: RunFolder, usage: Usage) -> tuple[str, ...]:
-    """What to say if `usage`, which is summed from the records, falls short."""
-    if (counted := _counted(folder)) <= usage.requests:
-        return ()
-    return (
-        f"A calls.jsonl was cut or removed: of the run's {count(counted, 'call')}, the records now hold "
-        f"{usage.requests:,}. The totals of calls, tokens and cost are too low.",
+def lost_calls(folder: RunFolder, report: Report) -> tuple[str, ...]:
+    """What to say where the report's usage, which is summed from the records, falls short."""
+    return tuple(
+        f"A calls.jsonl was cut or removed: {caller} made {count(before, 'call')}, and the records now hold {now:,}. "
+        "The totals of calls, tokens and cost are too low."
+        for caller, (before, now) in _shortfalls(folder, report).items()
     )
 
 
-def remember_lost_calls(folder: RunFolder, usage: Usage) -> None:
-    if (counted := _counted(folder)) > usage.requests:
+def remember_lost_calls(folder: RunFolder, report: Report) -> None:
+    if counted := {caller: before for caller, (before, _) in _shortfalls(folder, report).items()}:
         storage.save(folder.path / "counted.json", CountedCalls(requests=counted))
 
 
-def _counted(folder: RunFolder) -> int:
+def _shortfalls(folder: RunFolder, report: Report) -> dict[str, tuple[int, int]]:
     path = folder.path / "counted.json"
-    counted = storage.load(path, CountedCalls).requests if path.exists() else 0
+    earlier = [storage.load(path, CountedCalls).requests if path.exists() else {}]
     with suppress(OSError, ValueError, LookupError, TypeError):  # a damaged report must still be rebuilt
-        return max(counted, int(orjson.loads((folder.path / "report.json").read_bytes())["usage"]["requests"]))
-    return counted
+        earlier.append(_requests(orjson.loads((folder.path / "report.json").read_bytes())))
+    return {
+        caller: (before, now)
+        for caller, now in _requests(report.model_dump(include={"usage", "judges"})).items()
+        if (before := max(counted.get(caller, 0) for counted in earlier)) > now
+    }
+
+
+def _requests(report: dict[str, Any]) -> dict[str, int]:
+    requests = Counter({"the harness": int(report["usage"]["requests"])})
+    for judge in report["judges"]:
+        requests[f"the judge {judge['model']} (prompt {judge['prompt']['sha256'][:8]})"] += judge["usage"]["requests"]
+    return requests

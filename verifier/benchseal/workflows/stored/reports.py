@@ -42,7 +42,7 @@ def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict], edi
             "side": record.side,
             "held_out_measurement": record.held_out_measurement,
             "sandbox": record.sandbox,
-            "notes": lost_calls(folder, facts.usage) + report.notes + facts.notes,
+            "notes": report.notes + facts.notes,
             "usage": facts.usage,
             "run": facts.run,
             "memory": facts.memory,
@@ -54,7 +54,8 @@ def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict], edi
             },
         }
     )
-    return with_stored_judges(report, folder.path, exam, verdicts)
+    report = with_stored_judges(report, folder.path, exam, verdicts)
+    return report.model_copy(update={"notes": lost_calls(folder, report) + report.notes})
 
 
 def with_stored_judges(report: Report, home: Path, exam: Exam, verdicts: Sequence[Verdict]) -> Report:
@@ -74,7 +75,7 @@ def work_ahead(exam: Exam) -> None:
 def write_reports(folder: RunFolder, exam: Exam) -> Report:
     verdicts = stored_verdicts(folder, exam)
     report = build_report(folder, exam, verdicts)
-    remember_lost_calls(folder, report.usage)
+    remember_lost_calls(folder, report)
     save_reports(folder.path, report, list(summary_blocks(report)), exam, verdicts)
     return report
 
