@@ -2,6 +2,7 @@
 
 from support.provider import DROP, completion, error
 
+PROMPT_TOKENS = 9000  # fewer than a prompt has words would pass for a truncation
 HTML_400 = (400, b"<html><body><h1>400 Bad Request</h1></body></html>", {"content-type": "text/html"})
 VLLM_NO_TOOLS = '"auto" tool choice requires --enable-auto-tool-choice and --tool-call-parser to be set'
 GPT_NO_TOOLS = "Function tools with reasoning_effort are not supported for gpt-5.6 in /v1/chat/completions."
@@ -33,8 +34,8 @@ NEVER_MEASURED = {
 OF_ONE_QUESTION = {
     "too_long": error(400, "context_length_exceeded"),
     "filtered": error(400, "content_filter"),
-    "cut_off": completion("<think>It is not mentioned, so", finish_reason="length"),
-    "empty": completion(""),
+    "cut_off": completion("<think>It is not mentioned, so", PROMPT_TOKENS, finish_reason="length"),
+    "empty": completion("", PROMPT_TOKENS),
     "malformed": MALFORMED_CALL,
     "rejected": error(400, "invalid_request_error", "Invalid value for 'temperature'."),
 }

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from benchseal.gateway import gateway
-from support.faults import NEVER_MEASURED, OF_ONE_QUESTION
+from support.faults import NEVER_MEASURED, OF_ONE_QUESTION, PROMPT_TOKENS
 from support.harnesses import write_harness
 from support.provider import completion, error
 
@@ -48,7 +48,7 @@ def shape_fault(chance):
     junk = chance.choice([None, 7, [], {}, [7], {"a": 1}, True])
 
     def spoil(answer):
-        part = body = completion(answer)
+        part = body = completion(answer, PROMPT_TOKENS)
         for name in parents:
             part = part[name]
         part[last] = junk
