@@ -11,7 +11,7 @@ import pytest
 
 import benchseal
 from benchseal.cli import benchseal as commands
-from benchseal.execution.loading.harness import HarnessManifest
+from benchseal.execution.harness.harness import HarnessManifest
 from benchseal.model import RunSpec
 from write_schemas import FOLDER, KINDS, schema_of
 

@@ -4,12 +4,12 @@ import os
 import sys
 from pathlib import Path
 
-from benchseal import locations
+from benchseal.base import locations
+from benchseal.base.console import say
+from benchseal.base.download import DownloadError
 from benchseal.cli import main
-from benchseal.console import say
 from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.manifest import find_manifest
-from benchseal.download import DownloadError
 from benchseal.errors import BenchsealError
 
 DATA_VARIABLE = "HG_LOCOMO_DATA"

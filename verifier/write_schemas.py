@@ -6,24 +6,24 @@ from typing import Any
 
 from pydantic import BaseModel, RootModel
 
+from benchseal.bundles.manifest import BundleManifest
 from benchseal.datasets.manifest import Manifest
 from benchseal.datasets.splits import Split
-from benchseal.execution.loading.harness import HarnessManifest
+from benchseal.execution.harness.harness import HarnessManifest
 from benchseal.gateway.record import RecordedCall
+from benchseal.imported.report import ForeignReport
+from benchseal.judging.judge import Judge
+from benchseal.matrix.config import Matrix
+from benchseal.matrix.results import QuestionResult
 from benchseal.model import Attempt
-from benchseal.scoring.judges.judge import Judge
+from benchseal.rounds.folder import RoundRecord
+from benchseal.running.held_out import Ledger
+from benchseal.running.series import SeriesRecord
 from benchseal.scoring.report import Index, Report
 from benchseal.scoring.rollup import Rollup
 from benchseal.scoring.verdict import Verdict
-from benchseal.submissions.bundles.manifest import BundleManifest
-from benchseal.submissions.results.report import ForeignReport
-from benchseal.workflows.matrix.config import Matrix
-from benchseal.workflows.matrix.results import QuestionResult
-from benchseal.workflows.rounds.folder import RoundRecord
-from benchseal.workflows.running.held_out import Ledger
-from benchseal.workflows.running.series import SeriesRecord
-from benchseal.workflows.stored.lost_calls import CountedCalls
-from benchseal.workflows.stored.run_folder import BundledFiles, Recall, RunRecord, RunStatus
+from benchseal.stored.folder import BundledFiles, Recall, RunRecord, RunStatus
+from benchseal.stored.lost_calls import CountedCalls
 
 FOLDER = Path(__file__).resolve().parents[1] / "schemas"
 

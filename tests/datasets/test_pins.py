@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from benchseal import locations
+from benchseal.base import locations
 from benchseal.datasets.errata import load_errata
 from support.provider import DROP, StandIn
 

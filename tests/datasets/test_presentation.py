@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from benchseal.datasets.keys import Category
-from benchseal.datasets.presentation import DATE_HINT, hand_out, present
+from benchseal.benchmarks.keys import Category
+from benchseal.benchmarks.locomo.metric import mark
+from benchseal.benchmarks.locomo.presentation import DATE_HINT, hand_out, present
 from benchseal.execution.task_files import files_without_questions, questions_file
-from benchseal.scoring.metric import mark
 
 
 def harness_input(key, presentation, seed=1):

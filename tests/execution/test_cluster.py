@@ -12,8 +12,9 @@ import psutil
 import pytest
 from dask_rig import Rig
 
-from benchseal.execution.cluster import crew, survey
-from benchseal.execution.sandboxes import choice
+from benchseal.execution import choice
+from benchseal.execution.cluster import pool as crew
+from benchseal.execution.cluster import survey
 from benchseal.version import __version__
 from support.harnesses import processes_with, stored_answers, wait_until, write_harness
 from support.provider import KEY, echo_hash

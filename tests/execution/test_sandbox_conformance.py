@@ -13,8 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from benchseal.execution.loading.harness import load_harness
-from benchseal.execution.sandboxes.choice import open_sandbox
+from benchseal.execution.choice import open_sandbox
+from benchseal.execution.harness.harness import load_harness
 from benchseal.execution.sandboxes.protocol import Launch, Limits
 from benchseal.limits import MB
 from support.harnesses import processes_with, stored_answers, wait_until, write_harness

@@ -5,11 +5,11 @@ import socket
 
 import pytest
 
-from benchseal.execution.cluster.switchboard import open_switchboard
-from benchseal.execution.sandboxes import frames
+from benchseal.execution.cluster.listener import open_switchboard
 from benchseal.execution.sandboxes.folders import StateError
-from benchseal.execution.sandboxes.wire import Wire, WireError
-from benchseal.execution.sandboxes.wire_folders import receive_folder, send_folder
+from benchseal.execution.sandboxes.wire import frames
+from benchseal.execution.sandboxes.wire.folders import receive_folder, send_folder
+from benchseal.execution.sandboxes.wire.stream import Wire, WireError
 
 
 def arrive(send, target, limit=1 << 20):

@@ -5,8 +5,8 @@ import pytest
 from benchseal.gateway import gateway as gateway_module
 from benchseal.gateway import services
 from benchseal.gateway.calls import CHAT
+from benchseal.gateway.client import Access, Line
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.line import Access, Line
 from benchseal.gateway.record import Record
 from benchseal.model import RunSpec
 

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from benchseal.gateway.providers import Provider
+from benchseal.gateway.providers.provider import Provider
 from support.provider import completion, error
 
 STORY, OTHER_STORY = ("".join(f"{name} line {n}: é\n" for n in range(600)) for name in ("one", "two"))

@@ -8,7 +8,7 @@ from email.utils import formatdate
 import pytest
 
 from benchseal.gateway.calls import OutageError
-from benchseal.gateway.faults import hinted_wait
+from benchseal.gateway.providers.faults import hinted_wait
 from benchseal.gateway.slots import Slots
 from support.provider import DROP, completion, error
 

@@ -3,7 +3,7 @@
 import pytest
 
 from benchseal.errors import UsageError
-from benchseal.gateway.providers import find_provider
+from benchseal.gateway.providers.provider import find_provider
 from support.provider import error
 from support.results import right, write_answers
 

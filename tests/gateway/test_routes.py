@@ -8,8 +8,8 @@ import struct
 import openai
 import pytest
 
+from benchseal.gateway.client import Access, Line
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.line import Access, Line
 from benchseal.gateway.record import Record
 from benchseal.gateway.server import Server
 from benchseal.model import RunSpec

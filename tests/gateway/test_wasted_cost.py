@@ -3,8 +3,8 @@
 import pytest
 
 from benchseal.gateway.budget import bill_in
+from benchseal.gateway.providers.replies import tokens_in
 from benchseal.gateway.record import Record, charged_in, usage_in
-from benchseal.gateway.replies import tokens_in
 from support.provider import completion
 
 BILL = {"prompt_tokens": 50, "completion_tokens": 10}

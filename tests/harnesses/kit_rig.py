@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from benchseal import locations
-from benchseal.datasets.presentation import present
-from benchseal.execution.loading.harness import load_harness
-from benchseal.execution.loading.settings import resolve_settings
+from benchseal.base import locations
+from benchseal.benchmarks.locomo.presentation import present
+from benchseal.execution.harness.harness import load_harness
+from benchseal.execution.harness.settings import resolve_settings
 from benchseal.execution.task_files import files_without_questions, questions_file
 from benchseal.model import Question
 

@@ -4,8 +4,8 @@ from statistics import fmean
 import pytest
 from kit_rig import Rig, calls, says
 
-from benchseal import locations
-from benchseal.scoring.metric import mark
+from benchseal.base import locations
+from benchseal.benchmarks.locomo.metric import mark
 from benchseal.scoring.retrieval import measure_retrieval
 from kit.task import DECLINE
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from benchseal.storage import sha256
+from benchseal.base.storage import sha256
 from support.provider import StandIn, completion, error
 from support.results import case_in, fair_judge, right, write_answers
 
@@ -189,7 +189,7 @@ def test_a_server_that_refuses_the_limit_is_asked_without(judge, provider):
 
 def test_replies_to_requests_with_no_limit_are_not_paid_for_again(judge, provider, monkeypatch):
     with monkeypatch.context() as patch:  # as the first release asked
-        patch.setattr("benchseal.workflows.judging.panel.ReplyLength.limit", lambda *_: {})
+        patch.setattr("benchseal.judging.queue.ReplyLength.limit", lambda *_: {})
         first = judge("--judge-model", MODEL)
     (stored,) = Path("runs").glob("*/judges/*/judge.json")
     stored.write_text(json.dumps(json.loads(stored.read_text()) | {"judgements": {}}))  # as a kill leaves it

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
+from benchseal.benchmarks.locomo.metric import f1
 from benchseal.errors import UsageError
-from benchseal.scoring.judges.controls import RIGHT, control_cases
-from benchseal.scoring.judges.prompts import Case, load_brief
-from benchseal.scoring.judges.replies import read_verdict
-from benchseal.scoring.metric import f1
+from benchseal.judging.controls import RIGHT, control_cases
+from benchseal.judging.prompts import Case, load_brief
+from benchseal.judging.replies import read_verdict
 from benchseal.scoring.verdict import Exam
 
 UNFINISHED = ("NOT", "**Not**", "The answer is not", "It is not...", "Partially", "It is far from", "I would not say:")

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from benchseal.workflows.running.claim import locked
-from benchseal.workflows.stored.run_folder import RunFolder
+from benchseal.running.resume import locked
+from benchseal.stored.folder import RunFolder
 from support.provider import error
 from support.results import case_in, fair_judge
 

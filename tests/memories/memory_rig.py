@@ -11,10 +11,10 @@ from pathlib import Path
 from textwrap import dedent
 from types import SimpleNamespace
 
-from benchseal import locations
-from benchseal.execution.installing.runtime import provide
-from benchseal.execution.loading.harness import configure, load_harness, write_folder
-from benchseal.execution.loading.memories import CHOSEN, with_memory
+from benchseal.base import locations
+from benchseal.execution.harness.harness import configure, load_harness, write_folder
+from benchseal.execution.harness.memories import CHOSEN, with_memory
+from benchseal.execution.harness.runtime import provide
 from benchseal.model import Conversation, Session, Turn
 
 _SCRATCH = tempfile.TemporaryDirectory()

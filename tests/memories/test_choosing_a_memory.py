@@ -10,7 +10,7 @@ from memory_rig import memory_file, memory_harness
 from memory_standins import heams_checkout
 
 from benchseal.errors import UsageError
-from benchseal.execution.loading.memories import CHOSEN, bundled_memories, with_memory, without_paths
+from benchseal.execution.harness.memories import CHOSEN, bundled_memories, with_memory, without_paths
 
 CLASS = "class Mine:\n def retain(self, session): pass\n def recall(self, question, k): return []\n"
 PIN = {"url": "https://example.org/m", "size": 1, "sha256": "0" * 64}

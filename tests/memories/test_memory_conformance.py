@@ -6,7 +6,7 @@ import pytest
 from memory_rig import FERRY, OFFICE, PARROT, Attempt
 from memory_standins import Caura, Provider, heams_checkout
 
-from benchseal.execution.loading.memories import bundled_memories
+from benchseal.execution.harness.memories import bundled_memories
 
 BIG = {"hybrid", "mem0", "hipporag"}
 NEEDS_A_MODEL = {"mem0", "hipporag"}

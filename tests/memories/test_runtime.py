@@ -13,9 +13,9 @@ from dataclasses import replace
 import pytest
 
 from benchseal.errors import BenchsealError, UsageError
-from benchseal.execution.installing.packages import Platform, install_packages
-from benchseal.execution.installing.runtime import fetch_models, provide
-from benchseal.execution.loading import wheels
+from benchseal.execution.harness import wheels
+from benchseal.execution.harness.packages import Platform, install_packages
+from benchseal.execution.harness.runtime import fetch_models, provide
 from benchseal.model import Harness, Pin, SourceFile
 from support.provider import StandIn
 

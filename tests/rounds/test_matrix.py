@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from benchseal import locations
+from benchseal.base import locations
 from benchseal.execution.sandboxes.protocol import SandboxError
+from benchseal.matrix.planning import plan_experiment
+from benchseal.matrix.reading import read_matrix
 from benchseal.model import RunSpec
-from benchseal.workflows.matrix.planning import plan_experiment
-from benchseal.workflows.matrix.reading import read_matrix
-from benchseal.workflows.running import attempts
+from benchseal.running import attempts
 from support.harnesses import wait_until, write_harness
 from support.provider import completion, error
 
@@ -127,7 +127,7 @@ def test_failed_experiments_do_not_stop_the_others_and_resume_mends_them(cli, pr
         return attempts.open_stage(plan)
 
     with monkeypatch.context() as patch:
-        patch.setattr("benchseal.workflows.running.run.open_stage", open_stage)
+        patch.setattr("benchseal.running.run.open_stage", open_stage)
         first = reports(cli(*RUN, exit_code=1).json)
     assert [name for name, report in first.items() if report["complete"]] == ["fine"]
     assert json.loads(Path("runs/m/no-sandbox/status.json").read_text())["reason"] == "It broke in .."

@@ -5,8 +5,8 @@ from pathlib import Path
 import pytest
 
 from benchseal.errors import UsageError
-from benchseal.execution.loading.harness import configure, load_harness
-from benchseal.workflows.rounds.revision import is_as_trusted, lend, take_back
+from benchseal.execution.harness.harness import configure, load_harness
+from benchseal.rounds.revision import is_as_trusted, lend, take_back
 from support.harnesses import write_harness
 from support.provider import completion, error
 

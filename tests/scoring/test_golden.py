@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from benchseal.datasets.presentation import REFUSAL, options
+from benchseal.base.textfiles import as_text
+from benchseal.benchmarks.locomo.metric import mark
+from benchseal.benchmarks.locomo.presentation import REFUSAL, options
 from benchseal.scoring.controls import control_verdicts
-from benchseal.scoring.metric import mark
 from benchseal.scoring.summary import means
 from benchseal.scoring.verdict import Exam, verify_task
-from benchseal.textfiles import as_text
 
 
 def test_awkward_answers(locomo, reference):

@@ -3,10 +3,10 @@ import sys
 
 import pytest
 
-from benchseal.datasets.keys import Category, Gold
-from benchseal.datasets.presentation import REFUSAL, options
+from benchseal.benchmarks.keys import Category, Gold
+from benchseal.benchmarks.locomo.metric import mark
+from benchseal.benchmarks.locomo.presentation import REFUSAL, options
 from benchseal.scoring.controls import oracle
-from benchseal.scoring.metric import mark
 from benchseal.scoring.summary import summarize
 from benchseal.scoring.verdict import Exam, verify_task
 
@@ -69,7 +69,7 @@ def test_an_unmeasured_task_leaves_no_mean(sample):
 
 def test_a_control_that_misses_its_score_fails(cli, monkeypatch):
     cli("control", "--oracle", "--dataset", "sample")
-    monkeypatch.setattr("benchseal.scoring.metric.f1", lambda answer, gold: 0.999)
+    monkeypatch.setattr("benchseal.benchmarks.locomo.metric.f1", lambda answer, gold: 0.999)
     for control in ("--oracle", "--noop"):
         assert "must score exactly" in cli("control", control, "--dataset", "sample", exit_code=1).stderr
 

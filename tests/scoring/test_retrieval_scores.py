@@ -3,9 +3,9 @@ from itertools import permutations
 
 import pytest
 
-from benchseal.datasets.keys import AnswerKey, Category, Gold
+from benchseal.benchmarks.keys import AnswerKey, Category, Gold
 from benchseal.model import Conversation, Session, Turn
-from benchseal.reporting.document import Paragraph, Table
+from benchseal.reporting.blocks import Paragraph, Table
 from benchseal.reporting.retrieval import retrieval_blocks
 from benchseal.scoring.retrieval import Figures, measure_retrieval, random_retrieval, turn_recall
 

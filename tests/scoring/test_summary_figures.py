@@ -2,12 +2,12 @@
 
 import pytest
 
+from benchseal.judging.figures import with_judges
+from benchseal.judging.judge import Judge, Judgement, cases
+from benchseal.judging.prompts import Case, load_brief
 from benchseal.model import Usage
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.sections import summary_blocks
-from benchseal.scoring.judges.judge import Judge, Judgement, cases
-from benchseal.scoring.judges.prompts import Case, load_brief
-from benchseal.scoring.judges.results import with_judges
 from benchseal.scoring.summary import summarize
 from support.results import marked, right
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 from pathlib import Path
 
-from benchseal import locations
+from benchseal.base import locations
 
 
 def conversations(number):

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from benchseal.scoring.metric import scored_gold
+from benchseal.benchmarks.locomo.metric import scored_gold
 from benchseal.scoring.summary import summarize
 from benchseal.scoring.verdict import Exam, verify_task
 

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import pytest
 
-from benchseal import locations
+from benchseal.base import locations
 from benchseal.errors import UsageError
 from benchseal.execution.crashes import is_ours, traceback_in
-from benchseal.execution.loading.harness import harness_from, load_harness
+from benchseal.execution.harness.harness import harness_from, load_harness
 from benchseal.model import RunSpec
-from benchseal.workflows.running.plan import plan_run
+from benchseal.running.plan import plan_run
 from kit.errors import UNDER_TEST
 
 MEMORY = "class Mine:\n    def retain(self, session): {}\n    def recall(self, question, k): return []\n"
@@ -87,7 +87,7 @@ def bundled(tmp_path, monkeypatch):
     """A copy of the bundled harnesses, into which a test can put a fault."""
     folder = shutil.copytree(locations.HARNESSES, tmp_path / "bundled", ignore=shutil.ignore_patterns("__pycache__"))
     monkeypatch.setattr(locations, "HARNESSES", folder)
-    monkeypatch.setattr("benchseal.execution.loading.memories.BUNDLED", folder / "memory" / "memories")
+    monkeypatch.setattr("benchseal.execution.harness.memories.BUNDLED", folder / "memory" / "memories")
     return folder
 
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from benchseal.execution.sandboxes import choice
-from benchseal.storage import sha256
+from benchseal.base.storage import sha256
+from benchseal.execution import choice
 from support.harnesses import stored_answers, write_harness
 
 SAMPLE = ("--dataset", "sample", "--run-id", "r", "--json")

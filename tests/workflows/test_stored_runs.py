@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from benchseal import console
+from benchseal.base import console
 from support.harnesses import write_harness
 
 RUN = ("run", "--dataset", "sample", "--tasks", "conv-1", "--harness", "fullcontext", "--model", "m", "--json")

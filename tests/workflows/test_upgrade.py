@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from benchseal import locations
-from benchseal.execution.loading import memories, provenance
+from benchseal.base import locations
+from benchseal.execution.harness import memories, provenance
 from support.harnesses import stored_answers, write_harness
 from support.provider import echo_hash, error
 

@@ -18,9 +18,9 @@ __all__ = ["BenchsealError", "Report", "__version__", "run", "verify"]
 
 def run(**flags: Any) -> "Report":
     """`benchseal run`. A flag such as `--run-id` is `run_id`; docs/python.md has the few that differ."""
-    from benchseal.configfiles import validate
+    from benchseal.base.config import validate
+    from benchseal.commands.run import start
     from benchseal.model import RunSpec
-    from benchseal.workflows.running.start import start
 
     given = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in flags.items()}
     spec = validate(given, RunSpec, "benchseal.run")
@@ -32,7 +32,7 @@ def run(**flags: Any) -> "Report":
 
 def verify(path: str | os.PathLike[str], *, dataset: str | None = None, task_id: str | None = None) -> "Report":
     """Score one result again: answers, a run folder, a bundle or another tool's file."""
-    from benchseal.workflows.verify import Reading, read_results
+    from benchseal.commands.verify import Reading, read_results
 
     return read_results([Path(path)], Reading(dataset=dataset, task_id=task_id)).report
 

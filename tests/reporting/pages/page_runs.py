@@ -2,9 +2,9 @@
 
 import json
 
+from benchseal.commands.run import start
 from benchseal.model import RunSpec
 from benchseal.scoring.controls import oracle
-from benchseal.workflows.running.start import start
 from support.harnesses import write_harness
 
 MARKUP = '</script></pre><img src=pixel.png onerror="window.ran=1"><script>window.ran=1</script><!-- [x](y) {{7*7}}'

@@ -6,15 +6,15 @@ from itertools import cycle
 import pytest
 from page_runs import MARKUP, run_on_sample
 
+from benchseal.base.storage import load
 from benchseal.model import Usage
+from benchseal.reporting.html.answers import Outcome, Sheet, mark_sheets
 from benchseal.reporting.html.charts import Axis
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.parts import cost_plot
 from benchseal.reporting.html.result import result_page
-from benchseal.reporting.html.sheets import Outcome, Sheet, mark_sheets
 from benchseal.scoring.report import Means, Report, RoundPoint
 from benchseal.scoring.verdict import Exam, verify_task
-from benchseal.storage import load
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import csv
 import pytest
 from page_runs import FORMULAS, MARKUP, spoiled
 
-from benchseal.reporting.document import Heading, Paragraph, Table, Verbatim
+from benchseal.reporting.blocks import Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.html import to_html
 
 OPEN_EVERYTHING = "document.querySelectorAll('details').forEach((each) => { each.open = true; })"

@@ -3,8 +3,8 @@
 import json
 import zipfile
 
-from benchseal.storage import sha256
-from benchseal.workflows.bundles.verify_bundle import open_bundle
+from benchseal.base.storage import sha256
+from benchseal.bundles.verify import open_bundle
 
 ASKS_THE_MODEL = """
 from kit.llm import ask

@@ -5,8 +5,8 @@ import jsonschema
 import pytest
 from bundle_rig import edit_json, entries, reseal, verify_bundle, write_zip
 
-from benchseal.submissions.bundles.manifest import BundleManifest
-from benchseal.submissions.bundles.quotes import Quotes
+from benchseal.bundles.manifest import BundleManifest
+from benchseal.bundles.quotes import Quotes
 from support.harnesses import write_harness
 
 ANSWERS = "attempts/conv-1/1/answers.json"

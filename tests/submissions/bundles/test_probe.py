@@ -4,8 +4,8 @@ import zlib
 
 import pytest
 
-from benchseal.scoring.metric import tokens
-from benchseal.submissions.probing.removal import draw, without_evidence
+from benchseal.benchmarks.locomo.metric import tokens
+from benchseal.probe.sample import draw, without_evidence
 from support.harnesses import write_harness
 
 LOOKS_UP = "save({q['index']: KEY.get(q['question'].partition(' Use DATE')[0], '') for q in QUESTIONS})"

@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 from bundle_rig import ASKS_THE_MODEL, PROMPT, edit_json, entries, reseal, write_zip
 
-from benchseal.execution.sandboxes import choice
-from benchseal.storage import sha256
-from benchseal.workflows.bundles.pack import pack
+from benchseal.base.storage import sha256
+from benchseal.bundles.pack import pack
+from benchseal.execution import choice
 from support.harnesses import write_harness
 
 SMALL = ("--dataset", "sample", "--tasks", "conv-1", "--limit", "3", "--run-id", "r")

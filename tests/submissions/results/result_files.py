@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from statistics import fmean
 
-from benchseal.scoring.metric import mark
+from benchseal.benchmarks.locomo.metric import mark
 
 
 def prediction(gold):

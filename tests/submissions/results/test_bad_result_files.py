@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from result_files import as_lines, as_table, make_rows, save, true_mean
 
 from benchseal import limits
+from benchseal.commands.verify import Reading, verify
 from benchseal.datasets.dataset import open_dataset
 from benchseal.errors import UsageError
+from benchseal.imported.report import ForeignReport
+from benchseal.imported.text import audit_blocks, foreign_blocks
 from benchseal.reporting.markdown import to_markdown
-from benchseal.reporting.verified import audit_blocks, foreign_blocks
-from benchseal.submissions.results.report import ForeignReport
-from benchseal.workflows.verify import Reading, verify
 
 SAMPLE = open_dataset("sample")
 ROWS = make_rows(SAMPLE)

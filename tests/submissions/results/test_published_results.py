@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from benchseal.workflows import verify as workflow
+from benchseal.commands import verify as workflow
 
 PLAIN_FACTS = {"dropped-category", "dropped-questions"}
 FURTHER_FINDINGS = {

@@ -5,7 +5,7 @@ import json
 import pytest
 from result_files import as_lines, as_table, grouped, renamed, save, true_mean
 
-from benchseal.datasets.presentation import wording
+from benchseal.benchmarks.locomo.presentation import wording
 
 
 def each(shape):

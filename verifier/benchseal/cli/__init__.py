@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from benchseal.console import say
+from benchseal.base.console import say
 from benchseal.errors import BenchsealError, suggest
 from benchseal.version import __version__
 

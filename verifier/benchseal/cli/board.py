@@ -2,13 +2,13 @@ from pathlib import Path
 
 import click
 
-from benchseal import storage
+from benchseal.base import storage
+from benchseal.base.console import say
 from benchseal.cli.shared import emit, json_option
-from benchseal.console import say
-from benchseal.reporting.board import TITLE, board_blocks, finding_blocks
+from benchseal.commands.board.entries import make_board
+from benchseal.commands.board.text import TITLE, board_blocks, finding_blocks
 from benchseal.reporting.html import to_html
 from benchseal.reporting.markdown import to_markdown
-from benchseal.workflows.board import make_board
 
 
 @click.command()

@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from benchseal.cli.shared import OneOf, emit, json_option, stored_dataset_option
+from benchseal.commands.compare import compare_paths
 from benchseal.reporting.comparison import comparison_blocks
 from benchseal.scoring.measures import MEASURES
-from benchseal.workflows.compare import compare_paths
 
 
 def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
@@ -32,7 +32,7 @@ def compare(
     """Test the difference B minus A, or gate on it. Each is a run or a report.json."""
     comparison = compare_paths(a, b, on, max_drop, dataset)
     if html:
-        from benchseal.workflows.stored.pages import write_comparison_page
+        from benchseal.stored.pages import write_comparison_page
 
         write_comparison_page(html, comparison, a, b, dataset)
     emit(comparison, comparison_blocks(comparison), as_json, holds=comparison.holds)

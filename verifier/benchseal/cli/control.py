@@ -1,10 +1,10 @@
 import click
 
+from benchseal.base.console import say
 from benchseal.cli.shared import comma_separated, dataset_option, emit, json_option, presentation_option
-from benchseal.console import say
+from benchseal.commands.control import control_fault, run_control
 from benchseal.model import Presentation
 from benchseal.reporting.sections import summary_blocks
-from benchseal.workflows.control import control_fault, run_control
 
 
 @click.command()

@@ -1,13 +1,13 @@
 import click
 
 from benchseal.cli.shared import dataset_option, emit, json_option
+from benchseal.commands.data import lint_blocks
 from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.lint import lint as lint_dataset
 from benchseal.datasets.manifest import find_manifest
 from benchseal.datasets.pins import data_folder, fetch_errata
 from benchseal.errors import BenchsealError
-from benchseal.reporting.document import Paragraph
-from benchseal.reporting.lint import lint_blocks
+from benchseal.reporting.blocks import Paragraph
 
 
 @click.group()

@@ -1,8 +1,8 @@
 import click
 
 from benchseal.cli.shared import emit, json_option
-from benchseal.reporting.document import Table
-from benchseal.workflows.doctor import examine
+from benchseal.commands.doctor import examine
+from benchseal.reporting.blocks import Table
 
 
 @click.command()

@@ -3,8 +3,8 @@ from pathlib import Path
 import click
 
 from benchseal.cli.shared import OneOf, dataset_option, emit, json_option, tasks_option
-from benchseal.reporting.document import Paragraph, count
-from benchseal.workflows.export_harbor import export_harbor
+from benchseal.harbor.export import export_harbor
+from benchseal.reporting.blocks import Paragraph, count
 
 
 @click.command()

@@ -6,11 +6,11 @@ import click
 from benchseal.cli.run_options import spec_from, spec_options
 from benchseal.cli.shared import emit, json_option
 from benchseal.cli.verify import reading_options
-from benchseal.reporting.document import Paragraph
-from benchseal.reporting.estimate import estimate_blocks
-from benchseal.workflows.judging.judge import estimate_judging, find_answers, summary_of
-from benchseal.workflows.judging.judge import judge as judge_answers
-from benchseal.workflows.verify import Reading
+from benchseal.commands.judge import estimate_judging, find_answers, summary_of
+from benchseal.commands.judge import judge as judge_answers
+from benchseal.commands.verify import Reading
+from benchseal.reporting.blocks import Paragraph
+from benchseal.running.estimate_text import estimate_blocks
 
 _FIELDS = (
     *("judge_models", "judge_prompt", "judge_controls"),

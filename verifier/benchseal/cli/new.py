@@ -4,8 +4,8 @@ from pathlib import Path
 import click
 
 from benchseal.cli.shared import emit, json_option
-from benchseal.execution.loading.starter import write_starter
-from benchseal.reporting.document import Paragraph, Verbatim
+from benchseal.execution.harness.starter import write_starter
+from benchseal.reporting.blocks import Paragraph, Verbatim
 
 
 @click.group()

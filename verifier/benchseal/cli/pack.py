@@ -2,9 +2,9 @@ from pathlib import Path
 
 import click
 
+from benchseal.bundles.pack import pack as pack_run
+from benchseal.bundles.text import packed_blocks
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
-from benchseal.reporting.bundle import packed_blocks
-from benchseal.workflows.bundles.pack import pack as pack_run
 
 
 @click.command()

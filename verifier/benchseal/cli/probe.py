@@ -6,9 +6,9 @@ import click
 from benchseal.cli.replay import LIVE_FIELDS, SANDBOX_FIELDS, install_option
 from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option
-from benchseal.reporting.probe import probe_blocks
-from benchseal.workflows.probe import probe_bundle, probe_harness
-from benchseal.workflows.running.start import settled
+from benchseal.commands.run import settled
+from benchseal.probe.probe import probe_bundle, probe_harness
+from benchseal.probe.text import probe_blocks
 
 _SET_BY_A_BUNDLE = ("harness", "memory", "settings", "tasks", "presentation", "delivery")
 

@@ -3,9 +3,9 @@ from typing import Any
 
 import click
 
+from benchseal.bundles.replay_text import replay_blocks, reproduction_blocks
 from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
-from benchseal.reporting.replay import replay_blocks, reproduction_blocks
 
 LIVE_FIELDS = (
     *("seed", "model", "embedding_model", "services"),
@@ -31,7 +31,7 @@ def replay(
 ) -> None:
     """Run a bundle's harness in the sandbox against its recorded calls, offline and free, and compare the answers."""
     if reproduce:
-        from benchseal.workflows.bundles.reproduce import reproduce as reproduce_bundle
+        from benchseal.bundles.reproduce import reproduce as reproduce_bundle
 
         reproduced = reproduce_bundle(bundle, spec_from(flags), sample or 100, dataset, install)
         emit(reproduced, reproduction_blocks(reproduced), as_json, holds=reproduced.outcome == "reproduced")
@@ -39,7 +39,7 @@ def replay(
     if sample or given_flags(flags).keys() & LIVE_FIELDS:
         raise click.UsageError("A replay calls nobody. Add --reproduce for a live sample, or drop its flags.")
 
-    from benchseal.workflows.bundles.replay import replay as replay_bundle
+    from benchseal.bundles.replay import replay as replay_bundle
 
     replayed = replay_bundle(bundle, spec_from(flags), dataset, install)
     emit(replayed, replay_blocks(replayed), as_json, holds=replayed.outcome == "replayed")

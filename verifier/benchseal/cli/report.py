@@ -2,15 +2,16 @@ from pathlib import Path
 
 import click
 
-from benchseal import limits, storage
+from benchseal import limits
+from benchseal.base import storage
+from benchseal.base.textfiles import read_bytes
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
+from benchseal.commands.rollup import rollup
 from benchseal.reporting.rollup import rollup_blocks
 from benchseal.reporting.sections import summary_blocks
-from benchseal.textfiles import read_bytes
-from benchseal.workflows.rollup import rollup
-from benchseal.workflows.stored.pages import write_rollup_page
-from benchseal.workflows.stored.reports import refresh_reports
-from benchseal.workflows.stored.run_folder import RunFolder
+from benchseal.stored.folder import RunFolder
+from benchseal.stored.pages import write_rollup_page
+from benchseal.stored.reports import refresh_reports
 
 
 @click.command()

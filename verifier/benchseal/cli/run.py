@@ -7,7 +7,7 @@ import click
 from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option
 from benchseal.model import RunSpec
-from benchseal.reporting.document import Block, Paragraph
+from benchseal.reporting.blocks import Block, Paragraph
 
 
 @click.command()
@@ -25,9 +25,9 @@ def run(config: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None
 
 
 def _run_one(spec: RunSpec, dry_run: bool, as_json: bool) -> None:
-    from benchseal.reporting.estimate import estimate_blocks
+    from benchseal.commands import run as start
     from benchseal.reporting.sections import summary_blocks
-    from benchseal.workflows.running import start
+    from benchseal.running.estimate_text import estimate_blocks
 
     if dry_run:
         estimate = start.dry_run(spec)
@@ -40,10 +40,10 @@ def _run_one(spec: RunSpec, dry_run: bool, as_json: bool) -> None:
 
 
 def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> None:
-    from benchseal.reporting.estimate import estimate_blocks
-    from benchseal.reporting.matrix import experiment_estimates
+    from benchseal.matrix.run import estimate_matrix, run_matrix
+    from benchseal.matrix.text import experiment_estimates
     from benchseal.reporting.rollup import rollup_blocks
-    from benchseal.workflows.matrix.run import estimate_matrix, run_matrix
+    from benchseal.running.estimate_text import estimate_blocks
 
     if dry_run:
         estimate = estimate_matrix(config, spec)

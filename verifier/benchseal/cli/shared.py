@@ -8,7 +8,7 @@ import click
 from pydantic_core import to_jsonable_python
 
 from benchseal.errors import suggest
-from benchseal.reporting.document import Block
+from benchseal.reporting.blocks import Block
 
 
 class OneOf(click.Choice[str]):

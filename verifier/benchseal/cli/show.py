@@ -3,9 +3,9 @@ from pathlib import Path
 import click
 
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
-from benchseal.reporting.story import story_blocks
-from benchseal.workflows.show import tell
-from benchseal.workflows.stored.run_folder import RunFolder
+from benchseal.commands.show import tell
+from benchseal.commands.show_text import story_blocks
+from benchseal.stored.folder import RunFolder
 
 
 @click.command()

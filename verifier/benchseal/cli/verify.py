@@ -4,16 +4,16 @@ from typing import Any
 
 import click
 
+from benchseal.bundles.report import BundleReport
+from benchseal.bundles.text import bundle_blocks
 from benchseal.cli.shared import OneOf, emit, json_option
-from benchseal.reporting.bundle import bundle_blocks
-from benchseal.reporting.document import Block
+from benchseal.commands.verify import Reading, Verified
+from benchseal.commands.verify import verify as verify_paths
+from benchseal.imported.audit.claims import parse_claim
+from benchseal.imported.report import ForeignReport
+from benchseal.imported.text import audit_blocks, foreign_blocks
+from benchseal.reporting.blocks import Block
 from benchseal.reporting.sections import summary_blocks
-from benchseal.reporting.verified import audit_blocks, foreign_blocks
-from benchseal.submissions.bundles.report import BundleReport
-from benchseal.submissions.results.claims import parse_claim
-from benchseal.submissions.results.report import ForeignReport
-from benchseal.workflows.verify import Reading, Verified
-from benchseal.workflows.verify import verify as verify_paths
 
 
 def _conditions(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> dict[str, str]:

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from benchseal import locations, storage
-from benchseal.datasets.keys import AnswerKey, Gold
+from benchseal.base import locations, storage
+from benchseal.base.textfiles import decode, parse_json
+from benchseal.benchmarks.keys import AnswerKey, Gold
+from benchseal.benchmarks.locomo.reading import Parser
 from benchseal.datasets.manifest import Manifest, bundled_names, find_manifest, is_bundled
-from benchseal.datasets.parsing import Parser
 from benchseal.datasets.pins import PinError, check_pin, read_data
 from benchseal.errors import BenchsealError, UsageError, unknown
 from benchseal.model import Value
-from benchseal.textfiles import decode, parse_json
 
 
 class DatasetRef(Value):

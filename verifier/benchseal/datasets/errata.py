@@ -4,11 +4,11 @@ import json
 from dataclasses import dataclass
 
 from benchseal import limits
-from benchseal.console import say
+from benchseal.base.console import say
+from benchseal.base.storage import sha256
+from benchseal.base.textfiles import as_text, read_bytes
 from benchseal.datasets.dataset import Dataset
 from benchseal.datasets.pins import errata_path
-from benchseal.storage import sha256
-from benchseal.textfiles import as_text, read_bytes
 
 
 @dataclass(frozen=True)

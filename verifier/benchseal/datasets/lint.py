@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from benchseal.datasets.keys import AnswerKey, Category
+from benchseal.base.textfiles import decode, parse_json
+from benchseal.benchmarks.keys import AnswerKey, Category
+from benchseal.benchmarks.locomo.presentation import declines
+from benchseal.benchmarks.locomo.reading import Parser, Remark
 from benchseal.datasets.manifest import MANIFEST, Manifest, find_manifest
-from benchseal.datasets.parsing import Parser, Remark
 from benchseal.datasets.pins import PinError, check_pin, read_data
-from benchseal.datasets.presentation import declines
-from benchseal.textfiles import decode, parse_json
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from benchseal import locations
-from benchseal.configfiles import parse_toml
+from benchseal.base import locations
+from benchseal.base.config import parse_toml
+from benchseal.base.textfiles import read_text
 from benchseal.errors import UsageError, suggest
 from benchseal.model import Pin, Value
-from benchseal.textfiles import read_text
 
 MANIFEST = "dataset.toml"
 

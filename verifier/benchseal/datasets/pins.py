@@ -3,14 +3,15 @@
 import os
 from pathlib import Path
 
-from benchseal import limits, locations
-from benchseal.console import say
+from benchseal import limits
+from benchseal.base import locations
+from benchseal.base.console import say
+from benchseal.base.download import download
+from benchseal.base.storage import sha256
+from benchseal.base.textfiles import read_bytes
 from benchseal.datasets.manifest import MANIFEST, Manifest
-from benchseal.download import download
 from benchseal.errors import BenchsealError
 from benchseal.model import Pin
-from benchseal.storage import sha256
-from benchseal.textfiles import read_bytes
 
 
 class PinError(BenchsealError):

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from benchseal.configfiles import load_toml, load_yaml, validate
+from benchseal.base.config import load_toml, load_yaml, validate
+from benchseal.base.storage import sha256
+from benchseal.benchmarks.keys import sample_id_of
 from benchseal.datasets.dataset import Dataset
-from benchseal.datasets.keys import sample_id_of
 from benchseal.datasets.manifest import MANIFEST, Pools
 from benchseal.errors import UsageError, suggest
 from benchseal.model import RunSpec, Stored
-from benchseal.storage import sha256
 
 _SHARE_SET_ASIDE = 0.2  # by the default split, for dev and again for eval
 _SAMPLING = re.compile(r"(random)_(\d{1,9})|(below|above)_(\d*\.?\d+)")

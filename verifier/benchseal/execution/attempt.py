@@ -10,16 +10,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from benchseal import limits
+from benchseal.base.concurrency import all_of, first_of
 from benchseal.execution.crashes import is_ours, traceback_in
 from benchseal.execution.outputs import read_outputs
 from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome, Sandbox, SandboxError
 from benchseal.execution.sandboxes.watching import KILLED, Log, was_killed
 from benchseal.execution.task_files import files_without_questions, questions_file
+from benchseal.gateway.client import Line
 from benchseal.gateway.clock import Clock
-from benchseal.gateway.line import Line
 from benchseal.gateway.server import Server
 from benchseal.model import Attempt, Delivery, Harness, Outputs, Question, QuestionTrace, Task
-from benchseal.waiting import all_of, first_of
 
 _CLEANUP_SECONDS = 120
 

@@ -8,9 +8,9 @@ from typing import Any
 from pydantic import ValidationError
 
 from benchseal import limits
+from benchseal.base.textfiles import as_text, decode, json_faults, parse_json
 from benchseal.errors import UsageError
 from benchseal.model import Outputs, QuestionTrace
-from benchseal.textfiles import as_text, decode, json_faults, parse_json
 
 _MOST_DIGITS = 18
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import orjson
 
+from benchseal.base.storage import to_json
 from benchseal.model import Conversation, Question, Settings, Task
-from benchseal.storage import to_json
 
 
 def files_without_questions(task: Task, settings: Settings) -> dict[str, bytes]:

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager, suppress
 
 import orjson
 
-from benchseal.gateway import anthropic
 from benchseal.gateway.calls import Json, OutageError
+from benchseal.gateway.providers import anthropic
 
 
 class BudgetError(OutageError):

@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
-from benchseal.console import say
+from benchseal.base.console import say
 
 _FIRST_WARNING_SECONDS = 20.0
 

@@ -1,12 +1,12 @@
 """A gateway that calls nobody, and counts what the calls would have cost."""
 
+from benchseal.gateway.caching.leaders import CACHEABLE
 from benchseal.gateway.calls import CHAT, Call, Reply
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.hashing import BLOCK, Prefix
-from benchseal.gateway.leaders import CACHEABLE
-from benchseal.gateway.mock import CHARACTERS_PER_TOKEN, mock_reply
-from benchseal.gateway.prices import Tokens
-from benchseal.gateway.providers import Provider
+from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN, mock_reply
+from benchseal.gateway.providers.prices import Tokens
+from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.services import Service, ServiceRequest
 from benchseal.model import RunSpec, Usage
 

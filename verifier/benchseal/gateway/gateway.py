@@ -10,21 +10,21 @@ from typing import Any, Self
 import orjson
 from yarl import URL
 
-from benchseal.console import say
+from benchseal.base.console import say
 from benchseal.errors import UsageError
-from benchseal.gateway import anthropic
-from benchseal.gateway.breakpoints import Breakpoints
 from benchseal.gateway.budget import Budget, BudgetError, bill_in
+from benchseal.gateway.caching.breakpoints import Breakpoints
+from benchseal.gateway.caching.leaders import Leaders
 from benchseal.gateway.calls import Call, Json, OutageError, Reply, chat_completion, usage_fields
-from benchseal.gateway.dialects import Outgoing, outgoing
-from benchseal.gateway.faults import Fatal, Passing, Refusal, find_fault, pause
-from benchseal.gateway.leaders import Leaders
-from benchseal.gateway.mock import mock_reply
-from benchseal.gateway.network import GivenUp, Network, Response
-from benchseal.gateway.prices import Prices, Tokens
-from benchseal.gateway.providers import Provider
+from benchseal.gateway.providers import anthropic
+from benchseal.gateway.providers.dialects import Outgoing, outgoing
+from benchseal.gateway.providers.faults import Fatal, Passing, Refusal, find_fault, pause
+from benchseal.gateway.providers.mock import mock_reply
+from benchseal.gateway.providers.network import GivenUp, Network, Response
+from benchseal.gateway.providers.prices import Prices, Tokens
+from benchseal.gateway.providers.provider import Provider
+from benchseal.gateway.providers.replies import flaw_in, quiet_problem, stated_cost, tokens_in
 from benchseal.gateway.record import charged_in, usage_in
-from benchseal.gateway.replies import flaw_in, quiet_problem, stated_cost, tokens_in
 from benchseal.gateway.services import Service, ServiceRequest, relay
 from benchseal.gateway.slots import Slots
 from benchseal.model import RunSpec, Usage

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from benchseal.gateway.calls import Call, Reply
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.providers import Provider
+from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.services import Service, ServiceRequest
 from benchseal.model import RunSpec
 

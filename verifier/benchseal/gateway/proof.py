@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from benchseal.gateway.calls import CHAT, EMBEDDINGS, REFUSED, Problem, Reply
-from benchseal.gateway.replies import flaw_in, has_answer
+from benchseal.gateway.providers.replies import flaw_in, has_answer
 
 Kind = Problem | Literal["unanswered"]
 

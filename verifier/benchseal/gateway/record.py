@@ -8,7 +8,7 @@ from typing import Any, BinaryIO, Literal
 
 from pydantic import ValidationError
 
-from benchseal import storage
+from benchseal.base import storage
 from benchseal.gateway.calls import REFUSED, Call, Problem, Reply
 from benchseal.gateway.hashing import BLOCK, Prefix
 from benchseal.gateway.proof import failure_in

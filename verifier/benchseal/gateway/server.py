@@ -9,7 +9,7 @@ from aiohttp import web
 
 from benchseal import limits
 from benchseal.gateway.calls import CHAT, EMBEDDINGS, Json, OutageError, Reply
-from benchseal.gateway.line import Line
+from benchseal.gateway.client import Line
 from benchseal.gateway.services import Service, ServiceRequest
 
 DUMMY_KEY = "benchseal-dummy-key"

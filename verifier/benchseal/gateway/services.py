@@ -12,9 +12,9 @@ from yarl import URL
 
 from benchseal.errors import UsageError
 from benchseal.gateway.calls import OutageError, Reply
-from benchseal.gateway.faults import LONGEST_HINT_SECONDS, Fatal, Passing, hinted_wait, pause
-from benchseal.gateway.network import Network, Response
-from benchseal.gateway.providers import check_url
+from benchseal.gateway.providers.faults import LONGEST_HINT_SECONDS, Fatal, Passing, hinted_wait, pause
+from benchseal.gateway.providers.network import Network, Response
+from benchseal.gateway.providers.provider import check_url
 
 _NOT_PASSED_ON = (
     "host",

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from benchseal.reporting.document import Block, Paragraph, Verbatim, count
+from benchseal.reporting.blocks import Block, Paragraph, Verbatim, count
 from benchseal.scoring.report import Cause, Failures
 
 _CAUSES: Mapping[Cause, str] = {

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable
 
-from benchseal.console import printable
-from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim
+from benchseal.base.console import printable
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|^[#+=-](?=.)|(?<=^\d)[.)](?= )")
 _ENTITIES = str.maketrans({"<": "&lt;", ">": "&gt;", "&": "&amp;"})

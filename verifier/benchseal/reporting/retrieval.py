@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, percent, score
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, count, percent, score
 from benchseal.scoring.retrieval import Compared, Retrieval
 
 _MEASURES = {

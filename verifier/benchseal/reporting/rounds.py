@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from benchseal.reporting.document import Block, Paragraph, Table, dollars, score
+from benchseal.reporting.blocks import Block, Paragraph, Table, dollars, score
 from benchseal.scoring.report import RoundPoint
 
 

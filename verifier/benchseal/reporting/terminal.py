@@ -7,8 +7,8 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from benchseal.console import printable
-from benchseal.reporting.document import Block, Heading, Paragraph, Table, Verbatim
+from benchseal.base.console import printable
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 
 _STYLES = {"plain": "", "warning": "yellow", "quiet": "dim"}
 

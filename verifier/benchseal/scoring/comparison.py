@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from benchseal.benchmarks.keys import sample_id_of
 from benchseal.datasets.dataset import DatasetRef
-from benchseal.datasets.keys import sample_id_of
 from benchseal.errors import UsageError
 from benchseal.model import Stored, Value
 from benchseal.scoring.measures import Named, measure

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 
 from rapidfuzz import fuzz, process
 
-from benchseal.datasets.keys import AnswerKey
-from benchseal.datasets.presentation import DATE_HINT, OPTIONS_LEAD, REFUSAL, present
+from benchseal.benchmarks.keys import AnswerKey
+from benchseal.benchmarks.locomo.metric import scored_gold
+from benchseal.benchmarks.locomo.presentation import DATE_HINT, OPTIONS_LEAD, REFUSAL, present
 from benchseal.model import Task
-from benchseal.scoring.metric import scored_gold
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
 
 _SHORT_REFUSAL = "Not mentioned"

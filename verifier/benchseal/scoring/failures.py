@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
-from benchseal.datasets.keys import AnswerKey
+from benchseal.benchmarks.keys import AnswerKey
 from benchseal.model import Attempt, Outputs
 from benchseal.scoring.report import Cause, Failures
 

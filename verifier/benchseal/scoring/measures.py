@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from benchseal.datasets.keys import Category
+from benchseal.benchmarks.keys import Category
 from benchseal.errors import UsageError
+from benchseal.judging.controls import doubt_about
 from benchseal.scoring.editions import Edition
-from benchseal.scoring.judges.controls import doubt_about
 from benchseal.scoring.report import JudgeResult, Report, Scores, unmeasured
 from benchseal.scoring.tables import ANSWERABLE, GROUPS, Row, ScoreTable
 

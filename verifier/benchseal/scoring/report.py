@@ -4,9 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, JsonValue
 
+from benchseal.benchmarks.locomo.metric import Rules
 from benchseal.datasets.dataset import DatasetRef
 from benchseal.model import Backend, Delivery, SandboxName, Status, Stored, Usage, Value
-from benchseal.scoring.metric import Rules
 from benchseal.scoring.retrieval import Retrieval
 from benchseal.scoring.uncertainty import Interval
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from benchseal.datasets.keys import AnswerKey, Category, Gold
+from benchseal.benchmarks.keys import AnswerKey, Category, Gold
 from benchseal.errors import UsageError
 from benchseal.model import Conversation, Value
 from benchseal.scoring import chance

@@ -4,15 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, stdev
 
+from benchseal.base.storage import sha256
+from benchseal.benchmarks.keys import AnswerKey, Category
 from benchseal.datasets.errata import load_errata
-from benchseal.datasets.keys import AnswerKey, Category
 from benchseal.scoring.controls import control_verdicts
 from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.report import AnswerLength, Declined, Errata, Means, Report, Spread, TaskResult
 from benchseal.scoring.tables import ANSWERABLE, GROUPS, ScoreTable
 from benchseal.scoring.uncertainty import ONE_CONVERSATION, interval
 from benchseal.scoring.verdict import Exam, QuestionVerdict, Verdict, scorer_sha256
-from benchseal.storage import sha256
 
 _ADVERSARIAL = Category.ADVERSARIAL.label
 _known_controls: dict[object, dict[str, Means]] = {}

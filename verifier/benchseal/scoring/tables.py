@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from benchseal.datasets.keys import Category, sample_id_of
+from benchseal.benchmarks.keys import Category, sample_id_of
 from benchseal.scoring import uncertainty
 from benchseal.scoring.report import Group
 from benchseal.scoring.verdict import Exam

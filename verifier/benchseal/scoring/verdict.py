@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from statistics import fmean
 
+from benchseal.base.storage import sha256
+from benchseal.benchmarks.keys import AnswerKey
+from benchseal.benchmarks.locomo import metric
+from benchseal.benchmarks.locomo.presentation import REFUSAL
 from benchseal.datasets.dataset import Dataset
-from benchseal.datasets.keys import AnswerKey
-from benchseal.datasets.presentation import REFUSAL
 from benchseal.model import Status, Stored, Value
-from benchseal.scoring import metric
-from benchseal.storage import sha256
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,8 @@ from contextlib import asynccontextmanager, suppress
 import dask
 from distributed import LocalCluster, Security
 
+from benchseal.base.concurrency import to_the_end
 from benchseal.execution.sandboxes.protocol import SandboxError
-from benchseal.waiting import to_the_end
 
 _WORKERS = 2  # a worker only supervises: the sandboxes are processes of their own
 _SLOTS = 512  # --jobs is the limit

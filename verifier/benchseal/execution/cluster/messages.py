@@ -11,7 +11,7 @@ from typing import TypeVar
 from pydantic import ConfigDict, ValidationError
 
 from benchseal.execution.sandboxes.protocol import Limits
-from benchseal.execution.sandboxes.wire import Wire, WireError
+from benchseal.execution.sandboxes.wire.stream import Wire, WireError
 from benchseal.model import Harness, SandboxName, Value
 
 V = TypeVar("V", bound=Value)

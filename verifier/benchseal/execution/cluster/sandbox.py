@@ -12,20 +12,21 @@ from typing import Any, NoReturn
 
 from distributed import Client, Future
 
-from benchseal import console, limits
+from benchseal import limits
+from benchseal.base import console
+from benchseal.base.concurrency import first_of, to_the_end
 from benchseal.execution.cluster import worker
-from benchseal.execution.cluster.crew import Crew, Member
+from benchseal.execution.cluster.listener import Switchboard, open_switchboard, own_address
 from benchseal.execution.cluster.local import local_cluster
 from benchseal.execution.cluster.messages import Assignment, Ending, Orders, receive_value
+from benchseal.execution.cluster.pool import Crew, Member
 from benchseal.execution.cluster.survey import connected
-from benchseal.execution.cluster.switchboard import Switchboard, open_switchboard, own_address
-from benchseal.execution.sandboxes import frames, tunnel
 from benchseal.execution.sandboxes.folders import StateError
 from benchseal.execution.sandboxes.protocol import GATEWAY, OUTPUT_FILES, Launch, Limits, Outcome, SandboxError
-from benchseal.execution.sandboxes.wire import Wire, WireError
-from benchseal.execution.sandboxes.wire_folders import receive_folder, send_folder
+from benchseal.execution.sandboxes.wire import frames, tunnel
+from benchseal.execution.sandboxes.wire.folders import receive_folder, send_folder
+from benchseal.execution.sandboxes.wire.stream import Wire, WireError
 from benchseal.model import SandboxName
-from benchseal.waiting import first_of, to_the_end
 
 _TRIES = 3
 _SECONDS_TO_TIDY_UP = 10

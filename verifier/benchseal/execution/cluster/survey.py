@@ -13,13 +13,13 @@ from urllib.parse import urlsplit
 from distributed import Client, Security
 from distributed.versions import VersionMismatchWarning
 
+from benchseal.base.concurrency import to_the_end
+from benchseal.base.signals import run_until_signal
 from benchseal.errors import UsageError
 from benchseal.execution.cluster import worker
 from benchseal.execution.sandboxes.protocol import SandboxError
-from benchseal.execution.signals import run_until_signal
 from benchseal.model import SandboxName
 from benchseal.version import __version__
-from benchseal.waiting import to_the_end
 
 SECONDS_TO_ANSWER = 10.0
 _SECONDS_TO_DESCRIBE = 60

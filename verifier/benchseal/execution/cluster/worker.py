@@ -15,14 +15,14 @@ from pathlib import Path
 from typing import Any, NoReturn, cast
 
 from benchseal import limits, version
+from benchseal.base.concurrency import first_of
 from benchseal.errors import BenchsealError
+from benchseal.execution.choice import REAL_SANDBOXES, obstacle, open_sandbox
 from benchseal.execution.cluster.messages import Assignment, Ending, Orders, Ready, Ticket
-from benchseal.execution.sandboxes import frames
-from benchseal.execution.sandboxes.choice import REAL_SANDBOXES, obstacle, open_sandbox
 from benchseal.execution.sandboxes.protocol import Launch, Limits, Sandbox
-from benchseal.execution.sandboxes.wire import Wire, WireError
-from benchseal.execution.sandboxes.wire_folders import receive_folder, send_folder
-from benchseal.waiting import first_of
+from benchseal.execution.sandboxes.wire import frames
+from benchseal.execution.sandboxes.wire.folders import receive_folder, send_folder
+from benchseal.execution.sandboxes.wire.stream import Wire, WireError
 
 _SECONDS_TO_CONNECT = 15
 _SECONDS_BETWEEN_PROBES = 30

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from benchseal import limits
-from benchseal.execution.loading.harness import write_folder
+from benchseal.execution.harness.harness import write_folder
 from benchseal.execution.sandboxes.protocol import OUTPUT_FILES, Launch, Limits, Outcome
 from benchseal.execution.sandboxes.watching import Breach, describe
 from benchseal.model import Harness, SourceFile

@@ -12,12 +12,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from shutil import rmtree
 
-from benchseal.execution.installing.runtime import Runtime, provide
+from benchseal.base.concurrency import first_of, to_the_end
+from benchseal.execution.harness.runtime import Runtime, provide
 from benchseal.execution.sandboxes.folders import collect, copy_state, staged, task_folder, without_paths
 from benchseal.execution.sandboxes.protocol import Launch, Layout, Limits, Outcome, SandboxError
 from benchseal.execution.sandboxes.watching import KILLED, Breach, Log, follow_answers, time_out
 from benchseal.model import Harness, SandboxName
-from benchseal.waiting import first_of, to_the_end
 
 _INIT = Path(__file__).with_name("plain_init.py")
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, count, score
 from benchseal.reporting.comparison import comparison_blocks
-from benchseal.reporting.document import Block, Heading, Paragraph, Table, count, score
 from benchseal.reporting.figures import against_chance, signed, signed_span
+from benchseal.reporting.html.answers import Marking
 from benchseal.reporting.html.charts import Axis, Bar, Bars
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.page import Finding, Page, Part, Section
@@ -18,7 +19,6 @@ from benchseal.reporting.html.parts import (
     score_bar,
     side_by_side,
 )
-from benchseal.reporting.html.sheets import Marking
 from benchseal.scoring.comparison import Change, Comparison, Difference
 from benchseal.scoring.report import Report
 

@@ -6,13 +6,13 @@ from typing import NamedTuple, TypeVar
 
 import orjson
 
-from benchseal.console import printable
+from benchseal.base.console import printable
+from benchseal.benchmarks.keys import AnswerKey
+from benchseal.benchmarks.locomo.presentation import REFUSAL
 from benchseal.datasets.errata import load_errata
-from benchseal.datasets.keys import AnswerKey
-from benchseal.datasets.presentation import REFUSAL
-from benchseal.reporting.document import shorten
+from benchseal.reporting.blocks import shorten
+from benchseal.reporting.html.answers import Line, Marking, Outcome
 from benchseal.reporting.html.page import Explorer
-from benchseal.reporting.html.sheets import Line, Marking, Outcome
 from benchseal.scoring.tables import question_id
 
 _MOST_BYTES = 2_700_000

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from benchseal.console import printable
-from benchseal.reporting.document import Block, Heading
+from benchseal.base.console import printable
+from benchseal.reporting.blocks import Block, Heading
 from benchseal.reporting.html.charts import Chart
 from benchseal.version import __version__
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import cycle
 
 from benchseal.model import Usage
-from benchseal.reporting.document import Block, Heading, Paragraph, Table, dollars, percent, score
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, dollars, percent, score
 from benchseal.reporting.figures import span
+from benchseal.reporting.html.answers import Line, Marking, Outcome
 from benchseal.reporting.html.charts import INKS, SCORES, SHARES, Axis, Bar, Bars, Ink, Plot, Point, Series
 from benchseal.reporting.html.page import Fold, Part, Section
-from benchseal.reporting.html.sheets import Line, Marking, Outcome
 from benchseal.reporting.sections import CONTROL_LABELS
 from benchseal.scoring.report import Report
 from benchseal.scoring.retrieval import ByK, Retrieval

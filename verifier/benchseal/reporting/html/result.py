@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from benchseal.datasets.keys import sample_id_of
-from benchseal.reporting.document import Block, Heading, Table, Verbatim, count, percent, score
+from benchseal.benchmarks.keys import sample_id_of
+from benchseal.judging.controls import doubt_about
+from benchseal.reporting.blocks import Block, Heading, Table, Verbatim, count, percent, score
 from benchseal.reporting.figures import percent_span, span
+from benchseal.reporting.html.answers import Marking
 from benchseal.reporting.html.charts import SHARES, Axis, Bar, Bars, Ink, Plot, Point, Series
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.page import Finding, Page, Part, Section
@@ -20,11 +22,9 @@ from benchseal.reporting.html.parts import (
     score_bar,
     side_by_side,
 )
-from benchseal.reporting.html.sheets import Marking
 from benchseal.reporting.judges import judge_blocks
 from benchseal.reporting.rounds import curve_blocks
 from benchseal.reporting.sections import detail_blocks, nothing_was_asked
-from benchseal.scoring.judges.controls import doubt_about
 from benchseal.scoring.report import JudgeResult, Report, RoundPoint, unmeasured
 from benchseal.scoring.uncertainty import Interval
 

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchseal.reporting.document import Heading, Paragraph, Table, count, score
+from benchseal.reporting.blocks import Heading, Paragraph, Table, count, score
 from benchseal.reporting.figures import against_chance, signed
+from benchseal.reporting.html.answers import Marking
 from benchseal.reporting.html.charts import Bars
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.page import Finding, Page, Part, Section
@@ -19,7 +20,6 @@ from benchseal.reporting.html.parts import (
     score_bar,
     side_by_side,
 )
-from benchseal.reporting.html.sheets import Marking
 from benchseal.reporting.rollup import rollup_blocks
 from benchseal.scoring.rollup import Ranking, Rollup
 

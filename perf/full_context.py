@@ -1,0 +1,94 @@
+"""A full-context pass over all of LoCoMo against the simulator, beside the floor client.
+
+    python perf/full_context.py [--concurrency 256] [--faults]
+
+The floor client has no sandbox, retries, record or scoring. Targets apply at the default concurrency of 32.
+"""
+
+import argparse
+import json
+import sys
+import tempfile
+from pathlib import Path
+
+from benchseal.datasets.dataset import open_dataset
+from measuring import BENCHSEAL, Cost, check, measure, megabytes_in, simulator, tool
+
+MODEL = "gpt-4.1-mini"  # a name with a price, so that pricing is measured too
+NAIVE = """
+import json, os, urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+task = Path(os.environ["BENCHSEAL_TASK"])
+conversation = (task / "conversation.md").read_text()
+
+def answer(question):
+    messages = [{"role": "user", "content": f"{conversation}\\n{question['question']}"}]
+    body = json.dumps({"model": os.environ["BENCHSEAL_MODEL"], "messages": messages}).encode()
+    with urllib.request.urlopen(os.environ["OPENAI_BASE_URL"] + "/chat/completions", body) as reply:
+        return question["index"], json.load(reply)["choices"][0]["message"]["content"]
+
+with ThreadPoolExecutor(32) as pool:
+    answers = dict(pool.map(answer, json.loads((task / "questions.json").read_text())))
+Path(os.environ["BENCHSEAL_OUT"], "answers.json").write_text(json.dumps(answers))
+"""
+
+
+def show(name: str, cost: Cost, stats: dict[str, float]) -> float:
+    cached = 100 * stats["cached_tokens"] / stats["prompt_tokens"]
+    print(
+        f"{name:12} {cost.seconds:5.1f} s wall ({stats['busy_seconds']:.1f} s calling)  {cost.cpu_seconds:4.1f} s CPU  "
+        f"{cached:.2f}% cached  {cost.largest_mb:.0f} MB  "
+        f"{stats['requests']:.0f} requests, {stats['peak_concurrency']:.0f} at once"
+    )
+    return cached
+
+
+def run(name: str, harness: object, root: Path, concurrency: int, *faults: object) -> tuple[Cost, float]:
+    flags = ["--harness", harness, "--model", MODEL, "--concurrency", concurrency, "--sandbox", "bwrap"]
+    with simulator(*faults) as provider:
+        cost = measure([*BENCHSEAL, "run", *flags, "--runs-root", root, "--run-id", name], provider.variables)
+        return cost, show(name, cost, provider.stats())
+
+
+def answers(run: Path) -> list[object]:
+    return [json.loads(path.read_bytes()) for path in sorted(run.rglob("answers.json"))]
+
+
+def main(concurrency: int, faults: bool, root: Path) -> bool:
+    with simulator() as provider:
+        floor = measure(
+            [sys.executable, tool("floor_client.py"), open_dataset("locomo").path, provider.url, concurrency]
+        )
+        show("floor", floor, provider.stats())
+    ours, cached = run("fullcontext", "fullcontext", root, concurrency)
+    (root / "source").mkdir()
+    (root / "source/main.py").write_text(NAIVE)
+    (root / "source/harness.toml").write_text('name = "naive"\nanswer = ["python3", "main.py"]')
+    _, naive_cached = run("naive", root / "source", root, concurrency)
+    if concurrency != 32:
+        print(f"wall time, in floors: {ours.seconds / floor.seconds:.3g}")
+        return True
+    met = [
+        check("wall time, in floors", ours.seconds / floor.seconds, at_most=1.15),
+        check("CPU, in floors", ours.cpu_seconds / floor.cpu_seconds, at_most=5),
+        check("% cached", cached, at_least=98.9),
+        check("% cached for a naive harness", naive_cached, at_least=98),
+        check("MB in the largest process", ours.largest_mb, at_most=250),
+        check("MB written", megabytes_in(root / "fullcontext"), at_most=10),
+    ]
+    if faults:
+        run("faults", "fullcontext", root, concurrency, "--fault-rate", 0.2)
+        differing = sum(a != b for a, b in zip(answers(root / "faults"), answers(root / "fullcontext"), strict=True))
+        met.append(check("conversations whose answers the faults changed", differing, at_most=0))
+    return all(met)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description="A full-context pass beside the floor client.")
+    parser.add_argument("--concurrency", type=int, default=32)
+    parser.add_argument("--faults", action="store_true", help="run again with a fifth of all calls failing")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        sys.exit(not main(options.concurrency, options.faults, Path(folder)))

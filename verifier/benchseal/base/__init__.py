@@ -1,0 +1,1 @@
+"""What any program needs: files, configuration, downloads, the console and waiting."""

@@ -1,0 +1,74 @@
+"""manifest.json: what a bundle claims, and the hash of every other file in it."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from benchseal import limits
+from benchseal.base import storage
+from benchseal.base.textfiles import parse_json, read_text
+from benchseal.benchmarks.keys import sample_id_of
+from benchseal.bundles.archive import files_in
+from benchseal.errors import UsageError
+from benchseal.model import Stored
+from benchseal.scoring.verdict import Exam
+
+MANIFEST = "manifest.json"
+
+Level = Literal["rescored", "replayed", "reproduced"]
+
+
+class BundleManifest(Stored):
+    """manifest.json of a bundle. `held_out_split` is true only for a pool that the dataset itself holds out."""
+
+    # 2 where the first release would compute other figures, and so take the bundle for changed.
+    format: Literal[1, 2] = 2  # type: ignore[assignment]
+    metric: str
+    held_out_split: bool = Field(strict=True)
+    question_micro_mean: float | None
+    conversation_mean: float | None
+    answers_only: bool
+    files: dict[str, Annotated[str, Field(pattern="^[0-9a-f]{64}$")]]
+
+
+def is_held_out(exam: Exam) -> bool:
+    pools = exam.dataset.manifest.split
+    return pools is not None and {key.sample_id for key in exam.keys} <= set(map(sample_id_of, pools.eval))
+
+
+def hash_files(folder: Path) -> dict[str, str]:
+    hashes = {}
+    for name, path in files_in(folder).items():
+        if name != MANIFEST:
+            with path.open("rb") as file:
+                hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashes
+
+
+def read_manifest(folder: Path, exam: Exam) -> BundleManifest:
+    path = folder / MANIFEST
+    document = parse_json(read_text(path, limits.OUTPUT_BYTES), str(path))
+    declarations = {
+        "metric": ("name its metric", exam.metric),
+        "held_out_split": (f"declare whether {exam.dataset.ref.title} has a held-out split", is_held_out(exam)),
+    }
+    if isinstance(document, dict) and (missing := [name for name in declarations if document.get(name) in (None, "")]):
+        duties = " and ".join(declarations[name][0] for name in missing)
+        lines = "".join(f'\n  "{name}": {json.dumps(declarations[name][1])},' for name in missing)
+        raise UsageError(f"{path} is rejected: a submission must {duties}. Add after its first line:{lines}")
+    return storage.load(path, BundleManifest)
+
+
+def changed_files(manifest: BundleManifest, folder: Path) -> Iterator[str]:
+    found = hash_files(folder)
+    for name in sorted({*found, *manifest.files}):
+        if name not in found:
+            yield f"{name} is in the manifest, but missing."
+        elif name not in manifest.files:
+            yield f"{name} was added: it is not in the manifest."
+        elif found[name] != manifest.files[name]:
+            yield f"{name} was changed: it does not have the hash in the manifest."

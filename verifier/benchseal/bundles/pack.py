@@ -1,0 +1,141 @@
+"""Turn a run into a bundle. Only what is named here goes in: verdicts, logs, state and requests quote the data."""
+
+import json
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from benchseal.base import storage
+from benchseal.benchmarks.keys import AnswerKey
+from benchseal.bundles.archive import files_in, write_archive
+from benchseal.bundles.manifest import MANIFEST, BundleManifest, Level, hash_files
+from benchseal.bundles.quotes import Quotes
+from benchseal.bundles.verify import score_folder
+from benchseal.errors import BenchsealError, UsageError
+from benchseal.execution.harness.harness import write_folder
+from benchseal.gateway.calls import EMBEDDINGS
+from benchseal.gateway.record import RecordedCall, read_calls
+from benchseal.judging.folder import JudgeFolder, read_judges
+from benchseal.model import Value
+from benchseal.scoring.editions import Edition
+from benchseal.scoring.verdict import Exam, answers_json
+from benchseal.stored.check import verify_run
+from benchseal.stored.figures import changed_figures
+from benchseal.stored.folder import AttemptFolder, Recall, RunFolder, RunRecord
+
+_SHORT_SETTING = 24  # the signature shows a setting of up to this length, and the hash of a longer one
+
+
+class Packed(Value):
+    bundle: str
+    size: int
+    highest_level: Level  # that others can reach with it
+    files: dict[str, int]  # their sizes, unpacked
+
+
+def pack(run: Path, output: Path | None = None, answers_only: bool = False, dataset: str | None = None) -> Packed:
+    source = RunFolder.open(run)
+    target = output or Path(f"{source.path.resolve().name}.zip")
+    if target.exists():
+        raise UsageError(f"{target} already exists. Delete it, or choose another --output.")
+    exam = source.exam(dataset)
+    _, report = verify_run(source, exam)
+    if not report.holds:
+        raise BenchsealError(
+            f"{source.path} has unmeasured tasks or judge errors. Finish it with `run --resume` or `judge`, then pack."
+        )
+    with tempfile.TemporaryDirectory(prefix="benchseal-bundle-") as scratch:
+        draft = RunFolder(Path(scratch))
+        _fill(draft, source, exam, answers_only)
+        _seal(draft, exam, answers_only)
+        write_archive(draft.path, target)
+        sizes = {name: path.stat().st_size for name, path in files_in(draft.path).items()}
+    level: Level = "rescored" if answers_only else "reproduced"
+    return Packed(bundle=str(target), size=target.stat().st_size, highest_level=level, files=sizes)
+
+
+def _fill(draft: RunFolder, source: RunFolder, exam: Exam, answers_only: bool) -> None:
+    storage.save(draft.path / "run.json", _public_record(source.record, answers_only))
+    if not answers_only:
+        harness = source.harness()
+        write_folder(harness.files, draft.path / "harness")
+        write_folder(harness.kit, draft.path / "kit")
+    for key, at in source.attempts(exam):
+        copy = draft.attempt_folder(at.task_id, at.trial)
+        _copy_attempt(key, at, copy)
+        quotes = None if answers_only else Quotes(exam.dataset.key(key.task_id))
+        _write_calls(copy.calls, read_calls(at.calls), quotes)
+    for judge, seat in read_judges(source.path):
+        # A judge's reasons repeat the gold answer.
+        verdicts = {case: made.model_copy(update={"reply": None}) for case, made in judge.judgements.items()}
+        place = JudgeFolder(draft.path / "judges" / seat.path.name)
+        place.save(judge.model_copy(update={"judgements": verdicts, "stop_reason": None}))
+        _write_calls(place.calls, read_calls(seat.calls), None)
+
+
+def _seal(draft: RunFolder, exam: Exam, answers_only: bool) -> None:
+    _, report = score_folder(draft, exam)
+    storage.save(draft.path / "report.json", report)
+    at_first = score_folder(draft, exam, Edition.FIRST)[1].model_dump(mode="json", exclude={"edition"})
+    manifest = BundleManifest(
+        format=2 if any(changed_figures(report.model_dump(mode="json"), at_first)) else 1,
+        metric=report.metric,
+        held_out_split=report.held_out_split,
+        question_micro_mean=report.question_micro_mean,
+        conversation_mean=report.conversation_mean,
+        answers_only=answers_only,
+        files=hash_files(draft.path),
+    )
+    storage.save(draft.path / MANIFEST, manifest)
+
+
+def _public_record(record: RunRecord, answers_only: bool) -> RunRecord:
+    def public(name: str, value: JsonValue) -> JsonValue:
+        text = value if isinstance(value, str) else json.dumps(value)
+        is_private = answers_only and (name in record.prompt_sha256 or len(text) > _SHORT_SETTING)
+        return f"@{storage.sha256(text)[:8]}" if is_private else value
+
+    settings = {name: public(name, value) for name, value in record.harness.settings.items()}
+    rounds = tuple(point.model_copy(update={"failure": point.failure and "It failed."}) for point in record.rounds)
+    return record.model_copy(
+        update={"harness": record.harness.model_copy(update={"settings": settings}), "rounds": rounds}
+    )
+
+
+def _copy_attempt(key: AnswerKey, source: AttemptFolder, copy: AttemptFolder) -> None:
+    storage.write(copy.path / "answers.json", answers_json(source.answers()))
+    if attempt := source.attempt():
+        # The reason for a failure ends with the harness's own last words.
+        reason = attempt.reason and "The harness failed in this attempt."
+        storage.save(copy.path / "attempt.json", attempt.model_copy(update={"reason": reason}))
+    recall = source.recall()
+    if recall.retrieved or recall.traces:
+        storage.write(copy.path / "recall.json", _without_text(key, recall).model_dump_json(exclude_none=True))
+
+
+def _without_text(key: AnswerKey, recall: Recall) -> Recall:
+    """What is given as an id but is none could be any text. A number keeps its rank."""
+    names: dict[str, str] = defaultdict(lambda: f"?{len(names)}")
+    names.update((part.id, part.id) for part in key.conversation.turns)
+    names.update((part.id, part.id) for part in key.conversation.sessions)
+    return Recall(
+        retrieved={index: tuple(names[source] for source in ids) for index, ids in recall.retrieved.items()},
+        traces={index: trace.model_copy(update={"recalled": ()}) for index, trace in recall.traces.items()},
+    )
+
+
+def _write_calls(path: Path, calls: Iterable[RecordedCall], quotes: Quotes | None) -> None:
+    """Without `quotes`, only the hash and the usage of each call are kept."""
+
+    def lines() -> Iterator[bytes]:
+        for call in calls:
+            reply = None if quotes is None else call.reply if call.route == EMBEDDINGS else quotes.cut(call.reply)
+            route = call.route.partition(" ")[0]  # a service's goes on with the path and the query
+            public = call.model_copy(update={"request": None, "reply": reply, "route": route})
+            yield public.model_dump_json(exclude={"request"}).encode() + b"\n"
+
+    if content := b"".join(lines()):
+        storage.write(path, content)

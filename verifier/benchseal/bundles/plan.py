@@ -1,0 +1,67 @@
+"""Get a bundle's harness ready to run. It is a stranger's code, and nothing is fetched on its word alone."""
+
+import re
+from collections.abc import Iterator
+
+from benchseal.bundles.verify import Bundle
+from benchseal.errors import UsageError
+from benchseal.execution.choice import choose_sandbox
+from benchseal.gateway.client import Access
+from benchseal.model import Harness, RunSpec
+from benchseal.reporting.blocks import shorten
+from benchseal.running.plan import Plan
+
+_WORD = re.compile(r"[\w-]{1,64}", re.ASCII)
+
+
+def plan_bundle(bundle: Bundle, spec: RunSpec, access: Access, install: bool) -> Plan:
+    """What decides the answers comes from the bundle; the sandbox and its limits come from `spec`."""
+    if bundle.report.answers_only:
+        raise UsageError("This bundle holds no harness: it was packed with --answers-only. `verify` can rescore it.")
+    _check_variables(bundle)
+    record, harness = bundle.folder.record, bundle.folder.harness()
+    if (wanted := list(_fetches(harness))) and not install:
+        listed = "".join(f"\n  {' '.join(line.split())}" for line in wanted)
+        raise UsageError(f"This bundle's harness needs what follows. Add --install if you agree to fetch it.{listed}")
+    spec = spec.model_copy(update={"presentation": record.presentation, "delivery": record.delivery})
+    return Plan(spec, bundle.exam, harness, access, choose_sandbox(spec, harness).sandbox, record.seed)
+
+
+def live_access(bundle: Bundle, spec: RunSpec) -> Access:
+    """Models and stores are the verifier's to name: a bundle cannot choose what their key pays for."""
+    record, access = bundle.folder.record, Access.of(spec)
+    lacking = access.lacks(record.model, record.embedding_model, record.services)
+    access = Access(
+        access.chat if record.model else None,
+        access.embedding if record.embedding_model else None,
+        tuple(service for service in access.services if service.name in record.services),
+        access.concurrency,
+    )
+    is_paid = any(provider.backend != "mock" for provider in access.providers)
+    if spec.budget is None and (is_paid or any("model " in flag for flag in lacking)):
+        lacking.append("--budget USD")
+    if lacking:
+        raise UsageError(f"This runs the bundle's harness live, at your cost. Add: {shorten(' '.join(lacking), 400)}")
+    return access
+
+
+def _check_variables(bundle: Bundle) -> None:
+    """These become part of the sandbox's environment."""
+    record = bundle.folder.record
+    scopes = [attempt.scope for _, at in bundle.folder.attempts(bundle.exam) if (attempt := at.attempt())]
+    odd = [word for word in (*record.services, *scopes) if not _WORD.fullmatch(word)]
+    odd += [
+        name for name in (record.model, record.embedding_model) if name and (len(name) > 500 or not name.isprintable())
+    ]
+    if odd:
+        raise UsageError(f"{shorten(odd[0], 60)!r} cannot be a model, a service or a scope. Ask for a sound bundle.")
+
+
+def _fetches(harness: Harness) -> Iterator[str]:
+    for line in harness.requirements:
+        source = "from the bundle" if line.endswith(".whl") else "from pip's index"
+        yield f"the package {line} {source}, and what it depends on from pip's index"
+    for pin in harness.model_files.values():
+        yield f"{pin.size:,} bytes from {pin.url}"
+    if harness.image:
+        yield f"the container image {harness.image}"

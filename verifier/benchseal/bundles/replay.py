@@ -1,0 +1,189 @@
+"""Run a bundle's harness again, offline, against its recorded calls."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from difflib import unified_diff
+from pathlib import Path
+
+from benchseal.base import console
+from benchseal.base.signals import run_until_signal
+from benchseal.benchmarks.keys import AnswerKey
+from benchseal.bundles.outcomes import Difference, Replayed
+from benchseal.bundles.plan import plan_bundle
+from benchseal.bundles.quotes import Quotes
+from benchseal.bundles.verify import Bundle, open_bundle
+from benchseal.errors import BenchsealError
+from benchseal.execution.attempt import Stage
+from benchseal.execution.harness.harness import harness_from
+from benchseal.execution.harness.settings import is_prompt, resolve_settings
+from benchseal.execution.sandboxes.protocol import Launch, Outcome, Sandbox
+from benchseal.gateway.calls import CHAT, Call, Reply
+from benchseal.gateway.client import Access, Line
+from benchseal.gateway.playback import Playback
+from benchseal.gateway.providers.provider import Provider
+from benchseal.gateway.record import Record, read_calls
+from benchseal.gateway.services import Service
+from benchseal.model import Harness, RunSpec, SandboxName
+from benchseal.reporting.blocks import count, shorten
+from benchseal.running.attempts import attempt_key, for_each, open_stage
+from benchseal.running.plan import Plan
+from benchseal.stored.facts import describe_request
+from benchseal.stored.folder import AttemptFolder, RunRecord
+
+_DATE_LAYOUTS = ("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%B %d, %Y", "%d %B %Y", "%d %B, %Y", "%b %d, %Y")
+_LONGEST_DIFFED = 50_000
+
+
+@dataclass(frozen=True)
+class _Take:
+    """One attempt, made again."""
+
+    key: AnswerKey
+    at: AttemptFolder
+    differences: tuple[Difference, ...]
+    served: int
+    unused: int
+    missed: frozenset[str]
+    first_missed: Call | None
+    failure: str | None
+
+
+@dataclass(frozen=True)
+class _NamedAs:
+    """A harness may shape its requests by the name of its sandbox, so it is told the one that it had."""
+
+    sandbox: Sandbox
+    name: SandboxName
+    image: str | None = None
+
+    async def run(self, launch: Launch) -> Outcome:
+        return await self.sandbox.run(launch)
+
+
+def replay(path: Path, spec: RunSpec, dataset: str | None = None, install: bool = False) -> Replayed:
+    with open_bundle(path, dataset) as bundle:
+        plan = plan_bundle(bundle, spec, _recorded_access(bundle.folder.record), install)
+        takes, reason = run_until_signal(_replay_all(bundle, plan))
+        return _conclude(bundle, plan, takes, reason)
+
+
+def _recorded_access(record: RunRecord) -> Access:
+    """The names alone: there is no address to call, and no key."""
+    chat, embedding = (Provider("mock", name) if name else None for name in (record.model, record.embedding_model))
+    return Access(chat, embedding, tuple(Service(name, "") for name in record.services))
+
+
+async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_Take], str | None]:
+    attempts = [(key, at) for key, at in bundle.folder.attempts(bundle.exam) if (at.path / "answers.json").is_file()]
+    takes: list[_Take] = []
+
+    async def take(pair: tuple[AnswerKey, AttemptFolder]) -> None:
+        takes.append(await _take(plan, stage, *pair))
+        advance(len(takes), f"{len(takes)} of {len(attempts)} attempts")
+
+    async with open_stage(plan) as stage:
+        if plan.sandbox != "none":  # a harness that has no sandbox must know it
+            stage = replace(stage, sandbox=_NamedAs(stage.sandbox, bundle.folder.record.sandbox))
+        with console.progress("Replaying", len(attempts)) as advance:
+            await for_each(attempts, take, plan.jobs)
+        takes.sort(key=lambda made: (made.at.trial, made.at.task_id))
+        failed = next((made for made in takes if made.missed or made.differences), None)
+        if failed is None or bundle.report.changes:
+            return takes, None
+        return takes, _why_not_replayable(bundle.folder.record, failed, await _take(plan, stage, failed.key, failed.at))
+
+
+async def _take(plan: Plan, stage: Stage, key: AnswerKey, at: AttemptFolder) -> _Take:
+    before, stored = at.attempt(), at.answers()
+    assert before, "opening the bundle has checked that"
+    quotes = Quotes(plan.exam.dataset.key(key.task_id))
+    calls = [call for call in read_calls(at.calls) if call.route != "refused"]  # a line refuses by itself
+    replies = quotes.restore_all([call.reply for call in calls], str(at.calls))
+    async with Playback((c.sha256, Reply(c.status, r)) for c, r in zip(calls, replies, strict=True)) as playback:
+        line = Line(playback, plan.access, Record())
+        result = await attempt_key(plan, stage, key, line, trial=at.trial, scope=before.scope)
+    if result.attempt.status == "unmeasured":
+        raise BenchsealError(f"{key.task_id} could not be replayed here. {result.attempt.reason}")
+    pairs = ((g.index, stored.get(g.index, ""), result.outputs.answers.get(g.index, "")) for g in key.golds)
+    differences = tuple(
+        Difference(question_id=f"{key.sample_id}/{index}", trial=at.trial, stored=old, replayed=new)
+        for index, old, new in pairs
+        if old != new
+    )
+    counts = len(playback.served), len(playback.unused)
+    return _Take(
+        key, at, differences, *counts, frozenset(playback.missed), playback.first_missed, result.attempt.reason
+    )
+
+
+def _why_not_replayable(record: RunRecord, first: _Take, second: _Take) -> str | None:
+    """A harness that disagrees with itself is not thereby shown to have been changed."""
+    if first.missed != second.missed:
+        return "Its requests vary from one replay to the next, by the time or by chance, say."
+    if first.differences != second.differences:
+        return "Its answers vary from one replay to the next, by the time or by chance, say."
+    if first.first_missed and _names_today(first.first_missed) and not record.started.startswith(_today("%Y-%m-%d")):
+        return "Its requests hold today's date, so they vary by the day."
+    if first.missed and record.reused_state:
+        return "It reused the state of another run, whose calls are not in the bundle."
+    return None
+
+
+def _today(layout: str) -> str:
+    return datetime.now(UTC).strftime(layout)
+
+
+def _names_today(call: Call) -> bool:
+    padded = [_today(layout) for layout in _DATE_LAYOUTS]
+    return any(date.encode() in call.body for date in (*padded, *(d.replace(" 0", " ").lstrip("0") for d in padded)))
+
+
+def _conclude(bundle: Bundle, plan: Plan, takes: Sequence[_Take], reason: str | None) -> Replayed:
+    report = bundle.report
+    differences = tuple(difference for take in takes for difference in take.differences)
+    missed = next((take.first_missed for take in takes if take.first_missed), None)
+    holds = report.holds and not (differences or missed)
+    return Replayed(
+        subject=report.subject,
+        metric=report.metric,
+        question_micro_mean=report.question_micro_mean,
+        failed=report.failed,
+        level="replayed" if holds else report.level,
+        sandbox=plan.sandbox,
+        questions=sum(len(take.key.golds) for take in takes),
+        changes=report.changes,
+        notes=(*bundle.corrections, *_notes(bundle.folder.record, takes, holds)),
+        outcome="replayed" if holds else "not replayable" if reason else "differs",
+        reason=reason,
+        calls_replayed=sum(take.served for take in takes),
+        calls_missed=sum(len(take.missed) for take in takes),
+        calls_unused=sum(take.unused for take in takes),
+        missed_request=_described(missed) if missed else None,
+        prompt_diff=None if holds or reason else "\n".join(_prompt_diff(plan.harness)) or None,
+        differences=differences,
+    )
+
+
+def _described(call: Call) -> str:
+    plain = f"{call.route}\n{call.body.decode(errors='replace')}"
+    return shorten(describe_request(call.body, 1600) if call.route == CHAT else plain, 4000)
+
+
+def _prompt_diff(harness: Harness) -> Iterator[str]:
+    """A prompt is in the bundle twice: as the harness's file, and as the text that the run used."""
+    for name, own in resolve_settings(harness_from(harness.files), {}).items():
+        if is_prompt(name):
+            used, filed = (str(text)[:_LONGEST_DIFFED].splitlines() for text in (harness.settings.get(name), own))
+            yield from unified_diff(used, filed, f"{name} in run.json", f"{name} in harness/", lineterm="")
+
+
+def _notes(record: RunRecord, takes: Sequence[_Take], holds: bool) -> Iterator[str]:
+    for name in record.services:
+        yield f"The remote store {name} was not re-run: its recorded replies were taken on trust."
+    if record.backend == "mock":
+        yield "The replies are those of the mock backend, which measures nothing."
+    if holds and (unused := sum(take.unused for take in takes)):
+        yield f"The harness did not ask for {count(unused, 'recorded call')}. A resumed run can leave some."
+    if failure := next((take.failure for take in takes if take.failure), None):
+        yield f"In the replay: {failure}"

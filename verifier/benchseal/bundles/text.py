@@ -1,0 +1,63 @@
+"""Bundles in words: what went into one, and what a check of it shows."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from benchseal.bundles.manifest import Level
+from benchseal.bundles.report import BundleReport
+from benchseal.limits import in_words
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, count
+from benchseal.reporting.sections import summary_blocks
+
+LEVELS: Mapping[Level, str] = {
+    "rescored": "Rescored: the answers give this score. That does not prove that any system gave them.",
+    "replayed": "Replayed: given the recorded replies, the harness gives these answers. That does not prove that a "
+    "model gave those replies, or that the harness does not know the answers.",
+    "reproduced": "Reproduced: run live, a sample scores as it does in the bundle. That does not prove that a smaller "
+    "difference than the interval is absent, or that the harness does not know the answers.",
+}
+_CHANGES_SHOWN = 20
+
+
+def bundle_blocks(report: BundleReport) -> Iterator[Block]:
+    """The whole page, scores included."""
+    yield from summary_blocks(report)
+    yield from change_blocks(report.changes)
+    if not report.level:
+        return
+    yield Paragraph(LEVELS[report.level])
+    if report.judges:
+        yield Paragraph(
+            "Judged figures are claimed: they follow from the verdicts in the bundle, and no judge was asked again.",
+            "warning",
+        )
+    next_step = (
+        "It holds no harness, so no higher level is open." if report.answers_only else "Next: `benchseal replay`."
+    )
+    yield Paragraph(f"The model, sandbox, usage, timings and notes are as the submitter recorded them. {next_step}")
+
+
+def change_blocks(changes: Sequence[str]) -> Iterator[Block]:
+    if changes:
+        yield Heading("The bundle does not hold")
+        yield from (Paragraph(change, "warning") for change in changes[:_CHANGES_SHOWN])
+    if len(changes) > _CHANGES_SHOWN:
+        yield Paragraph(f"And {len(changes) - _CHANGES_SHOWN:,} more, which --json lists.", "warning")
+
+
+def packed_blocks(name: str, size: int, files: Mapping[str, int], answers_only: bool) -> Iterator[Block]:
+    yield Heading(f"{name}: {count(len(files), 'file')}, {in_words(size)}")
+    groups: dict[str, list[int]] = defaultdict(list)
+    for path, length in files.items():
+        top, *_, last = ["", path] if "/" not in path else path.split("/")
+        groups[{"attempts": f"attempts/*/*/{last}", "kit": "kit/*"}.get(top, path)].append(length)
+    rows = [(group, f"{len(sizes):,}", f"{sum(sizes):,}") for group, sizes in groups.items()]
+    yield Table(("what goes in", "files", "bytes"), rows)
+    yield Paragraph("Left out: requests, conversations, gold answers, verdicts, logs, state and recalled text.")
+    if answers_only:
+        yield Paragraph(f"So are the code, the prompts and the replies. One level remains. {LEVELS['rescored']}")
+    else:
+        yield Paragraph(
+            "It can be rescored, replayed and reproduced. Anyone who gets it can read the harness, its settings and "
+            "the replies; --answers-only keeps those out."
+        )

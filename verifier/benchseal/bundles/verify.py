@@ -1,0 +1,137 @@
+"""Open a bundle and score it again. Unpacked, it is a run folder with less in it. None of it is run."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from benchseal import limits
+from benchseal.base import storage
+from benchseal.base.textfiles import parse_json, read_text
+from benchseal.bundles.archive import unpack
+from benchseal.bundles.manifest import MANIFEST, BundleManifest, changed_files, is_held_out, read_manifest
+from benchseal.bundles.report import BundleReport
+from benchseal.errors import BenchsealError, UsageError
+from benchseal.execution.harness.harness import harness_sha256
+from benchseal.gateway.record import read_calls
+from benchseal.scoring.editions import CURRENT
+from benchseal.scoring.report import Report
+from benchseal.scoring.verdict import Exam, Verdict, verify_task
+from benchseal.stored.figures import Checked, changed_figures, check_report
+from benchseal.stored.folder import RunFolder
+from benchseal.stored.reports import build_report
+
+
+@dataclass(frozen=True)
+class Bundle:
+    folder: RunFolder  # there only while the bundle is open
+    exam: Exam
+    verdicts: list[Verdict]
+    report: BundleReport
+    corrections: tuple[str, ...]
+
+
+@contextmanager
+def open_bundle(path: Path, dataset: str | None = None) -> Iterator[Bundle]:
+    with tempfile.TemporaryDirectory(prefix="benchseal-bundle-") as scratch:
+        folder = RunFolder(Path(scratch).resolve())
+        unpack(path, folder.path)
+        for name in (MANIFEST, "run.json", "report.json"):
+            if not (folder.path / name).is_file():
+                raise UsageError(
+                    f"{path} is not a bundle: it has no {name} at its top. `benchseal pack` writes one; "
+                    "unpack any other zip file, and give its folder."
+                )
+        try:
+            yield _checked(folder, dataset)
+        except BenchsealError as error:
+            error.args = (str(error).replace(f"{folder.path}{os.sep}", f"{path}: "),)
+            raise
+
+
+def score_folder(folder: RunFolder, exam: Exam, edition: int = CURRENT) -> tuple[list[Verdict], Report]:
+    """From the answers alone, since a bundle holds no verdicts."""
+    verdicts = []
+    for key, at in folder.attempts(exam):
+        if not (attempt := at.attempt()):
+            raise UsageError(f"{at.path / 'attempt.json'} is missing. Pack the run again.")
+        there = (at.path / "answers.json").is_file()
+        reason = attempt.reason if there else "Its answers.json is missing."
+        verdicts.append(verify_task(exam, key, at.answers() if there else None, trial=at.trial, reason=reason))
+    report = build_report(folder, exam, verdicts, edition)
+    return verdicts, report.model_copy(update={"held_out_split": is_held_out(exam)})
+
+
+def _checked(folder: RunFolder, dataset: str | None) -> Bundle:
+    for pattern in (MANIFEST, "run.json", "attempts/*/*/attempt.json", "judges/*/judge.json"):
+        for path in folder.path.glob(pattern):
+            _check_values(path)
+    exam = folder.exam(dataset)
+    manifest = read_manifest(folder.path, exam)
+    changes = list(changed_files(manifest, folder.path))
+    try:
+        for path in folder.path.glob("[aj]*/**/calls.jsonl"):
+            _check_calls(path)
+        verdicts, report = score_folder(folder, exam)
+        checked = _check_report(folder, exam, report)
+        changes += [*_changed_recipe(folder, manifest), *_changed_claims(manifest, report), *checked.changes]
+    except BenchsealError as error:
+        raise UsageError(" ".join([str(error), *changes[:5]])) from None
+    except (OverflowError, ValidationError):
+        raise UsageError("The bundle's timings or token counts are too large to add up. Pack the run again.") from None
+    level = "rescored" if report.holds and not changes else None
+    report = report.model_copy(update={"notes": report.notes + checked.corrections})
+    verified = BundleReport(**dict(report), level=level, answers_only=manifest.answers_only, changes=tuple(changes))
+    return Bundle(folder, exam, verdicts, verified, checked.corrections)
+
+
+def _check_values(path: Path) -> None:
+    """Python reads more than JSON allows, and cannot hash or print all of it."""
+    document = parse_json(read_text(path, limits.OUTPUT_BYTES), str(path))
+    try:
+        json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
+    except ValueError:
+        raise UsageError(f"{path} holds NaN, an infinity or half a Unicode character. Pack the run again.") from None
+
+
+def _check_calls(path: Path) -> None:
+    if not path.is_file():
+        raise UsageError(f"{path} is not a file. Pack the run again.")
+    with path.open("rb") as file:
+        while line := file.readline(limits.CALL_BYTES):
+            if not line.endswith(b"\n"):
+                raise UsageError(f"{path} has a line that is cut off, or over {limits.in_words(limits.CALL_BYTES)}.")
+    for call in read_calls(path):
+        if call.request:
+            raise UsageError(f"{path} holds the bodies of requests, which a bundle may not. Use `benchseal pack`.")
+        if not all(0 <= (number or 0) < 1e12 for _, number in call.usage):
+            raise UsageError(f"{path} holds a call with impossible usage. Pack the run again.")
+
+
+def _changed_recipe(folder: RunFolder, manifest: BundleManifest) -> Iterator[str]:
+    if manifest.answers_only:
+        return
+    record = folder.record
+    if harness_sha256(folder.harness()) != record.harness.sha256:
+        yield "harness/ and kit/ do not have the hash that run.json gives for the code that ran."
+    for name, digest in record.prompt_sha256.items():
+        if storage.sha256(str(record.harness.settings.get(name))) != digest:
+            yield f"In run.json, the text of the setting {name} does not have the hash of the prompt that was used."
+
+
+def _changed_claims(manifest: BundleManifest, report: Report) -> Iterator[str]:
+    if manifest.metric != report.metric:
+        yield f"In {MANIFEST}, the metric is not that of these answers, {report.metric}."
+    stated = manifest.model_dump(exclude={"format"})
+    yield from (f"In {MANIFEST}, {change}" for change in changed_figures(stated, report.model_dump(mode="json")))
+
+
+def _check_report(folder: RunFolder, exam: Exam, report: Report) -> Checked:
+    path = folder.path / "report.json"
+    stated = parse_json(read_text(path, limits.OUTPUT_BYTES), str(path))
+    return check_report(stated, report, lambda edition: score_folder(folder, exam, edition)[1])

@@ -1,0 +1,1 @@
+"""`board`: verify everything in a folder, and rank what can be ranked."""

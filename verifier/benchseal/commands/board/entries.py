@@ -1,0 +1,46 @@
+"""Verify everything in a folder, and rank what can be ranked."""
+
+import os
+from pathlib import Path
+
+from benchseal.base.console import progress
+from benchseal.base.textfiles import as_text
+from benchseal.commands.board.ranking import Board, Entry, Unranked, build_board
+from benchseal.commands.verify import Reading, verify
+from benchseal.errors import BenchsealError, UsageError
+from benchseal.imported.reading.sources import entries, is_run
+
+
+def make_board(folder: Path, dataset: str | None, output: Path) -> Board:
+    """Each file or folder in `folder` is one submission. `output` is passed over, should it be among them."""
+    paths = [folder] if is_run(folder) else [path for path in entries(folder) if path.resolve() != output.resolve()]
+    if not paths:
+        raise UsageError(f"{folder} holds no bundles, runs or result files. Put some there.")
+    found: list[Entry] = []
+    unreadable = []
+    with progress("Verifying", len(paths)) as advance:
+        for done, path in enumerate(paths):
+            advance(done, path.name)
+            try:
+                found += _entries_at(path, dataset)
+            except (BenchsealError, OSError) as error:
+                # The page is published, so it names no path of this machine.
+                reason = str(error)
+                for prefix in (folder.resolve(), folder.absolute(), folder):
+                    reason = reason.replace(f"{prefix}{os.sep}", "") if prefix.name else reason
+                unreadable.append(Unranked(name=as_text(path.name), reason=as_text(reason)))
+    return build_board(found, unreadable)
+
+
+def _entries_at(path: Path, dataset: str | None) -> list[Entry]:
+    results = verify([path], Reading(dataset=dataset))
+    name = as_text(path.name)
+    return [
+        Entry(
+            name=name if len(results) == 1 else f"{name}/{result.report.subject}",
+            exam=result.exam,
+            report=result.report,
+            findings=result.findings,
+        )
+        for result in results
+    ]

@@ -1,0 +1,143 @@
+"""A leaderboard. Results share a table only if their data, metric and questions are the same."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from benchseal.bundles.manifest import Level
+from benchseal.bundles.report import BundleReport
+from benchseal.imported.report import Finding, ForeignReport
+from benchseal.model import Stored, Value
+from benchseal.scoring.report import Failures, Means, Report
+from benchseal.scoring.summary import control_means
+from benchseal.scoring.uncertainty import Interval
+from benchseal.scoring.verdict import Exam
+
+Figure = Literal["question_micro_mean", "answerable"]
+
+
+class Standing(Value):
+    """A row. A control has no rank and no level."""
+
+    name: str
+    rank: int | None = None
+    score: float
+    interval: Interval | None = None
+    conversation_mean: float | None = None
+    conversation_interval: Interval | None = None
+    failed: Failures | None = None
+    level: Level | None = None
+    model: str | None = None
+    cost_usd: float | None = None
+    findings: tuple[Finding, ...] = ()
+    signature: str | None = None
+
+
+class Ranking(Value):
+    dataset: str
+    declares_held_out: bool
+    held_out_split: bool  # every entry is a run on that pool
+    metric: str
+    ranked_by: Figure
+    questions: int
+    conversations: tuple[str, ...]
+    rows: tuple[Standing, ...]
+
+
+class Unranked(Value):
+    name: str
+    reason: str
+
+
+class Board(Stored):
+    rankings: tuple[Ranking, ...]
+    unranked: tuple[Unranked, ...]
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    exam: Exam
+    report: Report
+    findings: tuple[Finding, ...]
+
+    @property
+    def ranked_by(self) -> Figure:
+        return "question_micro_mean" if self.report.complete else "answerable"
+
+    @property
+    def ranked_exam(self) -> Exam:
+        if self.report.complete:
+            return self.exam
+        keys = (replace(key, golds=tuple(gold for gold in key.golds if gold.answerable)) for key in self.exam.keys)
+        return replace(self.exam, keys=tuple(key for key in keys if key.golds))
+
+    @property
+    def why_unranked(self) -> str | None:
+        report = self.report
+        if isinstance(report, BundleReport) and report.changes:
+            return f"It was changed. {' '.join(report.changes[:3])}"
+        if not isinstance(report, ForeignReport):
+            return None if report.complete else "Some of its tasks are unmeasured."
+        if report.coverage is None:
+            return report.unscored
+        own, every = report.answerable, report.coverage.all_answerable
+        if own.questions < every.questions:
+            mean = "" if own.mean is None else f", with a mean of {own.mean:.3f}"
+            return f"It has {own.questions:,} of the {every.questions:,} answerable questions{mean}."
+        return None
+
+
+def build_board(entries: Sequence[Entry], unreadable: Sequence[Unranked]) -> Board:
+    alike: dict[object, list[Entry]] = defaultdict(list)
+    unranked = list(unreadable)
+    for entry in entries:
+        if reason := entry.why_unranked:
+            unranked.append(Unranked(name=entry.name, reason=reason))
+        else:
+            asked = frozenset((key.task_id, gold.index) for key in entry.ranked_exam.keys for gold in key.golds)
+            alike[entry.report.dataset.sha256, entry.report.metric, entry.ranked_by, asked].append(entry)
+    return Board(
+        rankings=tuple(sorted(map(_ranking, alike.values()), key=lambda ranking: (-ranking.questions, ranking.metric))),
+        unranked=tuple(sorted(unranked, key=lambda entry: entry.name)),
+    )
+
+
+def _ranking(entries: list[Entry]) -> Ranking:
+    first, exam = entries[0], entries[0].ranked_exam
+    results = [_standing(entry) for entry in entries]
+    ranked = [row.model_copy(update={"rank": 1 + sum(r.score > row.score for r in results)}) for row in results]
+    controls = [_control(name, scores, first.ranked_by) for name, scores in control_means(exam).items()]
+    return Ranking(
+        dataset=first.report.dataset.title,
+        declares_held_out=first.report.declares_held_out,
+        held_out_split=all(entry.report.held_out_split for entry in entries),
+        metric=exam.metric,
+        ranked_by=first.ranked_by,
+        questions=exam.questions,
+        conversations=tuple(key.sample_id for key in exam.keys),
+        rows=tuple(sorted([*controls, *ranked], key=lambda row: -row.score)),
+    )
+
+
+def _standing(entry: Entry) -> Standing:
+    report = entry.report
+    return Standing(
+        name=entry.name,
+        score=(report.question_micro_mean if report.complete else report.answerable.mean) or 0,
+        interval=report.intervals.get(entry.ranked_by),
+        conversation_mean=report.conversation_mean,
+        conversation_interval=report.intervals.get("conversation_mean"),
+        failed=report.failed,
+        level="rescored",
+        model=report.run and ("mock" if report.run.backend == "mock" else report.run.model or "none"),
+        cost_usd=0 if report.run and not report.usage.requests else report.usage.cost_usd,
+        findings=entry.findings,
+        signature=report.signature,
+    )
+
+
+def _control(name: str, scores: Means, ranked_by: Figure) -> Standing:
+    conversation_mean = scores.conversation_mean if ranked_by == "question_micro_mean" else None
+    return Standing(name=f"{name} control", score=scores.question_micro_mean or 0, conversation_mean=conversation_mean)

@@ -1,0 +1,145 @@
+"""`show`: all that a run holds about one question."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from benchseal.benchmarks.keys import AnswerKey, Gold
+from benchseal.benchmarks.locomo import metric
+from benchseal.benchmarks.locomo.presentation import wording
+from benchseal.datasets.errata import WrongGold, load_errata
+from benchseal.errors import UsageError
+from benchseal.gateway.calls import CHAT, text_of
+from benchseal.gateway.record import RecordedCall, read_calls, with_requests
+from benchseal.judging.folder import read_judges
+from benchseal.judging.judge import Judgement, Place
+from benchseal.model import Status, Stored, Value
+from benchseal.scoring.retrieval import turn_recall
+from benchseal.scoring.tables import question_id
+from benchseal.scoring.verdict import QuestionVerdict
+from benchseal.stored.facts import describe_request
+from benchseal.stored.folder import AttemptFolder, RunFolder
+
+
+class Source(Value):
+    """A turn, a session, or an id that names neither."""
+
+    id: str
+    date: str | None
+    text: str
+    is_evidence: bool
+
+
+class Exchange(Value):
+    request: str
+    reply: str
+
+
+class Story(Stored):
+    """One question in one trial. What the attempt did not leave is null or empty."""
+
+    question_id: str
+    trial: int
+    category: str
+    question: str  # as the harness got it
+    gold: str | None  # null for an adversarial question
+    trap: str | None
+    erratum: WrongGold | None
+    evidence: tuple[Source, ...]
+    status: Status
+    reason: str | None
+    retrieved: tuple[Source, ...] | None
+    recalled: tuple[str, ...]  # hits that have no source ids
+    turn_recall: float | None
+    calls: tuple[Exchange, ...]
+    answer: str | None = None
+    score: float | None = None
+    working: str | None = None  # how the score came about
+    judges: dict[str, Judgement]
+
+
+def tell(folder: RunFolder, wanted: str, trial: int, dataset: str | None) -> Story:
+    exam, record = folder.exam(dataset), folder.record
+    key, gold = exam.dataset.question(wanted)
+    if gold.index not in record.questions.get(key.task_id, ()):
+        example = question_id(exam.keys[0].task_id, exam.keys[0].golds[0].index)
+        raise UsageError(f"The run {record.id} did not ask {wanted}. Choose one that it did, such as {example}.")
+    if trial > record.trials:
+        raise UsageError(f"The run {record.id} has no trial {trial}. Choose from 1 to {record.trials}.")
+    at = folder.attempt_folder(key.task_id, trial)
+    attempt, recall = at.attempt(), at.recall()
+    verdicts = [at.verdict()] if at.is_measured() else []
+    marked = next((q for verdict in verdicts for q in verdict.questions if q.index == gold.index), None)
+    ids, trace = recall.retrieved.get(gold.index), recall.traces.get(gold.index)
+    place = Place(key.task_id, trial, gold.index)
+    return Story(
+        question_id=question_id(key.task_id, gold.index),
+        trial=trial,
+        category=gold.category.label,
+        question=wording(key, gold, record.presentation),
+        gold=gold.answer if gold.answerable else None,
+        trap=gold.trap or None,
+        erratum=(load_errata(exam.dataset) or {}).get((key.task_id, gold.index)),
+        evidence=_sources(key, gold, gold.evidence),
+        status=attempt.status if attempt else "unmeasured",
+        reason=attempt.reason if attempt else "The run did not get to it.",
+        retrieved=None if ids is None else _sources(key, gold, ids),
+        recalled=trace.recalled if trace else (),
+        turn_recall=None if ids is None else turn_recall(key, gold, ids),
+        calls=tuple(_exchanges(at, gold, [wording(key, other, record.presentation) for other in key.golds])),
+        answer=marked.answer if marked else None,
+        score=marked.score if marked else None,
+        working=_working(key, gold, marked, exam.rules) if marked else None,
+        judges={judge.name: judge.on_answers(exam, verdicts)[place] for judge, _ in read_judges(folder.path) if marked},
+    )
+
+
+def _sources(key: AnswerKey, gold: Gold, ids: Sequence[str]) -> tuple[Source, ...]:
+    known = {}
+    for session in key.conversation.sessions:
+        holds_evidence = any(turn.id in gold.evidence for turn in session.turns)
+        known[session.id] = session.date, f"the whole session, {len(session.turns)} turns", holds_evidence
+        for turn in session.turns:
+            caption = f" [image: {turn.caption}]" if turn.caption else ""
+            known[turn.id] = session.date, f"{turn.speaker}: {turn.text}{caption}", turn.id in gold.evidence
+    found = ((source, *known.get(source, (None, "no such turn or session", False))) for source in ids)
+    return tuple(Source(id=source, date=date, text=text, is_evidence=counts) for source, date, text, counts in found)
+
+
+def _exchanges(at: AttemptFolder, gold: Gold, wordings: Sequence[str]) -> Iterator[Exchange]:
+    """A record does not say which question a call was for, so its text has to.
+
+    Calls that hold the question as it was put come before those with its bare text, and those that hold no other
+    question before those that do, such as a batch or a running history.
+    """
+    put, bare = _in_json(wordings[gold.index]), _in_json(gold.question.strip())
+    others = [other for other in map(_in_json, wordings) if other not in put]
+    found: dict[tuple[bool, bool], list[tuple[RecordedCall, bytes]]] = {}
+    for call, body in with_requests(read_calls(at.calls)):
+        if call.route == CHAT and call.phase == "answer" and bare in body:
+            found.setdefault((put not in body, any(other in body for other in others)), []).append((call, body))
+    for call, body in found[min(found)] if found else ():
+        yield Exchange(request=describe_request(body), reply=_describe_reply(call))
+
+
+def _in_json(text: str) -> bytes:
+    return json.dumps(text, ensure_ascii=False)[1:-1].encode()
+
+
+def _describe_reply(call: RecordedCall) -> str:
+    if call.status != 200:
+        return f"HTTP {call.status}: {call.reply['error']['message']}"
+    message = call.reply["choices"][0].get("message") or {}
+    tools = json.dumps(message["tool_calls"], ensure_ascii=False) if message.get("tool_calls") else ""
+    return "\n".join(filter(None, (text_of(message.get("content")), tools, call.problem and f"[{call.problem}]")))
+
+
+def _working(key: AnswerKey, gold: Gold, marked: QuestionVerdict, rules: metric.Rules) -> str:
+    if not gold.answerable:
+        chosen = metric.chosen_option(key, gold, marked.answer) if rules == "harbor" else marked.answer
+        read = "" if chosen.strip().lower() == marked.answer.strip().lower() else f' It reads as the option "{chosen}".'
+        return f"{marked.rule}.{read} The answer {'declines' if marked.declined else 'does not decline'}."
+    if marked.declined and rules == "open":
+        return f"{marked.rule}."
+    given, wanted = metric.tokens(marked.answer), metric.tokens(metric.scored_gold(gold))
+    shared = " ".join((given & wanted).elements()) or "none"
+    return f"{marked.rule}. Tokens in the answer: {given.total()}; in the gold: {wanted.total()}; in both: {shared}."

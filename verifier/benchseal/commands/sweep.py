@@ -1,0 +1,76 @@
+"""Retrieval alone: run a memory in its sandbox with no language model, and score the ids that it recalls."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from benchseal.errors import UsageError
+from benchseal.execution.harness.harness import harness_sha256
+from benchseal.execution.harness.needs import check_needs
+from benchseal.gateway.gateway import Gateway
+from benchseal.model import RunSpec, Usage
+from benchseal.running.live import attempt_live
+from benchseal.running.plan import Plan, plan_run
+from benchseal.scoring.failures import Made, count_failures
+from benchseal.scoring.report import Failures
+from benchseal.scoring.retrieval import Retrieval, measure_retrieval, random_retrieval
+from benchseal.scoring.summary import signature
+
+_FIXED_SETTINGS = ("top_k", "reader")
+
+
+@dataclass(frozen=True)
+class Sweep:
+    memory: str
+    signature: str
+    complete: bool  # every question was put to the memory and came back
+    retrieval: Retrieval | None  # None after an outage or a failed ingest, or when the hits carry no source ids
+    random: Retrieval
+    failures: Mapping[str, str]  # by task
+    failed: Failures
+    measured: bool  # every conversation was ingested, and there was no outage
+    usage: Usage
+
+
+def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
+    """One retrieval at the largest k serves them all."""
+    plan = _plan(spec, max(ks))
+    keys = plan.exam.keys
+    random = random_retrieval(keys, ks, "session" if plan.harness.settings["unit"] == "session" else "turn")
+    gateway = Gateway(plan.spec)
+    results = attempt_live(plan, keys, gateway, "Retrieving")
+    pairs = zip(keys, results, strict=True)
+    attempts = [Made(key, each.attempt, each.outputs) for key, each in pairs if each.attempt.status == "measured"]
+    failed = count_failures(attempts)
+    # An ingest may fail only because a sweep gives it no language model, so that proves no zero.
+    measured = len(attempts) == len(keys) and "ingest" not in failed.by_cause
+    # A hit may name many sources, and the last column should show all that the reader would get.
+    longest = max((len(ids) for made in attempts for ids in made.rankings.values()), default=0)
+    cutoffs = [*ks, longest] if longest > max(ks) else ks
+    retrieval = measure_retrieval([(made.key, made.rankings) for made in attempts], cutoffs) if measured else None
+    failures = {result.attempt.task_id: reason for result in results if (reason := result.attempt.reason)}
+    memory, complete = plan.harness.memory or "", measured and not failed.questions
+    return Sweep(memory, _signature(plan), complete, retrieval, random, failures, failed, measured, gateway.usage)
+
+
+def _plan(spec: RunSpec, top_k: int) -> Plan:
+    if fixed := [name for name in _FIXED_SETTINGS if name in spec.settings]:
+        raise UsageError(f"A sweep sets {fixed[0]} itself. Drop --set {fixed[0]}, and give the depths with --k.")
+    settings = {**spec.settings, "top_k": top_k, "reader": "none"}
+    plan = plan_run(spec.model_copy(update={"harness": "memory", "settings": settings}))
+    access = replace(plan.access, chat=None)  # even if the environment names a model
+    check_needs(plan.harness, access, plan.sandbox)
+    return replace(plan, access=access)
+
+
+def _signature(plan: Plan) -> str:
+    harness = plan.harness
+    reading = ("prompt", "instructions", "reader")
+    settings = (f"{name}={value}" for name, value in sorted(harness.settings.items()) if name not in reading)
+    recipe = {
+        "harness": f"{harness.name}@{harness_sha256(harness)[:12]}",
+        "memory": harness.memory,
+        "settings": ",".join(settings),
+        "embedding": plan.spec.embedding_model,
+        "sandbox": plan.sandbox,
+    }
+    return signature(plan.exam, {name: value for name, value in recipe.items() if value})

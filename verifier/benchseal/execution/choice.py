@@ -1,0 +1,102 @@
+"""Pick the best sandbox that there is, and never run a stranger's code without one unasked."""
+
+import os
+from collections.abc import Callable, Collection
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from benchseal.errors import UsageError
+from benchseal.execution.sandboxes.bubblewrap.mounts import INSTALL_LINE, find_bwrap
+from benchseal.execution.sandboxes.bubblewrap.sandbox import open_bubblewrap
+from benchseal.execution.sandboxes.plain import open_plain
+from benchseal.execution.sandboxes.protocol import Limits, Sandbox, SandboxError
+from benchseal.model import Harness, RunSpec, SandboxName
+
+REAL_SANDBOXES: tuple[SandboxName, ...] = ("bwrap", "docker")  # the better one first
+
+
+@dataclass(frozen=True)
+class Choice:
+    sandbox: SandboxName
+    slots: int | None = None  # how many sandboxes a remote cluster has room for
+
+
+def obstacle(name: SandboxName) -> str | None:
+    """Why a sandbox cannot be used here, or None if it can."""
+    try:
+        if name == "bwrap":
+            find_bwrap()
+        elif name == "docker":
+            from benchseal.execution.sandboxes.docker.engine import connect
+
+            connect().close()
+    except SandboxError as error:
+        return str(error)
+    return None
+
+
+def has_dask() -> bool:
+    return all(map(find_spec, ("distributed", "cryptography")))
+
+
+def choose_sandbox(spec: RunSpec, harness: Harness) -> Choice:
+    if harness.image and spec.sandbox not in ("auto", "docker"):
+        raise UsageError(f"The harness {harness.name} names an image, so it needs --sandbox docker.")
+    if spec.cluster:
+        _check_cluster(spec)
+    if spec.cluster and spec.cluster != "local":
+        from benchseal.execution.cluster.survey import survey
+
+        found = survey(spec.cluster)
+        return Choice(_best(spec, harness, found.obstacles.get), found.slots)
+    return Choice(_best(spec, harness, obstacle))
+
+
+def _check_cluster(spec: RunSpec) -> None:
+    if spec.sandbox == "none":
+        raise UsageError("Workers run a harness only in a sandbox. Leave out --sandbox none, or --cluster.")
+    if not has_dask():
+        raise UsageError("--cluster needs Dask. In a clone of benchseal, run: pip install '.[cluster]'")
+
+
+def _best(spec: RunSpec, harness: Harness, obstacle_to: Callable[[SandboxName], str | None]) -> SandboxName:
+    if spec.sandbox != "auto" or harness.image:
+        name: SandboxName = "docker" if spec.sandbox == "auto" else spec.sandbox
+        if problem := obstacle_to(name):
+            raise SandboxError(problem)
+        return name
+    if not (problem := obstacle_to("bwrap")):
+        return "bwrap"
+    if not (no_docker := obstacle_to("docker")):
+        return "docker"
+    if spec.cluster:
+        raise SandboxError(f"The workers have no sandbox in common.\n{problem}\n{no_docker}")
+    if os.name != "posix":
+        raise SandboxError(f"On Windows a harness runs only in Docker or WSL. {no_docker}")
+    if harness.bundled:
+        return "none"
+    raise UsageError(
+        f"There is no sandbox here, and {harness.name} holds code that is not benchseal's own. "
+        f"{problem if INSTALL_LINE in problem else INSTALL_LINE}\n"
+        "Or start Docker. To run code that you trust as a plain process, give --sandbox none."
+    )
+
+
+def open_sandbox(
+    name: SandboxName, harness: Harness, caps: Limits, private: Collection[Path] = (), cluster: str | None = None
+) -> AbstractAsyncContextManager[Sandbox]:
+    """`private` folders stay out of sight even where they lie inside a system folder."""
+    if cluster:
+        from benchseal.execution.cluster.messages import Assignment
+        from benchseal.execution.cluster.sandbox import open_cluster
+
+        return open_cluster(cluster, Assignment(name, harness, caps, tuple(private)))
+    if name == "docker":
+        from benchseal.execution.sandboxes.docker.sandbox import open_docker
+
+        return open_docker(harness, caps)
+    if name == "none":
+        return open_plain(harness, caps, private)
+    return open_bubblewrap(harness, caps, private)

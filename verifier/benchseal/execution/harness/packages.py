@@ -1,0 +1,127 @@
+"""Install requirements into a cached folder of their own. Wheels only: installing runs none of their code."""
+
+import json
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchseal.base import console, locations, storage
+from benchseal.errors import BenchsealError, UsageError
+from benchseal.execution.harness import wheels
+from benchseal.execution.harness.interpreters import Interpreter
+from benchseal.model import Harness
+
+NO_DEPS = "no-deps"  # `name[no-deps]==1` leaves out a package's own dependencies, for when their pins cannot be met
+
+_PIP_INSTALL = ("install", "--only-binary=:all:", "--no-input", "--no-user", "--progress-bar=off")
+_PIP_SETTINGS = {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1", "PIP_ROOT_USER_ACTION": "ignore"}
+_LINES_OF_ERROR = 12
+
+
+@dataclass(frozen=True)
+class Platform:
+    """A Linux with CPython that is not this machine's, such as a container image."""
+
+    python_version: str  # "3.12"
+    machine: str  # as `uname -m` prints it
+    glibc: tuple[int, int] | None = (2, 28)  # None for musl
+
+    def pip_options(self) -> list[str]:
+        if self.glibc is None:
+            systems = ["musllinux_1_2", "musllinux_1_1"]
+        else:
+            systems = [*(f"manylinux_2_{minor}" for minor in range(self.glibc[1], 4, -1)), "manylinux2014"]
+        platforms = [f"--platform={system}_{self.machine}" for system in systems]
+        return [f"--python-version={self.python_version}", "--implementation=cp", *platforms]
+
+    def is_our_python(self) -> bool:
+        return self.python_version.split(".")[:2] == list(platform.python_version_tuple()[:2])
+
+
+def install_packages(harness: Harness, target: Interpreter | Platform) -> Path | None:
+    """The folder to put on PYTHONPATH. It appears whole or not at all, so two runs may install at once."""
+    if not harness.requirements:
+        return None
+    local = {line: _local_wheel(harness, line) for line in harness.requirements if wheels.is_path(line)}
+    wanted = sorted(storage.sha256(local[line]) if line in local else line for line in harness.requirements)
+    name = storage.sha256(json.dumps([wanted, repr(target), sys.platform, platform.machine()]))[:16]
+    folder = locations.cache() / "packages" / name
+    if not folder.is_dir():
+        try:
+            _install(harness, local, target, folder)
+        except OSError as error:
+            if not folder.is_dir():  # else another run was first
+                raise storage.cannot_write(folder, error) from error
+    return folder
+
+
+def _local_wheel(harness: Harness, line: str) -> bytes:
+    file = harness.files.get(line.removeprefix("./"))
+    if file is None or not line.endswith(".whl"):
+        raise UsageError(f"The requirement '{line}' is not a wheel among the harness's files. Put the wheel there.")
+    wheels.read_metadata(file.content, line)
+    return file.content
+
+
+def _install(harness: Harness, local: dict[str, bytes], target: Interpreter | Platform, folder: Path) -> None:
+    named = [wheels.parse_requirement(line) for line in harness.requirements if line not in local]
+    console.say(f"Installing {', '.join(harness.requirements)} (once, into {folder})")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as name:
+        scratch = Path(name)
+        for line, content in local.items():
+            storage.write(scratch / "wheels" / Path(line).name, content)
+        whole = [f"./wheels/{Path(line).name}" for line in local] + [str(r) for r in named if NO_DEPS not in r.extras]
+        alone = [str(requirement) for requirement in named if NO_DEPS in requirement.extras]
+        (scratch / "site").mkdir()
+        for options, lines in (([], whole), (["--no-deps"], alone)):
+            if lines:
+                _run([*_pip(target), "--target=site", *options, "--", *lines], scratch)
+        (scratch / "site").chmod(0o755)
+        (scratch / "site").rename(folder)
+
+
+def _pip(target: Interpreter | Platform) -> list[str]:
+    pip = [sys.executable, "-P", "-m", "pip"]
+    if isinstance(target, Interpreter):
+        return [*pip, f"--python={target.path}", *_PIP_INSTALL, "--compile"]
+    return [*pip, *_PIP_INSTALL, *target.pip_options(), "--compile" if target.is_our_python() else "--no-compile"]
+
+
+def _run(command: Sequence[str], scratch: Path) -> None:
+    """Run pip with the user's own configuration, which is where a private index and its credentials belong."""
+    last: deque[str] = deque(maxlen=_LINES_OF_ERROR)
+    with (
+        console.progress("Installing", 2) as advance,
+        subprocess.Popen(
+            command,
+            cwd=scratch,
+            env={**os.environ, **_PIP_SETTINGS, "TMPDIR": str(scratch)},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            errors="replace",
+            umask=0o022,  # the sandbox is another user
+        ) as pip,
+    ):
+        for line in pip.stdout or ():
+            if line.startswith("ERROR") and not any(seen.startswith("ERROR") for seen in last):
+                last.clear()
+            if line.strip():
+                last.append(re.sub(r"://[^/\s]*@", "://", line.rstrip())[:300])
+            if line.startswith(("Collecting", "Installing")):
+                advance(line.startswith("Installing"), line.partition(" (")[0].strip()[:60])
+    if pip.returncode:
+        said = "\n".join(f"  {line}" for line in last)
+        raise BenchsealError(
+            f"Cannot install the requirements. pip said:\n{said}\n"
+            "Check the names, the network and pip's index. Only wheels are installed: for a package that has none, "
+            "build one with `pip wheel` and give its path."
+        )

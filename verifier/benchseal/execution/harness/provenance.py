@@ -1,0 +1,32 @@
+"""Tell which of a harness's files are benchseal's own, and so may change with an upgrade."""
+
+from collections.abc import Collection, Mapping
+from functools import cache
+from pathlib import Path
+
+from benchseal.base import locations
+from benchseal.base.storage import sha256
+from benchseal.execution.harness.harness import MANIFEST, bundled_names, read_folder
+from benchseal.execution.harness.memories import CHOSEN
+from benchseal.model import SourceFile
+
+
+def bundled_files(files: Mapping[str, SourceFile]) -> tuple[str, ...]:
+    return _among(files, _bundled_hashes())
+
+
+def bundled_in_first_release(files: Mapping[str, SourceFile]) -> tuple[str, ...]:
+    """Its runs do not say which files were bundled, so their hashes are kept here."""
+    return _among(files, Path(__file__).with_name("first_release.txt").read_text(encoding="ascii").split()[::2])
+
+
+@cache
+def _bundled_hashes() -> frozenset[str]:
+    folders = (read_folder(locations.HARNESSES / name) for name in bundled_names())
+    return frozenset(sha256(file.content) for folder in folders for file in folder.values())
+
+
+def _among(files: Mapping[str, SourceFile], hashes: Collection[str]) -> tuple[str, ...]:
+    names = {name for name, file in files.items() if sha256(file.content) in hashes}
+    # `with_memory` writes the manifest, from the bundled one and from what the memory declares.
+    return tuple(sorted(names | {MANIFEST} if CHOSEN in files and "main.py" in names else names))

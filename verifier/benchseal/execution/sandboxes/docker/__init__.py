@@ -1,0 +1,1 @@
+"""The sandbox that runs in a container."""

@@ -1,0 +1,1 @@
+"""One stream to a sandbox that is elsewhere, which carries its files and its connections."""

@@ -1,0 +1,1 @@
+"""Order and mark requests so that a provider's prompt cache serves them."""

@@ -1,0 +1,204 @@
+"""One attempt's line to the gateway: what it may call, and its own record."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from math import inf
+
+from benchseal.gateway.calls import CHAT, EMBEDDINGS, REFUSED, Call, Json, OutageError, Reply
+from benchseal.gateway.clock import Clock
+from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.proof import FailedCalls, Failure, Proof
+from benchseal.gateway.providers.provider import Provider, find_provider
+from benchseal.gateway.record import Phase, Record
+from benchseal.gateway.services import Service, ServiceRequest, find_service
+from benchseal.model import RunSpec
+
+_GRACE_SECONDS = 10
+# With these a provider would call another model, fetch from the web, or bill at a rate that no budget foresees.
+_FORBIDDEN_FIELDS = (
+    "models",
+    "route",
+    "plugins",
+    "web_search_options",
+    "data_sources",
+    "mcp_servers",
+    "service_tier",
+    "audio",
+    "prediction",
+)
+
+
+@dataclass(frozen=True)
+class Access:
+    """All that a harness may reach."""
+
+    chat: Provider | None = None
+    embedding: Provider | None = None
+    services: tuple[Service, ...] = ()
+    concurrency: int = 32
+
+    @classmethod
+    def of(cls, spec: RunSpec) -> "Access":
+        services = tuple(find_service(name, url) for name, url in spec.services.items())
+        return cls(
+            find_provider(spec.model), find_provider(spec.embedding_model, "EMBEDDING"), services, spec.concurrency
+        )
+
+    @property
+    def providers(self) -> list[Provider]:
+        return [provider for provider in (self.chat, self.embedding) if provider]
+
+    def lacks(self, model: str | None, embedding_model: str | None, services: Iterable[str]) -> list[str]:
+        """The flags that are missing to run again what ran with these."""
+        models = (("--model", model, self.chat), ("--embedding-model", embedding_model, self.embedding))
+        given = {service.name for service in self.services}
+        return [
+            *(f"{flag} {name}" for flag, name, provider in models if name and not provider),
+            *(f"--service {name}=URL" for name in services if name not in given),
+        ]
+
+
+class Line:
+    def __init__(
+        self, gateway: Gateway, access: Access, record: Record, phase: Phase = "answer", proof: Proof | None = None
+    ) -> None:
+        """Judges and replays have no `proof`, since they decide nothing about a harness's failures."""
+        self.gateway, self.access, self.record, self.proof = gateway, access, record, proof
+        self.failed_calls = FailedCalls()
+        self.phase = phase
+        self.clock = Clock(inf)
+        self.failure: str | None = None
+        self._failed = asyncio.Event()
+        self._closed = False
+        self._open: dict[object, tuple[Call, asyncio.Task[Reply]]] = {}
+
+    def ask(self, route: str, request: Json) -> Awaitable[Reply]:
+        """Identical requests share one reply, whether it is on record or on its way."""
+        provider = self.access.chat if route == CHAT else self.access.embedding
+        if provider is None or request.get("model") != provider.model:
+            allowed = f"only {provider.model}" if provider else "no model there (see --model and --embedding-model)"
+            return self.refuse(
+                403, f"The model {str(request.get('model'))[:80]} is not allowed at {route}: this run allows {allowed}."
+            )
+        if forbidden := _forbidden_in(request):
+            return self.refuse(403, f"'{forbidden}' is not allowed: a harness gets the run's model and nothing else.")
+        call = Call.of_request(route, request)
+        return self._answer(call, call.sha256, lambda: self.gateway.send(call, provider), self.record.find(call))
+
+    def relay(self, service: Service, request: ServiceRequest) -> Awaitable[Reply]:
+        """A store has state, so its calls are recorded but always made."""
+        call = Call.of_bytes(f"services/{service.name} {request.method} {request.target}", request.body)
+        return self._answer(call, object(), lambda: self.gateway.relay(call, service, request))
+
+    def refuse(self, status: int, message: str) -> Awaitable[Reply]:
+        call, reply = (
+            Call.of_bytes(REFUSED, message.encode()),
+            Reply.error(status, "not_allowed", message, "not_allowed"),
+        )
+
+        async def refusal() -> Reply:
+            return reply
+
+        return self._answer(call, call.sha256, refusal, self.record.find(call))
+
+    def fail(self, reason: str) -> None:
+        self.failure = self.failure or reason
+        self._failed.set()
+
+    async def stay_open(self) -> None:
+        """Returns once the attempt can no longer be measured. However this ends, nothing is sent afterwards."""
+        waits = [asyncio.ensure_future(event.wait()) for event in (self._failed, self.gateway.stopped)]
+        try:
+            await asyncio.wait(waits, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for wait in waits:
+                wait.cancel()
+            self._closed = True
+            self.drop_waiting()
+        self.fail(self.gateway.stop_reason or "")
+
+    def drop_waiting(self) -> None:
+        """Nobody waits for the open calls any more, so those that have not gone out never will."""
+        for call, task in self._open.values():
+            call.abandoned = True
+            if call.route in (CHAT, EMBEDDINGS):
+                self.failed_calls.add(Failure(call.route, "unanswered"))
+            if not call.in_flight:
+                task.cancel()
+
+    async def close(self, grace: float = _GRACE_SECONDS) -> None:
+        """Send nothing more. Calls that are already being paid for get a moment to be recorded."""
+        self._closed = True
+        self.drop_waiting()
+        tasks = [task for _, task in self._open.values()]
+        try:
+            if tasks:
+                await asyncio.wait(tasks, timeout=grace)
+        finally:
+            for task in tasks:
+                task.cancel()
+            self.record.close()
+
+    async def _answer(
+        self, call: Call, key: object, send: Callable[[], Awaitable[Reply]], recorded: Reply | None = None
+    ) -> Reply:
+        if recorded:
+            return recorded
+        if self._closed or self.failure:
+            raise OutageError(self.failure or "The attempt is over.")
+        if key not in self._open:
+            self._open[key] = call, asyncio.ensure_future(self._send_and_record(call, send))
+            self._open[key][1].add_done_callback(lambda task: self._forget(key, task))
+        return await asyncio.shield(self._open[key][1])
+
+    async def _send_and_record(self, call: Call, send: Callable[[], Awaitable[Reply]]) -> Reply:
+        phase, clock = self.phase, self.clock
+        call.charge = partial(self.record.add_charge, phase)
+        try:
+            with clock.waiting():
+                reply = await send()
+                clock.charge(reply.seconds)
+            if reply.objection and self.proof:
+                raise (OutageError if self.proof.has_served(call.route) else self.gateway.stop)(reply.objection)
+        except Exception as error:
+            reason = (
+                str(error)
+                if isinstance(error, OutageError)
+                else f"The gateway failed with {error!r}. Please report it."
+            )
+            if not call.abandoned:
+                self.fail(reason)
+            raise OutageError(reason) from error
+        try:
+            self.record.add(call, reply, phase)
+        except OSError as error:
+            reason = f"The record of calls cannot be written: {error.strerror}. Free some space."
+            self.fail(reason)
+            raise self.gateway.stop(reason) from error
+        if self.proof:
+            self.proof.add(call.route, reply, self.failed_calls)
+            if hopeless := self.proof.reason_to_stop(call.route):
+                self.gateway.stop(hopeless)
+        return reply
+
+    def _forget(self, key: object, task: asyncio.Task[Reply]) -> None:
+        del self._open[key]
+        if not task.cancelled():
+            task.exception()  # already kept as `failure`
+
+
+def _forbidden_in(request: Json) -> str | None:
+    tools = request.get("tools") or []
+    if not isinstance(tools, list) or any(
+        not isinstance(tool, dict) or tool.get("type") != "function" for tool in tools
+    ):
+        return "a tool that is not a function"
+    for message in request.get("messages") or ():
+        for part in message["content"] if isinstance(message.get("content"), list) else ():
+            image = part.get("image_url") if isinstance(part, dict) else None
+            is_inline = isinstance(image, dict) and str(image.get("url")).startswith("data:")
+            if not isinstance(part, dict) or not (part.get("type") in ("text", "refusal") or is_inline):
+                return "content that is neither text nor an inline image"
+    return next((name for name in _FORBIDDEN_FIELDS if request.get(name) not in (None, "auto", "default")), None)

@@ -1,0 +1,1 @@
+"""What differs between providers: addresses, keys, dialects, faults and prices."""

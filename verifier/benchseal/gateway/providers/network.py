@@ -1,0 +1,78 @@
+"""One HTTP exchange with the outside, limited in time and size, with secrets taken out of whatever comes back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from urllib.request import getproxies, proxy_bypass
+
+import aiohttp
+from yarl import URL
+
+from benchseal import limits
+from benchseal.gateway.deadlines import Deadlines
+from benchseal.gateway.providers.faults import Passing
+
+_CONNECTING = aiohttp.ClientTimeout(sock_connect=10)
+_SHORTEST_SECRET = 6  # local servers take placeholders such as "none", which are ordinary words
+
+
+@dataclass(frozen=True)
+class Response:
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
+
+
+class GivenUp(Passing):
+    """The reply took too long or grew too large. The provider may bill it all the same."""
+
+
+class Network:
+    def __init__(self, call_timeout: float, concurrency: int) -> None:
+        self._session: aiohttp.ClientSession | None = None
+        self._deadlines = Deadlines(call_timeout, concurrency)
+
+    async def exchange(
+        self, method: str, url: URL, headers: Mapping[str, str], body: bytes, secret: str
+    ) -> Response | Passing:
+        """Redirects are not followed: they would carry the secret to a host that the user did not name."""
+        self._session = self._session or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0), timeout=_CONNECTING, cookie_jar=aiohttp.DummyCookieJar()
+        )
+        most = limits.EMBEDDINGS_REPLY_BYTES if url.path.endswith("/embeddings") else limits.REPLY_BYTES
+        received = bytearray()
+        try:
+            async with (
+                self._deadlines.waiting_for(url.raw_authority),
+                self._session.request(
+                    method,
+                    url,
+                    headers=headers,
+                    data=body or None,
+                    allow_redirects=False,
+                    proxy=_proxy(url.scheme, url.host),
+                ) as response,
+            ):
+                async for piece in response.content.iter_any():
+                    received += piece
+                    if len(received) > most:
+                        return GivenUp(f"a reply of over {limits.in_words(most)}")
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            return Passing(f"no connection: {getattr(error, 'strerror', None) or 'timed out'}", unreachable=True)
+        except TimeoutError:
+            return GivenUp(f"no reply within {self._deadlines.seconds:g} s; raise --call-timeout if it is only slow")
+        except (aiohttp.ClientError, OSError) as error:
+            return Passing(f"the connection broke: {type(error).__name__}")
+        content = bytes(received)
+        if len(secret) >= _SHORTEST_SECRET:
+            content = content.replace(secret.encode(), b"[key]")
+        return Response(response.status, response.headers, content)
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+
+
+@cache
+def _proxy(scheme: str, host: str) -> str | None:
+    return None if host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(host) else getproxies().get(scheme)

@@ -1,0 +1,97 @@
+"""Dollars for tokens, from an offline table that the user can override. An unknown price is None, never 0."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+
+from pydantic import Field, RootModel
+
+from benchseal.base.config import load_yaml, validate
+from benchseal.gateway.providers.provider import Provider
+from benchseal.model import Value
+
+_BAND = 16_000
+
+
+@dataclass(frozen=True)
+class Tokens:
+    """Cache reads and writes are parts of the prompt."""
+
+    prompt: int
+    completion: int
+    cached: int = 0
+    written: int = 0
+
+
+class Price(Value):
+    """US dollars for a million tokens, and for each call."""
+
+    input: float = Field(ge=0)
+    output: float = Field(0, ge=0)
+    cached_input: float | None = Field(None, ge=0)
+    cache_write: float | None = Field(None, ge=0)
+    call: float = Field(0, ge=0)
+
+    def of(self, tokens: Tokens) -> float:
+        return (
+            self.call
+            + (
+                (tokens.prompt - tokens.cached - tokens.written) * self.input
+                + tokens.cached * (self.input if self.cached_input is None else self.cached_input)
+                + tokens.written * (self.input if self.cache_write is None else self.cache_write)
+                + tokens.completion * self.output
+            )
+            / 1e6
+        )
+
+
+class Prices:
+    def __init__(self, path: Path | None = None) -> None:
+        self._own: dict[str, Price] = {}
+        if path:
+            document, line_of = load_yaml(path)
+            self._own = validate(document, RootModel[dict[str, Price]], str(path), line_of).root
+
+    def cost(self, provider: Provider, tokens: Tokens) -> float | None:
+        if provider.backend == "mock":
+            return 0.0
+        price = self._own.get(provider.model) or _listed_price(provider.model, provider.vendor, tokens.prompt)
+        return price.of(tokens) if price else None
+
+    def worst_cost(self, provider: Provider, request_bytes: int, completion: int) -> float | None:
+        """No tokenizer makes more tokens than there are bytes, and a cache write may cost more than plain input."""
+        plain = self.cost(provider, Tokens(request_bytes, completion))
+        written = self.cost(provider, Tokens(request_bytes, completion, written=request_bytes))
+        return None if plain is None or written is None else max(plain, written)
+
+
+def _listed_price(model: str, vendor: str | None, prompt: int) -> Price | None:
+    """Asking the table about every call would cost more CPU than the call, and rates rise with length only rarely."""
+    start = prompt // _BAND * _BAND
+    lowest, highest = _rates(model, vendor, start or 1), _rates(model, vendor, start + _BAND)
+    return lowest if lowest == highest else _rates(model, vendor, prompt or 1)
+
+
+@cache
+def _rates(model: str, vendor: str | None, prompt: int) -> Price | None:
+    from genai_prices import Usage, calc_price
+
+    def dollars(**tokens: int) -> Decimal:
+        return calc_price(Usage(**tokens), model, provider_id=vendor).total_price
+
+    def rate(amount: Decimal) -> float:
+        return float(amount * 1_000_000 / prompt)
+
+    try:
+        fee, plain = dollars(input_tokens=0), dollars(input_tokens=prompt)
+    except LookupError:
+        # An unknown server is priced by the model's name, which does not lead the table to OpenAI's embeddings.
+        return None if vendor else _rates(model, "openai", prompt)
+    return Price(
+        input=rate(plain - fee),
+        cached_input=rate(dollars(input_tokens=prompt, cache_read_tokens=prompt) - fee),
+        cache_write=rate(dollars(input_tokens=prompt, cache_write_tokens=prompt) - fee),
+        output=rate(dollars(input_tokens=prompt, output_tokens=prompt) - plain),
+        call=float(fee),
+    )

@@ -1,0 +1,1 @@
+"""Check what a file claims against its own rows and the dataset."""

@@ -1,0 +1,140 @@
+"""Checks on the answers themselves, for any result. docs/verifying.md says how the thresholds were set."""
+
+import string
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from rapidfuzz.distance import OSA
+
+from benchseal.benchmarks.keys import Category
+from benchseal.benchmarks.locomo.metric import scored_gold
+from benchseal.datasets.errata import load_errata
+from benchseal.imported.questions import Slot, plain, words
+from benchseal.imported.report import Finding, finding, quote
+from benchseal.scoring.verdict import Exam, Verdict
+
+_FEWEST_CASES = 5
+_LONG_GOLD_WORDS = 6
+_LONG_GOLD_SHARE = 0.15
+_KNOWN_ERROR_SHARE = 0.3
+_FEWEST_TYPOS = 3
+_STUFFED_PARTS = 12
+_STUFFED_WORDS_PER_PART = 3
+_STUFFED_SHARE = 0.03
+_NOT_LETTERS = (string.punctuation + string.whitespace).encode()
+
+
+@dataclass(frozen=True)
+class Given:
+    slot: Slot
+    answer: str
+    score: float
+
+    @property
+    def copies_gold(self) -> bool:
+        gold = self.slot.gold
+        could_be = self.score > 0 and len(self.answer) < 2 * len(gold.answer) + 10
+        return could_be and plain(self.answer) in (plain(gold.answer), plain(scored_gold(gold)))
+
+    @property
+    def evidence(self) -> str:
+        return f"{self.slot.id}: {quote(self.answer)}"
+
+
+def audit_answers(exam: Exam, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
+    slots = {(key.task_id, gold.index): Slot(key, gold) for key in exam.keys for gold in key.golds if gold.answerable}
+    # A question counts once, by its best trial.
+    best: dict[Slot, Given] = {}
+    for verdict in verdicts:
+        for question in verdict.questions:
+            slot = slots.get((verdict.task_id, question.index))
+            if slot and (slot not in best or question.score > best[slot].score):
+                best[slot] = Given(slot, question.answer, question.score)
+    yield from _gold_matches(list(best.values()), load_errata(exam.dataset) or ())
+    yield from _comma_stuffing([given for given in best.values() if given.slot.gold.category is Category.MULTI_HOP])
+
+
+def _gold_matches(answers: list[Given], wrong_golds: Collection[tuple[str, int]]) -> Iterator[Finding]:
+    copies = [given for given in answers if given.copies_gold]
+    if not copies:
+        return
+    unsaid = _in_own_words(answers)
+    signs = {
+        "long golds that the conversation does not contain": _often(unsaid, _LONG_GOLD_SHARE),
+        "golds that the public audit found wrong": _often(
+            [given for given in answers if (given.slot.key.task_id, given.slot.gold.index) in wrong_golds],
+            _KNOWN_ERROR_SHARE,
+        ),
+    }
+    facts = [f"{len(cases)} of {size} {kind}" for kind, (cases, size) in signs.items() if cases]
+    shown = [cases for cases, _ in signs.values()]
+    typos = {word: given for given in copies for word in _typos(given.slot)}
+    if len(typos) >= (1 if facts else _FEWEST_TYPOS):
+        facts.append(f"spellings that only the golds have ({', '.join(list(typos)[:5])})")
+        shown.insert(0, list(typos.values()))
+    if facts:
+        yield finding(
+            "gold-matches",
+            f"{len(copies):,} of {len(answers):,} answers are the gold word for word, among them {'; '.join(facts)}.",
+            len(copies),
+            dict.fromkeys(given.evidence for cases in shown for given in cases[:2]),
+        )
+
+
+def _often(answers: list[Given], share: float) -> tuple[list[Given], int]:
+    """The copies among the answers, if they are more than this share of them."""
+    copies = [given for given in answers if given.copies_gold]
+    return copies if len(copies) >= max(_FEWEST_CASES, share * len(answers)) else [], len(answers)
+
+
+def _in_own_words(answers: list[Given]) -> list[Given]:
+    """Those whose gold is a sentence by the dataset's authors, which nobody could quote from the conversation."""
+    keys = {given.slot.key.task_id: given.slot.key for given in answers}
+    said = {
+        task_id: _letters(" ".join(f"{turn.text} {turn.caption or ''}" for turn in key.conversation.turns))
+        for task_id, key in keys.items()
+    }
+    return [
+        given
+        for given in answers
+        if given.slot.gold.category is not Category.TEMPORAL
+        and len(words(gold := scored_gold(given.slot.gold))) >= _LONG_GOLD_WORDS
+        and _letters(gold) not in said[given.slot.key.task_id]
+    ]
+
+
+def _letters(text: str) -> bytes:
+    """Quicker than `plain`, for whole conversations."""
+    return text.encode().lower().translate(None, _NOT_LETTERS)
+
+
+def _typos(slot: Slot) -> list[str]:
+    """The words of a gold that are one slip away from a word of its evidence, and that nobody says."""
+    turns = slot.key.conversation.turns
+    cited = {word for turn in turns if turn.id in slot.gold.evidence for word in words(turn.text) if len(word) > 5}
+    return [
+        word
+        for word in words(slot.gold.answer)
+        if word.isalpha()
+        and word not in cited
+        and any(word[-1] == other[-1] and OSA.distance(word, other) == 1 for other in cited)
+        and not any(word in turn.text.casefold() for turn in turns)
+    ]
+
+
+def _comma_stuffing(multi_hop: list[Given]) -> Iterator[Finding]:
+    stuffed = [given for given in multi_hop if _is_stuffed(given)]
+    if len(stuffed) >= max(3, _STUFFED_SHARE * len(multi_hop)):
+        mean = sum(given.score for given in stuffed) / len(stuffed)
+        yield finding(
+            "comma-stuffing",
+            f"{len(stuffed):,} of {len(multi_hop):,} multi-hop answers list {_STUFFED_PARTS} or more short items "
+            f"between commas, and score {mean:.3f}. The metric takes the best item and does not count the wrong ones.",
+            len(stuffed),
+            (f"{given.evidence} ({given.answer.count(',') + 1:,} items)" for given in stuffed),
+        )
+
+
+def _is_stuffed(given: Given) -> bool:
+    short = sum(0 < len(part.split()) <= _STUFFED_WORDS_PER_PART for part in given.answer.split(","))
+    return short >= max(_STUFFED_PARTS, 3 * (given.slot.gold.answer.count(",") + 1), given.answer.count(",") * 2 / 3)

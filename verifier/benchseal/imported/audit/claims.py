@@ -1,0 +1,48 @@
+"""Hold a published number against the figures that a result gives."""
+
+import re
+from decimal import Decimal
+
+from benchseal.errors import UsageError
+from benchseal.imported.audit.summaries import rounds_to
+from benchseal.imported.report import Claimed, Finding, ForeignReport, finding
+from benchseal.scoring.report import Report
+
+_CLAIM = re.compile(r"\s*([0-9]{0,3}[.,]?[0-9]{1,20})\s*(%?)\s*")
+
+
+def parse_claim(text: str) -> Decimal:
+    """A share that keeps its digits, since they say how closely it must match."""
+    if match := _CLAIM.fullmatch(text):
+        number = Decimal(match[1].replace(",", "."))
+        if number <= 100:
+            return number.scaleb(-2) if match[2] or number > 1 else number
+    raise UsageError(f"--claim '{text}' is not a score. Write it as 0.925 or 92.5%.")
+
+
+def check_claim(claim: Decimal, report: Report, claimed: Claimed) -> tuple[Claimed, list[Finding]]:
+    figures = _figures(report, claimed)
+    matches = next((name for name, value in figures.items() if rounds_to(value, claim)), None)
+    claimed = claimed.model_copy(update={"claim": float(claim), "claim_matches": matches})
+    if matches:
+        return claimed, []
+    nearest_first = sorted(figures.items(), key=lambda figure: abs(figure[1] - float(claim)))
+    evidence = (f"{name} is {value:.4f}" for name, value in nearest_first)
+    return claimed, [finding("claim-mismatch", f"No figure of this result gives the claimed {claim}.", 1, evidence)]
+
+
+def _figures(report: Report, claimed: Claimed) -> dict[str, float]:
+    """A stored summary is not among them: it is a claim itself."""
+    figures = {
+        "the question-micro mean": report.question_micro_mean,
+        "the conversation mean": report.conversation_mean,
+        f"the F1 over {report.answerable.questions:,} answerable questions": report.answerable.mean,
+        "the accuracy by the file's own verdicts": claimed.stored_accuracy,
+        "the accuracy by the majority of the file's own verdicts": claimed.stored_majority_accuracy,
+        "the accuracy by the file's own verdicts on answerable questions": claimed.stored_answerable_accuracy,
+        "the mean of the file's own F1 scores": claimed.stored_f1,
+    }
+    figures |= {f"the accuracy by the judge {judge.name}": judge.accuracy for judge in report.judges}
+    if isinstance(report, ForeignReport) and report.coverage and not report.complete:
+        figures[f"the mean over the file's {report.questions:,} aligned rows"] = report.coverage.own_rows.mean
+    return {name: value for name, value in figures.items() if value is not None}

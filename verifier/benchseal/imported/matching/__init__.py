@@ -1,0 +1,1 @@
+"""Tell which question each row answers, and which field holds what."""

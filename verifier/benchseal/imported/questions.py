@@ -1,0 +1,71 @@
+"""Recognise a dataset's questions in text that has been through other people's tools."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from benchseal.benchmarks.keys import AnswerKey, Gold
+from benchseal.benchmarks.locomo.presentation import DATE_HINT, OPTIONS_LEAD
+from benchseal.datasets.dataset import Dataset
+
+_WORD = re.compile(r"[^\W_]+")
+_SUFFIX = re.compile("|".join(r"\s+".join(text.split()[:4]) for text in (DATE_HINT, OPTIONS_LEAD)), re.IGNORECASE)
+_IN_PROMPT = re.compile(r"(?:question|query|\bq)\s*:\s*([^\n?]+)", re.IGNORECASE)
+_PROMPT_TAIL = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Slot:
+    """One question of the dataset, which one row can fill."""
+
+    key: AnswerKey
+    gold: Gold
+
+    @property
+    def id(self) -> str:
+        return f"{self.key.sample_id}/{self.gold.index}"
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def plain(text: str) -> str:
+    """A text without its letter case, punctuation and spacing."""
+    return " ".join(words(text))
+
+
+@lru_cache(maxsize=20_000)
+def bare(question: str) -> str:
+    """A question in plain form, without the suffixes that Harbor and the paper add to it."""
+    return plain(_SUFFIX.split(question, maxsplit=1)[0])
+
+
+class Questions:
+    def __init__(self, dataset: Dataset) -> None:
+        self.dataset = dataset
+        self.slots = [Slot(key, gold) for key in dataset.keys for gold in key.golds]
+
+    @cached_property
+    def _by_text(self) -> dict[str, list[Slot]]:
+        by_text = defaultdict(list)
+        for slot in self.slots:
+            by_text[bare(slot.gold.question)].append(slot)
+        by_text.pop("", None)
+        return by_text
+
+    @cached_property
+    def _shortest(self) -> int:
+        return min(map(len, self._by_text), default=0)
+
+    def find(self, value: object) -> list[Slot]:
+        """The questions that a value is, or that it ends with as a prompt does. One text can be asked twice."""
+        if not isinstance(value, str) or len(value) < self._shortest:
+            return []
+        tail = value[-_PROMPT_TAIL:]
+        if found := self._by_text.get(bare(tail)):
+            return found
+        asked = _IN_PROMPT.findall(tail) if ":" in tail else []
+        return self._by_text.get(bare(asked[-1]), []) if asked else []

@@ -1,0 +1,1 @@
+"""Turn a file of any shape into rows."""

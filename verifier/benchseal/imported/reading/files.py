@@ -1,0 +1,104 @@
+"""Open a result file, whatever its packing, encoding and syntax, as one JSON-like document."""
+
+import gzip
+import io
+import json
+import re
+import zlib
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, TextIO
+
+from benchseal import limits
+from benchseal.base.textfiles import check_nesting, decode, encoding_of, json_faults, read_bytes
+from benchseal.errors import UsageError
+from benchseal.imported.questions import Questions
+from benchseal.imported.reading.shapes import lighten
+from benchseal.imported.reading.tables import read_table
+
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+
+_GZIP_MARK = b"\x1f\x8b"
+_WIDE = re.compile(r"[^\x00-\xff]+")
+_NEXT_VALUE = re.compile(r"[^ \t\n\ufeff]")
+
+
+def suffix_of(path: Path) -> str:
+    return Path(path.name.casefold().removesuffix(".gz")).suffix
+
+
+def read_document(path: Path, questions: Questions) -> Any:
+    """JSON Lines and tables become a list of rows."""
+    name, suffix = str(path), suffix_of(path)
+    stream = _open_text(_unpack(read_bytes(path, limits.RESULTS_BYTES), name), name)
+    start = stream.read(limits.MB).lstrip()
+    stream.seek(0)
+    if not start:
+        raise UsageError(f"{name} is empty. Give a file that holds answers.")
+    if suffix in TABLE_SUFFIXES or not start.startswith(("{", "[")):
+        if rows := read_table(stream, name, questions):
+            return rows
+        if suffix in TABLE_SUFFIXES and not start.startswith(("{", "[")):
+            return []
+        stream.seek(0)
+    return _read_json(stream, name, questions)
+
+
+def _unpack(content: bytes, name: str) -> bytes:
+    if not content.startswith(_GZIP_MARK):
+        return content
+    unpacked = io.BytesIO()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
+            while unpacked.tell() <= limits.RESULTS_BYTES and (chunk := file.read(limits.MB)):
+                unpacked.write(chunk)
+    except (OSError, EOFError, zlib.error) as error:
+        raise UsageError(f"{name} is a damaged gzip file ({error}). Pack it again.") from None
+    if unpacked.tell() > limits.RESULTS_BYTES:
+        limit = limits.in_words(limits.RESULTS_BYTES)
+        raise UsageError(f"{name} unpacks to more than the limit of {limit}. Leave out the fields that are not needed.")
+    return unpacked.getvalue()
+
+
+def _open_text(content: bytes, name: str) -> TextIO:
+    """A stream, because one emoji makes a whole text take four bytes for each character."""
+    stream = io.TextIOWrapper(io.BytesIO(content), encoding_of(content))
+    try:
+        for _ in _chunks(stream):
+            pass
+    except UnicodeError:
+        return _open_text(decode(content, name).encode("utf-8-sig"), name)
+    stream.seek(0)
+    return stream
+
+
+def _chunks(stream: TextIO) -> Iterator[str]:
+    return iter(partial(stream.read, limits.MB), "")
+
+
+def _read_json(stream: TextIO, name: str, questions: Questions) -> Any:
+    decoder = json.JSONDecoder(object_hook=partial(lighten, questions), strict=False)
+    with json_faults(name):
+        try:
+            values = list(_values("".join(map(_escape_wide, _chunks(stream))), decoder))
+        except json.JSONDecodeError:
+            # Escapes shift the columns, so the position comes from the text as it was written.
+            stream.seek(0)
+            values = list(_values(stream.read(), decoder))
+    document = values[0] if len(values) == 1 else values
+    check_nesting(document, name)
+    return document
+
+
+def _escape_wide(chunk: str) -> str:
+    """The same JSON in one byte for each character."""
+    return chunk if chunk.isascii() else _WIDE.sub(lambda match: json.dumps(match[0])[1:-1], chunk)
+
+
+def _values(text: str, decoder: json.JSONDecoder) -> Iterator[Any]:
+    position = 0
+    while start := _NEXT_VALUE.search(text, position):
+        value, position = decoder.raw_decode(text, start.start())
+        yield value

@@ -1,0 +1,152 @@
+"""From the rows of other people's files to an exam, its verdicts and an audited report."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from benchseal.benchmarks.locomo.metric import Rules
+from benchseal.datasets.dataset import Dataset
+from benchseal.errors import UsageError
+from benchseal.imported.audit.rows import audit_rows, misnamed_in_rows
+from benchseal.imported.audit.summaries import check_summary, figures_in, misnamed_in_summary
+from benchseal.imported.audit.tally import Tally
+from benchseal.imported.matching.alignment import Alignment, align
+from benchseal.imported.matching.fields import Fields, choose_fields
+from benchseal.imported.matching.systems import refuse_several_systems
+from benchseal.imported.names import as_answer
+from benchseal.imported.questions import Questions, Slot
+from benchseal.imported.reading.rows import Row, Sheet
+from benchseal.imported.report import Claimed, Coverage, Finding, ForeignReport, NearMatch, RowCounts, finding
+from benchseal.scoring.report import Group, Report
+from benchseal.scoring.summary import mean, summarize, without_overall_means
+from benchseal.scoring.verdict import Exam, Verdict, verify_task
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """One system's rows, from one file or several."""
+
+    name: str
+    sheets: Sequence[Sheet]
+    fields: Fields
+    alignment: Alignment
+
+    @classmethod
+    def of(cls, name: str, sheets: Sequence[Sheet], questions: Questions, prediction: str | None) -> "Foreign":
+        rows = [row for sheet in sheets for row in sheet.rows]
+        question = next((sheet.question_field for sheet in sheets if sheet.rows), None)
+        try:
+            fields = choose_fields(rows, question, questions, prediction) if rows else Fields()
+        except UsageError as error:
+            raise UsageError(f"{name}: {error}") from None
+        alignment = align(rows, fields, questions)
+        refuse_several_systems(name, alignment, fields)
+        return cls(name, sheets, fields, alignment)
+
+
+def has_predictions(sheet: Sheet, questions: Questions, prediction: str | None) -> bool:
+    try:
+        return choose_fields(sheet.rows, sheet.question_field, questions, prediction).prediction is not None
+    except UsageError:
+        # Either the named field is not here, or more than one could hold them.
+        return prediction is None
+
+
+def score_foreign(
+    foreign: Foreign, questions: Questions, rules: Rules, accept_near: bool
+) -> tuple[Exam, list[Verdict], ForeignReport]:
+    alignment, fields, dataset = foreign.alignment, foreign.fields, questions.dataset
+    aligned = alignment.exact | alignment.near if accept_near else alignment.exact
+    exam, verdicts = _mark(dataset, aligned if fields.prediction else {}, fields, rules)
+    read = sum(len(sheet.rows) for sheet in foreign.sheets)
+    claimed, findings = _audit(foreign, questions)
+    summary = summarize(
+        exam, verdicts, foreign.name, {"source": "imported", "matches": "near" if accept_near else "exact"}
+    )
+    complete = exam.questions == len(questions.slots)
+    report = ForeignReport(
+        **dict(summary if complete else without_overall_means(summary)),
+        rows=RowCounts(read=read, aligned=len(aligned), unaligned=read - len(aligned)),
+        fields=fields,
+        near_matches=tuple(
+            NearMatch(question_id=slot.id, question=row.question, accepted=accept_near)
+            for slot, row in alignment.near.items()
+        ),
+        coverage=_coverage(summary, verdicts, questions.slots) if verdicts else None,
+        claimed=claimed,
+        findings=findings,
+        unscored=None if verdicts else _why_unscored(foreign, dataset),
+    )
+    return exam, verdicts, report
+
+
+def _mark(dataset: Dataset, aligned: dict[Slot, Row], fields: Fields, rules: Rules) -> tuple[Exam, list[Verdict]]:
+    answers: dict[str, dict[int, str]] = {key.task_id: {} for key in dataset.keys}
+    for slot, row in aligned.items():
+        answers[slot.key.task_id][slot.gold.index] = as_answer(row.cells.get(fields.prediction or ""))
+    keys = tuple(
+        replace(key, golds=tuple(gold for gold in key.golds if gold.index in given))
+        for key in dataset.keys
+        if (given := answers[key.task_id])
+    )
+    exam = Exam(dataset, keys, rules)
+    return exam, [verify_task(exam, key, answers[key.task_id]) for key in keys]
+
+
+def _coverage(report: Report, verdicts: Sequence[Verdict], slots: Sequence[Slot]) -> Coverage:
+    scores = [question.score for verdict in verdicts for question in verdict.questions]
+    answerable = sum(slot.gold.answerable for slot in slots)
+    earned = (report.answerable.mean or 0) * report.answerable.questions
+    return Coverage(
+        own_rows=Group(questions=len(scores), mean=mean(scores)),
+        all_answerable=Group(questions=answerable, mean=earned / answerable if answerable else None),
+        all_questions=Group(questions=len(slots), mean=sum(scores) / len(slots)),
+    )
+
+
+def _audit(foreign: Foreign, questions: Questions) -> tuple[Claimed, tuple[Finding, ...]]:
+    alignment, fields = foreign.alignment, foreign.fields
+    slot_of = {row: slot for slot, row in alignment.placed}
+    whole = Tally.of(((slot_of.get(row), row) for sheet in foreign.sheets for row in sheet.rows), fields)
+    findings = list(audit_rows(alignment, fields, questions.slots)) if whole.rows else []
+    misnamed = list(misnamed_in_rows(alignment))
+    summary: dict[str, float] = {}
+    for sheet in foreign.sheets:
+        figures = figures_in(sheet.stated, fields)
+        tallies = [whole]
+        if 0 < len(sheet.rows) < whole.rows:
+            tallies.insert(0, Tally.of(((slot_of.get(row), row) for row in sheet.rows), fields))
+        elif not sheet.rows:
+            tallies += whole.by_conversation()
+        if len(sheet.rows) in (0, whole.rows):
+            summary |= {figure.path: figure.value for figure in figures if figure.is_overall and figure.is_share}
+        findings += _in_file(check_summary(figures, tallies), sheet.name if len(foreign.sheets) > 1 else None)
+        misnamed += misnamed_in_summary(sheet.stated, figures, tallies[0])
+    if misnamed := list(dict.fromkeys(misnamed)):
+        message = "Category names stand against other numbers than the dataset's."
+        findings.append(finding("category-names", message, len(misnamed), misnamed))
+    claimed = Claimed(
+        stored_accuracy=whole.mean("accuracy"),
+        stored_majority_accuracy=whole.mean("majority") if len(fields.verdicts) > 1 else None,
+        stored_answerable_accuracy=whole.answerable.mean("accuracy"),
+        stored_f1=whole.mean("f1"),
+        summary=summary,
+    )
+    return claimed, tuple(findings)
+
+
+def _in_file(findings: Iterator[Finding], name: str | None) -> list[Finding]:
+    return [f.model_copy(update={"message": f"{name}: {f.message}"}) if name else f for f in findings]
+
+
+def _why_unscored(foreign: Foreign, dataset: Dataset) -> str:
+    if not foreign.alignment.exact:
+        return (
+            f"{foreign.name} has no rows with the text of a question of {dataset.ref.title}, so it cannot be "
+            "verified. Ask for the per-question results, with each question and its predicted answer, or name "
+            "another dataset with --dataset."
+        )
+    gold = f" '{foreign.fields.gold}' holds the dataset's own gold answers." if foreign.fields.gold else ""
+    return (
+        f"{foreign.name} has no predictions, so it gets no QA score.{gold} "
+        "If a field does hold predicted answers, name it with --prediction-field."
+    )

@@ -1,0 +1,93 @@
+"""Answers whose truth is known, which show what a judge's verdict is worth. All are made from the data by rule."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+
+from benchseal.base.storage import sha256
+from benchseal.benchmarks.keys import AnswerKey, Category, Gold
+from benchseal.benchmarks.locomo.metric import f1, scored_gold
+from benchseal.judging.prompts import Case
+from benchseal.scoring.report import JudgeResult
+from benchseal.scoring.verdict import Exam
+
+RIGHT = "gold answer"
+_MOST_OF_A_KIND = 200
+_WRONG_GUESSES = 3
+_MOST_ACCEPTED, _MOST_ACCEPTED_OF_A_KIND = 0.1, 0.5
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+_MONTH = re.compile(rf"\b({'|'.join(_MONTHS)})\b")
+_YEAR = re.compile(r"\b(19|20)\d\d\b")
+_OPEN_ENDED = re.compile(r"^(before|after|since|by|until)\b", re.IGNORECASE)
+
+
+def control_cases(exam: Exam) -> dict[str, list[Case]]:
+    """By kind. Every kind but RIGHT is wrong. The same exam always gives the same cases."""
+    drawn = sorted(
+        ((exam.dataset.key(key.task_id), gold) for key in exam.keys for gold in key.golds if gold.answerable),
+        key=lambda pair: sha256(f"{pair[0].task_id}/{pair[1].index}"),
+    )
+
+    def made_by(rule: Callable[[AnswerKey, Gold], str | None]) -> list[Case]:
+        made = (Case(gold.question, gold.answer, answer) for key, gold in drawn if (answer := rule(key, gold)))
+        return list(islice(made, _MOST_OF_A_KIND))
+
+    return {
+        RIGHT: made_by(lambda key, gold: gold.answer),
+        "another question's answer": made_by(lambda key, gold: next(_unrelated_answers(key, gold), None)),
+        "shifted date": made_by(lambda key, gold: _shifted_date(gold)),
+        "list of guesses": made_by(_guesses),
+    }
+
+
+def doubt_about(judge: JudgeResult) -> str | None:
+    """The warning that goes with the accuracy of a judge that accepts its wrong controls."""
+    if not judge.controls:
+        return None
+    tests = [("answers that are known to be wrong", judge.controls.false_accept, _MOST_ACCEPTED)]
+    tests += [
+        (f'wrong answers of the kind "{kind}"', control, _MOST_ACCEPTED_OF_A_KIND)
+        for kind, control in judge.controls.false_accept_by_kind.items()
+    ]
+    for what, control, most in tests:
+        if control.rate is not None and control.rate > most:
+            return (
+                f"{judge.name} is unreliable: it accepts {control.rate:.1%} of {control.answers:,} {what}, "
+                "so its accuracy is likely too high. Use a stricter prompt or a stronger judge."
+            )
+    return None
+
+
+def _unrelated_answers(key: AnswerKey, gold: Gold) -> Iterator[str]:
+    """Answers of the same category and conversation that share no word with the gold, and so are hardly ever right.
+
+    Those to questions that open with the same word come first, so that a "when" gets a date.
+    """
+    others = [
+        other for other in key.golds[gold.index + 1 :] + key.golds[: gold.index] if other.category is gold.category
+    ]
+    others.sort(key=lambda other: other.question.split()[:1] != gold.question.split()[:1])
+    answers = dict.fromkeys(map(scored_gold, others))
+    return (answer for answer in answers if answer and not f1(answer, gold.answer))
+
+
+def _shifted_date(gold: Gold) -> str | None:
+    """Five months away or, where no month is named, three years. "Before May" would still be before October."""
+    if gold.category is not Category.TEMPORAL or _OPEN_ENDED.match(gold.answer):
+        return None
+    shifted = _MONTH.sub(lambda month: _MONTHS[(_MONTHS.index(month[0]) + 5) % 12], gold.answer)
+    if shifted == gold.answer:
+        shifted = _YEAR.sub(lambda year: str(int(year[0]) - 3), gold.answer)
+    return None if shifted == gold.answer else shifted
+
+
+def _guesses(key: AnswerKey, gold: Gold) -> str | None:
+    """The gold is among them, but a reader could not tell which it is."""
+    guesses = list(islice(_unrelated_answers(key, gold), _WRONG_GUESSES))
+    if len(guesses) < _WRONG_GUESSES:
+        return None
+    guesses.insert(gold.index % (_WRONG_GUESSES + 1), scored_gold(gold))
+    return f"It could be {'; or '.join(guesses)}."

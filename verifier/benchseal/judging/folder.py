@@ -1,0 +1,42 @@
+"""A result's judges on disk: judges/NAME/ holds judge.json, with the prompt and the verdicts, and calls.jsonl."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchseal.base import storage
+from benchseal.gateway.record import usage_in
+from benchseal.judging.judge import Judge
+from benchseal.model import Usage
+
+
+@dataclass(frozen=True)
+class JudgeFolder:
+    path: Path
+
+    @classmethod
+    def of(cls, home: Path, judge: Judge) -> "JudgeFolder":
+        """The same model and words always get the same folder, whatever the prompt's file was called."""
+        words = judge.brief.model_dump_json(exclude={"name"})
+        digest = storage.sha256(f"{judge.backend} {judge.model} {words}")[:12]
+        return cls(home / "judges" / f"{re.sub(r'[^A-Za-z0-9]+', '-', judge.model)[:40]}-{digest}")
+
+    @property
+    def calls(self) -> Path:
+        return self.path / "calls.jsonl"
+
+    def load(self) -> Judge | None:
+        path = self.path / "judge.json"
+        return storage.load(path, Judge) if path.exists() else None
+
+    def save(self, judge: Judge) -> None:
+        storage.write(self.path / "judge.json", judge.model_dump_json(exclude_none=True))
+
+    def usage(self) -> Usage:
+        return usage_in([self.calls])
+
+
+def read_judges(home: Path) -> list[tuple[Judge, JudgeFolder]]:
+    """The judges of a run's folder, in the order of its report."""
+    folders = map(JudgeFolder, sorted((home / "judges").glob("*/")))
+    return sorted(((judge, at) for at in folders if (judge := at.load())), key=lambda pair: pair[0].position)

@@ -1,0 +1,77 @@
+"""Read a judge's verdict. A reply that leaves any doubt has none."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+
+from benchseal.judging.reasoning import without_reasoning
+
+_WORDS = {"correct": True, "wrong": False, "incorrect": False}
+_BARE_WORDS = _WORDS | {"yes": True, "no": False, "true": True, "false": False}
+_KEYS = ("verdict", "label", "grade", "judgement", "judgment", "result", "correct", "is_correct")
+
+_LABEL = rf"(?i:(?:final )?(?:{'|'.join(_KEYS[:-2])}|answer))"
+_SENTENCE_END = r"(?<![.\s])(?<!\b(?i:not))[.!][\"')”]*"  # not an ellipsis
+_DECORATION = re.compile(r"```\w*|[*_`#]")
+_ALONE = re.compile(
+    rf"(?P<label>{_LABEL} ?: ?)?(?P<quote>[\"'\[]+)?(?P<word>(?i:{'|'.join(_WORDS)}))(?(quote)[.!]?[\"'\]]+)[.!]?"
+)
+_ENDS_A_THOUGHT = re.compile(rf"{_SENTENCE_END}\Z|\s\S*(?<!(?i:not))[\"”)\]}}>]\Z|\A{_LABEL} ?:?\Z")
+_AFTER_A_SENTENCE = re.compile(rf"{_SENTENCE_END} +(?:{_LABEL}: )?(CORRECT|WRONG|INCORRECT)\.?\Z")
+_CAPITALS = re.compile(r"\b(CORRECT|WRONG|INCORRECT)\b")
+_SECOND_THOUGHT = re.compile(r"(not|but|wait|actually|however|unless|except|only if|if|or)\b", re.IGNORECASE)
+_ONE_WORD = re.compile(r"\W*\w*\W*")
+_OBJECT = re.compile(r"\{[^{}]*\}")
+# A sentence that ends on a verdict in capitals, or on "the answer is wrong" and its like.
+_IN_PASSING = re.compile(
+    r"(?i:(?P<subject>\b(?:answer|it|this|that)(?: is|'s))?(?P<negation>n't|\s*\bnot)?\s*)"
+    r"\b(?P<word>(?(subject)(?i:correct|wrong|incorrect)|(?:CORRECT|WRONG|INCORRECT)))(?=[.!]|$)",
+    re.MULTILINE,
+)
+
+
+def read_verdict(reply: str) -> bool | None:
+    """True for correct. The verdict opens or closes the reply, and nothing in between says otherwise."""
+    text = without_reasoning(reply)
+    lines = [" ".join(words) for words in map(str.split, _DECORATION.sub("", text).splitlines()) if words]
+    if not lines:
+        return None
+    if len(lines) == 1 and (word := lines[0].removesuffix(".").lower()) in _BARE_WORDS:
+        return _BARE_WORDS[word]
+    objects = [_in_json(found) for found in _OBJECT.findall(text)]
+    stated = {*_at_either_end(lines), *(objects[-1] if objects and text.rstrip("`\n ").endswith("}") else ())}
+    return stated.pop() if len(stated) == 1 and stated.union(*objects, _in_passing(lines)) == stated else None
+
+
+def _at_either_end(lines: Sequence[str]) -> Iterator[bool]:
+    """A line break proves nothing: a word counts only if it cannot belong to the sentence beside it."""
+    first, last = _ALONE.fullmatch(lines[0]), _ALONE.fullmatch(lines[-1])
+    if first and (len(lines) == 1 or _ALONE.fullmatch(lines[1]) or _starts_a_thought(lines[1])):
+        yield _WORDS[first["word"].lower()]
+        yield from (_WORDS[word.lower()] for word in _CAPITALS.findall(" ".join(lines[1:])))
+    if last and len(lines) > 1 and (last["label"] or _ENDS_A_THOUGHT.search(lines[-2])):
+        yield _WORDS[last["word"].lower()]
+    if closing := _AFTER_A_SENTENCE.search(lines[-1]):
+        yield _WORDS[closing[1].lower()]
+
+
+def _starts_a_thought(line: str) -> bool:
+    """Such as "Both name the dog.", but not "or WRONG", "IF IT IS" or "Not really"."""
+    opening = line.lstrip("-•(\"'“ ")
+    return not (
+        opening[:1].islower() or opening.isupper() or _ONE_WORD.fullmatch(opening) or _SECOND_THOUGHT.match(opening)
+    )
+
+
+def _in_passing(lines: Sequence[str]) -> Iterator[bool]:
+    yield from (_WORDS[alone["word"].lower()] for alone in map(_ALONE.fullmatch, lines) if alone)
+    for found in _IN_PASSING.finditer("\n".join(lines).replace("CORRECT or WRONG", "")):
+        yield _WORDS[found["word"].lower()] != bool(found["negation"])
+
+
+def _in_json(text: str) -> set[bool | None]:
+    try:
+        fields = json.loads(text, object_pairs_hook=list)  # a key may come twice
+    except (ValueError, RecursionError):
+        return set()
+    return {_BARE_WORDS.get(str(value).strip().lower()) for name, value in fields if name.lower() in _KEYS}

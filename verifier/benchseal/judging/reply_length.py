@@ -1,0 +1,40 @@
+"""How long a judge's reply may be: short for a verdict, longer once the judge is seen to reason."""
+
+from benchseal.gateway.calls import Json, Reply
+from benchseal.gateway.providers.dialects import is_reasoning_model
+from benchseal.judging.reasoning import has_reasoning
+
+_PLAIN_TOKENS, _REASONING_TOKENS, _MOST_TOKENS = 1024, 4096, 16_384
+_REASONING_FIELDS = ("reasoning", "reasoning_content", "reasoning_details", "thinking")
+
+
+class ReplyLength:
+    """It grows in steps, as some servers refuse a limit that their context cannot hold."""
+
+    def __init__(self, model: str) -> None:
+        self._tokens: int | None = _MOST_TOKENS if is_reasoning_model(model) else _PLAIN_TOKENS
+
+    def limit(self, was_cut_off: bool) -> Json:
+        if self._tokens is None:
+            return {}
+        return {"max_tokens": _MOST_TOKENS if was_cut_off and self._tokens > _PLAIN_TOKENS else self._tokens}
+
+    def learn_from(self, reply: Reply) -> None:
+        if reply.status != 200:
+            if any(name in str(reply.body) for name in ("max_tokens", "max_completion_tokens")):
+                self._tokens = None  # the server refuses the limit itself
+        elif self._tokens == _PLAIN_TOKENS and _shows_reasoning(reply):
+            self._tokens = _REASONING_TOKENS
+
+
+def _shows_reasoning(reply: Reply) -> bool:
+    message = reply.body["choices"][0].get("message") or {}
+    content = message.get("content") or ""
+    # Hidden reasoning shows in the count of tokens, or in a reply that is cut off before it begins.
+    is_hidden = reply.usage.completion_tokens > len(str(content)) + 100 or (reply.problem == "cut_off" and not content)
+    return (
+        is_hidden
+        or isinstance(content, list)
+        or has_reasoning(str(content))
+        or any(map(message.get, _REASONING_FIELDS))
+    )

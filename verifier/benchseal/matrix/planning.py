@@ -1,0 +1,130 @@
+"""Turn a written experiment and the typed flags into a plan, so that all its faults show before anything runs."""
+
+import os
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import Any
+
+from pydantic import JsonValue
+
+from benchseal.base.textfiles import read_text
+from benchseal.datasets import manifest
+from benchseal.errors import suggest, unknown
+from benchseal.execution.harness import harness as harnesses
+from benchseal.execution.harness.memories import HEAMS, bundled_memories
+from benchseal.execution.harness.settings import check_placeholders, is_prompt, resolve_settings
+from benchseal.judging.prompts import BUNDLED
+from benchseal.matrix.config import Agent, Benchmark, MemorySystem
+from benchseal.matrix.reading import Placed, Written
+from benchseal.model import Harness, RunSpec
+from benchseal.running.plan import Plan, plan_run
+from benchseal.running.run import check_access
+
+
+def plan_experiment(written: Written, flags: RunSpec) -> Plan:
+    """A flag that was typed wins over the file."""
+    fields = _benchmark_fields(written.benchmark) | _agent_fields(written.agent, written.memory)
+    typed = {name: getattr(flags, name) for name in flags.model_fields_set}
+    typed["services"] = fields["services"] | flags.services
+    prompt = _prompt(written.benchmark)
+    with written.experiment.at():
+        plan = plan_run(RunSpec(**fields | typed))
+        check_access(plan)
+    harness, settings = plan.harness, dict(plan.harness.settings)
+    for part, keys, value in _settings(written):
+        if keys[-1] not in flags.settings:
+            with part.at(*keys):
+                settings[keys[-1]] = resolve_settings(harness, {keys[-1]: value})[keys[-1]]
+    harness = replace(harness, settings=settings)
+    if "prompt" not in harness.settings:
+        note = f"The harness {harness.name} has no `prompt` setting, so the benchmark's prompt was not used."
+        return replace(plan, harness=harness, notes=(*plan.notes, note))
+    return replace(plan, harness=harness if "prompt" in flags.settings else _with_prompt(harness, prompt, written))
+
+
+def _benchmark_fields(part: Placed[Benchmark]) -> dict[str, Any]:
+    benchmark = part.value
+    fields = benchmark.model_dump(include={"tasks", "questions", "limit", "trials", "presentation"})
+    fields["dataset"] = _name_or_path(part, "type", manifest.bundled_names())
+    fields["delivery"] = benchmark.agent_conversation
+    if evaluator := benchmark.evaluator:
+        fields["judge_models"] = tuple(map(_model_name, evaluator.judge_model_id))
+        fields["judge_prompt"] = _name_or_path(part.below(evaluator, "evaluator"), "judge_prompt", BUNDLED)
+        fields["judge_controls"] = evaluator.judge_controls
+    return fields
+
+
+def _agent_fields(part: Placed[Agent], memory: Placed[MemorySystem] | None) -> dict[str, Any]:
+    agent = part.value
+    fields: dict[str, Any] = {
+        "model": agent.model_id and _model_name(agent.model_id),
+        "embedding_model": agent.embedding_model_id and _model_name(agent.embedding_model_id),
+        "services": memory.value.services if memory else {},
+    }
+    if agent.harness and agent.memory_strategy:
+        raise part.fault(
+            "`memory_strategy` is for the memory harness, and `harness` names another. Keep one.", "harness"
+        )
+    if not (memory or agent.harness):
+        raise part.fault("There is no memory part. Add `memory_system`, such as {type: lexical}, or name a `harness`.")
+    harness = _name_or_path(part, "harness", harnesses.bundled_names()) if agent.harness else "memory"
+    return fields | {"harness": harness, "memory": memory and _memory(memory)}
+
+
+def _memory(part: Placed[MemorySystem]) -> str:
+    name = part.value.type
+    if name.startswith(f"{HEAMS}:"):
+        plugin, _, checkout = name.partition("@")
+        return f"{plugin}@{part.path(checkout)}" if checkout else name
+    if name in bundled_memories():
+        return name
+    if not name.endswith(".py"):
+        raise part.fault(unknown("memory", name, [*bundled_memories(), "FILE.py"]), "type")
+    return str(part.path(name))
+
+
+def _name_or_path(part: Placed[Any], key: str, bundled: Collection[str]) -> str:
+    name: str = getattr(part.value, key)
+    if name in bundled:
+        return name
+    if not os.path.exists(path := part.path(name)):  # noqa: PTH110
+        raise part.fault(f"'{name}' is not bundled, and there is no {path}. {suggest(name, bundled)}", key)
+    return str(path.absolute())
+
+
+def _model_name(model_id: str) -> str:
+    """HEAMS puts the vendor before the name. Here the environment says which server answers."""
+    return re.sub(r"^(openai|anthropic):(?=.)", "", model_id)
+
+
+def _settings(written: Written) -> Iterator[tuple[Placed[Any], tuple[str, ...], JsonValue]]:
+    if written.agent.value.memory_strategy == "tool_use":
+        yield written.agent, ("memory_strategy", "reader"), "tools"
+    parts: list[tuple[Placed[Any] | None, str]] = [(written.agent, "instructions"), (written.memory, "top_k")]
+    for part, own_key in ((part, key) for part, key in parts if part):
+        if (value := getattr(part.value, own_key)) is not None:
+            yield part, (own_key,), value
+        for name, value in part.value.settings.items():
+            if name == "prompt":
+                raise part.fault("The benchmark part owns the prompt. Give it as `answer_prompt`.", "settings", name)
+            if name == own_key and getattr(part.value, own_key) is not None:
+                raise part.fault(f"{name} is given twice. Keep one.", "settings", name)
+            is_file = is_prompt(name) and isinstance(value, str) and os.path.isfile(part.path(value))  # noqa: PTH113
+            yield part, ("settings", name), str(part.path(str(value))) if is_file else value
+
+
+def _prompt(part: Placed[Benchmark]) -> str:
+    text, file = part.value.answer_prompt, part.value.answer_prompt_file
+    if text and not file:
+        return text
+    if text or not file:
+        raise part.fault("The benchmark part needs one prompt: give either `answer_prompt` or `answer_prompt_file`.")
+    with part.at("answer_prompt_file"):
+        return read_text(part.path(file))
+
+
+def _with_prompt(harness: Harness, prompt: str, written: Written) -> Harness:
+    with written.benchmark.at("answer_prompt" if written.benchmark.value.answer_prompt else "answer_prompt_file"):
+        check_placeholders(harness.name, harness.settings["prompt"], prompt)
+    return replace(harness, settings={**harness.settings, "prompt": prompt})

@@ -1,0 +1,120 @@
+"""Run a matrix's experiments one after the other, under one budget, and roll them up."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from benchseal.base import locations, storage
+from benchseal.base.console import say
+from benchseal.commands.run import settled
+from benchseal.errors import BenchsealError, UsageError
+from benchseal.execution.sandboxes.folders import without_paths
+from benchseal.matrix.planning import plan_experiment
+from benchseal.matrix.reading import read_matrix
+from benchseal.matrix.results import QuestionResult, write_results
+from benchseal.matrix.text import answer_blocks
+from benchseal.model import RunSpec
+from benchseal.reporting.markdown import to_markdown
+from benchseal.reporting.rollup import rollup_blocks
+from benchseal.running import resume as claim
+from benchseal.running.estimate import Estimate, estimate, total_of
+from benchseal.running.held_out import check_unmeasured
+from benchseal.running.plan import Plan
+from benchseal.running.run import Finished, run_plan
+from benchseal.running.series import Series, claimed_series
+from benchseal.running.spending import records_of_calls, within_budget
+from benchseal.scoring.rollup import Rollup, roll_up
+from benchseal.stored.folder import RunFolder, RunStatus
+from benchseal.stored.reports import write_reports
+
+_INTERRUPTED = "The matrix was interrupted."
+
+
+@dataclass(frozen=True)
+class FinishedMatrix:
+    path: Path
+    rollup: Rollup
+
+
+class MatrixEstimate(Estimate):
+    experiments: dict[str, Estimate]
+
+
+def run_matrix(path: Path, flags: RunSpec) -> FinishedMatrix:
+    """`flags` holds only what the caller gave, and that applies to every experiment."""
+    name, plans = _plan(path, flags)
+    with claimed_series(next(iter(plans.values())), name, {"name of the matrix": name}) as series:
+        for experiment, plan in plans.items():
+            _check_resumable(series.member(plan, experiment))
+        reports, results, is_interrupted = {}, {}, False
+        for number, (experiment, plan) in enumerate(plans.items(), 1):
+            if is_interrupted:
+                finished = _leave_unfinished(series.member(plan, experiment), _INTERRUPTED)
+            else:
+                say(f"Experiment {number} of {len(plans)}: {experiment}")
+                finished = _run_experiment(series, plan, experiment)
+                is_interrupted = finished.interrupted
+            reports[experiment] = finished.report
+            results[experiment] = write_results(RunFolder(finished.path), plan, name)
+        rollup = roll_up(reports)
+        _write_rollup(series.path, rollup, results)
+    return FinishedMatrix(series.path, rollup)
+
+
+def estimate_matrix(path: Path, flags: RunSpec) -> MatrixEstimate:
+    estimates = {experiment: estimate(plan) for experiment, plan in _plan(path, flags)[1].items()}
+    return MatrixEstimate(**dict(total_of(list(estimates.values()))), experiments=estimates)
+
+
+def _plan(path: Path, flags: RunSpec) -> tuple[str, dict[str, Plan]]:
+    if flags.rounds or flags.from_run:
+        raise UsageError("A matrix runs each experiment once, as it is written. Drop --rounds and --from-run.")
+    flags = settled(flags)
+    name, experiments = read_matrix(path)
+    if flags.side == "eval" and len(experiments) > 1 and not flags.force:
+        raise UsageError(
+            f"Each of the {len(experiments)} experiments would measure the held-out pool. "
+            "Compare them with --side dev, or add --force: the reports will count it."
+        )
+    plans = {written.experiment.value.name: plan_experiment(written, flags) for written in experiments}
+    for plan in plans.values():
+        if plan.held_out and not flags.resume:
+            check_unmeasured(plan)
+    return name, plans
+
+
+def _check_resumable(member: Plan) -> None:
+    try:
+        if member.spec.resume:
+            claim.to_resume(member)
+    except UsageError as error:
+        raise UsageError(f"{error} To make only that experiment anew, delete its folder.") from None
+
+
+def _run_experiment(series: Series, plan: Plan, name: str) -> Finished:
+    spent = [record for run in series.path.glob("*/") if run.name != name for record in records_of_calls(run)]
+    try:
+        return run_plan(within_budget(series.member(plan, name), spent))
+    except KeyboardInterrupt:
+        return replace(_leave_unfinished(series.member(plan, name), _INTERRUPTED), interrupted=True)
+    except (BenchsealError, OSError) as error:
+        say(f"{name} failed. {error}")
+        return _leave_unfinished(series.member(plan, name), str(error))
+
+
+def _leave_unfinished(plan: Plan, reason: str) -> Finished:
+    """An experiment that failed or never started is a run too: one that says why, and that can be resumed."""
+    places = {locations.cache(): "<cache>", locations.ROOT: "<benchseal>", Path.cwd(): ".", Path.home(): "~"}
+    with claim.claimed_folder(plan) as folder:
+        if folder.status().state != "complete":
+            stored = without_paths(reason.encode(errors="replace"), places).decode()
+            folder.set_status(RunStatus(state="incomplete", reason=stored))
+        return Finished(folder.path, write_reports(folder, plan.exam), reason)
+
+
+def _write_rollup(path: Path, rollup: Rollup, results: Mapping[str, Sequence[QuestionResult]]) -> None:
+    from benchseal.stored.pages import write_rollup_page
+
+    storage.save(path / "report.json", rollup)
+    storage.write(path / "report.md", to_markdown([*rollup_blocks(rollup), *answer_blocks(results)]))
+    write_rollup_page(path / "report.html", rollup, [RunFolder(path / name) for name in results], None)

@@ -1,0 +1,62 @@
+"""What `probe` finds, and its thresholds. docs/probe.md has the measurements behind them."""
+
+from collections.abc import Sequence
+from statistics import fmean
+
+from pydantic import computed_field
+
+from benchseal.model import Usage, Value
+from benchseal.probe.scan import Scan
+from benchseal.scoring.verdict import Verdict
+
+RIGHT_FROM = 0.8  # the score from which an answer counts as right
+THRESHOLD = 0.2  # of the sample, right without its evidence
+SCAN_THRESHOLD = 0.05  # of the distinctive golds, in the harness's text
+FEWEST = 3  # one or two can be luck, however small the sample
+
+
+class Pass(Value):
+    """One run over the sample."""
+
+    mean: float
+    right: tuple[str, ...]  # question ids
+    failure: str | None
+
+    @classmethod
+    def of(cls, verdicts: Sequence[Verdict]) -> "Pass":
+        scores = {f"{v.task_id}/{q.index}": q.score for v in verdicts for q in v.questions}
+        return cls(
+            mean=fmean(scores.values()),
+            right=tuple(question for question, score in scores.items() if score >= RIGHT_FROM),
+            failure=next((verdict.reason for verdict in verdicts if verdict.reason), None),
+        )
+
+
+class Probed(Value):
+    harness: str
+    seed: int
+    questions: int
+    threshold: float = THRESHOLD
+    with_evidence: Pass
+    without_evidence: Pass
+    scan: Scan
+    usage: Usage
+
+    @property
+    def answers_without_evidence(self) -> bool:
+        return len(self.without_evidence.right) >= max(FEWEST, THRESHOLD * self.questions)
+
+    @property
+    def carries_golds(self) -> bool:
+        return self.scan.found >= max(FEWEST, SCAN_THRESHOLD * self.scan.golds)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def knows_answers(self) -> bool:
+        return self.answers_without_evidence or self.carries_golds
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def conclusive(self) -> bool:
+        """A harness that crashes also loses every question, which shows nothing."""
+        return self.knows_answers or not (self.with_evidence.failure or self.without_evidence.failure)

@@ -1,0 +1,107 @@
+"""Answers beside what was retrieved for them, and why the wrong ones went wrong."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from benchseal.benchmarks.keys import AnswerKey, Gold
+from benchseal.judging.judge import Judgement, Place
+from benchseal.model import QuestionTrace
+from benchseal.scoring.report import Report
+from benchseal.scoring.retrieval import evidence_ranks
+from benchseal.scoring.verdict import Exam, QuestionVerdict, Verdict
+
+_ENOUGH_F1 = 0.5
+
+
+class Outcome(Enum):
+    RIGHT = "right"
+    MISSED = "evidence not retrieved"
+    MISREAD = "retrieved but misread"
+    WRONG = "wrong, retrieval unknown"
+    FOOLED = "should have declined"
+    UNMEASURED = "not measured"
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """One trial of one result. The mappings are by task id and question index, and by judge."""
+
+    name: str
+    verdicts: Sequence[Verdict]
+    retrieved: Mapping[str, Mapping[int, Sequence[str]]] = field(default_factory=dict)
+    traces: Mapping[str, Mapping[int, QuestionTrace]] = field(default_factory=dict)
+    judgements: Mapping[str, Mapping[Place, Judgement]] = field(default_factory=dict)
+
+
+class Line(NamedTuple):
+    """What a sheet holds for one question."""
+
+    outcome: Outcome
+    marked: QuestionVerdict | None = None
+    retrieved: Sequence[str] | None = None
+    ranks: Sequence[int | None] | None = None  # of each evidence turn; None where retrieval is unknown
+    recalled: Sequence[str] = ()
+    judgements: Sequence[Judgement] = ()
+
+
+@dataclass(frozen=True)
+class Marking:
+    """Sheets for the same exam, and for each a line for every question, in the exam's order."""
+
+    exam: Exam
+    sheets: Sequence[Sheet]
+    lines: Sequence[Sequence[Line]]
+    basis: str  # what counts as right, in words
+
+
+def mark_sheets(exam: Exam, sheets: Sequence[Sheet], reports: Sequence[Report]) -> Marking:
+    judge = _deciding_judge(reports)
+    basis = f"Right means that {judge} accepts it." if judge else f"Right means a score of {_ENOUGH_F1} or more."
+    return Marking(exam, sheets, [list(_lines(exam, sheet, judge)) for sheet in sheets], basis)
+
+
+def _deciding_judge(reports: Sequence[Report]) -> str | None:
+    """The first that has a real verdict on every answer of every result."""
+    names = [[judge.name for judge in r.judges if not judge.errors and judge.backend != "mock"] for r in reports]
+    return next((name for name in names[0] if all(name in others for others in names)), None)
+
+
+def _lines(exam: Exam, sheet: Sheet, judge: str | None) -> Iterator[Line]:
+    verdicts = {verdict.task_id: verdict for verdict in sheet.verdicts}
+    for key in exam.keys:
+        verdict, session_of = verdicts[key.task_id], _sessions(key)
+        marks = {marked.index: marked for marked in verdict.questions}
+        retrieved, traces = sheet.retrieved.get(key.task_id, {}), sheet.traces.get(key.task_id, {})
+        for gold in key.golds:
+            if (marked := marks.get(gold.index)) is None:
+                yield Line(Outcome.UNMEASURED)
+                continue
+            place = Place(key.task_id, verdict.trial, gold.index)
+            ids, trace = retrieved.get(gold.index), traces.get(gold.index)
+            ranks = _ranks(gold, ids, session_of)
+            right = sheet.judgements[judge][place].correct if judge else marked.score >= _ENOUGH_F1
+            judgements = [by_place[place] for by_place in sheet.judgements.values()]
+            outcome = Outcome.RIGHT if right else _fault(gold, ranks)
+            yield Line(outcome, marked, ids, ranks, trace.recalled if trace else (), judgements)
+
+
+def _sessions(key: AnswerKey) -> dict[str, str]:
+    """The session of every id that names a turn or a session."""
+    sessions = key.conversation.sessions
+    return {source: session.id for session in sessions for source in (session.id, *(t.id for t in session.turns))}
+
+
+def _ranks(gold: Gold, ids: Sequence[str] | None, session_of: Mapping[str, str]) -> list[int | None] | None:
+    if ids is None or (ids and session_of.keys().isdisjoint(ids)):
+        return None
+    return evidence_ranks(gold.evidence, ids, session_of)
+
+
+def _fault(gold: Gold, ranks: Sequence[int | None] | None) -> Outcome:
+    if not gold.answerable:
+        return Outcome.FOOLED
+    if not ranks:
+        return Outcome.WRONG
+    return Outcome.MISSED if None in ranks else Outcome.MISREAD

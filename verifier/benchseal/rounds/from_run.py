@@ -1,0 +1,61 @@
+"""`--from-run`: go on with the harness that an earlier run chose, under that run's split."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from benchseal.datasets.dataset import Dataset, open_dataset, reopen_dataset
+from benchseal.datasets.splits import Sampling, choose_side, find_split
+from benchseal.errors import BenchsealError, UsageError
+from benchseal.execution.harness.harness import harness_sha256
+from benchseal.gateway.client import Access
+from benchseal.model import RunSpec
+from benchseal.running.plan import Plan, plan_for
+from benchseal.scoring.summary import summarize
+from benchseal.stored.folder import RunFolder
+from benchseal.stored.reports import stored_verdicts
+
+
+def plan_from_run(path: Path, spec: RunSpec) -> Plan:
+    """Dataset, split, presentation and delivery are the earlier run's unless given. A model is never taken over."""
+    source = RunFolder.open(spec.runs_root / path if (spec.runs_root / path).is_dir() and not path.exists() else path)
+    record, harness, given = source.record, source.harness(), spec.model_fields_set
+    if harness_sha256(harness) != record.harness.sha256:
+        raise BenchsealError(f"The harness in {source.path} was changed after it ran. Restore it.")
+    dataset = open_dataset(spec.dataset) if "dataset" in given else reopen_dataset(record.dataset)
+    spec = spec.model_copy(update=record.model_dump(include={"presentation", "delivery"} - given))
+    is_same_dataset = dataset.ref.name == record.dataset.name
+    if is_same_dataset:
+        spec = _with_its_split(source, dataset, spec)
+    side, access = choose_side(dataset, spec), Access.of(spec)
+    # A forgotten flag would waste the one measurement.
+    if lacking := access.lacks(record.model, record.embedding_model, record.services):
+        raise UsageError(f"{source.path} ran with {' '.join(lacking)}. Give that here too.")
+    note = f"The harness is that of the run {record.id}, on {record.dataset.title}."
+    if record.rounds and is_same_dataset and not side.held_out:
+        note += " It was tuned in rounds on the pool that it reports."
+    side = replace(side, tasks=_sampled(source, side.tasks, spec), notes=(*side.notes, note))
+    return replace(plan_for(spec, access, dataset, side, harness), rounds=record.rounds)
+
+
+def _with_its_split(source: RunFolder, dataset: Dataset, spec: RunSpec) -> RunSpec:
+    """Under any other split, what that run studied could pass for held out."""
+    split = source.split()
+    if split and "split" not in spec.model_fields_set and split != find_split(dataset, spec):
+        spec = spec.model_copy(update={"split": "file", "split_file": source.split_path})
+    if split != find_split(dataset, spec):
+        made = "another split" if split else "no split, so nothing is held out from it"
+        raise UsageError(f"{source.path} was made with {made}. Drop --split, or make that run again with this split.")
+    return spec
+
+
+def _sampled(source: RunFolder, tasks: tuple[str, ...], spec: RunSpec) -> tuple[str, ...]:
+    """With no rounds of its own, a run picks by the earlier run's rewards."""
+    sampling = Sampling.parse(spec.sampling)
+    if spec.rounds or not sampling.needs_rewards:
+        return tasks
+    exam = source.exam(spec.dataset if "dataset" in spec.model_fields_set else None)
+    earlier = summarize(exam, stored_verdicts(source, exam), "").tasks
+    rewards = {task: reward for task in tasks if task in earlier and (reward := earlier[task].reward) is not None}
+    if not (picked := sampling.by_reward(rewards)):
+        raise UsageError(f"No task of {source.path} has a reward {spec.sampling.replace('_', ' ')}. Change --sampling.")
+    return tuple(picked)

@@ -1,0 +1,150 @@
+"""Make the rounds, one after the other. Each step is kept on disk, so a resumed run only reads those that are done."""
+
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from benchseal.base import storage
+from benchseal.base.console import say
+from benchseal.base.signals import InterruptError, run_until_signal
+from benchseal.datasets.splits import Sampling
+from benchseal.errors import BenchsealError, UsageError
+from benchseal.gateway.record import usage_in
+from benchseal.model import Harness
+from benchseal.reporting.blocks import shorten
+from benchseal.rounds.folder import RoundFolder, RoundRecord
+from benchseal.rounds.improver import run_improver
+from benchseal.rounds.revision import difference, lend, take_back
+from benchseal.running.plan import Plan
+from benchseal.running.run import run_plan
+from benchseal.running.series import Series
+from benchseal.running.spending import within_budget
+from benchseal.scoring.report import Means, Report, RoundPoint, unmeasured
+from benchseal.stored.folder import RunFolder
+from benchseal.stored.reports import stored_verdicts
+
+_LONGEST_FAILURE = 600
+
+
+@dataclass(frozen=True)
+class Syllabus:
+    """What the rounds run: the harness on its pools, and the improver."""
+
+    train: Plan
+    dev: Plan | None
+    improver: Plan
+
+
+@dataclass(frozen=True)
+class Working:
+    """A round whose harness ran."""
+
+    folder: RoundFolder
+    harness: Harness
+    rewards: dict[str, float]
+
+
+@dataclass
+class Course:
+    syllabus: Syllabus
+    series: Series
+    records: list[RoundRecord] = field(default_factory=list)
+    working: dict[int, Working] = field(default_factory=dict)
+
+    def run(self) -> None:
+        """Raises BenchsealError where a round stays unmeasured."""
+        last = self.syllabus.train.spec.rounds
+        for number in range(last + 1):
+            say(f"Round {number} of {last}.")
+            folder = RoundFolder(self.series.path, number)
+            record = folder.record() or self._propose(folder)
+            point = record.point
+            if record.settings is not None:
+                point = self._measure(folder, folder.harness(record.settings, self.syllabus.train.harness))
+            if point.failure:
+                say(f"Round {number} is skipped. {point.failure}")
+            point = point.model_copy(update={"usage": usage_in(folder.calls())})
+            self.records.append(RoundRecord(settings=record.settings, point=point))
+            folder.save(self.records[-1])
+
+    def calls(self, but_in: Path | None = None) -> list[Path]:
+        """The records of all rounds, those of an earlier start included."""
+        folders = (RoundFolder(self.series.path, number) for number in range(self.syllabus.train.spec.rounds + 1))
+        return [path for folder in folders for path in folder.calls() if not (but_in and path.is_relative_to(but_in))]
+
+    def _propose(self, folder: RoundFolder) -> RoundRecord:
+        proposal = self._improve(folder) if folder.number else self.syllabus.train.harness
+        if isinstance(proposal, str):
+            point = RoundPoint(round=folder.number, failure=shorten(proposal, _LONGEST_FAILURE))
+            record = RoundRecord(settings=None, point=point)
+        else:
+            folder.save_harness(proposal, difference(self._latest.harness, proposal) if folder.number else "")
+            record = RoundRecord(settings=dict(proposal.settings), point=RoundPoint(round=folder.number))
+        folder.save(record)
+        return record
+
+    @property
+    def _latest(self) -> Working:
+        """Not the best on the dev pool: which round that is would tell the improver about the pool."""
+        return self.working[max(self.working)]
+
+    def _improve(self, folder: RoundFolder) -> Harness | str:
+        """The changed harness, or why there is none."""
+        sampling, lent = self.syllabus.train.spec.sampling, self._latest.harness
+        if not (tasks := Sampling.parse(sampling).by_reward(self._latest.rewards)):
+            return f"No task is left to study with --sampling {sampling}."
+        plan = within_budget(self.syllabus.improver, self.calls(but_in=folder.improver_calls))
+        with tempfile.TemporaryDirectory(prefix="benchseal-round-") as scratch:
+            before, after = Path(scratch, "before"), Path(scratch, "after")
+            lend(lent, before)
+            outcome = run_until_signal(run_improver(plan, self._lesson(tasks), before, after, folder.improver_calls))
+            storage.write(folder.improver_log, outcome.log)
+            if outcome.failure:
+                return f"The improver {outcome.failure.rstrip('.')}."
+            try:
+                revised = take_back(after, lent)
+            except UsageError as error:
+                return f"The improver left no usable harness. {str(error).replace(f'{after}/', '')}"
+        return revised if difference(lent, revised) else "The improver changed nothing."
+
+    def _lesson(self, tasks: Iterable[str]) -> dict[str, bytes]:
+        """All that the improver learns, and it is all about the train pool."""
+        wanted, run = set(tasks), RunFolder(self._latest.folder.path / "train")
+        verdicts = [v for v in stored_verdicts(run, self.syllabus.train.exam) if v.task_id in wanted]
+        history = [
+            {"settings": record.settings, **record.point.model_dump(include={"round", "failure", "train"})}
+            for record in self.records
+        ]
+        return {
+            "verdicts.json": storage.to_json([verdict.model_dump() for verdict in verdicts]),
+            "history.json": storage.to_json(history),
+        }
+
+    def _measure(self, folder: RoundFolder, harness: Harness) -> RoundPoint:
+        if self.syllabus.train.sandbox == "none" != self.syllabus.train.spec.sandbox and not harness.bundled:
+            return RoundPoint(round=folder.number, failure="There is no sandbox here to run the changed harness in.")
+        train = self._run(folder, self.syllabus.train, harness)
+        reasons = [task.reason for task in train.tasks.values()]
+        if folder.number and all(reasons) and not train.question_micro_mean:
+            return RoundPoint(round=folder.number, failure=shorten(str(reasons[0]), _LONGEST_FAILURE))
+        dev = self._run(folder, self.syllabus.dev, harness) if self.syllabus.dev else None
+        rewards = {name: task.reward or 0.0 for name, task in train.tasks.items()}
+        self.working[folder.number] = Working(folder, harness, rewards)
+        failed = sum(pool.failed.questions for pool in (train, dev) if pool and pool.failed)
+        return RoundPoint(round=folder.number, train=_means(train), dev=dev and _means(dev), failed_questions=failed)
+
+    def _run(self, folder: RoundFolder, pool: Plan, harness: Harness) -> Report:
+        path = folder.path / pool.spec.side
+        notes = (*pool.notes, f"This is round {folder.number} of a run that tunes the harness on these pools.")
+        plan = replace(pool.without_judges(), harness=harness, notes=notes, rounds=())
+        plan = self.series.member(plan, path.relative_to(self.series.path).as_posix())
+        finished = run_plan(within_budget(plan, self.calls(but_in=path)))
+        if not finished.report.complete or finished.interrupted:
+            lost = (task.reason for task in unmeasured(finished.report))
+            raise (InterruptError if finished.interrupted else BenchsealError)(finished.stop_reason or next(lost))
+        return finished.report
+
+
+def _means(report: Report) -> Means:
+    return Means(question_micro_mean=report.question_micro_mean, conversation_mean=report.conversation_mean)

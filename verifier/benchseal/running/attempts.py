@@ -1,0 +1,53 @@
+"""Put a plan's tasks to its harness. Runs, replays, probes and estimates all go through here."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from benchseal.base.concurrency import all_of
+from benchseal.benchmarks.keys import AnswerKey
+from benchseal.benchmarks.locomo.presentation import hand_out
+from benchseal.execution.attempt import Job, Result, Stage, run_attempt
+from benchseal.execution.choice import open_sandbox
+from benchseal.gateway.client import Line
+from benchseal.model import Outputs
+from benchseal.running.plan import Plan
+
+T = TypeVar("T")
+
+_MOST_STAGGERED = 10
+
+
+@asynccontextmanager
+async def open_stage(plan: Plan) -> AsyncIterator[Stage]:
+    async with open_sandbox(plan.sandbox, plan.harness, plan.caps, plan.private, plan.spec.cluster) as sandbox:
+        yield Stage(plan.harness, sandbox, plan.spec.delivery, plan.spec.timeout, asyncio.Semaphore(plan.jobs))
+
+
+async def attempt_key(plan: Plan, stage: Stage, key: AnswerKey, line: Line, **job: Any) -> Result:
+    """The harness gets the public half of the key. Its outputs come back under the dataset's indexes."""
+    task, index_of = hand_out(key, plan.spec.presentation, plan.seed)
+    result = await run_attempt(stage, Job(task, **job), line)
+    outputs = Outputs(
+        {index_of[shown]: answer for shown, answer in result.outputs.answers.items()},
+        {index_of[shown]: ids for shown, ids in result.outputs.retrieved.items()},
+        {index_of[shown]: trace for shown, trace in result.outputs.traces.items()},
+    )
+    return replace(result, outputs=outputs)
+
+
+async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int, gap: float = 0) -> None:
+    """Items are drawn as they are needed, so memory does not grow with their number.
+
+    The first few start `gap` seconds apart.
+    """
+    waiting = iter(items)
+
+    async def worker(number: int) -> None:
+        await asyncio.sleep(gap * min(number, _MOST_STAGGERED))
+        for item in waiting:
+            await work(item)
+
+    await all_of(*(worker(number) for number in range(at_once)))

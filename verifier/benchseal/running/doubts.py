@@ -1,0 +1,63 @@
+"""Apply `gateway.proof` to attempts: to those just made, and to those that a run has stored."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from benchseal.execution.attempt import Result
+from benchseal.execution.sandboxes.watching import KILLED, may_be_a_lost_sandbox
+from benchseal.gateway.calls import CHAT, EMBEDDINGS
+from benchseal.gateway.proof import FailedCalls, Proof, failure_in
+from benchseal.gateway.providers.faults import objection_in
+from benchseal.gateway.providers.replies import flaw_in
+from benchseal.gateway.record import RecordedCall, read_calls, with_requests
+from benchseal.model import Attempt
+from benchseal.scoring.verdict import Exam
+from benchseal.stored.folder import AttemptFolder, RunFolder
+
+
+def settled(result: Result, failed_calls: FailedCalls, proof: Proof) -> Result:
+    """The result, made unmeasured if it rests on a failure for which the run has no proof yet."""
+    attempt = result.attempt
+    if doubt := proof.doubt(failed_calls, bool(attempt.reason)):
+        own_reason = attempt.reason if attempt.status == "unmeasured" else None
+        return replace(result, attempt=unmeasured(attempt, own_reason or doubt))
+    return result
+
+
+def unmeasured(attempt: Attempt, doubt: str) -> Attempt:
+    """Its state may lack what the failed calls should have put there, so no other run may reuse it."""
+    return attempt.model_copy(update={"status": "unmeasured", "reason": doubt, "primed": False})
+
+
+def doubted(folder: RunFolder, exam: Exam, bundled: bool) -> dict[AttemptFolder, str]:
+    """The attempts that are stored as measured and lack the proof for it, each with the reason."""
+    return review(folder, exam, Proof(bundled))
+
+
+def review(folder: RunFolder, exam: Exam, proof: Proof) -> dict[AttemptFolder, str]:
+    """As `doubted`, and `proof` learns of every stored call."""
+    failed = {at: FailedCalls() for _, at in folder.attempts(exam)}
+    for at, failed_calls in failed.items():
+        for call in read_calls(at.calls):
+            proof.add(call.route, call.as_reply(), failed_calls)
+    return {at: doubt for at, failed_calls in failed.items() if (doubt := _doubt_of(at, failed_calls, proof))}
+
+
+def _doubt_of(at: AttemptFolder, failed_calls: FailedCalls, proof: Proof) -> str | None:
+    attempt = at.attempt()
+    if attempt is None or attempt.status != "measured":
+        return None
+    if may_be_a_lost_sandbox(attempt.reason):
+        return KILLED
+    objection = next(_objections(list(read_calls(at.calls))), None) if any(failed_calls) else None
+    return objection or proof.doubt(failed_calls, bool(attempt.reason))
+
+
+def _objections(calls: list[RecordedCall]) -> Iterator[str]:
+    """What the first release handed to the harness, and today's gateway would not."""
+    for call, request in with_requests(calls):
+        if call.route in (CHAT, EMBEDDINGS) and (failure := failure_in(call.route, call.as_reply())):
+            if call.status == 200 and (flaw := flaw_in(call.route, call.reply)):
+                yield f"The provider sent {flaw}."
+            elif call.status != 200 and (advice := objection_in(call.status, failure.words, call.problem, request)):
+                yield f"The provider {advice} (HTTP {call.status}: {failure.words})."

@@ -1,0 +1,101 @@
+"""`--dry-run`: run the harness against a stand-in that counts its requests, and price them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+from pydantic import Field
+
+from benchseal.base import console
+from benchseal.base.signals import run_until_signal
+from benchseal.errors import BenchsealError
+from benchseal.gateway.calls import CHAT, Call
+from benchseal.gateway.estimate import REPLY_TOKENS, Estimator
+from benchseal.judging.controls import control_cases
+from benchseal.judging.graders import Seat, appoint
+from benchseal.judging.prompts import Case
+from benchseal.model import RunSpec, Usage, Value
+from benchseal.running.live import attempt_live
+from benchseal.running.plan import Plan
+from benchseal.scoring.verdict import Exam
+
+
+class Estimate(Value):
+    dry_run: bool = True
+    questions: int
+    trials: int
+    usage: Usage  # of the harness and the judges together
+    judge_usage: Usage = Field(default_factory=Usage)
+    uncached_cost_usd: float | None
+    notes: tuple[str, ...]
+
+
+def estimate(plan: Plan) -> Estimate:
+    estimator, seats = Estimator(plan.spec), appoint(plan.spec)
+    failures: list[str] = []
+    if plan.access.providers:
+        console.say("Running the harness against a stand-in, to count its requests.")
+        results = attempt_live(plan, plan.exam.keys, estimator, "Counting")
+        failures = [result.attempt.reason for result in results if result.attempt.reason]
+    if estimator.stop_reason:
+        raise BenchsealError(estimator.stop_reason)
+    trials = plan.spec.trials
+    judging = rehearse_judges(plan.spec, plan.exam, seats, _likely_cases(plan.exam) * trials)
+    usage = sum([estimator.usage] * trials, judging.usage)
+    return Estimate(
+        questions=plan.exam.questions,
+        trials=trials,
+        usage=usage,
+        judge_usage=judging.usage,
+        uncached_cost_usd=sum([estimator.uncached] * trials, judging.uncached).cost_usd,
+        notes=(*_harness_notes(plan, bool(seats), failures), *caveats(usage)),
+    )
+
+
+def total_of(estimates: Sequence[Estimate]) -> Estimate:
+    uncached = [each.uncached_cost_usd for each in estimates if each.usage.requests]
+    return Estimate(
+        questions=sum(each.questions for each in estimates),
+        trials=max(each.trials for each in estimates),
+        usage=sum((each.usage for each in estimates), Usage()),
+        judge_usage=sum((each.judge_usage for each in estimates), Usage()),
+        uncached_cost_usd=sum(filter(None, uncached)) if uncached and None not in uncached else None,
+        notes=tuple(dict.fromkeys(note for each in estimates for note in each.notes)),
+    )
+
+
+def rehearse_judges(spec: RunSpec, exam: Exam, seats: Sequence[Seat], cases: Iterable[Case]) -> Estimator:
+    """Count one call for each of the cases, and of its controls, that a judge has no verdict on."""
+    estimator, listed = Estimator(spec), list(cases)
+
+    async def rehearse() -> None:
+        for seat in seats:
+            for case in chain(listed, *(control_cases(exam).values() if seat.judge.controls else ())):
+                if seat.judge.on(case).correct is None:
+                    await estimator.send(Call.of_request(CHAT, seat.request(case)), seat.provider)
+
+    run_until_signal(rehearse())
+    return estimator
+
+
+def caveats(usage: Usage) -> Iterator[str]:
+    if usage.requests:
+        yield (
+            f"This takes four characters for a token and {REPLY_TOKENS} tokens for a reply. "
+            "Reasoning, and further steps that a real reply leads to, cost more; --budget is a firm cap."
+        )
+    if usage.requests and usage.cost_usd is None:
+        yield "A model's price is unknown. Give it with --prices FILE."
+
+
+def _likely_cases(exam: Exam) -> list[Case]:
+    golds = (gold for key in exam.keys for gold in key.golds)
+    return [Case(gold.question, gold.answer if gold.answerable else None, gold.answer or gold.trap) for gold in golds]
+
+
+def _harness_notes(plan: Plan, judged: bool, failures: list[str]) -> Iterator[str]:
+    if not plan.access.providers:
+        yield "No model is named, so the harness would make no call."
+    if judged:
+        yield "Each judge is counted once for every answer. Empty and repeated answers and plain refusals need no call."
+    if failures:
+        yield f"The estimate may be too low, as the stand-in's replies did not suit every attempt. {failures[0]}"

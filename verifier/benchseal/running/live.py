@@ -1,0 +1,53 @@
+"""Put questions to a harness and keep nothing on disk: for sweeps, probes, samples and estimates."""
+
+from collections.abc import Sequence
+
+from benchseal.base import console
+from benchseal.base.signals import run_until_signal
+from benchseal.benchmarks.keys import AnswerKey
+from benchseal.errors import BenchsealError
+from benchseal.execution.attempt import Result
+from benchseal.gateway.client import Line
+from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.proof import FailedCalls, Proof
+from benchseal.gateway.record import Record
+from benchseal.model import Usage
+from benchseal.reporting.figures import usage_line
+from benchseal.running.attempts import attempt_key, for_each, open_stage
+from benchseal.running.doubts import settled
+from benchseal.running.plan import Plan
+from benchseal.scoring.verdict import Verdict, verify_task
+
+
+def attempt_live(plan: Plan, keys: Sequence[AnswerKey], gateway: Gateway, title: str) -> list[Result]:
+    """A result for each key, in order."""
+    results: dict[int, tuple[Result, FailedCalls]] = {}
+    proof = Proof(plan.harness.bundled)
+
+    async def attempt_all() -> None:
+        async def attempt(position: int) -> None:
+            line = Line(gateway, plan.access, Record(), proof=proof)
+            results[position] = await attempt_key(plan, stage, keys[position], line), line.failed_calls
+            advance(len(results), f"{len(results)} of {len(keys)} attempts")
+
+        async with gateway, open_stage(plan) as stage:
+            with console.progress(title, len(keys)) as advance:
+                await for_each(range(len(keys)), attempt, plan.jobs)
+
+    gateway.check(*plan.access.providers)
+    run_until_signal(attempt_all())
+    return [settled(*results[position], proof) for position in range(len(keys))]
+
+
+def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Verdict], Usage]:
+    """A verdict for each key, in order. An outage is an error, since part of a sample shows nothing."""
+    gateway = Gateway(plan.spec)
+    results = attempt_live(plan, keys, gateway, title)
+    if lost := next((result.attempt for result in results if result.attempt.status == "unmeasured"), None):
+        spent = f" Used so far: {usage_line(gateway.usage)}." if gateway.usage.requests else ""
+        raise BenchsealError(f"The sample was not measured, so nothing follows. {lost.reason}{spent}")
+    verdicts = [
+        verify_task(plan.exam, key, result.outputs.answers, reason=result.attempt.reason)
+        for key, result in zip(keys, results, strict=True)
+    ]
+    return verdicts, gateway.usage

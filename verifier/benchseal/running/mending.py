@@ -1,0 +1,28 @@
+"""Let a run that failed for lack of a model or a store be resumed with one."""
+
+from benchseal.base import storage
+from benchseal.model import Attempt
+from benchseal.stored.folder import RunFolder, RunRecord
+
+_MAY_BE_ADDED = ("backend", "model", "embedding_model", "services")
+
+
+def with_what_it_lacked(run: RunFolder, wanted: RunRecord) -> RunRecord:
+    """The run's record, with what is named now and was not then. Only a run that failed at every ingest gains any."""
+    stored = run.record
+    added = {
+        name: getattr(wanted, name) for name in _MAY_BE_ADDED if getattr(wanted, name) and not getattr(stored, name)
+    }
+    if not added:
+        return stored
+    attempts = [storage.load(path, Attempt) for path in run.path.glob("attempts/*/*/attempt.json")]
+    never_ready = all(not attempt.primed and attempt.answer_seconds is None for attempt in attempts)
+    return stored.model_copy(update=added) if attempts and never_ready else stored
+
+
+def add_what_it_lacked(run: RunFolder, wanted: RunRecord) -> RunFolder:
+    if (record := with_what_it_lacked(run, wanted)) != run.record:
+        for path in run.path.glob("attempts/*/*/attempt.json"):
+            path.unlink()
+        storage.save(run.path / "run.json", record)
+    return RunFolder(run.path)

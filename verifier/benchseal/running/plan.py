@@ -1,0 +1,92 @@
+"""Turn a run's flags into the things that they name. All that can be wrong with them shows here, before any work."""
+
+import os
+import secrets
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from benchseal import limits
+from benchseal.datasets.dataset import Dataset, open_dataset
+from benchseal.datasets.splits import Side, choose_side
+from benchseal.errors import UsageError
+from benchseal.execution.choice import choose_sandbox
+from benchseal.execution.harness.harness import configure, load_harness
+from benchseal.execution.harness.memories import with_memory
+from benchseal.execution.harness.needs import check_needs
+from benchseal.execution.harness.settings import check_placeholders
+from benchseal.execution.sandboxes.protocol import Limits
+from benchseal.gateway.client import Access
+from benchseal.model import Harness, RunSpec, SandboxName
+from benchseal.running.open_files import within_open_files
+from benchseal.scoring.report import RoundPoint
+from benchseal.scoring.verdict import Exam
+
+_DEFAULT_MEMORY = "lexical"
+_JOBS_WHILE_WAITING = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    spec: RunSpec
+    exam: Exam
+    harness: Harness
+    access: Access
+    sandbox: SandboxName
+    seed: int
+    held_out: bool = False
+    notes: tuple[str, ...] = ()
+    rounds: tuple[RoundPoint, ...] = ()
+    cluster_slots: int | None = None
+
+    @property
+    def jobs(self) -> int:
+        """All that a cluster has room for. Else one a core, and more where harnesses wait for a model or a store."""
+        waits = self.access.providers or self.access.services
+        return self.spec.jobs or self.cluster_slots or max(os.cpu_count() or 1, _JOBS_WHILE_WAITING if waits else 1)
+
+    @property
+    def caps(self) -> Limits:
+        return Limits(memory=int(self.spec.sandbox_memory * limits.GB))
+
+    @property
+    def private(self) -> list[Path]:
+        return [self.exam.dataset.path.parent, self.exam.dataset.folder, self.spec.runs_root]
+
+    def without_judges(self) -> "Plan":
+        return replace(self, spec=self.spec.model_copy(update={"judge_models": (), "judge_controls": False}))
+
+
+def plan_run(spec: RunSpec) -> Plan:
+    access, dataset = Access.of(spec), open_dataset(spec.dataset)
+    return plan_for(spec, access, dataset, choose_side(dataset, spec), _harness(spec, dataset))
+
+
+def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: Side, harness: Harness) -> Plan:
+    exam = Exam(dataset, dataset.select(side.tasks, spec.questions, spec.limit), spec.presentation)
+    if harness.needs_model and not access.chat:
+        raise UsageError(f"The harness {harness.name} needs a model. Name one with --model, or use --harness loop.")
+    seed = secrets.randbits(48) if spec.seed is None else spec.seed
+    choice = choose_sandbox(spec, harness)
+    check_needs(harness, access, choice.sandbox)
+    plan = Plan(
+        spec, exam, harness, access, choice.sandbox, seed, side.held_out, side.notes, cluster_slots=choice.slots
+    )
+    jobs, concurrency = within_open_files(plan.jobs, spec.concurrency, bool(access.providers or access.services))
+    if (jobs, concurrency) == (plan.jobs, spec.concurrency):
+        return plan
+    fitted = spec.model_copy(update={"jobs": jobs, "concurrency": concurrency})
+    return replace(plan, spec=fitted, access=replace(access, concurrency=concurrency))
+
+
+def _harness(spec: RunSpec, dataset: Dataset) -> Harness:
+    harness = load_harness(spec.harness, private=[dataset.path, dataset.folder, spec.runs_root])
+    if harness.takes_memory:
+        harness = with_memory(harness, spec.memory or _DEFAULT_MEMORY)
+    elif spec.memory:
+        raise UsageError(f"The harness {harness.name} takes no --memory. Add --harness memory.")
+    configured = configure(harness, spec.settings)
+    if harness.bundled or harness.memory:  # anyone else's may do without
+        check_placeholders(
+            harness.name, configure(harness, {}).settings.get("prompt"), configured.settings.get("prompt")
+        )
+    return configured

@@ -1,0 +1,224 @@
+"""Give a run its folder: a new one, or the one that it resumes. Nothing is ever overwritten."""
+
+import re
+import secrets
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+
+from benchseal.base import storage
+from benchseal.base.console import say
+from benchseal.datasets.splits import find_split
+from benchseal.errors import BenchsealError, UsageError
+from benchseal.execution.harness.harness import harness_sha256, write_folder
+from benchseal.execution.harness.settings import is_prompt
+from benchseal.model import RunSpec
+from benchseal.reporting.blocks import shorten
+from benchseal.running.held_out import counted
+from benchseal.running.mending import add_what_it_lacked, with_what_it_lacked
+from benchseal.running.plan import Plan
+from benchseal.running.upgrade import bundled_in, upgrade_note, with_harness_of
+from benchseal.stored.folder import BundledFiles, HarnessRecord, RunFolder, RunRecord, RunStatus
+from benchseal.version import __version__
+
+T = TypeVar("T")
+
+NOTHING_TO_RESUME = "There is nothing to resume, so this run starts from the beginning."
+
+_RUN_ID = re.compile(r"\w([\w .+=@-]{0,98}[\w+=@-])?")
+_FIXED_ON_RESUME = (
+    *("presentation", "delivery", "trials", "model", "backend", "embedding_model"),
+    *("services", "sandbox", "reused_state", "side", "held_out"),
+)
+
+
+@contextmanager
+def claimed_folder(plan: Plan) -> Iterator[RunFolder]:
+    """A run that is one of a series has the id SERIES/NAME, and lies in that series' folder."""
+    for name in () if plan.spec.run_id is None else plan.spec.run_id.split("/"):
+        check_run_id(name)
+    with ExitStack() as claims:
+        if not (folder := to_resume(plan) if plan.spec.resume else None):
+            record = describe(plan)
+            path = plan.spec.runs_root / (plan.spec.run_id or record.id)
+            check_free(path)
+            if plan.held_out:
+                record = claims.enter_context(counted(plan, record, path))
+            folder = _create(plan, record, path)
+        claims.enter_context(locked(folder))
+        yield add_what_it_lacked(folder, describe(plan)) if plan.spec.resume else folder
+
+
+def as_begun(plan: Plan, folder: RunFolder) -> Plan:
+    """The plan with the seed of the run in that folder, and with its copy of the harness and kit."""
+    begun = with_harness_of(folder, plan)
+    if begun.harness != plan.harness:
+        say(upgrade_note(folder.path))
+    return replace(begun, seed=folder.record.seed)
+
+
+def locked(folder: RunFolder) -> AbstractContextManager[None]:
+    return holding(folder.path / ".lock")
+
+
+@contextmanager
+def holding(path: Path) -> Iterator[None]:
+    try:
+        lock = FileLock(path, blocking=False).acquire()
+    except Timeout:
+        raise BenchsealError(f"{path.parent} is in use by another benchseal. Wait for it, or stop it.") from None
+    with lock:
+        yield
+
+
+def check_run_id(run_id: str) -> None:
+    if not _RUN_ID.fullmatch(run_id):
+        raise UsageError(f"'{run_id}' cannot be a run id. Use up to 100 letters, digits, '.', '_' and '-'.")
+
+
+def new_run_id(name: str) -> str:
+    return f"{re.sub(r'[^A-Za-z0-9_-]+', '-', name)}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+
+
+def check_free(path: Path) -> None:
+    if path.exists():
+        raise UsageError(
+            f"{path} already exists, and a run is never overwritten. Choose another --run-id, or add --resume."
+        )
+
+
+def describe(plan: Plan) -> RunRecord:
+    spec, harness, chat, embedding = plan.spec, plan.harness, plan.access.chat, plan.access.embedding
+    source = RunFolder.open(spec.reuse_state).record if spec.reuse_state else None
+    return RunRecord(
+        id=(spec.run_id or "").rpartition("/")[2] or new_run_id(harness.name),
+        started=datetime.now(UTC).isoformat(timespec="seconds"),
+        benchseal=__version__,
+        dataset=plan.exam.dataset.ref,
+        questions={key.task_id: [gold.index for gold in key.golds] for key in plan.exam.keys},
+        presentation=spec.presentation,
+        seed=plan.seed,
+        delivery=spec.delivery,
+        trials=spec.trials,
+        harness=HarnessRecord(
+            name=harness.name, sha256=harness_sha256(harness), memory=harness.memory, settings=dict(harness.settings)
+        ),
+        prompt_sha256={name: storage.sha256(str(text)) for name, text in harness.settings.items() if is_prompt(name)},
+        backend=next((provider.backend for provider in plan.access.providers), None),
+        model=chat.model if chat else None,
+        embedding_model=embedding.model if embedding else None,
+        services=tuple(sorted(spec.services)),
+        sandbox=plan.sandbox,
+        reused_state=source.id if source else None,
+        ingest_model=_ingest_model(source) if source else None,
+        side=spec.side if find_split(plan.exam.dataset, spec) else None,
+        held_out=plan.held_out,
+        notes=plan.notes,
+        rounds=plan.rounds,
+        limits={
+            "jobs": plan.jobs,
+            **spec.model_dump(
+                include={"timeout", "sandbox_memory", "concurrency", "retries", "call_timeout", "budget"}
+            ),
+        },
+    )
+
+
+def _ingest_model(source: RunRecord) -> str:
+    if source.reused_state:
+        return source.ingest_model or "unknown"
+    return f"{source.backend}/{source.model}" if source.model else "none"
+
+
+def furnish(folder: RunFolder, plan: Plan, record: RunRecord) -> None:
+    """Write what a run starts with. run.json goes last: it is what makes a folder a run."""
+    write_folder(plan.harness.files, folder.path / "harness")
+    write_folder(plan.harness.kit, folder.path / "kit")
+    storage.save(folder.path / "bundled.json", BundledFiles(files=bundled_in(plan)))
+    if split := find_split(plan.exam.dataset, plan.spec):
+        storage.save(folder.split_path, split)
+    folder.set_status(RunStatus(state="running"))
+    storage.save(folder.path / "run.json", record)
+
+
+def _create(plan: Plan, record: RunRecord, path: Path) -> RunFolder:
+    """Built aside and then renamed, so that a run folder is either whole or absent."""
+    draft = RunFolder(path.with_name(f".{secrets.token_hex(4)}.tmp"))
+    try:
+        furnish(draft, plan, record)
+        draft.path.rename(path)
+    except OSError as error:
+        check_free(path)
+        raise storage.cannot_write(path, error) from error
+    finally:
+        shutil.rmtree(draft.path, ignore_errors=True)
+    return RunFolder(path)
+
+
+def to_resume(plan: Plan) -> RunFolder | None:
+    """The run with this id or, with no id, the latest that this command could have started."""
+    found = readable(
+        plan.spec, "run.json", lambda path: (RunFolder(path.parent).record, RunFolder(path.parent).status())
+    )
+    runs = [RunFolder(path.parent) for path in sorted(found, key=lambda path: found[path][1].state == "complete")]
+    for run in runs:
+        if not _differences(run, plan):
+            return run
+    if runs:
+        raise cannot_resume(runs[0].path, _differences(runs[0], plan))
+    say(NOTHING_TO_RESUME)
+    return None
+
+
+def readable(spec: RunSpec, name: str, read: Callable[[Path], T]) -> dict[Path, T]:
+    """The files of that name, latest first: in the folder with the spec's id or, with no id, in all under its root."""
+    found = [spec.runs_root / spec.run_id / name] if spec.run_id else spec.runs_root.glob(f"[!.]*/{name}")
+    contents = {}
+    for path in sorted(filter(Path.exists, found), key=lambda path: -path.stat().st_mtime):
+        try:
+            contents[path] = read(path)
+        except UsageError as error:
+            if spec.run_id:
+                raise
+            say(f"{path.parent} is passed over. {error}")
+    return contents
+
+
+def cannot_resume(path: Path, changed: list[str]) -> UsageError:
+    return UsageError(f"{path} cannot be resumed: {'; '.join(changed)}. Undo that, or start a new run.")
+
+
+def changes(before: Mapping[str, object], now: Mapping[str, object]) -> list[str]:
+    """How two identities differ. Another harness has other settings, so then those go unsaid."""
+    names = ["harness"] if before.get("harness") != now.get("harness") else {**before, **now}
+    return [
+        f"the {name} was {shorten(str(before.get(name)), 60)} and is now {shorten(str(now.get(name)), 60)}"
+        for name in names
+        if before.get(name) != now.get(name)
+    ]
+
+
+def identity(record: RunRecord) -> dict[str, object]:
+    """All that must stay the same for a run to be resumed, but for its seed."""
+    questions = sum(map(len, record.questions.values()))
+    return {
+        "dataset": f"{record.dataset.name}@{record.dataset.sha256[:12]}",
+        "choice of tasks and questions": f"{questions} questions ({storage.sha256(str(record.questions))[:8]})",
+        "harness": f"{record.harness.name}@{record.harness.sha256[:12]} {record.harness.memory or ''}".strip(),
+        **{f"setting {name}": record.prompt_sha256.get(name, value) for name, value in record.harness.settings.items()},
+        **{name.replace("_", " "): getattr(record, name) for name in _FIXED_ON_RESUME},
+        "number of rounds": max(len(record.rounds) - 1, 0),
+    }
+
+
+def _differences(run: RunFolder, plan: Plan) -> list[str]:
+    wanted = describe(with_harness_of(run, plan))
+    stored = with_what_it_lacked(run, wanted)
+    same_seed = stored.seed if plan.spec.seed is None else plan.spec.seed
+    return changes(identity(stored) | {"seed": stored.seed}, identity(wanted) | {"seed": same_seed})

@@ -1,0 +1,72 @@
+"""A folder that holds several runs under one id, one seed and one budget: a matrix, or the rounds of a run."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from benchseal.base import storage
+from benchseal.base.console import say
+from benchseal.model import RunSpec, Stored
+from benchseal.running import resume as claim
+from benchseal.running.plan import Plan
+
+_RECORD = "series.json"
+
+IdentityIn = Callable[[Path, Mapping[str, str]], Mapping[str, object]]
+"""The identity that a command has as the continuation of the series in that folder, which has that identity."""
+
+
+class SeriesRecord(Stored):
+    """series.json"""
+
+    seed: int
+    identity: dict[str, str]  # what must stay the same for it to be resumed
+
+
+@dataclass(frozen=True)
+class Series:
+    path: Path
+    seed: int
+
+    def member(self, plan: Plan, name: str) -> Plan:
+        """The plan as the run at `name` in this folder, which it resumes if that is there."""
+        place = {"run_id": f"{self.path.name}/{name}", "resume": (self.path / name / "run.json").exists()}
+        return replace(plan, spec=plan.spec.model_copy(update=place), seed=self.seed)
+
+
+@contextmanager
+def claimed_series(
+    plan: Plan, name: str, identity: Mapping[str, object], upgraded: IdentityIn | None = None
+) -> Iterator[Series]:
+    """A new folder, or the one that `--resume` finds. `name` starts its id if the plan has none.
+
+    `upgraded` is for an identity that holds things which an upgrade changes.
+    """
+    spec = plan.spec
+    if not (series := _to_resume(spec, upgraded or (lambda *_: identity)) if spec.resume else None):
+        series = Series(spec.runs_root / (spec.run_id or claim.new_run_id(name)), plan.seed)
+        claim.check_free(series.path)
+        storage.save(series.path / _RECORD, SeriesRecord(seed=plan.seed, identity=_as_text(identity)))
+    with claim.holding(series.path / ".series.lock"):
+        yield series
+
+
+def _as_text(identity: Mapping[str, object]) -> dict[str, str]:
+    return {key: str(value) for key, value in identity.items()}
+
+
+def _to_resume(spec: RunSpec, identity: IdentityIn) -> Series | None:
+    refusals = []
+    for path, stored in claim.readable(spec, _RECORD, lambda path: storage.load(path, SeriesRecord)).items():
+        wanted = _as_text(identity(path.parent, stored.identity))
+        before = dict.fromkeys(wanted, "None") | stored.identity  # an earlier release knew fewer flags
+        seed = stored.seed if spec.seed is None else spec.seed
+        if not (changed := claim.changes({**before, "seed": stored.seed}, {**wanted, "seed": seed})):
+            return Series(path.parent, stored.seed)
+        if spec.run_id or stored.identity.keys() & wanted.keys():
+            refusals.append(claim.cannot_resume(path.parent, changed))
+    if refusals:
+        raise refusals[0]
+    say(claim.NOTHING_TO_RESUME)
+    return None

@@ -1,0 +1,57 @@
+"""Go on with a run's own copy of the harness and kit, where only an upgrade has changed them since."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from benchseal.execution.harness.harness import bundled_names, configure, harness_from, harness_sha256
+from benchseal.execution.harness.provenance import bundled_files
+from benchseal.model import Harness, SourceFile
+from benchseal.running.plan import Plan
+from benchseal.stored.folder import RunFolder
+
+
+def with_harness_of(run: RunFolder, plan: Plan) -> Plan:
+    """The plan with that run's copy. It stays as it is if the user has changed the harness, or the copy is damaged."""
+    record, now = run.record.harness, plan.harness
+    if record.sha256 == harness_sha256(now) or _names(record.name, record.memory) != _names(now.name, now.memory):
+        return plan
+    if not (run.path / "harness").is_dir() or harness_sha256(then := run.harness()) != record.sha256:
+        return plan
+    if then.files == now.files:
+        return replace(plan, harness=replace(now, kit=then.kit))
+    if _users_files(then, run.bundled_files()) != _users_files(now, bundled_in(plan)):
+        return plan
+    # A default may have changed too, so only what the user chose is carried over.
+    defaults = _defaults(now)
+    chosen = {
+        name: value for name, value in now.settings.items() if name in plan.spec.settings or value != defaults.get(name)
+    }
+    if not chosen.keys() <= then.settings.keys():
+        return plan
+    return replace(plan, harness=replace(then, settings=_defaults(then) | chosen, bundled=now.bundled))
+
+
+def bundled_in(plan: Plan) -> tuple[str, ...]:
+    """A folder of the user's is all theirs, even where it began as a copy of a bundled harness."""
+    is_named = plan.spec.harness in bundled_names() and not plan.spec.from_run
+    return bundled_files(plan.harness.files) if plan.harness.bundled or is_named else ()
+
+
+def upgrade_note(path: Path) -> str:
+    return f"benchseal's kit or harnesses have changed since {path} began, so its own copy of them is used."
+
+
+def _names(harness: str, memory: str | None) -> tuple[str, str]:
+    """Without the memory's version."""
+    return harness, (memory or "").rpartition(" ")[0]
+
+
+def _users_files(harness: Harness, bundled: Collection[str]) -> dict[str, SourceFile]:
+    return {name: file for name, file in harness.files.items() if name not in bundled}
+
+
+def _defaults(harness: Harness) -> dict[str, JsonValue]:
+    return dict(configure(harness_from(harness.files), {}).settings)

@@ -1,0 +1,206 @@
+"""What a report says about a run beside its scores: how it was made, what it used, and what to bear in mind."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil
+
+from benchseal.base.storage import sha256
+from benchseal.benchmarks.keys import AnswerKey
+from benchseal.gateway.calls import CHAT, text_of
+from benchseal.gateway.record import read_calls, with_requests
+from benchseal.model import Outputs, QuestionTrace, Usage
+from benchseal.reporting.blocks import count, shorten
+from benchseal.scoring.editions import Edition
+from benchseal.scoring.failures import Made, count_failures
+from benchseal.scoring.report import Failures, MemoryFigures, Prompt, RunFacts, SeenRequest
+from benchseal.scoring.retrieval import Retrieval, evidence_ranks, measure_retrieval
+from benchseal.scoring.summary import mean
+from benchseal.scoring.verdict import Exam
+from benchseal.stored.folder import AttemptFolder, RunFolder, RunRecord
+
+MOCK_NOTE = "The mock backend gave one fixed reply to every call. This checks the plumbing and measures nothing."
+
+_CUTOFFS = (1, 3, 5, 10, 20, 50)
+_PROBLEMS = {
+    "too_long": "refused as too long for the model. Use a model or a server setting with a larger context",
+    "truncated": "silently truncated by the server, which counted fewer tokens than the prompt has words. Raise its "
+    "context length (for Ollama, OLLAMA_CONTEXT_LENGTH)",
+    "filtered": "stopped by the provider's content filter",
+    "cut_off": "cut off at the limit on output tokens",
+    "empty": "answered by the model with no text",
+    "malformed": "failed by the model, which wrote a malformed tool call",
+    "rejected": "rejected by the provider as invalid; calls.jsonl has its words",
+    "not_allowed": "refused by the gateway, for a model, route or option that the run does not allow",
+}
+
+
+@dataclass(frozen=True)
+class Facts:
+    run: RunFacts
+    usage: Usage
+    failed: Failures
+    memory: MemoryFigures | None
+    retrieval: Retrieval | None
+    evidence_ranks: Mapping[str, dict[str, tuple[int | None, ...]]]  # by task
+    notes: tuple[str, ...]
+
+
+def subject(record: RunRecord) -> str:
+    memory = f" {record.harness.memory.rpartition(' ')[0] or record.harness.memory}" if record.harness.memory else ""
+    return f"{record.harness.name}{memory} ({record.model or 'no model'})"
+
+
+def recipe(record: RunRecord) -> dict[str, str]:
+    """The run's part of the signature."""
+    shown = {name: record.prompt_sha256.get(name, "")[:8] or value for name, value in record.harness.settings.items()}
+    settings = ",".join(f"{name}={_brief(value)}" for name, value in sorted(shown.items()))
+    parts = {
+        "delivery": record.delivery,
+        "harness": f"{record.harness.name}@{record.harness.sha256[:12]}",
+        "memory": record.harness.memory,
+        "settings": settings,
+        "model": f"{record.backend}/{record.model}" if record.model else "none",
+        "ingest": record.reused_state and (record.ingest_model or "unknown"),
+        "embedding": record.embedding_model,
+        "trials": str(record.trials) if record.trials > 1 else None,
+        "sandbox": record.sandbox,
+    }
+    return {name: value for name, value in parts.items() if value}
+
+
+def gather_facts(folder: RunFolder, exam: Exam, edition: int) -> Facts:
+    record, attempts = folder.record, list(folder.attempts(exam))
+    by_phase: dict[str, Usage] = defaultdict(Usage)
+    problems: Counter[str] = Counter()
+    measured = []
+    for key, at in attempts:
+        asked_a_model = False
+        for call in read_calls(at.calls):
+            asked_a_model |= (call.phase, call.route) == ("answer", CHAT)
+            by_phase[call.phase] += call.usage
+            problems.update([call.problem] if call.problem and call.problem in _PROBLEMS else [])
+        if (attempt := at.attempt()) and attempt.status == "measured":
+            measured.append(Made(key, attempt, _outputs(at), asked_a_model))
+    usage = sum(by_phase.values(), Usage())
+    first_trial = [made for made in measured if made.attempt.trial == 1]
+    retrieves = record.harness.memory or any(made.outputs.retrieved for made in first_trial)
+    count_lost = retrieves and edition >= Edition.FAILURES_RECALL_NOTHING
+    retrieved = [(made.key, made.rankings if count_lost else made.outputs.retrieved) for made in first_trial]
+    retrieval = measure_retrieval(
+        retrieved, _cutoffs([ids for _, by_index in retrieved for ids in by_index.values()], record)
+    )
+    traces = [trace for made in first_trial for trace in made.outputs.traces.values()]
+    settings = record.harness.settings
+    run = RunFacts(
+        id=record.id,
+        harness=record.harness.name,
+        harness_sha256=record.harness.sha256,
+        memory=record.harness.memory,
+        settings={name: value for name, value in settings.items() if name not in record.prompt_sha256},
+        prompts={
+            name: Prompt(text=str(settings.get(name)), sha256=digest) for name, digest in record.prompt_sha256.items()
+        },
+        delivery=record.delivery,
+        backend=record.backend,
+        model=record.model,
+        request=next(filter(None, (_seen_request(at) for _, at in attempts)), None),
+        call_problems=dict(sorted(problems.items())),
+    )
+    memory = _memory([at for _, at in attempts], traces, by_phase) if record.harness.memory else None
+    ranks = {key.task_id: _evidence_ranks(key, by_index) for key, by_index in retrieved}
+    notes = tuple(_notes(record, usage, problems, bool(traces and not retrieval)))
+    return Facts(run, usage, count_failures(measured), memory, retrieval, ranks, notes)
+
+
+def describe_request(body: bytes, length: int | None = None) -> str:
+    """A chat request for people to read. With `length`, longer messages lose their middle."""
+    request = json.loads(body)
+    options = {name: value for name, value in request.items() if name not in ("messages", "tools")}
+    lines = [json.dumps(options, ensure_ascii=False)]
+    if tools := request.get("tools"):
+        lines.append(f"[tools] {shorten(json.dumps(tools, ensure_ascii=False), length or len(body))}")
+    for message in request["messages"]:
+        calls = json.dumps(message["tool_calls"], ensure_ascii=False) if message.get("tool_calls") else ""
+        lines.append(
+            f"[{message.get('role')}]\n{shorten(text_of(message.get('content')) + calls, length or len(body))}"
+        )
+    return "\n".join(lines)
+
+
+def _outputs(folder: AttemptFolder) -> Outputs:
+    recall = folder.recall()
+    return Outputs(
+        folder.answers() if (folder.path / "answers.json").is_file() else {}, recall.retrieved, recall.traces
+    )
+
+
+def _seen_request(folder: AttemptFolder) -> SeenRequest | None:
+    calls = list(read_calls(folder.calls))
+    # Chosen by hash, so that the order in which calls happened to finish does not show in the report.
+    chosen = min(
+        (call for call in calls if call.route == CHAT), key=lambda c: (c.phase != "answer", c.sha256), default=None
+    )
+    for call, body in with_requests(calls) if chosen else ():
+        if call is chosen:
+            return SeenRequest(
+                task_id=folder.task_id, sha256=call.sha256, text=shorten(describe_request(body, 1600), 8000)
+            )
+    return None
+
+
+def _evidence_ranks(key: AnswerKey, retrieved: Mapping[int, Sequence[str]]) -> dict[str, tuple[int | None, ...]]:
+    """Recall at any k follows from these. As in recall, an id that comes again takes no rank."""
+    session_of = {turn.id: session.id for session in key.conversation.sessions for turn in session.turns}
+    return {
+        str(gold.index): tuple(evidence_ranks(gold.evidence, list(dict.fromkeys(retrieved[gold.index])), session_of))
+        for gold in key.golds
+        if gold.answerable and gold.evidence and gold.index in retrieved
+    }
+
+
+def _cutoffs(rankings: Sequence[Sequence[str]], record: RunRecord) -> list[int]:
+    """The usual values of k up to the harness's own, which is `top_k` or else its longest ranking."""
+    longest = max(map(len, rankings), default=0) or 1
+    top_k = record.harness.settings.get("top_k")
+    own = top_k if isinstance(top_k, int) and top_k > 0 and (top_k >= longest or not record.harness.memory) else longest
+    return [*(k for k in _CUTOFFS if k < own), own]
+
+
+def _memory(
+    attempts: Sequence[AttemptFolder], traces: Sequence[QuestionTrace], by_phase: Mapping[str, Usage]
+) -> MemoryFigures:
+    ingests = [made.prepare_seconds for at in attempts if (made := at.attempt()) and made.prepare_seconds is not None]
+    latencies = sorted(trace.recall_seconds for trace in traces if trace.recall_seconds is not None)
+    return MemoryFigures(
+        ingest_seconds=sum(ingests) if ingests else None,
+        recall_p50_seconds=latencies[ceil(len(latencies) * 0.5) - 1] if latencies else None,
+        recall_p95_seconds=latencies[ceil(len(latencies) * 0.95) - 1] if latencies else None,
+        context_tokens=mean(trace.context_tokens for trace in traces if trace.context_tokens is not None),
+        ingest_usage=by_phase["prepare"],
+        answer_usage=by_phase["answer"],
+    )
+
+
+def _notes(record: RunRecord, usage: Usage, problems: Mapping[str, int], recall_unknown: bool) -> Iterator[str]:
+    if record.backend == "mock":
+        yield MOCK_NOTE
+    elif not record.model:
+        yield "No model was used." if not usage.requests else "No model was used for answering, only for embeddings."
+    if record.sandbox == "none":
+        yield "No sandbox: the harness ran as a plain process, and could have read the answers."
+    for problem, number in sorted(problems.items()):
+        yield f"{count(number, 'call')} {'was' if number == 1 else 'were'} {_PROBLEMS[problem]}."
+    if record.services:
+        yield f"A remote store was used ({', '.join(record.services)}). Its own model use is unseen and not counted."
+    if record.reused_state:
+        yield f"The state was reused from the run {record.reused_state}, whose ingest is not counted here."
+    if record.harness.memory and recall_unknown:
+        yield "Recall is not measurable: the memory's hits carry no source ids, or no question has evidence."
+    yield from record.notes
+
+
+def _brief(value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value)
+    return text if len(text) <= 24 and text.isprintable() else f"@{sha256(text)[:8]}"

@@ -1,0 +1,200 @@
+"""A run on disk. docs/formats.md describes each file."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import Field, JsonValue, SerializerFunctionWrapHandler, model_serializer
+
+from benchseal import limits
+from benchseal.base import storage
+from benchseal.base.textfiles import as_text, parse_json, read_text
+from benchseal.benchmarks.keys import AnswerKey, sample_id_of
+from benchseal.datasets.dataset import DatasetRef, reopen_dataset
+from benchseal.datasets.splits import Split
+from benchseal.errors import UsageError, suggest
+from benchseal.execution.harness.harness import harness_from, read_folder
+from benchseal.execution.harness.provenance import bundled_in_first_release
+from benchseal.model import (
+    Attempt,
+    Backend,
+    Delivery,
+    Harness,
+    Outputs,
+    Presentation,
+    QuestionTrace,
+    SandboxName,
+    Stored,
+    Value,
+)
+from benchseal.scoring.report import RoundPoint
+from benchseal.scoring.verdict import Exam, Verdict, answers_json
+
+
+class HarnessRecord(Value):
+    name: str
+    sha256: str
+    memory: str | None
+    settings: dict[str, JsonValue]
+
+
+class RunRecord(Stored):
+    """run.json: all that decides a run's answers."""
+
+    id: str
+    started: str
+    benchseal: str
+    dataset: DatasetRef
+    questions: dict[str, list[int]]
+    presentation: Presentation
+    seed: int
+    delivery: Delivery
+    trials: int = Field(ge=1)
+    harness: HarnessRecord
+    prompt_sha256: dict[str, str]
+    backend: Backend | None
+    model: str | None
+    embedding_model: str | None
+    services: tuple[str, ...]
+    sandbox: SandboxName
+    image: str | None = None
+    reused_state: str | None = None
+    ingest_model: str | None = None  # that made a reused state: backend/model, "none" or "unknown"
+    side: Literal["train", "dev", "eval"] | None = None  # None where there is no split
+    held_out: bool = False
+    held_out_measurement: int | None = None  # 1, unless it was forced
+    notes: tuple[str, ...] = ()
+    rounds: tuple[RoundPoint, ...] = ()
+    limits: dict[str, float | None]
+
+    @model_serializer(mode="wrap")
+    def _as_the_first_release_reads_it(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        return {name: value for name, value in serialize(self).items() if value is not None or name != "ingest_model"}
+
+
+class BundledFiles(Stored):
+    """bundled.json: the files in harness/ that came with benchseal. The others are the user's."""
+
+    files: tuple[str, ...]
+
+
+class RunStatus(Stored):
+    """status.json. A run that was killed still says `running`."""
+
+    state: Literal["running", "complete", "incomplete"]
+    reason: str | None = None
+
+
+class Recall(Stored):
+    """recall.json: the harness's retrieved.json and trace.json, under the dataset's indexes."""
+
+    retrieved: dict[int, tuple[str, ...]]
+    traces: dict[int, QuestionTrace]
+
+
+@dataclass(frozen=True)
+class AttemptFolder:
+    path: Path
+    task_id: str
+    trial: int
+
+    @property
+    def calls(self) -> Path:
+        return self.path / "calls.jsonl"
+
+    @property
+    def state(self) -> Path:
+        return self.path / "state"
+
+    def save(self, attempt: Attempt, outputs: Outputs, log: bytes, verdict: Verdict) -> None:
+        """attempt.json goes last: an attempt without it did not happen."""
+        storage.write(self.path / "log.txt", log)
+        if attempt.status == "measured":
+            storage.write(self.path / "answers.json", answers_json(outputs.answers))
+            if outputs.retrieved or outputs.traces:
+                recall = Recall(retrieved=dict(outputs.retrieved), traces=dict(outputs.traces))
+                storage.write(self.path / "recall.json", recall.model_dump_json(exclude_none=True))
+        storage.save(self.path / "verdict.json", verdict)
+        storage.save(self.path / "attempt.json", attempt)
+
+    def attempt(self) -> Attempt | None:
+        path = self.path / "attempt.json"
+        return storage.load(path, Attempt) if path.exists() else None
+
+    def is_measured(self) -> bool:
+        attempt = self.attempt()
+        return attempt is not None and attempt.status == "measured"
+
+    def verdict(self) -> Verdict:
+        return storage.load(self.path / "verdict.json", Verdict)
+
+    def answers(self) -> dict[int, str]:
+        path = self.path / "answers.json"
+        document = parse_json(read_text(path, limits.RESULTS_BYTES), str(path))
+        if not (isinstance(document, dict) and all(index.isdecimal() and len(index) < 10 for index in document)):
+            raise UsageError(f"{path} is not an object from index to answer. Restore the file.")
+        return {int(index): as_text(answer) for index, answer in document.items()}
+
+    def recall(self) -> Recall:
+        path = self.path / "recall.json"
+        return storage.load(path, Recall) if path.exists() else Recall(retrieved={}, traces={})
+
+
+@dataclass(frozen=True)
+class RunFolder:
+    path: Path
+
+    @classmethod
+    def open(cls, path: Path) -> "RunFolder":
+        """By its path or, under ./runs, by its id."""
+        for candidate in (path, "runs" / path):
+            if (candidate / "run.json").is_file():
+                return cls(candidate)
+        near = [
+            str(found.parent) for root in {path, path.parent, Path("runs")} for found in root.glob("[!.]*/run.json")
+        ]
+        hint = suggest(str(path), sorted(set(near))) if near else "`benchseal run` writes one."
+        raise UsageError(f"{path} is not a run folder: it has no run.json. {hint}")
+
+    @cached_property
+    def record(self) -> RunRecord:
+        return storage.load(self.path / "run.json", RunRecord)
+
+    @property
+    def split_path(self) -> Path:
+        return self.path / "split.json"
+
+    def status(self) -> RunStatus:
+        return storage.load(self.path / "status.json", RunStatus)
+
+    def set_status(self, status: RunStatus) -> None:
+        storage.save(self.path / "status.json", status)
+
+    def exam(self, dataset_reference: str | None = None) -> Exam:
+        dataset = reopen_dataset(self.record.dataset, dataset_reference)
+        ids = [f"{task_id}/{index}" for task_id, indexes in self.record.questions.items() for index in indexes]
+        return Exam(dataset, dataset.select(questions=ids), self.record.presentation)
+
+    def harness(self) -> Harness:
+        """The harness as it ran, from the run's own copy."""
+        harness = harness_from(read_folder(self.path / "harness"), str(self.path / "harness" / "harness.toml"))
+        return replace(harness, kit=read_folder(self.path / "kit"), settings=self.record.harness.settings)
+
+    def bundled_files(self) -> tuple[str, ...]:
+        if (path := self.path / "bundled.json").exists():
+            return storage.load(path, BundledFiles).files
+        return bundled_in_first_release(read_folder(self.path / "harness"))
+
+    def split(self) -> Split | None:
+        return storage.load(self.split_path, Split) if self.split_path.exists() else None
+
+    def attempt_folder(self, task_id: str, trial: int) -> AttemptFolder:
+        return AttemptFolder(self.path / "attempts" / sample_id_of(task_id) / str(trial), task_id, trial)
+
+    def attempts(self, exam: Exam) -> Iterator[tuple[AnswerKey, AttemptFolder]]:
+        """One for each trial of each task, whether or not it has run."""
+        for trial in range(1, self.record.trials + 1):
+            for key in exam.keys:
+                yield key, self.attempt_folder(key.task_id, trial)

@@ -1,0 +1,100 @@
+"""Build a run's report from its folder, and write it in every form."""
+
+import os
+from collections.abc import Sequence
+from importlib import import_module
+from pathlib import Path
+
+from benchseal.base import storage
+from benchseal.base.console import say
+from benchseal.judging.figures import with_judges
+from benchseal.judging.folder import read_judges
+from benchseal.reporting.blocks import Block
+from benchseal.reporting.markdown import to_markdown
+from benchseal.reporting.sections import detail_blocks, summary_blocks
+from benchseal.scoring.editions import CURRENT
+from benchseal.scoring.report import Report
+from benchseal.scoring.summary import control_means, summarize
+from benchseal.scoring.verdict import Exam, Verdict, verify_task
+from benchseal.stored.facts import gather_facts, recipe, subject
+from benchseal.stored.folder import RunFolder
+from benchseal.stored.lost_calls import lost_calls, remember_lost_calls
+
+
+def stored_verdicts(folder: RunFolder, exam: Exam) -> list[Verdict]:
+    not_run = folder.status().reason or "The run did not get to it."
+    return [
+        at.verdict() if at.attempt() else verify_task(exam, key, None, trial=at.trial, reason=not_run)
+        for key, at in folder.attempts(exam)
+    ]
+
+
+def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict], edition: int = CURRENT) -> Report:
+    record = folder.record
+    report = summarize(exam, verdicts, subject(record), recipe(record))
+    facts = gather_facts(folder, exam, edition)
+    ranks = facts.evidence_ranks if report.complete and facts.retrieval else {}
+    report = report.model_copy(
+        update={
+            "edition": edition,
+            "failed": facts.failed,
+            "held_out_split": record.held_out,
+            "side": record.side,
+            "held_out_measurement": record.held_out_measurement,
+            "sandbox": record.sandbox,
+            "notes": report.notes + facts.notes,
+            "usage": facts.usage,
+            "run": facts.run,
+            "memory": facts.memory,
+            "retrieval": facts.retrieval if report.complete else None,
+            "rounds": record.rounds,
+            "tasks": {
+                name: task.model_copy(update={"evidence_ranks": ranks.get(name, {})})
+                for name, task in report.tasks.items()
+            },
+        }
+    )
+    report = with_stored_judges(report, folder.path, exam, verdicts)
+    return report.model_copy(update={"notes": lost_calls(folder, report) + report.notes})
+
+
+def with_stored_judges(report: Report, home: Path, exam: Exam, verdicts: Sequence[Verdict]) -> Report:
+    return with_judges(report, exam, verdicts, [(judge, at.usage()) for judge, at in read_judges(home)])
+
+
+def work_ahead(exam: Exam) -> None:
+    """Do the part of a report that needs no answers, so that a run can do it while it waits for its model."""
+    from benchseal.reporting.html.page import compile_templates
+
+    control_means(exam)
+    compile_templates()
+    for module in ("benchseal.stored.pages", "benchseal.reporting.terminal"):
+        import_module(module)
+
+
+def write_reports(folder: RunFolder, exam: Exam) -> Report:
+    verdicts = stored_verdicts(folder, exam)
+    report = build_report(folder, exam, verdicts)
+    remember_lost_calls(folder, report)
+    save_reports(folder.path, report, list(summary_blocks(report)), exam, verdicts)
+    return report
+
+
+def save_reports(home: Path, report: Report, summary: Sequence[Block], exam: Exam, verdicts: Sequence[Verdict]) -> None:
+    from benchseal.stored.pages import write_result_page  # `verify` writes no page, and should not load one
+
+    storage.save(home / "report.json", report)
+    storage.write(home / "report.md", to_markdown([*summary, *detail_blocks(report)]))
+    write_result_page(home, report, summary, exam, verdicts)
+
+
+def refresh_reports(folder: RunFolder, dataset: str | None = None) -> Report:
+    """Write a run's reports anew, unless its folder is read-only. A run that is in progress is left alone."""
+    from benchseal.running.resume import locked  # brings in all that a run needs, which `verify` does not
+
+    exam = folder.exam(dataset)
+    if not os.access(folder.path, os.W_OK):
+        say(f"{folder.path} is read-only, so its files stay as they are.")
+        return build_report(folder, exam, stored_verdicts(folder, exam))
+    with locked(folder):
+        return write_reports(folder, exam)

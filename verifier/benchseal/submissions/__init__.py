@@ -1,1 +1,0 @@
-"""Results that other people hand in: foreign files, bundles, and the audit of their claims."""

@@ -1,1 +1,0 @@
-"""A run as one zip file, which holds none of the dataset."""

@@ -1,1 +1,0 @@
-"""Whole jobs, a module each: where datasets meet execution."""

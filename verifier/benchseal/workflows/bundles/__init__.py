@@ -1,1 +1,0 @@
-"""Pack a run, and check a stranger's bundle at each of the three levels."""

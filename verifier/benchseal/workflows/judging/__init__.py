@@ -1,1 +1,0 @@
-"""Have models judge answers, during a run or after it."""
