@@ -3,9 +3,9 @@ import gzip
 import json
 
 import pytest
-from result_files import as_lines, as_table, grouped, renamed, save, true_mean
 
 from benchseal.benchmarks.locomo.presentation import wording
+from support.result_files import as_lines, as_table, grouped, renamed, save, true_mean
 
 
 def each(shape):

@@ -1,8 +1,8 @@
 import pytest
-from result_files import as_lines, grouped, save
 
 from benchseal.datasets.errata import load_errata
 from support.datasets import conversations, write_dataset
+from support.result_files import as_lines, grouped, save
 
 NAMES_IN_THE_PAPERS_ORDER = {1: "single-hop", 2: "temporal", 3: "multi-hop", 4: "open-domain", 5: "adversarial"}
 ACCURACY = 26 / 40

@@ -2,7 +2,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from result_files import prediction, save
+
+from support.result_files import prediction, save
 
 
 @pytest.fixture

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from bundle_rig import edit_json, entries, reseal, verify_bundle, write_zip
 
 from benchseal.bundles.manifest import BundleManifest
 from benchseal.bundles.quotes import Quotes
+from support.bundles import edit_json, entries, reseal, verify_bundle, write_zip
 from support.harnesses import write_harness
 
 ANSWERS = "attempts/conv-1/1/answers.json"

@@ -10,13 +10,13 @@ import zipfile
 from contextlib import suppress
 
 import pytest
-from bundle_rig import edit_json, reseal, verify_bundle, write_zip
 
 from benchseal import limits
 from benchseal.bundles.archive import unpack
 from benchseal.bundles.quotes import Quotes
 from benchseal.bundles.text import bundle_blocks
 from benchseal.errors import BenchsealError, UsageError
+from support.bundles import edit_json, reseal, verify_bundle, write_zip
 
 ROUNDS = int(os.environ.get("BENCHSEAL_FUZZ_ROUNDS", 25))
 ODD_VALUES = [None, True, -1, 0, 10**400, 1e308, float("nan"), "", "\ud800", "../x", "\0", [], [[]], {}, {"0": {}}]

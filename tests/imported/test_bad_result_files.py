@@ -5,7 +5,6 @@ from contextlib import suppress
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from result_files import as_lines, as_table, make_rows, save, true_mean
 
 from benchseal import limits
 from benchseal.commands.verify import Reading, verify
@@ -14,6 +13,7 @@ from benchseal.errors import UsageError
 from benchseal.imported.report import ForeignReport
 from benchseal.imported.text import audit_blocks, foreign_blocks
 from benchseal.reporting.markdown import to_markdown
+from support.result_files import as_lines, as_table, make_rows, save, true_mean
 
 SAMPLE = open_dataset("sample")
 ROWS = make_rows(SAMPLE)

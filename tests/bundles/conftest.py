@@ -1,9 +1,9 @@
 import pytest
-from bundle_rig import ASKS_THE_MODEL, PROMPT, entries
 
 from benchseal.bundles.pack import pack
 from benchseal.commands.run import start
 from benchseal.model import RunSpec
+from support.bundles import ASKS_THE_MODEL, PROMPT, entries
 from support.harnesses import write_harness
 from support.provider import KEY, StandIn, echo_hash
 

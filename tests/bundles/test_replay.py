@@ -3,11 +3,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
-from bundle_rig import ASKS_THE_MODEL, PROMPT, edit_json, entries, reseal, write_zip
 
 from benchseal.base.storage import sha256
 from benchseal.bundles.pack import pack
 from benchseal.execution import choice
+from support.bundles import ASKS_THE_MODEL, PROMPT, edit_json, entries, reseal, write_zip
 from support.harnesses import write_harness
 
 SMALL = ("--dataset", "sample", "--tasks", "conv-1", "--limit", "3", "--run-id", "r")

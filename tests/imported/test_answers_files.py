@@ -1,7 +1,8 @@
 import json
 
 import pytest
-from result_files import prediction, save, true_mean
+
+from support.result_files import prediction, save, true_mean
 
 
 @pytest.fixture

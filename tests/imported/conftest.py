@@ -1,5 +1,6 @@
 import pytest
-from result_files import make_rows
+
+from support.result_files import make_rows
 
 
 @pytest.fixture
