@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from benchseal.cli import benchseal
 from benchseal.datasets.dataset import open_dataset
-from benchseal.execution.choice import obstacle
+from benchseal.execution.sandboxes.local import obstacle
 from support.provider import KEY, StandIn
 
 PROVIDER_VARIABLES = ("HG_AGENT_", "HG_JUDGE_", "OPENAI_", "ANTHROPIC_", "BENCHSEAL_SERVICE_")

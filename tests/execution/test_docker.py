@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from engine_rig import PYTHON_IMAGE, SHELL_IMAGE
 
-from benchseal.execution.choice import obstacle
 from benchseal.execution.sandboxes.docker import engine as docker_engine
+from benchseal.execution.sandboxes.local import obstacle
 from benchseal.limits import GB
 from support.harnesses import stored_answers, write_harness
 

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from benchseal.running.resume import locked
-from benchseal.stored.folder import RunFolder
+from benchseal.stored.folder import RunFolder, locked
 from support.provider import error
 from support.results import case_in, fair_judge
 

@@ -1,8 +1,15 @@
-"""Wait for several things at once, and leave none of them running."""
+"""Run asynchronous work so that none of it is left running, also after Ctrl-C or SIGTERM."""
 
 import asyncio
-from collections.abc import Awaitable, Coroutine
+import errno
+import signal
+import sys
+import threading
+from collections.abc import Awaitable, Callable, Coroutine
 from typing import Any, TypeVar
+
+from benchseal.base.console import say
+from benchseal.errors import BenchsealError
 
 T = TypeVar("T")
 
@@ -40,3 +47,55 @@ async def to_the_end(awaitable: Awaitable[object]) -> None:
     if cancelled:
         raise asyncio.CancelledError
     task.result()
+
+
+class InterruptError(BenchsealError):
+    """The user stopped the work. Every sandbox is gone."""
+
+
+def _naming_open_files_once() -> Callable[[asyncio.AbstractEventLoop, dict[str, Any]], None]:
+    """asyncio prints a traceback for each connection that has to wait for a free file."""
+    is_said = False
+
+    def handle(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+        nonlocal is_said
+        if getattr(context.get("exception"), "errno", None) not in (errno.EMFILE, errno.ENFILE):
+            loop.default_exception_handler(context)
+        elif not is_said:
+            is_said = True
+            say("Too many files are open, so connections wait. Raise `ulimit -n`, or lower --jobs and --concurrency.")
+
+    return handle
+
+
+def run_until_signal(work: Coroutine[Any, Any, T]) -> T:
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    previous = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if on_main_thread}
+
+    async def guarded() -> T:
+        loop, task = asyncio.get_running_loop(), asyncio.current_task()
+        assert task
+        loop.set_exception_handler(_naming_open_files_once())
+
+        def interrupt(*_: object) -> None:
+            if task.cancelling() or task.done():
+                return
+            if asyncio.current_task(loop) is task:  # busy with something that blocks, such as a download
+                raise KeyboardInterrupt
+            loop.call_soon_threadsafe(task.cancel)
+
+        for number in previous:
+            signal.signal(number, interrupt)
+        return await work
+
+    # Scoring runs in threads meanwhile. By default each would keep the gateway waiting for 5 ms at a time.
+    switch_interval = sys.getswitchinterval()
+    sys.setswitchinterval(0.0002)
+    try:
+        return asyncio.run(guarded())
+    except (asyncio.CancelledError, KeyboardInterrupt):
+        raise InterruptError("The run was interrupted.") from None
+    finally:
+        sys.setswitchinterval(switch_interval)
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -14,8 +14,8 @@ from pathlib import Path
 from benchseal import limits
 from benchseal.base import storage
 from benchseal.base.textfiles import read_bytes
+from benchseal.base.words import shorten
 from benchseal.errors import UsageError
-from benchseal.reporting.blocks import shorten
 
 _ENTRY_MARK = b"PK\x01\x02"
 _UNSAFE = re.compile(r"[\x00-\x1f\\]|^[A-Za-z]:")

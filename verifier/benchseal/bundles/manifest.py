@@ -1,4 +1,4 @@
-"""manifest.json: what a bundle claims, and the hash of every other file in it."""
+"""What a bundle claims in manifest.json, and what `verify` says about it."""
 
 import hashlib
 import json
@@ -15,6 +15,7 @@ from benchseal.benchmarks.keys import sample_id_of
 from benchseal.bundles.archive import files_in
 from benchseal.errors import UsageError
 from benchseal.model import Stored
+from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Exam
 
 MANIFEST = "manifest.json"
@@ -72,3 +73,15 @@ def changed_files(manifest: BundleManifest, folder: Path) -> Iterator[str]:
             yield f"{name} was added: it is not in the manifest."
         elif found[name] != manifest.files[name]:
             yield f"{name} was changed: it does not have the hash in the manifest."
+
+
+class BundleReport(Report):
+    """Every figure is computed anew from the bundle's files. `level` is null if one of them was changed."""
+
+    level: Level | None
+    answers_only: bool
+    changes: tuple[str, ...]
+
+    @property
+    def holds(self) -> bool:
+        return super().holds and not self.changes

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from benchseal.base.words import shorten
 from benchseal.bundles.verify import Bundle
 from benchseal.errors import UsageError
 from benchseal.execution.choice import choose_sandbox
 from benchseal.gateway.client import Access
 from benchseal.model import Harness, RunSpec
-from benchseal.reporting.blocks import shorten
 from benchseal.running.plan import Plan
 
 _WORD = re.compile(r"[\w-]{1,64}", re.ASCII)

@@ -7,7 +7,8 @@ from difflib import unified_diff
 from pathlib import Path
 
 from benchseal.base import console
-from benchseal.base.signals import run_until_signal
+from benchseal.base.concurrency import run_until_signal
+from benchseal.base.words import count, shorten
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.bundles.outcomes import Difference, Replayed
 from benchseal.bundles.plan import plan_bundle
@@ -25,7 +26,6 @@ from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.record import Record, read_calls
 from benchseal.gateway.services import Service
 from benchseal.model import Harness, RunSpec, SandboxName
-from benchseal.reporting.blocks import count, shorten
 from benchseal.running.attempts import attempt_key, for_each, open_stage
 from benchseal.running.plan import Plan
 from benchseal.stored.facts import describe_request

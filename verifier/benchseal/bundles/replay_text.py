@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from benchseal.base.words import count, score, shorten
 from benchseal.bundles.outcomes import Replayed, Reproduced, Rerun
 from benchseal.bundles.text import LEVELS, change_blocks
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim, count, score, shorten
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.failures import failure_summary
 from benchseal.reporting.figures import signed, signed_span, usage_line
 

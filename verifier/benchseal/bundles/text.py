@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from benchseal.bundles.manifest import Level
-from benchseal.bundles.report import BundleReport
+from benchseal.base.words import count
+from benchseal.bundles.manifest import BundleReport, Level
 from benchseal.limits import in_words
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, count
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.sections import summary_blocks
 
 LEVELS: Mapping[Level, str] = {

@@ -14,8 +14,7 @@ from benchseal import limits
 from benchseal.base import storage
 from benchseal.base.textfiles import parse_json, read_text
 from benchseal.bundles.archive import unpack
-from benchseal.bundles.manifest import MANIFEST, BundleManifest, changed_files, is_held_out, read_manifest
-from benchseal.bundles.report import BundleReport
+from benchseal.bundles.manifest import MANIFEST, BundleManifest, BundleReport, changed_files, is_held_out, read_manifest
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.gateway.record import read_calls

@@ -32,7 +32,7 @@ def compare(
     """Test the difference B minus A, or gate on it. Each is a run or a report.json."""
     comparison = compare_paths(a, b, on, max_drop, dataset)
     if html:
-        from benchseal.stored.pages import write_comparison_page
+        from benchseal.commands.compare import write_comparison_page
 
         write_comparison_page(html, comparison, a, b, dataset)
     emit(comparison, comparison_blocks(comparison), as_json, holds=comparison.holds)

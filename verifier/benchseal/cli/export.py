@@ -2,9 +2,10 @@ from pathlib import Path
 
 import click
 
+from benchseal.base.words import count
 from benchseal.cli.shared import OneOf, dataset_option, emit, json_option, tasks_option
 from benchseal.harbor.export import export_harbor
-from benchseal.reporting.blocks import Paragraph, count
+from benchseal.reporting.blocks import Paragraph
 
 
 @click.command()

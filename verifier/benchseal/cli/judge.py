@@ -10,7 +10,7 @@ from benchseal.commands.judge import estimate_judging, find_answers, summary_of
 from benchseal.commands.judge import judge as judge_answers
 from benchseal.commands.verify import Reading
 from benchseal.reporting.blocks import Paragraph
-from benchseal.running.estimate_text import estimate_blocks
+from benchseal.running.estimate import estimate_blocks
 
 _FIELDS = (
     *("judge_models", "judge_prompt", "judge_controls"),

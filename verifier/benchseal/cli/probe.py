@@ -6,9 +6,8 @@ import click
 from benchseal.cli.replay import LIVE_FIELDS, SANDBOX_FIELDS, install_option
 from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option
-from benchseal.commands.run import settled
-from benchseal.probe.probe import probe_bundle, probe_harness
-from benchseal.probe.text import probe_blocks
+from benchseal.probe.probe import probe_blocks, probe_bundle, probe_harness
+from benchseal.running.flags import settled
 
 _SET_BY_A_BUNDLE = ("harness", "memory", "settings", "tasks", "presentation", "delivery")
 

@@ -6,7 +6,7 @@ from benchseal import limits
 from benchseal.base import storage
 from benchseal.base.textfiles import read_bytes
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
-from benchseal.commands.rollup import rollup
+from benchseal.commands.compare import rollup
 from benchseal.reporting.rollup import rollup_blocks
 from benchseal.reporting.sections import summary_blocks
 from benchseal.stored.folder import RunFolder

@@ -27,7 +27,7 @@ def run(config: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None
 def _run_one(spec: RunSpec, dry_run: bool, as_json: bool) -> None:
     from benchseal.commands import run as start
     from benchseal.reporting.sections import summary_blocks
-    from benchseal.running.estimate_text import estimate_blocks
+    from benchseal.running.estimate import estimate_blocks
 
     if dry_run:
         estimate = start.dry_run(spec)
@@ -43,7 +43,7 @@ def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> No
     from benchseal.matrix.run import estimate_matrix, run_matrix
     from benchseal.matrix.text import experiment_estimates
     from benchseal.reporting.rollup import rollup_blocks
-    from benchseal.running.estimate_text import estimate_blocks
+    from benchseal.running.estimate import estimate_blocks
 
     if dry_run:
         estimate = estimate_matrix(config, spec)

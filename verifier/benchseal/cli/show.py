@@ -3,8 +3,7 @@ from pathlib import Path
 import click
 
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
-from benchseal.commands.show import tell
-from benchseal.commands.show_text import story_blocks
+from benchseal.commands.show import story_blocks, tell
 from benchseal.stored.folder import RunFolder
 
 

@@ -36,7 +36,7 @@ _k_option = click.option(
 def sweep(ks: list[int], as_json: bool, **flags: Any) -> None:
     """Measure how much of the evidence a memory retrieves, beside the random line. No language model is called."""
     from benchseal.commands.sweep import sweep as run_sweep
-    from benchseal.commands.sweep_text import sweep_blocks, sweep_json
+    from benchseal.commands.sweep import sweep_blocks, sweep_json
 
     result = run_sweep(spec_from(flags), ks)
     emit(sweep_json(result), sweep_blocks(result), as_json, holds=result.complete)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from benchseal.bundles.report import BundleReport
+from benchseal.bundles.manifest import BundleReport
 from benchseal.bundles.text import bundle_blocks
 from benchseal.cli.shared import OneOf, emit, json_option
 from benchseal.commands.verify import Reading, Verified

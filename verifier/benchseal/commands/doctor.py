@@ -8,7 +8,8 @@ from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.manifest import find_manifest
 from benchseal.datasets.pins import data_folder
 from benchseal.errors import BenchsealError
-from benchseal.execution.choice import has_dask, obstacle
+from benchseal.execution.choice import has_dask
+from benchseal.execution.sandboxes.local import obstacle
 from benchseal.gateway.providers.provider import find_provider
 from benchseal.model import RunSpec
 from benchseal.version import __version__

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchseal.base import storage
-from benchseal.base.signals import InterruptError, run_until_signal
+from benchseal.base.concurrency import InterruptError, run_until_signal
 from benchseal.commands.verify import Reading, read_results
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.gateway.gateway import Gateway
@@ -21,12 +21,11 @@ from benchseal.model import RunSpec
 from benchseal.reporting.blocks import Block
 from benchseal.reporting.sections import summary_blocks
 from benchseal.running.estimate import Estimate, caveats, rehearse_judges
-from benchseal.running.resume import locked
 from benchseal.running.run import Finished
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Exam, Verdict
-from benchseal.stored.folder import RunFolder, RunStatus
-from benchseal.stored.reports import save_reports, stored_verdicts, with_stored_judges, write_reports
+from benchseal.stored.folder import RunFolder, RunStatus, locked, stored_verdicts
+from benchseal.stored.reports import save_reports, with_stored_judges, write_reports
 
 
 @dataclass(frozen=True)

@@ -3,17 +3,13 @@
 Build the spec from only what the caller gave, since some defaults depend on what was left out.
 """
 
-from collections.abc import Iterator
-
-from benchseal.datasets.splits import Sampling
-from benchseal.errors import UsageError
 from benchseal.model import RunSpec
 from benchseal.rounds.from_run import plan_from_run
 from benchseal.rounds.improver import load_improver
 from benchseal.rounds.run import estimate_rounds, run_rounds
 from benchseal.running.estimate import Estimate, estimate
+from benchseal.running.flags import settled
 from benchseal.running.plan import Plan, plan_run
-from benchseal.running.resume import check_run_id
 from benchseal.running.run import Finished, run_plan
 
 
@@ -25,40 +21,8 @@ def dry_run(spec: RunSpec) -> Estimate:
     return (estimate_rounds if spec.rounds else estimate)(_plan(spec))
 
 
-def settled(spec: RunSpec) -> RunSpec:
-    """The spec with what its flags imply. Refuses flags that would have no effect or that contradict each other."""
-    implied = {"harness": "memory"} if spec.memory else {}
-    implied |= {"split": "file"} if spec.split_file else {}
-    spec = spec.model_copy(update={name: implied[name] for name in implied.keys() - spec.model_fields_set})
-    if spec.run_id is not None:
-        check_run_id(spec.run_id)
+def _plan(spec: RunSpec) -> Plan:
     if spec.improver != "none":
         load_improver(spec.improver)
-    if contradiction := next(_contradictions(spec), None):
-        raise UsageError(contradiction)
-    return spec
-
-
-def _plan(spec: RunSpec) -> Plan:
     spec = settled(spec)
     return plan_from_run(spec.from_run, spec) if spec.from_run else plan_run(spec)
-
-
-def _contradictions(spec: RunSpec) -> Iterator[str]:
-    sampling = Sampling.parse(spec.sampling)
-    if spec.rounds and spec.improver == "none":
-        yield "Rounds need something that changes the harness. Add --improver search, or an improver of your own."
-    if spec.improver != "none" and not spec.rounds:
-        yield "An improver works between rounds, and there are none. Add --rounds N, or drop --improver."
-    if spec.rounds and spec.side != "train":
-        yield f"Rounds study the train pool. Drop --side, and afterwards run --side {spec.side} --from-run RUN."
-    if spec.rounds and spec.reuse_state:
-        yield "Each round has another harness, so no state can be reused. Drop --reuse-state."
-    if spec.side != "train" and sampling.rule != "all":
-        yield f"--sampling picks tasks to study, and the {spec.side} pool is not studied. Use --sampling all."
-    if sampling.needs_rewards and not (spec.rounds or spec.from_run):
-        yield f"--sampling {spec.sampling} needs earlier rewards. Add --rounds N or --from-run RUN."
-    if spec.force and spec.side != "eval":
-        yield "--force only allows a held-out pool to be measured again. Add --side eval, or drop it."
-    if spec.from_run and (spec.settings or "harness" in spec.model_fields_set):
-        yield "--from-run takes that run's harness as it is. Drop --harness, --memory and --set."

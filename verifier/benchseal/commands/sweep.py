@@ -1,6 +1,6 @@
 """Retrieval alone: run a memory in its sandbox with no language model, and score the ids that it recalls."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from benchseal.errors import UsageError
@@ -8,11 +8,15 @@ from benchseal.execution.harness.harness import harness_sha256
 from benchseal.execution.harness.needs import check_needs
 from benchseal.gateway.gateway import Gateway
 from benchseal.model import RunSpec, Usage
+from benchseal.reporting.blocks import Block, Heading, Paragraph
+from benchseal.reporting.failures import failed_blocks, reason_blocks
+from benchseal.reporting.figures import usage_line
+from benchseal.reporting.retrieval import random_blocks, retrieval_blocks, share_warning
 from benchseal.running.live import attempt_live
 from benchseal.running.plan import Plan, plan_run
 from benchseal.scoring.failures import Made, count_failures
 from benchseal.scoring.report import Failures
-from benchseal.scoring.retrieval import Retrieval, measure_retrieval, random_retrieval
+from benchseal.scoring.retrieval import Figures, Retrieval, measure_retrieval, random_retrieval
 from benchseal.scoring.summary import signature
 
 _FIXED_SETTINGS = ("top_k", "reader")
@@ -74,3 +78,43 @@ def _signature(plan: Plan) -> str:
         "sandbox": plan.sandbox,
     }
     return signature(plan.exam, {name: value for name, value in recipe.items() if value})
+
+
+def sweep_blocks(sweep: Sweep) -> Iterator[Block]:
+    yield Heading(f"Memory {sweep.memory}")
+    for reason in dict.fromkeys(sweep.failures.values()):
+        tasks = ", ".join(task for task, own in sweep.failures.items() if own == reason)
+        yield from reason_blocks(f"{tasks}:", reason)
+    if sweep.measured:
+        yield from failed_blocks(sweep.failed)
+    if sweep.retrieval:
+        yield from retrieval_blocks(sweep.retrieval)
+        yield from share_warning(sweep.retrieval.large_share, f"At k = {max(sweep.retrieval.turn_recall)}, it")
+    elif sweep.measured:
+        yield Paragraph("Recall is not measurable: the hits name no turn or session as their source.", "warning")
+        yield from random_blocks(sweep.random)
+    else:
+        yield Paragraph(
+            "Recall was not measured, as some questions did not come back. A sweep gives a memory no language model; "
+            "`benchseal run --memory` does, and keeps its log.",
+            "warning",
+        )
+    if sweep.usage.requests:
+        yield Paragraph(f"Embeddings: {usage_line(sweep.usage)}.")
+    yield Paragraph(f"Signature: {sweep.signature}", "quiet")
+
+
+def sweep_json(sweep: Sweep) -> dict[str, object]:
+    """The figures stand at the top level. Without any they are null, and the random line remains."""
+    unknown = dict.fromkeys([*Figures.model_fields, "categories", "not_measurable"])
+    return {
+        "format": 1,
+        "memory": sweep.memory,
+        "signature": sweep.signature,
+        "complete": sweep.complete,
+        "measurable": sweep.retrieval is not None,
+        **(dict(sweep.retrieval) if sweep.retrieval else dict(sweep.random) | unknown),
+        "failures": sweep.failures,
+        "failed": sweep.failed,
+        "usage": sweep.usage,
+    }

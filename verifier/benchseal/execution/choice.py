@@ -8,33 +8,16 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchseal.errors import UsageError
-from benchseal.execution.sandboxes.bubblewrap.mounts import INSTALL_LINE, find_bwrap
-from benchseal.execution.sandboxes.bubblewrap.sandbox import open_bubblewrap
-from benchseal.execution.sandboxes.plain import open_plain
+from benchseal.execution.sandboxes.bubblewrap.mounts import INSTALL_LINE
+from benchseal.execution.sandboxes.local import obstacle, open_local
 from benchseal.execution.sandboxes.protocol import Limits, Sandbox, SandboxError
 from benchseal.model import Harness, RunSpec, SandboxName
-
-REAL_SANDBOXES: tuple[SandboxName, ...] = ("bwrap", "docker")  # the better one first
 
 
 @dataclass(frozen=True)
 class Choice:
     sandbox: SandboxName
     slots: int | None = None  # how many sandboxes a remote cluster has room for
-
-
-def obstacle(name: SandboxName) -> str | None:
-    """Why a sandbox cannot be used here, or None if it can."""
-    try:
-        if name == "bwrap":
-            find_bwrap()
-        elif name == "docker":
-            from benchseal.execution.sandboxes.docker.engine import connect
-
-            connect().close()
-    except SandboxError as error:
-        return str(error)
-    return None
 
 
 def has_dask() -> bool:
@@ -93,10 +76,4 @@ def open_sandbox(
         from benchseal.execution.cluster.sandbox import open_cluster
 
         return open_cluster(cluster, Assignment(name, harness, caps, tuple(private)))
-    if name == "docker":
-        from benchseal.execution.sandboxes.docker.sandbox import open_docker
-
-        return open_docker(harness, caps)
-    if name == "none":
-        return open_plain(harness, caps, private)
-    return open_bubblewrap(harness, caps, private)
+    return open_local(name, harness, caps, private)

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from benchseal.base.words import count, score
 from benchseal.imported.matching.fields import Fields
 from benchseal.imported.report import Claimed, Coverage, Finding, ForeignReport
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim, count, score
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.figures import span
 from benchseal.reporting.sections import caveat_blocks, not_held_out, summary_blocks
 from benchseal.scoring.report import Group

@@ -8,13 +8,11 @@ from benchseal.base.storage import sha256
 from benchseal.benchmarks.keys import AnswerKey, Category, Gold
 from benchseal.benchmarks.locomo.metric import f1, scored_gold
 from benchseal.judging.prompts import Case
-from benchseal.scoring.report import JudgeResult
 from benchseal.scoring.verdict import Exam
 
 RIGHT = "gold answer"
 _MOST_OF_A_KIND = 200
 _WRONG_GUESSES = 3
-_MOST_ACCEPTED, _MOST_ACCEPTED_OF_A_KIND = 0.1, 0.5
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
@@ -41,24 +39,6 @@ def control_cases(exam: Exam) -> dict[str, list[Case]]:
         "shifted date": made_by(lambda key, gold: _shifted_date(gold)),
         "list of guesses": made_by(_guesses),
     }
-
-
-def doubt_about(judge: JudgeResult) -> str | None:
-    """The warning that goes with the accuracy of a judge that accepts its wrong controls."""
-    if not judge.controls:
-        return None
-    tests = [("answers that are known to be wrong", judge.controls.false_accept, _MOST_ACCEPTED)]
-    tests += [
-        (f'wrong answers of the kind "{kind}"', control, _MOST_ACCEPTED_OF_A_KIND)
-        for kind, control in judge.controls.false_accept_by_kind.items()
-    ]
-    for what, control, most in tests:
-        if control.rate is not None and control.rate > most:
-            return (
-                f"{judge.name} is unreliable: it accepts {control.rate:.1%} of {control.answers:,} {what}, "
-                "so its accuracy is likely too high. Use a stricter prompt or a stronger judge."
-            )
-    return None
 
 
 def _unrelated_answers(key: AnswerKey, gold: Gold) -> Iterator[str]:

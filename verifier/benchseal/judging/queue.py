@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchseal.base import console
 from benchseal.base.concurrency import all_of, first_of, to_the_end
+from benchseal.base.words import shorten
 from benchseal.gateway.calls import CHAT, Call, OutageError, Reply, text_of
 from benchseal.gateway.client import Access, Line
 from benchseal.gateway.gateway import Gateway
@@ -22,7 +23,6 @@ from benchseal.judging.judge import Judgement, cases
 from benchseal.judging.prompts import Case
 from benchseal.judging.replies import read_verdict
 from benchseal.judging.reply_length import ReplyLength
-from benchseal.reporting.blocks import shorten
 from benchseal.scoring.verdict import Exam, Verdict
 
 _TRIES = 3  # of one case, in one command

@@ -10,8 +10,7 @@ from benchseal.judging.judge import Place
 from benchseal.matrix.config import Agent, Benchmark, Evaluator, Experiment, Matrix, MemorySystem
 from benchseal.model import Stored
 from benchseal.running.plan import Plan
-from benchseal.stored.folder import RunFolder
-from benchseal.stored.reports import stored_verdicts
+from benchseal.stored.folder import RunFolder, stored_verdicts
 
 
 class QuestionResult(Stored):

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from benchseal.base import locations, storage
 from benchseal.base.console import say
-from benchseal.commands.run import settled
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.sandboxes.folders import without_paths
 from benchseal.matrix.planning import plan_experiment
@@ -18,11 +17,11 @@ from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.rollup import rollup_blocks
 from benchseal.running import resume as claim
 from benchseal.running.estimate import Estimate, estimate, total_of
+from benchseal.running.flags import settled
 from benchseal.running.held_out import check_unmeasured
 from benchseal.running.plan import Plan
 from benchseal.running.run import Finished, run_plan
-from benchseal.running.series import Series, claimed_series
-from benchseal.running.spending import records_of_calls, within_budget
+from benchseal.running.series import Series, claimed_series, records_of_calls, within_budget
 from benchseal.scoring.rollup import Rollup, roll_up
 from benchseal.stored.folder import RunFolder, RunStatus
 from benchseal.stored.reports import write_reports

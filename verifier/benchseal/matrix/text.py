@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
+from benchseal.base.words import dollars, score, shorten
 from benchseal.benchmarks.keys import sample_id_of
 from benchseal.matrix.results import QuestionResult
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, dollars, score, shorten
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.running.estimate import Estimate
 
 _LONGEST_ANSWER = 400

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, count, score
+from benchseal.base.words import count, score
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.failures import failure_summary
 from benchseal.reporting.figures import against_chance, chance, signed, signed_span, span
 from benchseal.reporting.retrieval import share_warning

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from benchseal.reporting.blocks import Block, Paragraph, Verbatim, count
+from benchseal.base.words import count
+from benchseal.reporting.blocks import Block, Paragraph, Verbatim
 from benchseal.scoring.report import Cause, Failures
 
 _CAUSES: Mapping[Cause, str] = {

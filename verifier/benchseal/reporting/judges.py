@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
-from benchseal.judging.controls import doubt_about
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim, count, percent, score
+from benchseal.base.words import count, percent, score
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.figures import percent_span, usage_line
+from benchseal.scoring.measures import doubt_about
 from benchseal.scoring.report import Agreement, ControlRate, JudgeControls, JudgeResult, Report
 
 JUDGE_FIGURES = ("accuracy", "95% interval", "questions", "F1", "words")

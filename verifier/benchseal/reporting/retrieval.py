@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, count, percent, score
+from benchseal.base.words import count, percent, score
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.scoring.retrieval import Compared, Retrieval
 
 _MEASURES = {

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
-from benchseal.judging.controls import doubt_about
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, count, dollars, percent, score
+from benchseal.base.words import count, dollars, percent, score
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.failures import failed_cell, failure_summary
 from benchseal.reporting.figures import chance, signed, signed_span, span
 from benchseal.reporting.judges import JUDGE_FIGURES, judge_figures
 from benchseal.reporting.retrieval import share_warning
+from benchseal.scoring.measures import doubt_about
 from benchseal.scoring.report import Report, first_failure, unmeasured
 from benchseal.scoring.rollup import Ranking, Rollup
 from benchseal.scoring.uncertainty import LEVEL, ONE_CONVERSATION

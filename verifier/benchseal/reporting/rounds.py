@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from benchseal.reporting.blocks import Block, Paragraph, Table, dollars, score
+from benchseal.base.words import dollars, score
+from benchseal.reporting.blocks import Block, Paragraph, Table
 from benchseal.scoring.report import RoundPoint
 
 

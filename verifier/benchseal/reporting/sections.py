@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim, count, percent, score
+from benchseal.base.words import count, percent, score
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.failures import failed_blocks, reason_blocks
 from benchseal.reporting.figures import span, usage_line
 from benchseal.reporting.judges import judge_blocks, judge_details

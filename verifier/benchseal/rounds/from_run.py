@@ -11,8 +11,7 @@ from benchseal.gateway.client import Access
 from benchseal.model import RunSpec
 from benchseal.running.plan import Plan, plan_for
 from benchseal.scoring.summary import summarize
-from benchseal.stored.folder import RunFolder
-from benchseal.stored.reports import stored_verdicts
+from benchseal.stored.folder import RunFolder, stored_verdicts
 
 
 def plan_from_run(path: Path, spec: RunSpec) -> Plan:

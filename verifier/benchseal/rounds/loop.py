@@ -6,23 +6,21 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from benchseal.base import storage
+from benchseal.base.concurrency import InterruptError, run_until_signal
 from benchseal.base.console import say
-from benchseal.base.signals import InterruptError, run_until_signal
+from benchseal.base.words import shorten
 from benchseal.datasets.splits import Sampling
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.gateway.record import usage_in
 from benchseal.model import Harness
-from benchseal.reporting.blocks import shorten
 from benchseal.rounds.folder import RoundFolder, RoundRecord
 from benchseal.rounds.improver import run_improver
 from benchseal.rounds.revision import difference, lend, take_back
 from benchseal.running.plan import Plan
 from benchseal.running.run import run_plan
-from benchseal.running.series import Series
-from benchseal.running.spending import within_budget
+from benchseal.running.series import Series, within_budget
 from benchseal.scoring.report import Means, Report, RoundPoint, unmeasured
-from benchseal.stored.folder import RunFolder
-from benchseal.stored.reports import stored_verdicts
+from benchseal.stored.folder import RunFolder, stored_verdicts
 
 _LONGEST_FAILURE = 600
 

@@ -6,15 +6,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from benchseal.base.concurrency import InterruptError
 from benchseal.base.console import say
-from benchseal.base.signals import InterruptError
+from benchseal.base.words import count, dollars
 from benchseal.datasets.splits import choose_side, find_split
 from benchseal.errors import BenchsealError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.execution.sandboxes.folders import copy_state
 from benchseal.gateway.record import usage_in
 from benchseal.model import Harness
-from benchseal.reporting.blocks import count, dollars
 from benchseal.rounds.folder import RoundFolder
 from benchseal.rounds.improver import plan_improver
 from benchseal.rounds.loop import Course, Syllabus
@@ -22,8 +22,7 @@ from benchseal.running import resume as claim
 from benchseal.running.estimate import Estimate, estimate, total_of
 from benchseal.running.plan import Plan
 from benchseal.running.run import Finished, check_access, run_plan
-from benchseal.running.series import claimed_series
-from benchseal.running.spending import within_budget
+from benchseal.running.series import claimed_series, within_budget
 from benchseal.running.upgrade import upgrade_note, with_harness_of
 from benchseal.scoring.report import RoundPoint
 from benchseal.scoring.summary import summarize

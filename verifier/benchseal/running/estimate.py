@@ -6,7 +6,8 @@ from itertools import chain
 from pydantic import Field
 
 from benchseal.base import console
-from benchseal.base.signals import run_until_signal
+from benchseal.base.concurrency import run_until_signal
+from benchseal.base.words import count, dollars
 from benchseal.errors import BenchsealError
 from benchseal.gateway.calls import CHAT, Call
 from benchseal.gateway.estimate import REPLY_TOKENS, Estimator
@@ -14,6 +15,8 @@ from benchseal.judging.controls import control_cases
 from benchseal.judging.graders import Seat, appoint
 from benchseal.judging.prompts import Case
 from benchseal.model import RunSpec, Usage, Value
+from benchseal.reporting.blocks import Block, Heading, Paragraph
+from benchseal.reporting.figures import usage_line
 from benchseal.running.live import attempt_live
 from benchseal.running.plan import Plan
 from benchseal.scoring.verdict import Exam
@@ -99,3 +102,15 @@ def _harness_notes(plan: Plan, judged: bool, failures: list[str]) -> Iterator[st
         yield "Each judge is counted once for every answer. Empty and repeated answers and plain refusals need no call."
     if failures:
         yield f"The estimate may be too low, as the stand-in's replies did not suit every attempt. {failures[0]}"
+
+
+def estimate_blocks(estimate: Estimate) -> Iterator[Block]:
+    yield Heading(
+        f"Dry run: {count(estimate.questions, 'question')}, {count(estimate.trials, 'trial')}. No call was made."
+    )
+    if estimate.usage.requests:
+        yield Paragraph(f"Estimate: {usage_line(estimate.usage)}.")
+        if 0 < estimate.judge_usage.requests < estimate.usage.requests:
+            yield Paragraph(f"Of that, for judges: {usage_line(estimate.judge_usage)}.")
+        yield Paragraph(f"If the provider caches nothing, the cost is {dollars(estimate.uncached_cost_usd)}.")
+    yield from (Paragraph(note, "quiet") for note in estimate.notes)

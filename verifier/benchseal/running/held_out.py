@@ -12,9 +12,9 @@ import orjson
 from filelock import FileLock
 
 from benchseal.base import locations, storage
+from benchseal.base.words import count
 from benchseal.errors import UsageError
 from benchseal.model import Stored, Value
-from benchseal.reporting.blocks import count
 from benchseal.running.plan import Plan
 from benchseal.stored.folder import RunRecord
 

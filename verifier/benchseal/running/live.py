@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from benchseal.base import console
-from benchseal.base.signals import run_until_signal
+from benchseal.base.concurrency import run_until_signal
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.errors import BenchsealError
 from benchseal.execution.attempt import Result

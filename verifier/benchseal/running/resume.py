@@ -4,27 +4,25 @@ import re
 import secrets
 import shutil
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from filelock import FileLock, Timeout
-
 from benchseal.base import storage
 from benchseal.base.console import say
+from benchseal.base.words import shorten
 from benchseal.datasets.splits import find_split
-from benchseal.errors import BenchsealError, UsageError
+from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import harness_sha256, write_folder
 from benchseal.execution.harness.settings import is_prompt
 from benchseal.model import RunSpec
-from benchseal.reporting.blocks import shorten
 from benchseal.running.held_out import counted
 from benchseal.running.mending import add_what_it_lacked, with_what_it_lacked
 from benchseal.running.plan import Plan
 from benchseal.running.upgrade import bundled_in, upgrade_note, with_harness_of
-from benchseal.stored.folder import BundledFiles, HarnessRecord, RunFolder, RunRecord, RunStatus
+from benchseal.stored.folder import BundledFiles, HarnessRecord, RunFolder, RunRecord, RunStatus, locked
 from benchseal.version import __version__
 
 T = TypeVar("T")
@@ -61,20 +59,6 @@ def as_begun(plan: Plan, folder: RunFolder) -> Plan:
     if begun.harness != plan.harness:
         say(upgrade_note(folder.path))
     return replace(begun, seed=folder.record.seed)
-
-
-def locked(folder: RunFolder) -> AbstractContextManager[None]:
-    return holding(folder.path / ".lock")
-
-
-@contextmanager
-def holding(path: Path) -> Iterator[None]:
-    try:
-        lock = FileLock(path, blocking=False).acquire()
-    except Timeout:
-        raise BenchsealError(f"{path.parent} is in use by another benchseal. Wait for it, or stop it.") from None
-    with lock:
-        yield
 
 
 def check_run_id(run_id: str) -> None:

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from benchseal.base import console, storage
-from benchseal.base.concurrency import first_of
-from benchseal.base.signals import InterruptError, run_until_signal
+from benchseal.base.concurrency import InterruptError, first_of, run_until_signal
+from benchseal.base.words import count
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.attempt import Result, Stage
@@ -20,14 +20,13 @@ from benchseal.gateway.record import Record
 from benchseal.judging.graders import Seat, appoint, check_seats
 from benchseal.judging.queue import Panel
 from benchseal.model import Outputs
-from benchseal.reporting.blocks import count
 from benchseal.reporting.figures import usage_line
 from benchseal.running.attempts import attempt_key, for_each, open_stage
 from benchseal.running.doubts import review, settled, unmeasured
 from benchseal.running.plan import Plan
 from benchseal.running.resume import as_begun, claimed_folder
 from benchseal.running.reuse import reusing, take_state
-from benchseal.running.spending import records_of_calls
+from benchseal.running.series import records_of_calls
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunStatus

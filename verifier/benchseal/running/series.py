@@ -1,15 +1,17 @@
 """A folder that holds several runs under one id, one seed and one budget: a matrix, or the rounds of a run."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchseal.base import storage
 from benchseal.base.console import say
+from benchseal.gateway.record import charged_in, usage_in
 from benchseal.model import RunSpec, Stored
 from benchseal.running import resume as claim
 from benchseal.running.plan import Plan
+from benchseal.stored.folder import holding
 
 _RECORD = "series.json"
 
@@ -48,7 +50,7 @@ def claimed_series(
         series = Series(spec.runs_root / (spec.run_id or claim.new_run_id(name)), plan.seed)
         claim.check_free(series.path)
         storage.save(series.path / _RECORD, SeriesRecord(seed=plan.seed, identity=_as_text(identity)))
-    with claim.holding(series.path / ".series.lock"):
+    with holding(series.path / ".series.lock"):
         yield series
 
 
@@ -70,3 +72,20 @@ def _to_resume(spec: RunSpec, identity: IdentityIn) -> Series | None:
         raise refusals[0]
     say(claim.NOTHING_TO_RESUME)
     return None
+
+
+def records_of_calls(run: Path) -> list[Path]:
+    return [*run.glob("attempts/*/*/calls.jsonl"), *run.glob("judges/*/calls.jsonl")]
+
+
+def within_budget(plan: Plan, spent_elsewhere: Sequence[Path]) -> Plan:
+    """The plan with only that part of its budget which the calls on those records have left."""
+    if (cap := plan.spec.budget) is None or not any(path.exists() for path in spent_elsewhere):
+        return plan
+    if (spent := usage_in(spent_elsewhere)).requests and spent.cost_usd is None:
+        left = 0.0
+        say("The cost of an earlier call is unknown, so none of the budget is certain to be left.")
+    else:
+        left = max(0.0, round(cap - charged_in(spent_elsewhere), 10))
+        say(f"Of the budget of ${cap:g}, ${left:g} is left for the next step.")
+    return replace(plan, spec=plan.spec.model_copy(update={"budget": left}))

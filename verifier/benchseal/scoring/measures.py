@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from benchseal.benchmarks.keys import Category
 from benchseal.errors import UsageError
-from benchseal.judging.controls import doubt_about
 from benchseal.scoring.editions import Edition
 from benchseal.scoring.report import JudgeResult, Report, Scores, unmeasured
 from benchseal.scoring.tables import ANSWERABLE, GROUPS, Row, ScoreTable
 
 MEASURES = ("f1", "judge", "recall", *GROUPS)
+_MOST_ACCEPTED, _MOST_ACCEPTED_OF_A_KIND = 0.1, 0.5
 
 
 class Named(NamedTuple):
@@ -126,3 +126,21 @@ def _table(side: Named, scores: Scores) -> ScoreTable:
             if (score := scores.get(task_id, {}).get(index)) is not None:
                 rows.append(Row(task_id, int(index), Category(int(digit)), score))
     return ScoreTable(tuple(rows))
+
+
+def doubt_about(judge: JudgeResult) -> str | None:
+    """The warning that goes with the accuracy of a judge that accepts its wrong controls."""
+    if not judge.controls:
+        return None
+    tests = [("answers that are known to be wrong", judge.controls.false_accept, _MOST_ACCEPTED)]
+    tests += [
+        (f'wrong answers of the kind "{kind}"', control, _MOST_ACCEPTED_OF_A_KIND)
+        for kind, control in judge.controls.false_accept_by_kind.items()
+    ]
+    for what, control, most in tests:
+        if control.rate is not None and control.rate > most:
+            return (
+                f"{judge.name} is unreliable: it accepts {control.rate:.1%} of {control.answers:,} {what}, "
+                "so its accuracy is likely too high. Use a stricter prompt or a stronger judge."
+            )
+    return None

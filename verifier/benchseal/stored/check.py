@@ -9,9 +9,9 @@ from benchseal.execution.harness.harness import harness_sha256
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Exam, Verdict, verify_task
 from benchseal.stored.figures import Checked, changed_figures, check_report
-from benchseal.stored.folder import RunFolder
+from benchseal.stored.folder import RunFolder, stored_verdicts
 from benchseal.stored.lost_calls import lost_calls
-from benchseal.stored.reports import build_report, stored_verdicts
+from benchseal.stored.reports import build_report
 
 _MOST_SHOWN = 5
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from math import ceil
 
 from benchseal.base.storage import sha256
+from benchseal.base.words import count, shorten
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.gateway.calls import CHAT, text_of
 from benchseal.gateway.record import read_calls, with_requests
 from benchseal.model import Outputs, QuestionTrace, Usage
-from benchseal.reporting.blocks import count, shorten
 from benchseal.scoring.editions import Edition
 from benchseal.scoring.failures import Made, count_failures
 from benchseal.scoring.report import Failures, MemoryFigures, Prompt, RunFacts, SeenRequest

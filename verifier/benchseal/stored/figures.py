@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from benchseal.base.words import shorten
 from benchseal.errors import UsageError
-from benchseal.reporting.blocks import shorten
 from benchseal.scoring.editions import CURRENT, Edition, corrections_since
 from benchseal.scoring.report import Report
 

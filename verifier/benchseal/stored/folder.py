@@ -1,11 +1,13 @@
 """A run on disk. docs/formats.md describes each file."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
+from filelock import FileLock, Timeout
 from pydantic import Field, JsonValue, SerializerFunctionWrapHandler, model_serializer
 
 from benchseal import limits
@@ -14,7 +16,7 @@ from benchseal.base.textfiles import as_text, parse_json, read_text
 from benchseal.benchmarks.keys import AnswerKey, sample_id_of
 from benchseal.datasets.dataset import DatasetRef, reopen_dataset
 from benchseal.datasets.splits import Split
-from benchseal.errors import UsageError, suggest
+from benchseal.errors import BenchsealError, UsageError, suggest
 from benchseal.execution.harness.harness import harness_from, read_folder
 from benchseal.execution.harness.provenance import bundled_in_first_release
 from benchseal.model import (
@@ -30,7 +32,7 @@ from benchseal.model import (
     Value,
 )
 from benchseal.scoring.report import RoundPoint
-from benchseal.scoring.verdict import Exam, Verdict, answers_json
+from benchseal.scoring.verdict import Exam, Verdict, answers_json, verify_task
 
 
 class HarnessRecord(Value):
@@ -198,3 +200,25 @@ class RunFolder:
         for trial in range(1, self.record.trials + 1):
             for key in exam.keys:
                 yield key, self.attempt_folder(key.task_id, trial)
+
+
+def locked(folder: RunFolder) -> AbstractContextManager[None]:
+    return holding(folder.path / ".lock")
+
+
+@contextmanager
+def holding(path: Path) -> Iterator[None]:
+    try:
+        lock = FileLock(path, blocking=False).acquire()
+    except Timeout:
+        raise BenchsealError(f"{path.parent} is in use by another benchseal. Wait for it, or stop it.") from None
+    with lock:
+        yield
+
+
+def stored_verdicts(folder: RunFolder, exam: Exam) -> list[Verdict]:
+    not_run = folder.status().reason or "The run did not get to it."
+    return [
+        at.verdict() if at.attempt() else verify_task(exam, key, None, trial=at.trial, reason=not_run)
+        for key, at in folder.attempts(exam)
+    ]

@@ -7,8 +7,8 @@ from typing import Any
 import orjson
 
 from benchseal.base import storage
+from benchseal.base.words import count
 from benchseal.model import Stored
-from benchseal.reporting.blocks import count
 from benchseal.scoring.report import Report
 from benchseal.stored.folder import RunFolder
 

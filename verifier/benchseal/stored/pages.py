@@ -9,12 +9,10 @@ from benchseal.reporting.blocks import Block
 from benchseal.reporting.html.answers import Marking, Sheet, mark_sheets
 from benchseal.reporting.html.page import render
 from benchseal.reporting.html.result import result_page
-from benchseal.scoring.comparison import Comparison
 from benchseal.scoring.report import Report
 from benchseal.scoring.rollup import Rollup
 from benchseal.scoring.verdict import Exam, Verdict
-from benchseal.stored.folder import RunFolder
-from benchseal.stored.reports import stored_verdicts
+from benchseal.stored.folder import RunFolder, stored_verdicts
 
 _MOST_RUNS_EXPLORED = 12
 
@@ -28,31 +26,18 @@ def write_result_page(
     storage.write(home / "report.html", render(result_page(report, summary, mark_sheets(exam, sheets, [report]))))
 
 
-def write_comparison_page(file: Path, comparison: Comparison, a: Path, b: Path, dataset: str | None) -> None:
-    from benchseal.commands.compare import read_report
-    from benchseal.reporting.html.comparison import comparison_page, side_names
-
-    reports = read_report(a, dataset), read_report(b, dataset)
-    runs = {
-        name: (RunFolder.open(path), report)
-        for name, path, report in zip(side_names(comparison), (a, b), reports, strict=True)
-        if (path / "run.json").exists() or not path.exists()  # the second is a run's id
-    }
-    storage.write(file, render(comparison_page(comparison, *reports, _marking(runs, dataset) if runs else None)))
-
-
 def write_rollup_page(file: Path, rollup: Rollup, folders: Sequence[RunFolder], dataset: str | None) -> None:
     from benchseal.reporting.html.rollup import rollup_page
 
     named = {name: folder for folder in folders for name in (folder.record.id, str(folder.path))}
     markings = [
-        _marking({e.name: (named[e.name], e.report) for e in ranking.entries[:_MOST_RUNS_EXPLORED]}, dataset)
+        answers_of_runs({e.name: (named[e.name], e.report) for e in ranking.entries[:_MOST_RUNS_EXPLORED]}, dataset)
         for ranking in rollup.rankings
     ]
     storage.write(file, render(rollup_page(rollup, markings)))
 
 
-def _marking(runs: Mapping[str, tuple[RunFolder, Report]], dataset: str | None) -> Marking:
+def answers_of_runs(runs: Mapping[str, tuple[RunFolder, Report]], dataset: str | None) -> Marking:
     """The first trial of each of some runs, which have the same questions."""
     exam = next(iter(runs.values()))[0].exam(dataset)
     sheets = [

@@ -5,8 +5,13 @@ from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 
+from pydantic import ConfigDict
+
+from benchseal import limits
 from benchseal.base import storage
 from benchseal.base.console import say
+from benchseal.base.textfiles import parse_json, read_text
+from benchseal.errors import UsageError
 from benchseal.judging.figures import with_judges
 from benchseal.judging.folder import read_judges
 from benchseal.reporting.blocks import Block
@@ -15,18 +20,10 @@ from benchseal.reporting.sections import detail_blocks, summary_blocks
 from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.report import Report
 from benchseal.scoring.summary import control_means, summarize
-from benchseal.scoring.verdict import Exam, Verdict, verify_task
+from benchseal.scoring.verdict import Exam, Verdict
 from benchseal.stored.facts import gather_facts, recipe, subject
-from benchseal.stored.folder import RunFolder
+from benchseal.stored.folder import RunFolder, locked, stored_verdicts
 from benchseal.stored.lost_calls import lost_calls, remember_lost_calls
-
-
-def stored_verdicts(folder: RunFolder, exam: Exam) -> list[Verdict]:
-    not_run = folder.status().reason or "The run did not get to it."
-    return [
-        at.verdict() if at.attempt() else verify_task(exam, key, None, trial=at.trial, reason=not_run)
-        for key, at in folder.attempts(exam)
-    ]
 
 
 def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict], edition: int = CURRENT) -> Report:
@@ -90,11 +87,32 @@ def save_reports(home: Path, report: Report, summary: Sequence[Block], exam: Exa
 
 def refresh_reports(folder: RunFolder, dataset: str | None = None) -> Report:
     """Write a run's reports anew, unless its folder is read-only. A run that is in progress is left alone."""
-    from benchseal.running.resume import locked  # brings in all that a run needs, which `verify` does not
-
     exam = folder.exam(dataset)
     if not os.access(folder.path, os.W_OK):
         say(f"{folder.path} is read-only, so its files stay as they are.")
         return build_report(folder, exam, stored_verdicts(folder, exam))
     with locked(folder):
         return write_reports(folder, exam)
+
+
+class _Printed(Report):
+    """`verify --json` and `judge` add keys of their own to a report."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+def read_report(path: Path, dataset: str | None) -> Report:
+    """A run is added up anew, as its report.json may be missing or old. A file needs no dataset."""
+    if not (path / "run.json").exists() and (file := path / "report.json" if path.is_dir() else path).exists():
+        text = read_text(file, limits.RESULTS_BYTES)
+        document = parse_json(text, str(file)) if text.lstrip().startswith("{") else None
+        if not (isinstance(document, dict) and {"metric", "tasks"} <= document.keys()):
+            raise UsageError(
+                f"{file} is not a report. Give a run folder or a report.json; `benchseal verify FILE --json` "
+                "prints one for any results."
+            )
+        return storage.parse(text.encode(errors="replace"), _Printed, str(file))
+
+    folder = RunFolder.open(path)
+    exam = folder.exam(dataset)
+    return build_report(folder, exam, stored_verdicts(folder, exam))

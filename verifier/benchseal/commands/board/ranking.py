@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from benchseal.bundles.manifest import Level
-from benchseal.bundles.report import BundleReport
+from benchseal.bundles.manifest import BundleReport, Level
 from benchseal.imported.report import Finding, ForeignReport
 from benchseal.model import Stored, Value
 from benchseal.scoring.report import Failures, Means, Report

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from benchseal.base.words import count, dollars, score
 from benchseal.bundles.text import LEVELS
 from benchseal.commands.board.ranking import Board, Ranking, Standing
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim, count, dollars, score
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.failures import failed_cell, failure_summary
 from benchseal.reporting.figures import span
 from benchseal.reporting.sections import not_held_out

@@ -13,8 +13,7 @@ from urllib.parse import urlsplit
 from distributed import Client, Security
 from distributed.versions import VersionMismatchWarning
 
-from benchseal.base.concurrency import to_the_end
-from benchseal.base.signals import run_until_signal
+from benchseal.base.concurrency import run_until_signal, to_the_end
 from benchseal.errors import UsageError
 from benchseal.execution.cluster import worker
 from benchseal.execution.sandboxes.protocol import SandboxError

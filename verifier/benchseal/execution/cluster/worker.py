@@ -17,8 +17,8 @@ from typing import Any, NoReturn, cast
 from benchseal import limits, version
 from benchseal.base.concurrency import first_of
 from benchseal.errors import BenchsealError
-from benchseal.execution.choice import REAL_SANDBOXES, obstacle, open_sandbox
 from benchseal.execution.cluster.messages import Assignment, Ending, Orders, Ready, Ticket
+from benchseal.execution.sandboxes.local import REAL_SANDBOXES, obstacle, open_local
 from benchseal.execution.sandboxes.protocol import Launch, Limits, Sandbox
 from benchseal.execution.sandboxes.wire import frames
 from benchseal.execution.sandboxes.wire.folders import receive_folder, send_folder
@@ -93,7 +93,7 @@ async def _stay(ticket: Ticket, tls: ssl.SSLContext | None, connected: Future[No
         message = await wire.receive_message()
         try:
             work: Assignment = pickle.loads(message)
-            opening = open_sandbox(work.sandbox, work.harness, work.caps, work.private)
+            opening = open_local(work.sandbox, work.harness, work.caps, work.private)
             sandbox = await sandboxes.enter_async_context(opening)
         except Exception as error:  # else the driver would only see the connection close, and ask again
             ready = Ready(problem=str(error))

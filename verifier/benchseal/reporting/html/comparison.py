@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, count, score
+from benchseal.base.words import count, score
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.comparison import comparison_blocks
 from benchseal.reporting.figures import against_chance, signed, signed_span
 from benchseal.reporting.html.answers import Marking

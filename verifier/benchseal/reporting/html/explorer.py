@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeVar
 import orjson
 
 from benchseal.base.console import printable
+from benchseal.base.words import shorten
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.benchmarks.locomo.presentation import REFUSAL
 from benchseal.datasets.errata import load_errata
-from benchseal.reporting.blocks import shorten
 from benchseal.reporting.html.answers import Line, Marking, Outcome
 from benchseal.reporting.html.page import Explorer
 from benchseal.scoring.tables import question_id

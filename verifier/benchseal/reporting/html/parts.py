@@ -5,8 +5,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 
+from benchseal.base.words import dollars, percent, score
 from benchseal.model import Usage
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, dollars, percent, score
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import span
 from benchseal.reporting.html.answers import Line, Marking, Outcome
 from benchseal.reporting.html.charts import INKS, SCORES, SHARES, Axis, Bar, Bars, Ink, Plot, Point, Series

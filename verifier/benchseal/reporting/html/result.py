@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from benchseal.base.words import count, percent, score
 from benchseal.benchmarks.keys import sample_id_of
-from benchseal.judging.controls import doubt_about
-from benchseal.reporting.blocks import Block, Heading, Table, Verbatim, count, percent, score
+from benchseal.reporting.blocks import Block, Heading, Table, Verbatim
 from benchseal.reporting.figures import percent_span, span
 from benchseal.reporting.html.answers import Marking
 from benchseal.reporting.html.charts import SHARES, Axis, Bar, Bars, Ink, Plot, Point, Series
@@ -25,6 +25,7 @@ from benchseal.reporting.html.parts import (
 from benchseal.reporting.judges import judge_blocks
 from benchseal.reporting.rounds import curve_blocks
 from benchseal.reporting.sections import detail_blocks, nothing_was_asked
+from benchseal.scoring.measures import doubt_about
 from benchseal.scoring.report import JudgeResult, Report, RoundPoint, unmeasured
 from benchseal.scoring.uncertainty import Interval
 

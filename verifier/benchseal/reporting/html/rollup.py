@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchseal.reporting.blocks import Heading, Paragraph, Table, count, score
+from benchseal.base.words import count, score
+from benchseal.reporting.blocks import Heading, Paragraph, Table
 from benchseal.reporting.figures import against_chance, signed
 from benchseal.reporting.html.answers import Marking
 from benchseal.reporting.html.charts import Bars
