@@ -20,12 +20,12 @@ from pathlib import Path
 from statistics import median
 
 from benchseal.benchmarks.locomo.presentation import hand_out
-from benchseal.execution.attempt import Job, Result, Stage, run_attempt
-from benchseal.gateway.client import Line
+from benchseal.execution.attempt import AttemptResult, AttemptSpec, RunContext, run_attempt
+from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.record import Record
 from benchseal.model import RunSpec
-from benchseal.running.attempts import open_stage
+from benchseal.running.attempts import open_context
 from benchseal.running.plan import Plan, plan_run
 from measuring import check, megabytes_in
 
@@ -50,7 +50,7 @@ def cpu_seconds() -> float:
     return sum(usage.ru_utime + usage.ru_stime for usage in usages)
 
 
-async def cost_of(attempt: Awaitable[Result], questions: int) -> Cost:
+async def cost_of(attempt: Awaitable[AttemptResult], questions: int) -> Cost:
     wall, cpu = time.perf_counter(), cpu_seconds()
     result = await attempt
     if result.attempt.reason:
@@ -59,18 +59,18 @@ async def cost_of(attempt: Awaitable[Result], questions: int) -> Cost:
 
 
 async def measure(plan: Plan, state: Path) -> tuple[list[Cost], list[Cost]]:
-    task, _ = hand_out(plan.exam.keys[0], plan.spec.presentation, plan.seed)
-    async with Gateway(plan.spec) as gateway, open_stage(plan) as stage:
+    task, _ = hand_out(plan.selection.keys[0], plan.spec.presentation, plan.seed)
+    async with Gateway(plan.spec) as gateway, open_context(plan) as context:
 
-        def attempt(stage: Stage, job: Job) -> Awaitable[Cost]:
-            return cost_of(run_attempt(stage, job, Line(gateway, plan.access, Record())), len(task.questions))
+        def attempt(context: RunContext, job: AttemptSpec) -> Awaitable[Cost]:
+            return cost_of(run_attempt(context, job, Client(gateway, plan.access, Record())), len(task.questions))
 
-        bare = replace(stage, harness=replace(stage.harness, prepare=(), answer=("python3", "-c", BARE_START)))
-        await attempt(stage, Job(task, state=state))
+        bare = replace(context, harness=replace(context.harness, prepare=(), answer=("python3", "-c", BARE_START)))
+        await attempt(context, AttemptSpec(task, state=state))
         starts, questions = [], []
         for _ in range(ROUNDS):
-            starts.append(await attempt(bare, Job(task)))
-            questions.append(await attempt(stage, Job(task, state=state, primed=True)))
+            starts.append(await attempt(bare, AttemptSpec(task)))
+            questions.append(await attempt(context, AttemptSpec(task, state=state, primed=True)))
     return starts, questions
 
 

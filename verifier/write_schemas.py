@@ -11,7 +11,7 @@ from benchseal.datasets.manifest import Manifest
 from benchseal.datasets.splits import Split
 from benchseal.execution.harness.harness import HarnessManifest
 from benchseal.gateway.record import RecordedCall
-from benchseal.imported.report import ForeignReport
+from benchseal.imported.report import ImportedReport
 from benchseal.judging.judge import Judge
 from benchseal.matrix.config import Matrix
 from benchseal.matrix.results import QuestionResult
@@ -41,7 +41,7 @@ KINDS: dict[str, type[BaseModel]] = {
     "dataset": Manifest,
     "experiment_config": Matrix,
     "harness": HarnessManifest,
-    "imported_report": ForeignReport,
+    "imported_report": ImportedReport,
     "judge": Judge,
     "ledger": Ledger,
     "manifest": BundleManifest,

@@ -132,7 +132,7 @@ def test_a_rollup_ranks_only_what_is_alike(sample):
     results = {
         "weak": marked(sample, no_dates),
         "lost": marked(sample, lambda gold: None),
-        "open": marked(sample, rules="open"),
+        "open": marked(sample, presentation="open"),
         "few": marked(sample, limit=3),
         "best": marked(sample),
     }

@@ -13,8 +13,7 @@ import pytest
 from dask_rig import Rig
 
 from benchseal.execution import choice
-from benchseal.execution.cluster import pool as crew
-from benchseal.execution.cluster import survey
+from benchseal.execution.cluster import pool, survey
 from benchseal.version import __version__
 from support.harnesses import processes_with, stored_answers, wait_until, write_harness
 from support.provider import KEY, echo_hash
@@ -120,7 +119,7 @@ def test_a_worker_that_cannot_set_up_says_why(cluster, cli):
 
 def test_losing_the_last_worker_leaves_the_run_to_be_resumed(cluster, cli, provider, monkeypatch):
     workers = cluster.have_workers(1)
-    monkeypatch.setattr(crew, "SECONDS_WITHOUT_WORKERS", 1)
+    monkeypatch.setattr(pool, "SECONDS_WITHOUT_WORKERS", 1)
     provider.respond = on_call(2, lambda: kill_the_busy_one(workers))
     flags = (*SMALL, "--harness", write_harness("h", ASKING, PREPARE), "--model", "m", "--run-id", "r", "--json")
     report = cli("run", *flags, "--cluster", cluster.address, exit_code=1).json

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from benchseal.execution.cluster.listener import open_switchboard
+from benchseal.execution.cluster.listener import open_listener
 from benchseal.execution.sandboxes.folders import StateError
 from benchseal.execution.sandboxes.wire import frames
 from benchseal.execution.sandboxes.wire.folders import receive_folder, send_folder
@@ -68,8 +68,8 @@ def test_a_bad_folder_is_refused_whole(tmp_path, sent, error):
 
 def test_a_token_lets_one_connection_in():
     async def go():
-        async with open_switchboard("127.0.0.1", None) as board:
-            with board.expecting() as (ticket, call):
+        async with open_listener("127.0.0.1", None) as listener:
+            with listener.expecting() as (ticket, call):
                 call.add_done_callback(lambda _: call.result().post(frames.END))
                 let_in = []
                 for token in ("0" * len(ticket.token), ticket.token, ticket.token):

@@ -5,7 +5,7 @@ import pytest
 from benchseal.gateway import gateway as gateway_module
 from benchseal.gateway import services
 from benchseal.gateway.calls import CHAT
-from benchseal.gateway.client import Access, Line
+from benchseal.gateway.client import Access, Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.record import Record
 from benchseal.model import RunSpec
@@ -22,7 +22,7 @@ def pauses(monkeypatch):
 
 @pytest.fixture
 def ask(provider):
-    """Send prompts (or whole requests) through one line at once. Returns the replies or errors, and the line."""
+    """Send prompts (or whole requests) through one client at once. Returns the replies or errors, and the client."""
 
     def send(*prompts, model="m", record=None, proof=None, **flags):
         spec = RunSpec(model=model, **flags)
@@ -36,11 +36,11 @@ def ask(provider):
 
         async def go():
             async with Gateway(spec) as gateway:
-                line = Line(gateway, Access.of(spec), record or Record(), proof=proof)
+                client = Client(gateway, Access.of(spec), record or Record(), proof=proof)
                 replies = await asyncio.gather(
-                    *(line.ask(CHAT, request) for request in requests), return_exceptions=True
+                    *(client.ask(CHAT, request) for request in requests), return_exceptions=True
                 )
-                return replies, line
+                return replies, client
 
         return asyncio.run(go())
 

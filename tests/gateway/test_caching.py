@@ -36,7 +36,7 @@ def anthropic(provider, monkeypatch):
 def test_one_leader_for_each_prefix_and_then_all_together(ask, provider):
     leaders, followers = threading.Barrier(2, timeout=30), threading.Barrier(8, timeout=30)
     provider.respond = lambda seen: str((leaders if seen in provider.seen[:2] else followers).wait())
-    replies, _ = ask(*(f"{story}Question {n}?" for story in (STORY, OTHER_STORY) for n in range(5)))
+    replies, _ = ask(*(f"{detail}Question {n}?" for detail in (STORY, OTHER_STORY) for n in range(5)))
     assert [reply.status for reply in replies] == [200] * 10
     for name in ("one line", "two line"):
         leader, *rest = (seen for seen in provider.seen if name in seen.text)

@@ -8,7 +8,7 @@ import struct
 import openai
 import pytest
 
-from benchseal.gateway.client import Access, Line
+from benchseal.gateway.client import Access, Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.record import Record
 from benchseal.gateway.server import Server
@@ -29,7 +29,7 @@ def through(provider, tmp_path, monkeypatch):
     async def serve(use):
         async with (
             Gateway(spec) as gateway,
-            Server(Line(gateway, Access.of(spec), Record(tmp_path / "calls"))) as server,
+            Server(Client(gateway, Access.of(spec), Record(tmp_path / "calls"))) as server,
         ):
             door = await asyncio.get_running_loop().create_server(server.door, "127.0.0.1", 0)
             variables = server.variables(f"http://127.0.0.1:{door.sockets[0].getsockname()[1]}")

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchseal import limits
-from benchseal.commands.verify import Reading, verify
+from benchseal.commands.verify import ImportOptions, verify
 from benchseal.datasets.dataset import open_dataset
 from benchseal.errors import UsageError
-from benchseal.imported.report import ForeignReport
-from benchseal.imported.text import audit_blocks, foreign_blocks
+from benchseal.imported.report import ImportedReport
+from benchseal.imported.text import audit_blocks, imported_blocks
 from benchseal.reporting.markdown import to_markdown
 from support.result_files import as_lines, as_table, make_rows, save, true_mean
 
@@ -49,10 +49,10 @@ def test_a_gzip_file_is_not_unpacked_beyond_the_limit(cli, monkeypatch):
 
 def verified(folder, name, content):
     """What the command would do, down to both kinds of output."""
-    (result,) = verify([save(folder / name, content)], Reading(dataset="sample"))
+    (result,) = verify([save(folder / name, content)], ImportOptions(dataset="sample"))
     result.report.model_dump_json()
-    if isinstance(result.report, ForeignReport):
-        to_markdown([*foreign_blocks(result.report), *audit_blocks(result.claimed, result.findings)])
+    if isinstance(result.report, ImportedReport):
+        to_markdown([*imported_blocks(result.report), *audit_blocks(result.claimed, result.findings)])
     return result.report
 
 

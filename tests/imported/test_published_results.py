@@ -21,7 +21,7 @@ OTHERS += ["statewave.json", "fullcontext-cot.json", "fullcontext-short.json"]
 @pytest.fixture
 def verified(reference, locomo, monkeypatch):
     monkeypatch.setattr(workflow, "open_dataset", lambda name: locomo)
-    return lambda name: workflow.verify([reference / "results" / name], workflow.Reading())[0]
+    return lambda name: workflow.verify([reference / "results" / name], workflow.ImportOptions())[0]
 
 
 @pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.heavy) for name in OTHERS)])

@@ -98,12 +98,12 @@ def test_rejudge_rewrites_the_reports_and_show_tells_the_whole_story(cli, provid
     assert report["judges"][0]["prompt"]["sha256"] in Path("runs/r/report.md").read_text()
     assert cli("verify", "runs/r", "--json").json["judges"] == report["judges"]
 
-    story = cli("show", "r", "conv-1/2", "--json").json
-    (call,) = story["calls"]
-    assert (story["gold"], story["answer"], story["score"], call["reply"]) == ("May 2024", "May 2024", 1, "May 2024")
-    assert f"Question: {story['question']}" in call["request"]
-    assert "Slovenia" in story["evidence"][0]["text"]
-    assert story["judges"]["gpt-4.1-nano (strict)"] == {"correct": True, "reply": "CORRECT", "rule": None}
+    detail = cli("show", "r", "conv-1/2", "--json").json
+    (call,) = detail["calls"]
+    assert (detail["gold"], detail["answer"], detail["score"], call["reply"]) == ("May 2024", "May 2024", 1, "May 2024")
+    assert f"Question: {detail['question']}" in call["request"]
+    assert "Slovenia" in detail["evidence"][0]["text"]
+    assert detail["judges"]["gpt-4.1-nano (strict)"] == {"correct": True, "reply": "CORRECT", "rule": None}
     assert "in both: may 2024" in cli("show", "r", "conv-1/2").stdout
     for wrong, said in (["conv-1/9"], "did not ask"), (["conv1/2"], "conv-1"), (["conv-1/2", "--trial", 2], "no trial"):
         assert said in cli("show", "r", *wrong, exit_code=2).stderr

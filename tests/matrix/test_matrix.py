@@ -121,13 +121,13 @@ def test_failed_experiments_do_not_stop_the_others_and_resume_mends_them(cli, pr
       - {name: fine, agent: {model_id: m}, memory_system: {type: none}}
     """)
 
-    def open_stage(plan):
+    def open_context(plan):
         if plan.spec.memory == "example":
             raise SandboxError(f"It broke in {Path.cwd()}.")
-        return attempts.open_stage(plan)
+        return attempts.open_context(plan)
 
     with monkeypatch.context() as patch:
-        patch.setattr("benchseal.running.run.open_stage", open_stage)
+        patch.setattr("benchseal.running.run.open_context", open_context)
         first = reports(cli(*RUN, exit_code=1).json)
     assert [name for name, report in first.items() if report["complete"]] == ["fine"]
     assert json.loads(Path("runs/m/no-sandbox/status.json").read_text())["reason"] == "It broke in .."

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from benchseal.datasets.dataset import open_dataset
-from benchseal.datasets.splits import choose_side, find_split
+from benchseal.datasets.splits import choose_pool, find_split
 from benchseal.model import RunSpec
 from support.datasets import conversations, write_dataset
 from support.harnesses import write_harness
@@ -30,16 +30,16 @@ def test_the_default_split_is_by_conversation_and_by_seed(ten):
 
 
 def test_a_self_declared_split_says_so(ten):
-    side = choose_side(ten, RunSpec(split="default", side="eval"))
+    side = choose_pool(ten, RunSpec(split="default", side="eval"))
     assert side.held_out
     assert "self-declared split (seed 0), not an official one" in side.notes[0]
 
 
 def test_a_random_sample_is_drawn_by_seed_from_the_train_pool(ten):
-    first, again, other = (choose_side(ten, RunSpec(sampling="random_3", seed=seed)).tasks for seed in (1, 1, 2))
+    first, again, other = (choose_pool(ten, RunSpec(sampling="random_3", seed=seed)).tasks for seed in (1, 1, 2))
     assert first == again != other
     assert len(set(first)) == 3
-    drawn = choose_side(ten, RunSpec(split="default", sampling="random_6")).tasks
+    drawn = choose_pool(ten, RunSpec(split="default", sampling="random_6")).tasks
     assert sorted(drawn) == list(find_split(ten, RunSpec(split="default")).train)
 
 

@@ -11,7 +11,7 @@ from benchseal.datasets.dataset import open_dataset
 from benchseal.model import Attempt, Outputs, QuestionTrace
 from benchseal.scoring.failures import Made, count_failures
 from benchseal.scoring.summary import signature
-from benchseal.scoring.verdict import Exam
+from benchseal.scoring.verdict import Selection
 from support.harnesses import write_harness
 
 FROZEN = Path(__file__).parents[1] / "frozen"
@@ -125,7 +125,7 @@ def test_an_old_bundle_with_crashes_replays_with_a_note(cli, bwrap):
 
 def test_only_the_same_questions_share_a_signature(sample):
     def of(*selection):
-        return signature(Exam(sample, sample.select(*selection), "harbor"), {})
+        return signature(Selection(sample, sample.select(*selection), "harbor"), {})
 
     assert " questions:40 " in of()
     assert of(["conv-1"]) != of(["conv-2"])

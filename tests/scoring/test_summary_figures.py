@@ -4,7 +4,7 @@ import pytest
 
 from benchseal.judging.figures import with_judges
 from benchseal.judging.judge import Judge, Judgement, cases
-from benchseal.judging.prompts import Case, load_brief
+from benchseal.judging.prompts import Case, load_judge_prompt
 from benchseal.model import Usage
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.sections import summary_blocks
@@ -33,31 +33,31 @@ def test_an_unmeasured_task_leaves_no_interval(sample):
 
 
 def test_trials_give_a_spread(sample):
-    exam, perfect = marked(sample)
+    selection, perfect = marked(sample)
     _, empty = marked(sample, lambda gold: "")
-    report = summarize(exam, [*perfect, *(verdict.model_copy(update={"trial": 2}) for verdict in empty)], "test")
+    report = summarize(selection, [*perfect, *(verdict.model_copy(update={"trial": 2}) for verdict in empty)], "test")
     assert (report.question_micro_mean, report.spread.lowest, report.spread.highest) == (0.5, 0, 1)
     assert report.spread.standard_deviation == pytest.approx(0.5**0.5)
-    assert summarize(exam, perfect, "test").spread is None
+    assert summarize(selection, perfect, "test").spread is None
 
 
 @pytest.fixture(scope="module")
 def oracle(locomo):
     if not (locomo.path.parents[1] / "audit-errors.json").is_file():
         pytest.skip("needs the errata: run `benchseal data download`")
-    exam, verdicts = marked(locomo)
-    return summarize(exam, verdicts, "oracle"), exam, verdicts
+    selection, verdicts = marked(locomo)
+    return summarize(selection, verdicts, "oracle"), selection, verdicts
 
 
 def judged(oracle, passes):
-    report, exam, verdicts = oracle
+    report, selection, verdicts = oracle
     judgements = {
         case.digest: Judgement(correct=passes(place), reply="")
-        for place, case in cases(exam, verdicts)
+        for place, case in cases(selection, verdicts)
         if isinstance(case, Case)
     }
-    judge = Judge(model="m", backend="openai", brief=load_brief("strict"), judgements=judgements)
-    return with_judges(report, exam, verdicts, [(judge, Usage())])
+    judge = Judge(model="m", backend="openai", brief=load_judge_prompt("strict"), judgements=judgements)
+    return with_judges(report, selection, verdicts, [(judge, Usage())])
 
 
 def test_the_score_is_given_with_and_without_the_wrong_golds(oracle):

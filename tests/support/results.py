@@ -6,23 +6,23 @@ from pathlib import Path
 
 from benchseal.benchmarks.locomo.metric import scored_gold
 from benchseal.scoring.summary import summarize
-from benchseal.scoring.verdict import Exam, verify_task
+from benchseal.scoring.verdict import Selection, verify_task
 
 
 def right(gold):
     return scored_gold(gold) if gold.answerable else "Not mentioned"
 
 
-def marked(dataset, answer=right, rules="harbor", **selection):
-    """The exam and verdicts of `answer(gold)`, which may return None to leave a whole task unmeasured."""
-    exam, verdicts = Exam(dataset, dataset.select(**selection), rules), []
-    for key in exam.keys:
+def marked(dataset, answer=right, presentation="harbor", **selection):
+    """The selection and verdicts of `answer(gold)`, which may return None to leave a whole task unmeasured."""
+    selection, verdicts = Selection(dataset, dataset.select(**selection), presentation), []
+    for key in selection.keys:
         answers = {gold.index: answer(gold) for gold in key.golds}
         lost = None in answers.values()
         verdicts.append(
-            verify_task(exam, key, None if lost else answers, reason="The quota is spent." if lost else None)
+            verify_task(selection, key, None if lost else answers, reason="The quota is spent." if lost else None)
         )
-    return exam, verdicts
+    return selection, verdicts
 
 
 def write_report(path, dataset, answer=right, **options):

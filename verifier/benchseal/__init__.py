@@ -32,9 +32,9 @@ def run(**flags: Any) -> "Report":
 
 def verify(path: str | os.PathLike[str], *, dataset: str | None = None, task_id: str | None = None) -> "Report":
     """Score one result again: answers, a run folder, a bundle or another tool's file."""
-    from benchseal.commands.verify import Reading, read_results
+    from benchseal.commands.verify import ImportOptions, read_results
 
-    return read_results([Path(path)], Reading(dataset=dataset, task_id=task_id)).report
+    return read_results([Path(path)], ImportOptions(dataset=dataset, task_id=task_id)).report
 
 
 def __getattr__(name: str) -> object:

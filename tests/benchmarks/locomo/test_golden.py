@@ -9,22 +9,22 @@ from benchseal.benchmarks.locomo.metric import mark
 from benchseal.benchmarks.locomo.presentation import REFUSAL, options
 from benchseal.scoring.controls import control_verdicts
 from benchseal.scoring.summary import means
-from benchseal.scoring.verdict import Exam, verify_task
+from benchseal.scoring.verdict import Selection, verify_task
 
 
 def test_awkward_answers(locomo, reference):
     golden = json.loads((reference / "golden/awkward-answers.json").read_bytes())
-    exam = Exam(locomo, locomo.keys, "harbor")
+    selection = Selection(locomo, locomo.keys, "harbor")
     for key in locomo.keys:
         answers = {int(index): as_text(value) for index, value in golden[key.task_id]["answers"].items()}
-        scores = {str(question.index): question.score for question in verify_task(exam, key, answers).questions}
+        scores = {str(question.index): question.score for question in verify_task(selection, key, answers).questions}
         assert scores == pytest.approx(golden[key.task_id]["scores"], abs=1e-9)
 
 
 def test_constant_answers(locomo, reference):
-    exam = Exam(locomo, locomo.keys, "harbor")
+    selection = Selection(locomo, locomo.keys, "harbor")
     for answer, expected in json.loads((reference / "golden/constant-answers.json").read_bytes()).items():
-        verdicts = [verify_task(exam, key, dict.fromkeys(range(len(key.golds)), answer)) for key in locomo.keys]
+        verdicts = [verify_task(selection, key, dict.fromkeys(range(len(key.golds)), answer)) for key in locomo.keys]
         assert means(verdicts).model_dump() == pytest.approx(expected, abs=1e-9)
 
 
@@ -61,5 +61,5 @@ def test_scores_stored_by_the_papers_scorer(locomo, reference):
     ],
 )
 def test_controls(locomo, presentation, control, expected, tolerance):
-    verdicts = control_verdicts(Exam(locomo, locomo.keys, presentation), [control])[control]
+    verdicts = control_verdicts(Selection(locomo, locomo.keys, presentation), [control])[control]
     assert means(verdicts).question_micro_mean == pytest.approx(expected, abs=tolerance)

@@ -8,7 +8,7 @@ from benchseal.benchmarks.locomo.metric import mark
 from benchseal.benchmarks.locomo.presentation import REFUSAL, options
 from benchseal.scoring.controls import oracle
 from benchseal.scoring.summary import summarize
-from benchseal.scoring.verdict import Exam, verify_task
+from benchseal.scoring.verdict import Selection, verify_task
 
 
 def gold(category, answer="", trap=""):
@@ -48,20 +48,23 @@ def test_in_open_a_hedge_scores_nothing(sample):
 
 
 def test_adversarial_rows_do_not_touch_the_answerable_mean(locomo):
-    exam = Exam(locomo, locomo.keys, "harbor")
+    selection = Selection(locomo, locomo.keys, "harbor")
     verdicts = [
-        verify_task(exam, key, {g.index: REFUSAL for g in key.golds if not g.answerable}) for key in locomo.keys
+        verify_task(selection, key, {g.index: REFUSAL for g in key.golds if not g.answerable}) for key in locomo.keys
     ]
-    report = summarize(exam, verdicts, "test")
+    report = summarize(selection, verdicts, "test")
     assert (report.answerable.questions, report.answerable.mean) == (1540, 0)
     assert report.question_micro_mean == pytest.approx(446 / 1986)
     assert (report.declined.answerable, report.declined.unanswerable) == (0, 1)
 
 
 def test_an_unmeasured_task_leaves_no_mean(sample):
-    exam, (first, second) = Exam(sample, sample.keys, "harbor"), sample.keys
-    verdicts = [verify_task(exam, first, oracle(None, first)), verify_task(exam, second, None, reason="outage")]
-    report = summarize(exam, verdicts, "test")
+    selection, (first, second) = Selection(sample, sample.keys, "harbor"), sample.keys
+    verdicts = [
+        verify_task(selection, first, oracle(None, first)),
+        verify_task(selection, second, None, reason="outage"),
+    ]
+    report = summarize(selection, verdicts, "test")
     assert not report.complete
     assert report.question_micro_mean is report.conversation_mean is report.answerable.mean is None
     assert [task.reward for task in report.tasks.values()] == [1, None]

@@ -8,13 +8,13 @@ from page_runs import MARKUP, run_on_sample
 
 from benchseal.base.storage import load
 from benchseal.model import Usage
-from benchseal.reporting.html.answers import Outcome, Sheet, mark_sheets
+from benchseal.reporting.html.answers import AnswerSet, Diagnosis, diagnose
 from benchseal.reporting.html.charts import Axis
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.parts import cost_plot
 from benchseal.reporting.html.result import result_page
 from benchseal.scoring.report import Means, Report, RoundPoint
-from benchseal.scoring.verdict import Exam, verify_task
+from benchseal.scoring.verdict import Selection, verify_task
 
 
 @pytest.fixture
@@ -26,8 +26,8 @@ def page_of(folder):
     return (folder / "report.html").read_text(encoding="utf-8")
 
 
-def blank_sheet(exam, **more):
-    return Sheet("blank", [verify_task(exam, key, {}) for key in exam.keys], **more)
+def blank_sheet(selection, **more):
+    return AnswerSet("blank", [verify_task(selection, key, {}) for key in selection.keys], **more)
 
 
 def test_a_page_is_the_same_when_rebuilt_and_names_no_path(cli, page_runs, tmp_path):
@@ -87,18 +87,18 @@ def test_imported_answers_get_a_page_when_they_are_judged(cli, provider, sample,
 def test_why_an_answer_is_wrong(sample, plain):
     key = sample.keys[0]
     gold = next(gold for gold in key.golds if gold.answerable and len(gold.evidence) > 1)
-    exam = Exam(sample, sample.select(questions=[f"{key.task_id}/{gold.index}"]), "open")
+    selection = Selection(sample, sample.select(questions=[f"{key.task_id}/{gold.index}"]), "open")
     sessions = [session.id for session in key.conversation.sessions]
     for ids, outcome in [
-        (gold.evidence, Outcome.MISREAD),
-        (sessions, Outcome.MISREAD),
-        (gold.evidence[:1], Outcome.MISSED),
-        ([], Outcome.MISSED),
-        (["memory-17"], Outcome.WRONG),
-        (None, Outcome.WRONG),
+        (gold.evidence, Diagnosis.MISREAD),
+        (sessions, Diagnosis.MISREAD),
+        (gold.evidence[:1], Diagnosis.MISSED),
+        ([], Diagnosis.MISSED),
+        (["memory-17"], Diagnosis.WRONG),
+        (None, Diagnosis.WRONG),
     ]:
-        sheet = blank_sheet(exam, retrieved={key.task_id: {gold.index: ids}})
-        assert mark_sheets(exam, [sheet], [plain]).lines[0][0].outcome is outcome
+        sheet = blank_sheet(selection, retrieved={key.task_id: {gold.index: ids}})
+        assert diagnose(selection, [sheet], [plain]).lines[0][0].outcome is outcome
 
 
 def test_an_unknown_price_is_never_drawn_as_free(plain):
@@ -119,8 +119,8 @@ def test_the_curve_has_both_means_of_both_pools_and_skips_a_broken_round(sample,
         return RoundPoint(round=number, train=train, dev=dev, **more)
 
     report = plain.model_copy(update={"rounds": (point(0), RoundPoint(round=1, failure="x"), point(2, chosen=True))})
-    exam = Exam(sample, sample.keys, "open")
-    page = result_page(report, [], mark_sheets(exam, [blank_sheet(exam)], [report]))
+    selection = Selection(sample, sample.keys, "open")
+    page = result_page(report, [], diagnose(selection, [blank_sheet(selection)], [report]))
     plot = next(section for section in page.sections if section.title == "Rounds").parts[0]
     assert {series.name: [(p.x, round(p.y, 2), p.label) for p in series.points] for series in plot.series} == {
         "train, question-micro mean": [(0, 0.3, ""), (2, 0.5, "")],
@@ -139,8 +139,8 @@ def test_an_axis_takes_in_its_values(values):
 
 @pytest.mark.parametrize(("sheets", "most_bytes"), [(1, 2_800_000), (6, 3_500_000)])
 def test_long_answers_and_every_turn_retrieved_stay_small(locomo, plain, sheets, most_bytes):
-    exam, draw = Exam(locomo, locomo.keys, "open"), random.Random(0)
-    blank = blank_sheet(exam)
+    selection, draw = Selection(locomo, locomo.keys, "open"), random.Random(0)
+    blank = blank_sheet(selection)
 
     def wordy(verdict):
         long = [q.model_copy(update={"answer": f"{draw.random()} é<b> " * 200}) for q in verdict.questions]
@@ -152,10 +152,10 @@ def test_long_answers_and_every_turn_retrieved_stay_small(locomo, plain, sheets,
         return {gold.index: ids[start:] + ids[:start] for gold, start in zip(key.golds, starts, strict=False)}
 
     made = [
-        Sheet(str(n), list(map(wordy, blank.verdicts)), {key.task_id: everything(key) for key in exam.keys})
+        AnswerSet(str(n), list(map(wordy, blank.verdicts)), {key.task_id: everything(key) for key in selection.keys})
         for n in range(sheets)
     ]
-    data = explorer(mark_sheets(exam, made, [plain])).data
+    data = explorer(diagnose(selection, made, [plain])).data
     rest, said = json.loads(data)
     assert len(data.encode()) < most_bytes
     assert len(rest["questions"]) == 1986

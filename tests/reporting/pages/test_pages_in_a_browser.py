@@ -32,9 +32,9 @@ def test_hostile_text_stays_text(visit, report):
     page = visit(report)
     open_everything(page)
     assert_inert(page)
-    story = page.locator(".story", has_text="names no turn").inner_text()
-    assert f"{MARKUP} \\x1b[31m\\u202e" in story
-    assert f"exact (strict): wrong · {MARKUP}" in story
+    detail = page.locator(".story", has_text="names no turn").inner_text()
+    assert f"{MARKUP} \\x1b[31m\\u202e" in detail
+    assert f"exact (strict): wrong · {MARKUP}" in detail
     assert MARKUP in page.locator(".fold", has_text="Settings").inner_text()
 
 
@@ -91,9 +91,9 @@ def test_the_keyboard_reaches_a_question_on_the_next_page(visit, report, sample)
         page.keyboard.press(key)
     key, gold = [(key, gold) for key in sample.keys for gold in key.golds][20]
     turn = next(turn for turn in key.conversation.turns if turn.id == gold.evidence[0])
-    story = page.inner_text(".story")
-    assert turn.text in story
-    assert "retrieved at rank 1" in story
+    detail = page.inner_text(".story")
+    assert turn.text in detail
+    assert "retrieved at rank 1" in detail
 
 
 def test_the_export_holds_no_formula(visit, report):

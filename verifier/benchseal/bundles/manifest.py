@@ -16,7 +16,7 @@ from benchseal.bundles.archive import files_in
 from benchseal.errors import UsageError
 from benchseal.model import Stored
 from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Exam
+from benchseal.scoring.verdict import Selection
 
 MANIFEST = "manifest.json"
 
@@ -36,9 +36,9 @@ class BundleManifest(Stored):
     files: dict[str, Annotated[str, Field(pattern="^[0-9a-f]{64}$")]]
 
 
-def is_held_out(exam: Exam) -> bool:
-    pools = exam.dataset.manifest.split
-    return pools is not None and {key.sample_id for key in exam.keys} <= set(map(sample_id_of, pools.eval))
+def is_held_out(selection: Selection) -> bool:
+    pools = selection.dataset.manifest.split
+    return pools is not None and {key.sample_id for key in selection.keys} <= set(map(sample_id_of, pools.eval))
 
 
 def hash_files(folder: Path) -> dict[str, str]:
@@ -50,12 +50,15 @@ def hash_files(folder: Path) -> dict[str, str]:
     return hashes
 
 
-def read_manifest(folder: Path, exam: Exam) -> BundleManifest:
+def read_manifest(folder: Path, selection: Selection) -> BundleManifest:
     path = folder / MANIFEST
     document = parse_json(read_text(path, limits.OUTPUT_BYTES), str(path))
     declarations = {
-        "metric": ("name its metric", exam.metric),
-        "held_out_split": (f"declare whether {exam.dataset.ref.title} has a held-out split", is_held_out(exam)),
+        "metric": ("name its metric", selection.metric),
+        "held_out_split": (
+            f"declare whether {selection.dataset.ref.title} has a held-out split",
+            is_held_out(selection),
+        ),
     }
     if isinstance(document, dict) and (missing := [name for name in declarations if document.get(name) in (None, "")]):
         duties = " and ".join(declarations[name][0] for name in missing)

@@ -8,7 +8,7 @@ from benchseal.scoring.report import Failures
 from benchseal.scoring.uncertainty import Interval
 
 
-class Difference(Value):
+class ChangedAnswer(Value):
     question_id: str
     trial: int
     stored: str
@@ -37,7 +37,7 @@ class Replayed(Rerun):
     calls_unused: int
     missed_request: str | None = None
     prompt_diff: str | None = None
-    differences: tuple[Difference, ...]
+    differences: tuple[ChangedAnswer, ...]
 
 
 class Reproduced(Rerun):

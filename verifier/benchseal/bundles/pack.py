@@ -21,7 +21,7 @@ from benchseal.gateway.record import RecordedCall, read_calls
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.model import Value
 from benchseal.scoring.editions import Edition
-from benchseal.scoring.verdict import Exam, answers_json
+from benchseal.scoring.verdict import Selection, answers_json
 from benchseal.stored.check import verify_run
 from benchseal.stored.figures import changed_figures
 from benchseal.stored.folder import AttemptFolder, Recall, RunFolder, RunRecord
@@ -41,45 +41,45 @@ def pack(run: Path, output: Path | None = None, answers_only: bool = False, data
     target = output or Path(f"{source.path.resolve().name}.zip")
     if target.exists():
         raise UsageError(f"{target} already exists. Delete it, or choose another --output.")
-    exam = source.exam(dataset)
-    _, report = verify_run(source, exam)
+    selection = source.selection(dataset)
+    _, report = verify_run(source, selection)
     if not report.holds:
         raise BenchsealError(
             f"{source.path} has unmeasured tasks or judge errors. Finish it with `run --resume` or `judge`, then pack."
         )
     with tempfile.TemporaryDirectory(prefix="benchseal-bundle-") as scratch:
         draft = RunFolder(Path(scratch))
-        _fill(draft, source, exam, answers_only)
-        _seal(draft, exam, answers_only)
+        _fill(draft, source, selection, answers_only)
+        _seal(draft, selection, answers_only)
         write_archive(draft.path, target)
         sizes = {name: path.stat().st_size for name, path in files_in(draft.path).items()}
     level: Level = "rescored" if answers_only else "reproduced"
     return Packed(bundle=str(target), size=target.stat().st_size, highest_level=level, files=sizes)
 
 
-def _fill(draft: RunFolder, source: RunFolder, exam: Exam, answers_only: bool) -> None:
+def _fill(draft: RunFolder, source: RunFolder, selection: Selection, answers_only: bool) -> None:
     storage.save(draft.path / "run.json", _public_record(source.record, answers_only))
     if not answers_only:
         harness = source.harness()
         write_folder(harness.files, draft.path / "harness")
         write_folder(harness.kit, draft.path / "kit")
-    for key, at in source.attempts(exam):
+    for key, at in source.attempts(selection):
         copy = draft.attempt_folder(at.task_id, at.trial)
         _copy_attempt(key, at, copy)
-        quotes = None if answers_only else Quotes(exam.dataset.key(key.task_id))
+        quotes = None if answers_only else Quotes(selection.dataset.key(key.task_id))
         _write_calls(copy.calls, read_calls(at.calls), quotes)
-    for judge, seat in read_judges(source.path):
+    for judge, grader in read_judges(source.path):
         # A judge's reasons repeat the gold answer.
         verdicts = {case: made.model_copy(update={"reply": None}) for case, made in judge.judgements.items()}
-        place = JudgeFolder(draft.path / "judges" / seat.path.name)
+        place = JudgeFolder(draft.path / "judges" / grader.path.name)
         place.save(judge.model_copy(update={"judgements": verdicts, "stop_reason": None}))
-        _write_calls(place.calls, read_calls(seat.calls), None)
+        _write_calls(place.calls, read_calls(grader.calls), None)
 
 
-def _seal(draft: RunFolder, exam: Exam, answers_only: bool) -> None:
-    _, report = score_folder(draft, exam)
+def _seal(draft: RunFolder, selection: Selection, answers_only: bool) -> None:
+    _, report = score_folder(draft, selection)
     storage.save(draft.path / "report.json", report)
-    at_first = score_folder(draft, exam, Edition.FIRST)[1].model_dump(mode="json", exclude={"edition"})
+    at_first = score_folder(draft, selection, Edition.FIRST)[1].model_dump(mode="json", exclude={"edition"})
     manifest = BundleManifest(
         format=2 if any(changed_figures(report.model_dump(mode="json"), at_first)) else 1,
         metric=report.metric,

@@ -24,7 +24,7 @@ def plan_bundle(bundle: Bundle, spec: RunSpec, access: Access, install: bool) ->
         listed = "".join(f"\n  {' '.join(line.split())}" for line in wanted)
         raise UsageError(f"This bundle's harness needs what follows. Add --install if you agree to fetch it.{listed}")
     spec = spec.model_copy(update={"presentation": record.presentation, "delivery": record.delivery})
-    return Plan(spec, bundle.exam, harness, access, choose_sandbox(spec, harness).sandbox, record.seed)
+    return Plan(spec, bundle.selection, harness, access, choose_sandbox(spec, harness).sandbox, record.seed)
 
 
 def live_access(bundle: Bundle, spec: RunSpec) -> Access:
@@ -48,7 +48,7 @@ def live_access(bundle: Bundle, spec: RunSpec) -> Access:
 def _check_variables(bundle: Bundle) -> None:
     """These become part of the sandbox's environment."""
     record = bundle.folder.record
-    scopes = [attempt.scope for _, at in bundle.folder.attempts(bundle.exam) if (attempt := at.attempt())]
+    scopes = [attempt.scope for _, at in bundle.folder.attempts(bundle.selection) if (attempt := at.attempt())]
     odd = [word for word in (*record.services, *scopes) if not _WORD.fullmatch(word)]
     odd += [
         name for name in (record.model, record.embedding_model) if name and (len(name) > 500 or not name.isprintable())

@@ -10,23 +10,23 @@ from benchseal.base import console
 from benchseal.base.concurrency import run_until_signal
 from benchseal.base.words import count, shorten
 from benchseal.benchmarks.keys import AnswerKey
-from benchseal.bundles.outcomes import Difference, Replayed
+from benchseal.bundles.outcomes import ChangedAnswer, Replayed
 from benchseal.bundles.plan import plan_bundle
 from benchseal.bundles.quotes import Quotes
 from benchseal.bundles.verify import Bundle, open_bundle
 from benchseal.errors import BenchsealError
-from benchseal.execution.attempt import Stage
+from benchseal.execution.attempt import RunContext
 from benchseal.execution.harness.harness import harness_from
 from benchseal.execution.harness.settings import is_prompt, resolve_settings
 from benchseal.execution.sandboxes.protocol import Launch, Outcome, Sandbox
 from benchseal.gateway.calls import CHAT, Call, Reply
-from benchseal.gateway.client import Access, Line
+from benchseal.gateway.client import Access, Client
 from benchseal.gateway.playback import Playback
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.record import Record, read_calls
 from benchseal.gateway.services import Service
 from benchseal.model import Harness, RunSpec, SandboxName
-from benchseal.running.attempts import attempt_key, for_each, open_stage
+from benchseal.running.attempts import attempt_key, for_each, open_context
 from benchseal.running.plan import Plan
 from benchseal.stored.facts import describe_request
 from benchseal.stored.folder import AttemptFolder, RunRecord
@@ -41,7 +41,7 @@ class _Take:
 
     key: AnswerKey
     at: AttemptFolder
-    differences: tuple[Difference, ...]
+    differences: tuple[ChangedAnswer, ...]
     served: int
     unused: int
     missed: frozenset[str]
@@ -75,39 +75,43 @@ def _recorded_access(record: RunRecord) -> Access:
 
 
 async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_Take], str | None]:
-    attempts = [(key, at) for key, at in bundle.folder.attempts(bundle.exam) if (at.path / "answers.json").is_file()]
+    attempts = [
+        (key, at) for key, at in bundle.folder.attempts(bundle.selection) if (at.path / "answers.json").is_file()
+    ]
     takes: list[_Take] = []
 
     async def take(pair: tuple[AnswerKey, AttemptFolder]) -> None:
-        takes.append(await _take(plan, stage, *pair))
+        takes.append(await _take(plan, context, *pair))
         advance(len(takes), f"{len(takes)} of {len(attempts)} attempts")
 
-    async with open_stage(plan) as stage:
+    async with open_context(plan) as context:
         if plan.sandbox != "none":  # a harness that has no sandbox must know it
-            stage = replace(stage, sandbox=_NamedAs(stage.sandbox, bundle.folder.record.sandbox))
+            context = replace(context, sandbox=_NamedAs(context.sandbox, bundle.folder.record.sandbox))
         with console.progress("Replaying", len(attempts)) as advance:
             await for_each(attempts, take, plan.jobs)
         takes.sort(key=lambda made: (made.at.trial, made.at.task_id))
         failed = next((made for made in takes if made.missed or made.differences), None)
         if failed is None or bundle.report.changes:
             return takes, None
-        return takes, _why_not_replayable(bundle.folder.record, failed, await _take(plan, stage, failed.key, failed.at))
+        return takes, _why_not_replayable(
+            bundle.folder.record, failed, await _take(plan, context, failed.key, failed.at)
+        )
 
 
-async def _take(plan: Plan, stage: Stage, key: AnswerKey, at: AttemptFolder) -> _Take:
+async def _take(plan: Plan, context: RunContext, key: AnswerKey, at: AttemptFolder) -> _Take:
     before, stored = at.attempt(), at.answers()
     assert before, "opening the bundle has checked that"
-    quotes = Quotes(plan.exam.dataset.key(key.task_id))
-    calls = [call for call in read_calls(at.calls) if call.route != "refused"]  # a line refuses by itself
+    quotes = Quotes(plan.selection.dataset.key(key.task_id))
+    calls = [call for call in read_calls(at.calls) if call.route != "refused"]  # a client refuses by itself
     replies = quotes.restore_all([call.reply for call in calls], str(at.calls))
     async with Playback((c.sha256, Reply(c.status, r)) for c, r in zip(calls, replies, strict=True)) as playback:
-        line = Line(playback, plan.access, Record())
-        result = await attempt_key(plan, stage, key, line, trial=at.trial, scope=before.scope)
+        client = Client(playback, plan.access, Record())
+        result = await attempt_key(plan, context, key, client, trial=at.trial, scope=before.scope)
     if result.attempt.status == "unmeasured":
         raise BenchsealError(f"{key.task_id} could not be replayed here. {result.attempt.reason}")
     pairs = ((g.index, stored.get(g.index, ""), result.outputs.answers.get(g.index, "")) for g in key.golds)
     differences = tuple(
-        Difference(question_id=f"{key.sample_id}/{index}", trial=at.trial, stored=old, replayed=new)
+        ChangedAnswer(question_id=f"{key.sample_id}/{index}", trial=at.trial, stored=old, replayed=new)
         for index, old, new in pairs
         if old != new
     )

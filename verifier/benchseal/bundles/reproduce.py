@@ -26,13 +26,13 @@ def reproduce(path: Path, spec: RunSpec, size: int, dataset: str | None = None, 
         if not report.holds:
             raise BenchsealError(f"{path} does not hold, so nothing was run. `benchseal verify` says why.")
         plan = plan_bundle(bundle, spec, live_access(bundle, spec), install)
-    ids = [f"{key.task_id}/{gold.index}" for key, gold in shuffled(plan.exam.keys, seed)[:size]]
+    ids = [f"{key.task_id}/{gold.index}" for key, gold in shuffled(plan.selection.keys, seed)[:size]]
     if len(ids) < SMALLEST_SAMPLE:
         raise UsageError(
             f"A sample needs {SMALLEST_SAMPLE} questions or more, and this one has {len(ids)}. "
             "Raise --sample or, for so small a run, drop --reproduce."
         )
-    verdicts, usage = ask_live(plan, plan.exam.dataset.select(questions=ids), "Reproducing")
+    verdicts, usage = ask_live(plan, plan.selection.dataset.select(questions=ids), "Reproducing")
     pairs = [(report.tasks[v.task_id].scores[str(q.index)], q.score) for v in verdicts for q in v.questions]
     # The questions were drawn one by one from a fixed set, so each is a unit of its own.
     interval = difference_interval([live - stored] for stored, live in pairs)

@@ -20,7 +20,7 @@ from benchseal.execution.harness.harness import harness_sha256
 from benchseal.gateway.record import read_calls
 from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Exam, Verdict, verify_task
+from benchseal.scoring.verdict import Selection, Verdict, verify_task
 from benchseal.stored.figures import Checked, changed_figures, check_report
 from benchseal.stored.folder import RunFolder
 from benchseal.stored.reports import build_report
@@ -29,7 +29,7 @@ from benchseal.stored.reports import build_report
 @dataclass(frozen=True)
 class Bundle:
     folder: RunFolder  # there only while the bundle is open
-    exam: Exam
+    selection: Selection
     verdicts: list[Verdict]
     report: BundleReport
     corrections: tuple[str, ...]
@@ -53,31 +53,31 @@ def open_bundle(path: Path, dataset: str | None = None) -> Iterator[Bundle]:
             raise
 
 
-def score_folder(folder: RunFolder, exam: Exam, edition: int = CURRENT) -> tuple[list[Verdict], Report]:
+def score_folder(folder: RunFolder, selection: Selection, edition: int = CURRENT) -> tuple[list[Verdict], Report]:
     """From the answers alone, since a bundle holds no verdicts."""
     verdicts = []
-    for key, at in folder.attempts(exam):
+    for key, at in folder.attempts(selection):
         if not (attempt := at.attempt()):
             raise UsageError(f"{at.path / 'attempt.json'} is missing. Pack the run again.")
         there = (at.path / "answers.json").is_file()
         reason = attempt.reason if there else "Its answers.json is missing."
-        verdicts.append(verify_task(exam, key, at.answers() if there else None, trial=at.trial, reason=reason))
-    report = build_report(folder, exam, verdicts, edition)
-    return verdicts, report.model_copy(update={"held_out_split": is_held_out(exam)})
+        verdicts.append(verify_task(selection, key, at.answers() if there else None, trial=at.trial, reason=reason))
+    report = build_report(folder, selection, verdicts, edition)
+    return verdicts, report.model_copy(update={"held_out_split": is_held_out(selection)})
 
 
 def _checked(folder: RunFolder, dataset: str | None) -> Bundle:
     for pattern in (MANIFEST, "run.json", "attempts/*/*/attempt.json", "judges/*/judge.json"):
         for path in folder.path.glob(pattern):
             _check_values(path)
-    exam = folder.exam(dataset)
-    manifest = read_manifest(folder.path, exam)
+    selection = folder.selection(dataset)
+    manifest = read_manifest(folder.path, selection)
     changes = list(changed_files(manifest, folder.path))
     try:
         for path in folder.path.glob("[aj]*/**/calls.jsonl"):
             _check_calls(path)
-        verdicts, report = score_folder(folder, exam)
-        checked = _check_report(folder, exam, report)
+        verdicts, report = score_folder(folder, selection)
+        checked = _check_report(folder, selection, report)
         changes += [*_changed_recipe(folder, manifest), *_changed_claims(manifest, report), *checked.changes]
     except BenchsealError as error:
         raise UsageError(" ".join([str(error), *changes[:5]])) from None
@@ -86,7 +86,7 @@ def _checked(folder: RunFolder, dataset: str | None) -> Bundle:
     level = "rescored" if report.holds and not changes else None
     report = report.model_copy(update={"notes": report.notes + checked.corrections})
     verified = BundleReport(**dict(report), level=level, answers_only=manifest.answers_only, changes=tuple(changes))
-    return Bundle(folder, exam, verdicts, verified, checked.corrections)
+    return Bundle(folder, selection, verdicts, verified, checked.corrections)
 
 
 def _check_values(path: Path) -> None:
@@ -130,7 +130,7 @@ def _changed_claims(manifest: BundleManifest, report: Report) -> Iterator[str]:
     yield from (f"In {MANIFEST}, {change}" for change in changed_figures(stated, report.model_dump(mode="json")))
 
 
-def _check_report(folder: RunFolder, exam: Exam, report: Report) -> Checked:
+def _check_report(folder: RunFolder, selection: Selection, report: Report) -> Checked:
     path = folder.path / "report.json"
     stated = parse_json(read_text(path, limits.OUTPUT_BYTES), str(path))
-    return check_report(stated, report, lambda edition: score_folder(folder, exam, edition)[1])
+    return check_report(stated, report, lambda edition: score_folder(folder, selection, edition)[1])

@@ -5,10 +5,10 @@ import click
 
 from benchseal.cli.run_options import spec_from, spec_options
 from benchseal.cli.shared import emit, json_option
-from benchseal.cli.verify import reading_options
+from benchseal.cli.verify import import_options
 from benchseal.commands.judge import estimate_judging, find_answers, summary_of
 from benchseal.commands.judge import judge as judge_answers
-from benchseal.commands.verify import Reading
+from benchseal.commands.verify import ImportOptions
 from benchseal.reporting.blocks import Paragraph
 from benchseal.running.estimate import estimate_blocks
 
@@ -21,7 +21,7 @@ _FIELDS = (
 @click.command()
 @click.argument("paths", metavar="RUN|PATH...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @spec_options(*_FIELDS)
-@reading_options
+@import_options
 @click.option("--dry-run", is_flag=True, help="Estimate the cost, and call no model.")
 @json_option
 def judge(paths: tuple[Path, ...], dry_run: bool, as_json: bool, **flags: Any) -> None:
@@ -30,7 +30,7 @@ def judge(paths: tuple[Path, ...], dry_run: bool, as_json: bool, **flags: Any) -
     Without --judge-model, the judges that it already has try their errors again.
     """
     spec = spec_from({name: flags.pop(name) for name in _FIELDS})
-    answers = find_answers(paths, Reading(**flags), spec.runs_root)
+    answers = find_answers(paths, ImportOptions(**flags), spec.runs_root)
     if dry_run:
         estimated = estimate_judging(answers, spec)
         emit(estimated, estimate_blocks(estimated), as_json)

@@ -7,7 +7,7 @@ from benchseal.cli.replay import LIVE_FIELDS, SANDBOX_FIELDS, install_option
 from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option
 from benchseal.probe.probe import probe_blocks, probe_bundle, probe_harness
-from benchseal.running.flags import settled
+from benchseal.running.flags import with_implied_flags
 
 _SET_BY_A_BUNDLE = ("harness", "memory", "settings", "tasks", "presentation", "delivery")
 
@@ -28,7 +28,7 @@ def probe(bundle: Path | None, sample: int, install: bool, as_json: bool, **flag
     given = given_flags(flags)
     if bundle and given.keys() & _SET_BY_A_BUNDLE:
         raise click.UsageError("A bundle brings its own harness, settings and tasks. Drop those flags, or the bundle.")
-    spec = settled(spec_from(given))
+    spec = with_implied_flags(spec_from(given))
     probed = (
         probe_bundle(bundle, spec, sample, given.get("dataset"), install) if bundle else probe_harness(spec, sample)
     )

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
-from benchseal.commands.show import story_blocks, tell
+from benchseal.commands.show import detail_blocks, load_detail
 from benchseal.stored.folder import RunFolder
 
 
@@ -15,5 +15,5 @@ from benchseal.stored.folder import RunFolder
 @json_option
 def show(run: Path, question: str, trial: int, dataset: str | None, as_json: bool) -> None:
     """Print one QUESTION of a run, such as conv-26/37, from prompt to score."""
-    story = tell(RunFolder.open(run), question, trial, dataset)
-    emit(story, story_blocks(story), as_json, holds=story.status == "measured")
+    detail = load_detail(RunFolder.open(run), question, trial, dataset)
+    emit(detail, detail_blocks(detail), as_json, holds=detail.status == "measured")

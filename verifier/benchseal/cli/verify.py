@@ -7,11 +7,11 @@ import click
 from benchseal.bundles.manifest import BundleReport
 from benchseal.bundles.text import bundle_blocks
 from benchseal.cli.shared import OneOf, emit, json_option
-from benchseal.commands.verify import Reading, Verified
+from benchseal.commands.verify import ImportOptions, Verified
 from benchseal.commands.verify import verify as verify_paths
 from benchseal.imported.audit.claims import parse_claim
-from benchseal.imported.report import ForeignReport
-from benchseal.imported.text import audit_blocks, foreign_blocks
+from benchseal.imported.report import ImportedReport
+from benchseal.imported.text import audit_blocks, imported_blocks
 from benchseal.reporting.blocks import Block
 from benchseal.reporting.sections import summary_blocks
 
@@ -22,7 +22,7 @@ def _conditions(ctx: click.Context, param: click.Parameter, values: tuple[str, .
     return dict(value.split("=", 1) for value in values)
 
 
-_READING_OPTIONS = (
+_IMPORT_OPTIONS = (
     click.option("--task-id", metavar="ID", help="The conversation that a single answers.json is for."),
     click.option("--dataset", metavar="NAME|FOLDER", help="[default: a run's or bundle's own, else locomo]"),
     click.option(
@@ -42,25 +42,25 @@ _READING_OPTIONS = (
 )
 
 
-def reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The flags that make a `Reading`."""
-    for option in reversed(_READING_OPTIONS):
+def import_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The flags that make a `ImportOptions`."""
+    for option in reversed(_IMPORT_OPTIONS):
         command = option(command)
     return command
 
 
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
-@reading_options
+@import_options
 @click.option("--claim", metavar="SCORE", help="A published score, as 0.925 or 92.5%. Exit 1 unless the rows give it.")
 @click.option("--strict", is_flag=True, help="Exit 1 on any finding.")
 @json_option
-def verify(paths: tuple[Path, ...], claim: str | None, strict: bool, as_json: bool, **reading: Any) -> None:
+def verify(paths: tuple[Path, ...], claim: str | None, strict: bool, as_json: bool, **options: Any) -> None:
     """Score and audit answers, a run folder, a bundle or another tool's results.
 
     Files that answer different questions are read as one result. Others are reported one by one.
     """
-    results = verify_paths(paths, Reading(**reading), None if claim is None else parse_claim(claim))
+    results = verify_paths(paths, ImportOptions(**options), None if claim is None else parse_claim(claim))
     documents = list(map(_document, results))
     emit(
         documents[0] if len(documents) == 1 else {"format": 1, "results": documents},
@@ -76,8 +76,8 @@ def _document(result: Verified) -> dict[str, object]:
 
 def _blocks(result: Verified) -> Iterator[Block]:
     match result.report:
-        case ForeignReport():
-            yield from foreign_blocks(result.report)
+        case ImportedReport():
+            yield from imported_blocks(result.report)
         case BundleReport():
             yield from bundle_blocks(result.report)
         case _:

@@ -7,15 +7,15 @@ from benchseal.model import Presentation
 from benchseal.scoring.controls import control_verdicts
 from benchseal.scoring.report import Report
 from benchseal.scoring.summary import summarize
-from benchseal.scoring.verdict import Exam
+from benchseal.scoring.verdict import Selection
 
 _REQUIRED_REWARD = {"noop": 0.0, "oracle": 1.0}
 
 
 def run_control(name: str, dataset_name: str, tasks: Sequence[str], presentation: Presentation) -> Report:
     dataset = open_dataset(dataset_name)
-    exam = Exam(dataset, dataset.select(tasks), presentation)
-    return summarize(exam, control_verdicts(exam, [name])[name], f"The {name} control", {"control": name})
+    selection = Selection(dataset, dataset.select(tasks), presentation)
+    return summarize(selection, control_verdicts(selection, [name])[name], f"The {name} control", {"control": name})
 
 
 def control_fault(name: str, report: Report) -> str | None:

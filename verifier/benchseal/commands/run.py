@@ -8,7 +8,7 @@ from benchseal.rounds.from_run import plan_from_run
 from benchseal.rounds.improver import load_improver
 from benchseal.rounds.run import estimate_rounds, run_rounds
 from benchseal.running.estimate import Estimate, estimate
-from benchseal.running.flags import settled
+from benchseal.running.flags import with_implied_flags
 from benchseal.running.plan import Plan, plan_run
 from benchseal.running.run import Finished, run_plan
 
@@ -24,5 +24,5 @@ def dry_run(spec: RunSpec) -> Estimate:
 def _plan(spec: RunSpec) -> Plan:
     if spec.improver != "none":
         load_improver(spec.improver)
-    spec = settled(spec)
+    spec = with_implied_flags(spec)
     return plan_from_run(spec.from_run, spec) if spec.from_run else plan_run(spec)

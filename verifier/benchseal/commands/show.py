@@ -38,7 +38,7 @@ class Exchange(Value):
     reply: str
 
 
-class Story(Stored):
+class QuestionDetail(Stored):
     """One question in one trial. What the attempt did not leave is null or empty."""
 
     question_id: str
@@ -61,11 +61,11 @@ class Story(Stored):
     judges: dict[str, Judgement]
 
 
-def tell(folder: RunFolder, wanted: str, trial: int, dataset: str | None) -> Story:
-    exam, record = folder.exam(dataset), folder.record
-    key, gold = exam.dataset.question(wanted)
+def load_detail(folder: RunFolder, wanted: str, trial: int, dataset: str | None) -> QuestionDetail:
+    selection, record = folder.selection(dataset), folder.record
+    key, gold = selection.dataset.question(wanted)
     if gold.index not in record.questions.get(key.task_id, ()):
-        example = question_id(exam.keys[0].task_id, exam.keys[0].golds[0].index)
+        example = question_id(selection.keys[0].task_id, selection.keys[0].golds[0].index)
         raise UsageError(f"The run {record.id} did not ask {wanted}. Choose one that it did, such as {example}.")
     if trial > record.trials:
         raise UsageError(f"The run {record.id} has no trial {trial}. Choose from 1 to {record.trials}.")
@@ -75,14 +75,14 @@ def tell(folder: RunFolder, wanted: str, trial: int, dataset: str | None) -> Sto
     marked = next((q for verdict in verdicts for q in verdict.questions if q.index == gold.index), None)
     ids, trace = recall.retrieved.get(gold.index), recall.traces.get(gold.index)
     place = Place(key.task_id, trial, gold.index)
-    return Story(
+    return QuestionDetail(
         question_id=question_id(key.task_id, gold.index),
         trial=trial,
         category=gold.category.label,
         question=wording(key, gold, record.presentation),
         gold=gold.answer if gold.answerable else None,
         trap=gold.trap or None,
-        erratum=(load_errata(exam.dataset) or {}).get((key.task_id, gold.index)),
+        erratum=(load_errata(selection.dataset) or {}).get((key.task_id, gold.index)),
         evidence=_sources(key, gold, gold.evidence),
         status=attempt.status if attempt else "unmeasured",
         reason=attempt.reason if attempt else "The run did not get to it.",
@@ -92,8 +92,10 @@ def tell(folder: RunFolder, wanted: str, trial: int, dataset: str | None) -> Sto
         calls=tuple(_exchanges(at, gold, [wording(key, other, record.presentation) for other in key.golds])),
         answer=marked.answer if marked else None,
         score=marked.score if marked else None,
-        working=_working(key, gold, marked, exam.rules) if marked else None,
-        judges={judge.name: judge.on_answers(exam, verdicts)[place] for judge, _ in read_judges(folder.path) if marked},
+        working=_working(key, gold, marked, selection.presentation) if marked else None,
+        judges={
+            judge.name: judge.on_answers(selection, verdicts)[place] for judge, _ in read_judges(folder.path) if marked
+        },
     )
 
 
@@ -137,55 +139,55 @@ def _describe_reply(call: RecordedCall) -> str:
     return "\n".join(filter(None, (text_of(message.get("content")), tools, call.problem and f"[{call.problem}]")))
 
 
-def _working(key: AnswerKey, gold: Gold, marked: QuestionVerdict, rules: metric.Rules) -> str:
+def _working(key: AnswerKey, gold: Gold, marked: QuestionVerdict, presentation: metric.Rules) -> str:
     if not gold.answerable:
-        chosen = metric.chosen_option(key, gold, marked.answer) if rules == "harbor" else marked.answer
+        chosen = metric.chosen_option(key, gold, marked.answer) if presentation == "harbor" else marked.answer
         read = "" if chosen.strip().lower() == marked.answer.strip().lower() else f' It reads as the option "{chosen}".'
         return f"{marked.rule}.{read} The answer {'declines' if marked.declined else 'does not decline'}."
-    if marked.declined and rules == "open":
+    if marked.declined and presentation == "open":
         return f"{marked.rule}."
     given, wanted = metric.tokens(marked.answer), metric.tokens(metric.scored_gold(gold))
     shared = " ".join((given & wanted).elements()) or "none"
     return f"{marked.rule}. Tokens in the answer: {given.total()}; in the gold: {wanted.total()}; in both: {shared}."
 
 
-def story_blocks(story: Story) -> Iterator[Block]:
-    yield Heading(f"{story.question_id} ({story.category}), trial {story.trial}")
-    yield Paragraph(f"Question: {story.question}")
-    yield Paragraph(f"Gold: {story.gold}" if story.gold is not None else f"Gold: to decline. The trap: {story.trap}")
-    if story.erratum:
-        right = f" It gives: {story.erratum.correct_answer}" if story.erratum.correct_answer else ""
-        yield Paragraph(f"The public audit finds this gold wrong. {story.erratum.reason}{right}", "warning")
+def detail_blocks(detail: QuestionDetail) -> Iterator[Block]:
+    yield Heading(f"{detail.question_id} ({detail.category}), trial {detail.trial}")
+    yield Paragraph(f"Question: {detail.question}")
+    yield Paragraph(f"Gold: {detail.gold}" if detail.gold is not None else f"Gold: to decline. The trap: {detail.trap}")
+    if detail.erratum:
+        right = f" It gives: {detail.erratum.correct_answer}" if detail.erratum.correct_answer else ""
+        yield Paragraph(f"The public audit finds this gold wrong. {detail.erratum.reason}{right}", "warning")
     yield Heading("Evidence")
-    yield Verbatim(_lines(story.evidence, mark=False) or "The data cites none.")
-    yield from _recalled(story)
-    yield from _calls(story)
+    yield Verbatim(_lines(detail.evidence, mark=False) or "The data cites none.")
+    yield from _recalled(detail)
+    yield from _calls(detail)
     yield Heading("Answer")
-    if story.reason:
-        yield Paragraph(story.reason, "warning")
-    if story.answer is None:
+    if detail.reason:
+        yield Paragraph(detail.reason, "warning")
+    if detail.answer is None:
         yield Paragraph("Not measured, so there is no answer and no score.", "warning")
         return
-    yield Verbatim(story.answer or "(empty)")
-    yield Paragraph(f"Score {score(story.score)}: {story.working}")
-    for name, judgement in story.judges.items():
+    yield Verbatim(detail.answer or "(empty)")
+    yield Paragraph(f"Score {score(detail.score)}: {detail.working}")
+    for name, judgement in detail.judges.items():
         yield from _judgement(name, judgement)
 
 
-def _recalled(story: Story) -> Iterator[Block]:
-    recall = "" if story.turn_recall is None else f": {percent(story.turn_recall)} of the evidence (marked *)"
+def _recalled(detail: QuestionDetail) -> Iterator[Block]:
+    recall = "" if detail.turn_recall is None else f": {percent(detail.turn_recall)} of the evidence (marked *)"
     yield Heading(f"Recalled{recall}")
-    lines = [_lines(story.retrieved or (), mark=True), *(f"- {text}" for text in story.recalled)]
-    nothing = "The harness does not say what it recalled." if story.retrieved is None else "Nothing."
+    lines = [_lines(detail.retrieved or (), mark=True), *(f"- {text}" for text in detail.recalled)]
+    nothing = "The harness does not say what it recalled." if detail.retrieved is None else "Nothing."
     yield Verbatim("\n".join(filter(None, lines)) or nothing)
 
 
-def _calls(story: Story) -> Iterator[Block]:
-    if not story.calls:
+def _calls(detail: QuestionDetail) -> Iterator[Block]:
+    if not detail.calls:
         yield Heading("Prompt")
         yield Verbatim("No recorded model call holds this question.")
-    for number, call in enumerate(story.calls, 1):
-        which = f" {number} of {len(story.calls)}" if len(story.calls) > 1 else ""
+    for number, call in enumerate(detail.calls, 1):
+        which = f" {number} of {len(detail.calls)}" if len(detail.calls) > 1 else ""
         yield Heading(f"Prompt{which}")
         yield Verbatim(shorten(call.request, _REQUEST_SHOWN))
         if len(call.request) > _REQUEST_SHOWN:

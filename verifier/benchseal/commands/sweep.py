@@ -38,7 +38,7 @@ class Sweep:
 def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     """One retrieval at the largest k serves them all."""
     plan = _plan(spec, max(ks))
-    keys = plan.exam.keys
+    keys = plan.selection.keys
     random = random_retrieval(keys, ks, "session" if plan.harness.settings["unit"] == "session" else "turn")
     gateway = Gateway(plan.spec)
     results = attempt_live(plan, keys, gateway, "Retrieving")
@@ -77,7 +77,7 @@ def _signature(plan: Plan) -> str:
         "embedding": plan.spec.embedding_model,
         "sandbox": plan.sandbox,
     }
-    return signature(plan.exam, {name: value for name, value in recipe.items() if value})
+    return signature(plan.selection, {name: value for name, value in recipe.items() if value})
 
 
 def sweep_blocks(sweep: Sweep) -> Iterator[Block]:

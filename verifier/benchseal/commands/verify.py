@@ -22,16 +22,16 @@ from benchseal.imported.reading.sources import (
     read_source,
     title,
 )
-from benchseal.imported.report import Claimed, Finding, ForeignReport
-from benchseal.imported.score import Foreign, has_predictions, score_foreign
+from benchseal.imported.report import Claimed, Finding, ImportedReport
+from benchseal.imported.score import ImportedRows, has_predictions, score_imported
 from benchseal.model import Presentation
 from benchseal.scoring.report import Report
 from benchseal.scoring.summary import summarize
-from benchseal.scoring.verdict import Exam, Verdict
+from benchseal.scoring.verdict import Selection, Verdict
 
 
 @dataclass(frozen=True)
-class Reading:
+class ImportOptions:
     """How to read files that do not describe themselves. The fields are flags of `benchseal verify`."""
 
     dataset: str | None = None
@@ -43,15 +43,15 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Result:
-    exam: Exam
+class Scored:
+    selection: Selection
     verdicts: Sequence[Verdict]
     report: Report
 
 
 @dataclass(frozen=True)
 class Verified:
-    exam: Exam
+    selection: Selection
     report: Report
     claimed: Claimed
     findings: tuple[Finding, ...]
@@ -61,26 +61,26 @@ class Verified:
         return self.report.holds and (self.claimed.claim is None or self.claimed.claim_matches is not None)
 
 
-def verify(paths: Sequence[Path], reading: Reading, claim: Decimal | None = None) -> list[Verified]:
+def verify(paths: Sequence[Path], options: ImportOptions, claim: Decimal | None = None) -> list[Verified]:
     """One entry for each independent result at the paths."""
-    results = list(_results(paths, reading))
+    results = list(_results(paths, options))
     if claim is not None and len(results) > 1:
         raise UsageError(f"--claim is about one result, and these are {len(results)}. Verify them one at a time.")
     return [_audited(result, claim) for result in results]
 
 
-def read_results(paths: Sequence[Path], reading: Reading | None = None) -> Result:
+def read_results(paths: Sequence[Path], options: ImportOptions | None = None) -> Scored:
     """The one result that the paths hold together, for commands that go on to judge or compare it."""
-    first, *others = _results(paths, reading or Reading())
+    first, *others = _results(paths, options or ImportOptions())
     if others:
         subjects = ", ".join(result.report.subject for result in (first, *others)[:5])
         raise UsageError(f"These are {len(others) + 1} separate results ({subjects}). Give one of them.")
-    if isinstance(first.report, ForeignReport) and first.report.unscored:
+    if isinstance(first.report, ImportedReport) and first.report.unscored:
         raise BenchsealError(first.report.unscored)
     return first
 
 
-def _results(paths: Sequence[Path], reading: Reading) -> Iterator[Result]:
+def _results(paths: Sequence[Path], options: ImportOptions) -> Iterator[Scored]:
     files = []
     for path in paths:
         if not (found := list(expand(path))):
@@ -91,83 +91,83 @@ def _results(paths: Sequence[Path], reading: Reading) -> Iterator[Result]:
     loose = []
     for path in {path.resolve(): path for path in files}.values():
         if is_run(path):
-            yield _run_result(path, reading.dataset)
+            yield _run_result(path, options.dataset)
         elif is_bundle(path):
-            yield _bundle_result(path, reading.dataset)
+            yield _bundle_result(path, options.dataset)
         else:
             loose.append(path)
     if loose:
-        yield from _loose_results(loose, set(paths), reading)
+        yield from _loose_results(loose, set(paths), options)
 
 
-def _run_result(path: Path, dataset: str | None) -> Result:
+def _run_result(path: Path, dataset: str | None) -> Scored:
     # What runs need takes long to import, and a file does not need it.
     from benchseal.stored.check import verify_run
     from benchseal.stored.folder import RunFolder
 
     folder = RunFolder.open(path)
-    exam = folder.exam(dataset)
-    return Result(exam, *verify_run(folder, exam))
+    selection = folder.selection(dataset)
+    return Scored(selection, *verify_run(folder, selection))
 
 
-def _bundle_result(path: Path, dataset: str | None) -> Result:
+def _bundle_result(path: Path, dataset: str | None) -> Scored:
     from benchseal.bundles.verify import open_bundle
 
     with open_bundle(path, dataset) as bundle:
-        return Result(bundle.exam, bundle.verdicts, bundle.report)
+        return Scored(bundle.selection, bundle.verdicts, bundle.report)
 
 
-def _loose_results(paths: list[Path], named: set[Path], reading: Reading) -> Iterator[Result]:
+def _loose_results(paths: list[Path], named: set[Path], options: ImportOptions) -> Iterator[Scored]:
     """`named` are the files that the user gave themselves, as opposed to those found in a folder."""
-    questions = Questions(dataset := open_dataset(reading.dataset or "locomo"))
-    task = dataset.key(reading.task_id) if reading.task_id else None
+    questions = Questions(dataset := open_dataset(options.dataset or "locomo"))
+    task = dataset.key(options.task_id) if options.task_id else None
     answers: dict[Path, AnswersFile] = {}
     sheets: dict[Path, Sheet] = {}
     for path in paths:
         is_task = path in named or (path.stem == "answers" and not task_named_by(path, dataset))
         source = read_source(path, questions, task if is_task else None)
         if isinstance(source, Sheet):
-            sheets[path] = select_rows(source, reading.where)
+            sheets[path] = select_rows(source, options.where)
         elif task in (None, source.key):
             answers[path] = source
     if task and not answers:
         raise UsageError(f"There is no answers.json for {task.task_id} here. Other tools' files need no --task-id.")
     if answers:
-        yield from _answer_results(answers, dataset, reading.presentation or "harbor")
+        yield from _answer_results(answers, dataset, options.presentation or "harbor")
         sheets = {path: sheet for path, sheet in sheets.items() if sheet.rows or path in named}
     if sheets:
-        yield from _foreign_results(sheets, named, questions, reading)
+        yield from _imported_results(sheets, named, questions, options)
 
 
-def _answer_results(files: dict[Path, AnswersFile], dataset: Dataset, presentation: Presentation) -> Iterator[Result]:
+def _answer_results(files: dict[Path, AnswersFile], dataset: Dataset, presentation: Presentation) -> Iterator[Scored]:
     def are_one(paths: Sequence[Path]) -> bool:
         return len({files[path].key.task_id for path in paths}) == len(paths)
 
     for group in group_by_result(list(files), are_one):
-        exam, verdicts = mark_answers([files[path] for path in group], dataset, presentation)
-        yield Result(exam, verdicts, summarize(exam, verdicts, title(group, list(files))))
+        selection, verdicts = mark_answers([files[path] for path in group], dataset, presentation)
+        yield Scored(selection, verdicts, summarize(selection, verdicts, title(group, list(files))))
 
 
-def _foreign_results(
-    sheets: dict[Path, Sheet], named: set[Path], questions: Questions, reading: Reading
-) -> Iterator[Result]:
+def _imported_results(
+    sheets: dict[Path, Sheet], named: set[Path], questions: Questions, options: ImportOptions
+) -> Iterator[Scored]:
     def are_one(paths: Sequence[Path]) -> bool:
         return are_parts_of_one([sheets[path] for path in paths], questions)
 
-    paths, chosen = list(sheets), reading.prediction_field
+    paths, chosen = list(sheets), options.prediction_field
     if len(paths) > 1 and not are_one(paths):
         # A folder often holds a copy of the dataset, or a step before the answers, beside the results.
         paths = [path for path in paths if path in named or has_predictions(sheets[path], questions, chosen)] or paths
     for group in group_by_result(paths, are_one):
-        foreign = Foreign.of(title(group, paths), [sheets[path] for path in group], questions, chosen)
-        yield Result(*score_foreign(foreign, questions, reading.presentation or "unknown", reading.accept_near))
+        imported = ImportedRows.of(title(group, paths), [sheets[path] for path in group], questions, chosen)
+        yield Scored(*score_imported(imported, questions, options.presentation or "unknown", options.accept_near))
 
 
-def _audited(result: Result, claim: Decimal | None) -> Verified:
+def _audited(result: Scored, claim: Decimal | None) -> Verified:
     report = result.report
-    claimed, findings = (report.claimed, [*report.findings]) if isinstance(report, ForeignReport) else (Claimed(), [])
-    findings += audit_answers(result.exam, result.verdicts)
+    claimed, findings = (report.claimed, [*report.findings]) if isinstance(report, ImportedReport) else (Claimed(), [])
+    findings += audit_answers(result.selection, result.verdicts)
     if claim is not None:
         claimed, unmet = check_claim(claim, report, claimed)
         findings += unmet
-    return Verified(result.exam, report, claimed, tuple(findings))
+    return Verified(result.selection, report, claimed, tuple(findings))

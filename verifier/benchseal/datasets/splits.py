@@ -23,7 +23,7 @@ class Split(Pools, Stored):
 
 
 @dataclass(frozen=True)
-class Side:
+class ChosenPool:
     tasks: tuple[str, ...]
     held_out: bool = False
     notes: tuple[str, ...] = ()
@@ -58,7 +58,7 @@ class Sampling:
         ]
 
 
-def choose_side(dataset: Dataset, spec: RunSpec) -> Side:
+def choose_pool(dataset: Dataset, spec: RunSpec) -> ChosenPool:
     sampling, split = Sampling.parse(spec.sampling), find_split(dataset, spec)
     pool = getattr(split or Split(train=_task_ids(dataset)), spec.side)
     if not pool:
@@ -72,7 +72,7 @@ def choose_side(dataset: Dataset, spec: RunSpec) -> Side:
             raise UsageError("--questions picks the tasks itself. Drop it, or --sampling.")
         tasks = _shuffled(tasks, f"sample {spec.seed or 0}")[: int(sampling.number)]
         notes.append(f"The conversations were drawn at random ({spec.sampling}, seed {spec.seed or 0}).")
-    return Side(tasks, spec.side == "eval", tuple(notes))
+    return ChosenPool(tasks, spec.side == "eval", tuple(notes))
 
 
 def find_split(dataset: Dataset, spec: RunSpec) -> Split | None:

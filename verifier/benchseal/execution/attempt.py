@@ -16,7 +16,7 @@ from benchseal.execution.outputs import read_outputs
 from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome, Sandbox, SandboxError
 from benchseal.execution.sandboxes.watching import KILLED, Log, was_killed
 from benchseal.execution.task_files import files_without_questions, questions_file
-from benchseal.gateway.client import Line
+from benchseal.gateway.client import Client
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.server import Server
 from benchseal.model import Attempt, Delivery, Harness, Outputs, Question, QuestionTrace, Task
@@ -25,7 +25,7 @@ _CLEANUP_SECONDS = 120
 
 
 @dataclass(frozen=True)
-class Stage:
+class RunContext:
     """What all attempts of a run share."""
 
     harness: Harness
@@ -36,7 +36,7 @@ class Stage:
 
 
 @dataclass(frozen=True)
-class Job:
+class AttemptSpec:
     task: Task
     trial: int = 1
     state: Path | None = None  # where to keep what `prepare` leaves or, if `primed`, where that already is
@@ -46,7 +46,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Result:
+class AttemptResult:
     """The outputs are under the indexes that the harness saw."""
 
     attempt: Attempt
@@ -54,25 +54,25 @@ class Result:
     log: bytes
 
 
-async def run_attempt(stage: Stage, job: Job, line: Line) -> Result:
+async def run_attempt(context: RunContext, spec: AttemptSpec, client: Client) -> AttemptResult:
     with tempfile.TemporaryDirectory(prefix="benchseal-state-") as scratch:
-        async with Server(line) as server:
-            work = _Work(stage, job, line, server, Path(scratch))
+        async with Server(client) as server:
+            work = _Work(context, spec, client, server, Path(scratch))
             try:
                 # Whatever the harness would make of an outage, it does not get to finish on one.
-                await first_of(work.run(), line.stay_open())
+                await first_of(work.run(), client.stay_open())
             except SandboxError as error:
-                line.fail(str(error))
-            await line.close()
+                client.fail(str(error))
+            await client.close()
     return work.result()
 
 
 class _Work:
-    def __init__(self, stage: Stage, job: Job, line: Line, server: Server, scratch: Path) -> None:
-        self.stage, self.job, self.line, self.server, self.scratch = stage, job, line, server, scratch
-        self.files = files_without_questions(job.task, stage.harness.settings)
-        self.state = (job.state or scratch / "primed") if stage.harness.prepare else None
-        self.primed = job.primed
+    def __init__(self, context: RunContext, spec: AttemptSpec, client: Client, server: Server, scratch: Path) -> None:
+        self.context, self.spec, self.client, self.server, self.scratch = context, spec, client, server, scratch
+        self.files = files_without_questions(spec.task, context.harness.settings)
+        self.state = (spec.state or scratch / "primed") if context.harness.prepare else None
+        self.primed = spec.primed
         self.timed_out = False
         self.failures: list[str] = []
         self.traceback = ""  # of a failed `prepare`
@@ -83,26 +83,26 @@ class _Work:
         self.traces: dict[int, QuestionTrace] = {}
 
     async def run(self) -> None:
-        harness = self.stage.harness
-        self.line.clock = Clock(self.stage.timeout)
+        harness = self.context.harness
+        self.client.clock = Clock(self.context.timeout)
         if harness.prepare and not self.primed:
             await self._prepare()
         if self.primed or not harness.prepare:
-            self.line.phase, started = "answer", time.monotonic()
+            self.client.phase, started = "answer", time.monotonic()
             await {"batch": self._batch, "stateful": self._stateful, "independent": self._independent}[
-                self.stage.delivery
+                self.context.delivery
             ]()
             self.seconds["answer"] = time.monotonic() - started
-        if harness.cleanup and not self.job.primed:
-            self.line.phase, self.line.clock, self.timed_out = "cleanup", Clock(_CLEANUP_SECONDS), False
+        if harness.cleanup and not self.spec.primed:
+            self.client.phase, self.client.clock, self.timed_out = "cleanup", Clock(_CLEANUP_SECONDS), False
             if failure := (await self._launch(harness.cleanup, {}, self.state)).failure:
                 self.failures.append(f"could not clean up: it {failure}")
 
     async def _prepare(self) -> None:
-        self.line.phase = "prepare"
+        self.client.phase = "prepare"
         if self.state:
             shutil.rmtree(self.state, ignore_errors=True)
-        outcome = await self._launch(self.stage.harness.prepare, {}, None, self.state)
+        outcome = await self._launch(self.context.harness.prepare, {}, None, self.state)
         if outcome.failure:
             self._stop_if_ours(outcome.failure, outcome.log)
             self.failures.append(f"failed to prepare, so no question was asked. It {outcome.failure}")
@@ -110,11 +110,11 @@ class _Work:
         self.primed = not outcome.failure
 
     async def _batch(self) -> None:
-        await self._ask(self.job.task.questions, self.state)
+        await self._ask(self.spec.task.questions, self.state)
 
     async def _stateful(self) -> None:
         state = self.state
-        for question in self.job.task.questions:
+        for question in self.spec.task.questions:
             left = self.scratch / f"after-{question.index}"
             await self._ask([question], state, left)
             if left.exists():
@@ -123,13 +123,13 @@ class _Work:
                 state = left
 
     async def _independent(self) -> None:
-        await all_of(*(self._ask([question], self.state) for question in self.job.task.questions))
+        await all_of(*(self._ask([question], self.state) for question in self.spec.task.questions))
 
     async def _ask(self, questions: Sequence[Question], state_from: Path | None, state_to: Path | None = None) -> None:
-        outcome = await self._launch(self.stage.harness.answer, questions_file(questions), state_from, state_to)
+        outcome = await self._launch(self.context.harness.answer, questions_file(questions), state_from, state_to)
         outputs, fault = read_outputs(outcome.outputs, [question.index for question in questions])
         self.answers |= outputs.answers
-        self.job.answered(len(self.answers))
+        self.spec.answered(len(self.answers))
         self.retrieved |= outputs.retrieved
         self.traces |= outputs.traces
         if failure := outcome.failure or fault:
@@ -137,8 +137,8 @@ class _Work:
             self.failures.append(failure)
 
     def _stop_if_ours(self, failure: str, log: bytes) -> None:
-        if is_ours(self.stage.harness, failure, log):
-            self.line.fail(
+        if is_ours(self.context.harness, failure, log):
+            self.client.fail(
                 f"benchseal's own harness {failure.rstrip('.')}. That is not the fault of the system under test. "
                 "The attempt's log.txt has more."
             )
@@ -153,11 +153,11 @@ class _Work:
         launch = Launch(
             command=command,
             task_files={**self.files, **files},
-            scope=self.job.scope,
-            deadline=self.line.clock.expired,
+            scope=self.spec.scope,
+            deadline=self.client.clock.expired,
             variables={
-                "BENCHSEAL_DELIVERY": self.stage.delivery,
-                "BENCHSEAL_SANDBOX": self.stage.sandbox.name,
+                "BENCHSEAL_DELIVERY": self.context.delivery,
+                "BENCHSEAL_SANDBOX": self.context.sandbox.name,
                 **self.server.variables(GATEWAY),
             },
             door=self.server.door,
@@ -165,37 +165,37 @@ class _Work:
             state_to=state_to,
             answered=self._note_progress,
         )
-        async with self.stage.jobs:
+        async with self.context.jobs:
             if self.timed_out:
                 return Outcome("ran out of time", {}, b"", timed_out=True)
             started = time.monotonic()
-            outcome = await self.stage.sandbox.run(launch)
-            self.seconds[self.line.phase] = time.monotonic() - started
+            outcome = await self.context.sandbox.run(launch)
+            self.seconds[self.client.phase] = time.monotonic() - started
             if outcome.timed_out:
                 self.timed_out = True
-                self.line.drop_waiting()
+                self.client.drop_waiting()
         self.log.add(outcome.log)
-        if self.stage.harness.bundled and was_killed(outcome.failure):  # ours never signal themselves
+        if self.context.harness.bundled and was_killed(outcome.failure):  # ours never signal themselves
             raise SandboxError(KILLED)
         return outcome
 
     def _note_progress(self, written: int) -> None:
         """The other deliveries ask one question with each command, and count it when that ends."""
-        if self.stage.delivery == "batch" and self.line.phase == "answer":
-            self.job.answered(min(written, len(self.job.task.questions)))
+        if self.context.delivery == "batch" and self.client.phase == "answer":
+            self.spec.answered(min(written, len(self.spec.task.questions)))
 
-    def result(self) -> Result:
+    def result(self) -> AttemptResult:
         attempt = Attempt(
-            task_id=self.job.task.id,
-            trial=self.job.trial,
-            status="unmeasured" if self.line.failure else "measured",
-            reason=self.line.failure or self._own_failure(),
-            scope=self.job.scope,
+            task_id=self.spec.task.id,
+            trial=self.spec.trial,
+            status="unmeasured" if self.client.failure else "measured",
+            reason=self.client.failure or self._own_failure(),
+            scope=self.spec.scope,
             primed=self.primed,
             prepare_seconds=self.seconds.get("prepare"),
             answer_seconds=self.seconds.get("answer"),
         )
-        return Result(attempt, Outputs(self.answers, self.retrieved, self.traces), self.log.kept())
+        return AttemptResult(attempt, Outputs(self.answers, self.retrieved, self.traces), self.log.kept())
 
     def _own_failure(self) -> str | None:
         if not self.failures:

@@ -1,4 +1,4 @@
-"""One attempt's line to the gateway: what it may call, and its own record."""
+"""One attempt's client of the gateway: what it may call, and its own record."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -60,7 +60,7 @@ class Access:
         ]
 
 
-class Line:
+class Client:
     def __init__(
         self, gateway: Gateway, access: Access, record: Record, phase: Phase = "answer", proof: Proof | None = None
     ) -> None:

@@ -18,7 +18,7 @@ from benchseal.gateway.caching.leaders import Leaders
 from benchseal.gateway.calls import Call, Json, OutageError, Reply, chat_completion, usage_fields
 from benchseal.gateway.providers import anthropic
 from benchseal.gateway.providers.dialects import Outgoing, outgoing
-from benchseal.gateway.providers.faults import Fatal, Passing, Refusal, find_fault, pause
+from benchseal.gateway.providers.faults import Fatal, Refusal, Retryable, find_fault, pause
 from benchseal.gateway.providers.mock import mock_reply
 from benchseal.gateway.providers.network import GivenUp, Network, Response
 from benchseal.gateway.providers.prices import Prices, Tokens
@@ -107,7 +107,7 @@ class Gateway:
                 sent = time.monotonic()
                 first_sent = first_sent or sent
                 result = await self._try_once(call, provider, out)
-                if isinstance(result, Passing) and result.by_model:
+                if isinstance(result, Retryable) and result.by_model:
                     malformed += 1
                     if malformed == _MOST_MALFORMED or tries == self._tries:
                         nothing = chat_completion(provider.model, {"content": ""}, "stop", usage_fields(0, 0), "failed")
@@ -129,7 +129,7 @@ class Gateway:
         is_down = self._tries > 1 and self._answered_at < (first_sent or 0)
         raise self.stop(failure) if is_down else OutageError(failure)
 
-    async def _back_off(self, provider: Provider, fault: Passing, tries: int) -> None:
+    async def _back_off(self, provider: Provider, fault: Retryable, tries: int) -> None:
         # A server that has never answered, and does not say that it is busy, is more likely set up wrongly.
         seconds = pause(fault, tries, 30 if fault.busy or self._answered_at else 0.5)
         if seconds > 3 and time.monotonic() - self._warned_at > 10:
@@ -137,7 +137,7 @@ class Gateway:
             say(f"{provider.host}: {fault.cause}. Trying again in {seconds:.0f} s (try {tries + 1} of {self._tries}).")
         await asyncio.sleep(seconds)
 
-    async def _try_once(self, call: Call, provider: Provider, out: Outgoing) -> Reply | Passing:
+    async def _try_once(self, call: Call, provider: Provider, out: Outgoing) -> Reply | Retryable:
         worst = 0.0
         if self._budget.cap is not None:
             worst = self.prices.worst_cost(provider, len(out.body), out.most_output_tokens) or 0.0
@@ -147,14 +147,14 @@ class Gateway:
             call.in_flight, response, result = True, None, None
             try:
                 response = await self._network.exchange("POST", URL(out.url), out.headers, out.body, provider.key)
-                result = response if isinstance(response, Passing) else self._read(call, provider, response)
+                result = response if isinstance(response, Retryable) else self._read(call, provider, response)
                 return result
             finally:
                 call.in_flight = False
                 self._charge(call, provider, response, result.usage if isinstance(result, Reply) else Usage(), worst)
 
     def _charge(
-        self, call: Call, provider: Provider, response: Response | Passing | None, carried: Usage, worst: float
+        self, call: Call, provider: Provider, response: Response | Retryable | None, carried: Usage, worst: float
     ) -> None:
         """Count a try, however it ended. `carried` is the usage that goes on record with its reply."""
         wasted = Usage()
@@ -171,7 +171,7 @@ class Gateway:
         if wasted.requests or assumed:
             call.charge(wasted, assumed)
 
-    def _read(self, call: Call, provider: Provider, response: Response) -> Reply | Passing:
+    def _read(self, call: Call, provider: Provider, response: Response) -> Reply | Retryable:
         body: Any
         try:
             body = orjson.loads(response.content)
@@ -180,7 +180,7 @@ class Gateway:
         match find_fault(
             call, response.status, response.headers, body, response.content[:1000].decode(errors="replace")
         ):
-            case Passing() as fault:
+            case Retryable() as fault:
                 return fault
             case Fatal(cause):
                 advice = f" {provider.key_advice}" if "API key" in cause else ""
@@ -194,7 +194,7 @@ class Gateway:
         except _MALFORMED:
             body = None
         flaw = flaw_in(call.route, body)
-        return Passing(flaw) if flaw else self._account(call, provider, body)
+        return Retryable(flaw) if flaw else self._account(call, provider, body)
 
     def _account(self, call: Call, provider: Provider, body: Json) -> Reply:
         tokens = tokens_in(body)

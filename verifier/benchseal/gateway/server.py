@@ -9,7 +9,7 @@ from aiohttp import web
 
 from benchseal import limits
 from benchseal.gateway.calls import CHAT, EMBEDDINGS, Json, OutageError, Reply
-from benchseal.gateway.client import Line
+from benchseal.gateway.client import Client
 from benchseal.gateway.services import Service, ServiceRequest
 
 DUMMY_KEY = "benchseal-dummy-key"
@@ -19,8 +19,8 @@ _SILENT = logging.Logger("benchseal.gateway", logging.CRITICAL)  # a harness's b
 
 
 class Server:
-    def __init__(self, line: Line) -> None:
-        self._line, self._access = line, line.access
+    def __init__(self, client: Client) -> None:
+        self._line, self._access = client, client.access
         self._http = web.Server(self._handle, logger=_SILENT, access_log=None)
         self.door = self._http if self._access.providers or self._access.services else None
 

@@ -12,7 +12,7 @@ from yarl import URL
 
 from benchseal.errors import UsageError
 from benchseal.gateway.calls import OutageError, Reply
-from benchseal.gateway.providers.faults import LONGEST_HINT_SECONDS, Fatal, Passing, hinted_wait, pause
+from benchseal.gateway.providers.faults import LONGEST_HINT_SECONDS, Fatal, Retryable, hinted_wait, pause
 from benchseal.gateway.providers.network import Network, Response
 from benchseal.gateway.providers.provider import check_url
 
@@ -80,12 +80,12 @@ async def relay(network: Network, service: Service, request: ServiceRequest, mos
     for tries in range(1, most_tries + 1):
         sent = time.monotonic()
         response = await network.exchange(request.method, url, {**headers, **service.auth}, request.body, secret)
-        if isinstance(response, Passing):
+        if isinstance(response, Retryable):
             fault, untouched = response, response.unreachable
         elif response.status == 401:
             return Fatal(f"The service {service.name} refused the key (HTTP 401). Check {service.variable}_HEADER.")
         elif _is_worth_repeating(request, response.status, is_late=tries >= min(most_tries, _TRIES_AFTER_500)):
-            fault, untouched = Passing(f"HTTP {response.status}", hinted_wait(response.headers)), True
+            fault, untouched = Retryable(f"HTTP {response.status}", hinted_wait(response.headers)), True
         else:
             return Reply(response.status, _stored(response), seconds=time.monotonic() - sent)
         if (

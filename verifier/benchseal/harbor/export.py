@@ -18,7 +18,7 @@ from benchseal.execution.harness.harness import write_folder
 from benchseal.execution.task_files import files_without_questions, questions_file
 from benchseal.model import Conversation, SourceFile, Value
 from benchseal.scoring.controls import oracle
-from benchseal.scoring.verdict import Exam, answers_json, scorer_sha256
+from benchseal.scoring.verdict import Selection, answers_json, scorer_sha256
 
 _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parent
@@ -39,20 +39,20 @@ def export_harbor(reference: str, tasks: Sequence[str], output: Path) -> Exporte
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise UsageError(f"{output} already exists, and is not an empty folder. Choose another --output.")
     dataset = open_dataset(reference)
-    exam = Exam(dataset, dataset.select(tasks), "harbor")
+    selection = Selection(dataset, dataset.select(tasks), "harbor")
     try:
         output.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=output) as scratch:
-            for key in exam.keys:
-                write_folder(task_files(exam, key), Path(scratch, key.sample_id))
-            for key in exam.keys:
+            for key in selection.keys:
+                write_folder(task_files(selection, key), Path(scratch, key.sample_id))
+            for key in selection.keys:
                 Path(scratch, key.sample_id).rename(output / key.sample_id)
     except OSError as error:
         raise storage.cannot_write(output, error) from error
-    return Exported(folder=str(output), metric=exam.metric, tasks=tuple(key.sample_id for key in exam.keys))
+    return Exported(folder=str(output), metric=selection.metric, tasks=tuple(key.sample_id for key in selection.keys))
 
 
-def task_files(exam: Exam, key: AnswerKey) -> dict[str, SourceFile]:
+def task_files(selection: Selection, key: AnswerKey) -> dict[str, SourceFile]:
     task = present(key, "harbor")
     public = files_without_questions(task, {}) | questions_file(task.questions)
     instruction = task.instruction.replace("$BENCHSEAL_OUT", "/workspace")
@@ -64,17 +64,17 @@ def task_files(exam: Exam, key: AnswerKey) -> dict[str, SourceFile]:
         "tests/score.py": (_HERE / "score.py").read_bytes(),
         "tests/benchseal/__init__.py": b"",
         **{f"tests/benchseal/{name}": (_PACKAGE / name).read_bytes() for name in _SCORER},
-        **_from_template(exam, key),
+        **_from_template(selection, key),
     }
     return {name: SourceFile(content, executable=name.endswith(".sh")) for name, content in contents.items()}
 
 
-def _from_template(exam: Exam, key: AnswerKey) -> dict[str, bytes]:
+def _from_template(selection: Selection, key: AnswerKey) -> dict[str, bytes]:
     values = {
         "task_id": key.task_id,
         "questions": len(key.golds),
-        "metric": exam.metric,
-        "data_sha256": exam.dataset.ref.sha256,
+        "metric": selection.metric,
+        "data_sha256": selection.dataset.ref.sha256,
         "scorer_sha256": scorer_sha256(),
         **{name: version(name) for name in ("nltk", "pydantic")},
     }

@@ -82,7 +82,7 @@ class Claimed(Value):
     claim_matches: str | None = None  # the figure that gives the claim
 
 
-class ForeignReport(Report):
+class ImportedReport(Report):
     rows: RowCounts
     fields: Fields
     near_matches: tuple[NearMatch, ...]

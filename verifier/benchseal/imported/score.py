@@ -1,4 +1,4 @@
-"""From the rows of other people's files to an exam, its verdicts and an audited report."""
+"""From the rows of other people's files to a selection, its verdicts and an audited report."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -15,14 +15,14 @@ from benchseal.imported.matching.systems import refuse_several_systems
 from benchseal.imported.names import as_answer
 from benchseal.imported.questions import Questions, Slot
 from benchseal.imported.reading.rows import Row, Sheet
-from benchseal.imported.report import Claimed, Coverage, Finding, ForeignReport, NearMatch, RowCounts, finding
+from benchseal.imported.report import Claimed, Coverage, Finding, ImportedReport, NearMatch, RowCounts, finding
 from benchseal.scoring.report import Group, Report
 from benchseal.scoring.summary import mean, summarize, without_overall_means
-from benchseal.scoring.verdict import Exam, Verdict, verify_task
+from benchseal.scoring.verdict import Selection, Verdict, verify_task
 
 
 @dataclass(frozen=True)
-class Foreign:
+class ImportedRows:
     """One system's rows, from one file or several."""
 
     name: str
@@ -31,7 +31,7 @@ class Foreign:
     alignment: Alignment
 
     @classmethod
-    def of(cls, name: str, sheets: Sequence[Sheet], questions: Questions, prediction: str | None) -> "Foreign":
+    def of(cls, name: str, sheets: Sequence[Sheet], questions: Questions, prediction: str | None) -> "ImportedRows":
         rows = [row for sheet in sheets for row in sheet.rows]
         question = next((sheet.question_field for sheet in sheets if sheet.rows), None)
         try:
@@ -51,19 +51,19 @@ def has_predictions(sheet: Sheet, questions: Questions, prediction: str | None) 
         return prediction is None
 
 
-def score_foreign(
-    foreign: Foreign, questions: Questions, rules: Rules, accept_near: bool
-) -> tuple[Exam, list[Verdict], ForeignReport]:
-    alignment, fields, dataset = foreign.alignment, foreign.fields, questions.dataset
+def score_imported(
+    imported: ImportedRows, questions: Questions, presentation: Rules, accept_near: bool
+) -> tuple[Selection, list[Verdict], ImportedReport]:
+    alignment, fields, dataset = imported.alignment, imported.fields, questions.dataset
     aligned = alignment.exact | alignment.near if accept_near else alignment.exact
-    exam, verdicts = _mark(dataset, aligned if fields.prediction else {}, fields, rules)
-    read = sum(len(sheet.rows) for sheet in foreign.sheets)
-    claimed, findings = _audit(foreign, questions)
+    selection, verdicts = _mark(dataset, aligned if fields.prediction else {}, fields, presentation)
+    read = sum(len(sheet.rows) for sheet in imported.sheets)
+    claimed, findings = _audit(imported, questions)
     summary = summarize(
-        exam, verdicts, foreign.name, {"source": "imported", "matches": "near" if accept_near else "exact"}
+        selection, verdicts, imported.name, {"source": "imported", "matches": "near" if accept_near else "exact"}
     )
-    complete = exam.questions == len(questions.slots)
-    report = ForeignReport(
+    complete = selection.questions == len(questions.slots)
+    report = ImportedReport(
         **dict(summary if complete else without_overall_means(summary)),
         rows=RowCounts(read=read, aligned=len(aligned), unaligned=read - len(aligned)),
         fields=fields,
@@ -74,12 +74,14 @@ def score_foreign(
         coverage=_coverage(summary, verdicts, questions.slots) if verdicts else None,
         claimed=claimed,
         findings=findings,
-        unscored=None if verdicts else _why_unscored(foreign, dataset),
+        unscored=None if verdicts else _why_unscored(imported, dataset),
     )
-    return exam, verdicts, report
+    return selection, verdicts, report
 
 
-def _mark(dataset: Dataset, aligned: dict[Slot, Row], fields: Fields, rules: Rules) -> tuple[Exam, list[Verdict]]:
+def _mark(
+    dataset: Dataset, aligned: dict[Slot, Row], fields: Fields, presentation: Rules
+) -> tuple[Selection, list[Verdict]]:
     answers: dict[str, dict[int, str]] = {key.task_id: {} for key in dataset.keys}
     for slot, row in aligned.items():
         answers[slot.key.task_id][slot.gold.index] = as_answer(row.cells.get(fields.prediction or ""))
@@ -88,8 +90,8 @@ def _mark(dataset: Dataset, aligned: dict[Slot, Row], fields: Fields, rules: Rul
         for key in dataset.keys
         if (given := answers[key.task_id])
     )
-    exam = Exam(dataset, keys, rules)
-    return exam, [verify_task(exam, key, answers[key.task_id]) for key in keys]
+    selection = Selection(dataset, keys, presentation)
+    return selection, [verify_task(selection, key, answers[key.task_id]) for key in keys]
 
 
 def _coverage(report: Report, verdicts: Sequence[Verdict], slots: Sequence[Slot]) -> Coverage:
@@ -103,14 +105,14 @@ def _coverage(report: Report, verdicts: Sequence[Verdict], slots: Sequence[Slot]
     )
 
 
-def _audit(foreign: Foreign, questions: Questions) -> tuple[Claimed, tuple[Finding, ...]]:
-    alignment, fields = foreign.alignment, foreign.fields
+def _audit(imported: ImportedRows, questions: Questions) -> tuple[Claimed, tuple[Finding, ...]]:
+    alignment, fields = imported.alignment, imported.fields
     slot_of = {row: slot for slot, row in alignment.placed}
-    whole = Tally.of(((slot_of.get(row), row) for sheet in foreign.sheets for row in sheet.rows), fields)
+    whole = Tally.of(((slot_of.get(row), row) for sheet in imported.sheets for row in sheet.rows), fields)
     findings = list(audit_rows(alignment, fields, questions.slots)) if whole.rows else []
     misnamed = list(misnamed_in_rows(alignment))
     summary: dict[str, float] = {}
-    for sheet in foreign.sheets:
+    for sheet in imported.sheets:
         figures = figures_in(sheet.stated, fields)
         tallies = [whole]
         if 0 < len(sheet.rows) < whole.rows:
@@ -119,7 +121,7 @@ def _audit(foreign: Foreign, questions: Questions) -> tuple[Claimed, tuple[Findi
             tallies += whole.by_conversation()
         if len(sheet.rows) in (0, whole.rows):
             summary |= {figure.path: figure.value for figure in figures if figure.is_overall and figure.is_share}
-        findings += _in_file(check_summary(figures, tallies), sheet.name if len(foreign.sheets) > 1 else None)
+        findings += _in_file(check_summary(figures, tallies), sheet.name if len(imported.sheets) > 1 else None)
         misnamed += misnamed_in_summary(sheet.stated, figures, tallies[0])
     if misnamed := list(dict.fromkeys(misnamed)):
         message = "Category names stand against other numbers than the dataset's."
@@ -138,15 +140,15 @@ def _in_file(findings: Iterator[Finding], name: str | None) -> list[Finding]:
     return [f.model_copy(update={"message": f"{name}: {f.message}"}) if name else f for f in findings]
 
 
-def _why_unscored(foreign: Foreign, dataset: Dataset) -> str:
-    if not foreign.alignment.exact:
+def _why_unscored(imported: ImportedRows, dataset: Dataset) -> str:
+    if not imported.alignment.exact:
         return (
-            f"{foreign.name} has no rows with the text of a question of {dataset.ref.title}, so it cannot be "
+            f"{imported.name} has no rows with the text of a question of {dataset.ref.title}, so it cannot be "
             "verified. Ask for the per-question results, with each question and its predicted answer, or name "
             "another dataset with --dataset."
         )
-    gold = f" '{foreign.fields.gold}' holds the dataset's own gold answers." if foreign.fields.gold else ""
+    gold = f" '{imported.fields.gold}' holds the dataset's own gold answers." if imported.fields.gold else ""
     return (
-        f"{foreign.name} has no predictions, so it gets no QA score.{gold} "
+        f"{imported.name} has no predictions, so it gets no QA score.{gold} "
         "If a field does hold predicted answers, name it with --prediction-field."
     )

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Sequence
 
 from benchseal.base.words import count, score
 from benchseal.imported.matching.fields import Fields
-from benchseal.imported.report import Claimed, Coverage, Finding, ForeignReport
+from benchseal.imported.report import Claimed, Coverage, Finding, ImportedReport
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.figures import span
 from benchseal.reporting.sections import caveat_blocks, not_held_out, summary_blocks
 from benchseal.scoring.report import Group
 
 
-def foreign_blocks(report: ForeignReport) -> Iterator[Block]:
+def imported_blocks(report: ImportedReport) -> Iterator[Block]:
     if report.complete:
         yield from summary_blocks(report)
     else:
@@ -36,7 +36,7 @@ def audit_blocks(claimed: Claimed, findings: Sequence[Finding]) -> Iterator[Bloc
         yield Paragraph(f"The claim of {claimed.claim:g} holds: it is {claimed.claim_matches}.")
 
 
-def _partial_scores(report: ForeignReport, coverage: Coverage) -> Iterator[Block]:
+def _partial_scores(report: ImportedReport, coverage: Coverage) -> Iterator[Block]:
     def row(title: str, group: Group, name: str = "") -> tuple[str, ...]:
         return title, f"{group.questions:,}", score(group.mean), span(report.intervals.get(name))
 
@@ -60,7 +60,7 @@ def _partial_scores(report: ForeignReport, coverage: Coverage) -> Iterator[Block
     yield Paragraph(f"Signature: {report.signature}", "quiet")
 
 
-def _reading(report: ForeignReport) -> Iterator[Block]:
+def _reading(report: ImportedReport) -> Iterator[Block]:
     rows = report.rows
     yield Paragraph(
         f"Rows: {rows.read:,} read, {rows.aligned:,} aligned by question text, {rows.unaligned:,} unaligned."

@@ -8,7 +8,7 @@ from benchseal.base.storage import sha256
 from benchseal.benchmarks.keys import AnswerKey, Category, Gold
 from benchseal.benchmarks.locomo.metric import f1, scored_gold
 from benchseal.judging.prompts import Case
-from benchseal.scoring.verdict import Exam
+from benchseal.scoring.verdict import Selection
 
 RIGHT = "gold answer"
 _MOST_OF_A_KIND = 200
@@ -22,10 +22,10 @@ _YEAR = re.compile(r"\b(19|20)\d\d\b")
 _OPEN_ENDED = re.compile(r"^(before|after|since|by|until)\b", re.IGNORECASE)
 
 
-def control_cases(exam: Exam) -> dict[str, list[Case]]:
-    """By kind. Every kind but RIGHT is wrong. The same exam always gives the same cases."""
+def control_cases(selection: Selection) -> dict[str, list[Case]]:
+    """By kind. Every kind but RIGHT is wrong. The same selection always gives the same cases."""
     drawn = sorted(
-        ((exam.dataset.key(key.task_id), gold) for key in exam.keys for gold in key.golds if gold.answerable),
+        ((selection.dataset.key(key.task_id), gold) for key in selection.keys for gold in key.golds if gold.answerable),
         key=lambda pair: sha256(f"{pair[0].task_id}/{pair[1].index}"),
     )
 

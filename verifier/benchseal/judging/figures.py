@@ -24,29 +24,29 @@ from benchseal.scoring.report import (
 )
 from benchseal.scoring.tables import ANSWERABLE, ScoreTable, question_id
 from benchseal.scoring.uncertainty import cohens_kappa
-from benchseal.scoring.verdict import Exam, Verdict
+from benchseal.scoring.verdict import Selection, Verdict
 
 _Judged = Mapping[Place, Judgement]
 
 
 def with_judges(
-    report: Report, exam: Exam, verdicts: Sequence[Verdict], judges: Sequence[tuple[Judge, Usage]]
+    report: Report, selection: Selection, verdicts: Sequence[Verdict], judges: Sequence[tuple[Judge, Usage]]
 ) -> Report:
-    judged = [judge.on_answers(exam, verdicts) for judge, _ in judges]
-    results = [_result(report, exam, *pair, own) for pair, own in zip(judges, judged, strict=True)]
+    judged = [judge.on_answers(selection, verdicts) for judge, _ in judges]
+    results = [_result(report, selection, *pair, own) for pair, own in zip(judges, judged, strict=True)]
     named = [(result.name, own) for result, own in zip(results, judged, strict=True)]
-    agreement = (_agreement(exam, first, second) for first, second in combinations(named, 2))
+    agreement = (_agreement(selection, first, second) for first, second in combinations(named, 2))
     return report.model_copy(update={"judges": tuple(results), "agreement": tuple(filter(None, agreement))})
 
 
-def _result(report: Report, exam: Exam, judge: Judge, usage: Usage, judged: _Judged) -> JudgeResult:
+def _result(report: Report, selection: Selection, judge: Judge, usage: Usage, judged: _Judged) -> JudgeResult:
     failed = [judgement for judgement in judged.values() if judgement.correct is None]
     scores = {} if unmeasured(report) or failed else _scores(judged)
-    table = ScoreTable.of(exam, scores)
+    table = ScoreTable.of(selection, scores)
     answerable = table.only(ANSWERABLE)
     on_controls = {}
     if judge.controls:
-        on_controls = {kind: [judge.on(case) for case in made] for kind, made in control_cases(exam).items()}
+        on_controls = {kind: [judge.on(case) for case in made] for kind, made in control_cases(selection).items()}
     failed_controls = [judgement for kind in on_controls.values() for judgement in kind if judgement.correct is None]
     return JudgeResult(
         name=judge.name,
@@ -64,7 +64,7 @@ def _result(report: Report, exam: Exam, judge: Judge, usage: Usage, judged: _Jud
             "accuracy": answerable.interval(),
             **{category.label: table.only(category.label).interval() for category in Category},
         },
-        errata=_errata(exam, answerable, report.errata) if scores and report.errata else None,
+        errata=_errata(selection, answerable, report.errata) if scores and report.errata else None,
         controls=_controls(on_controls, len(failed_controls)) if judge.controls else None,
         usage=usage,
         scores=scores,
@@ -86,8 +86,8 @@ def _reason(judge: Judge, failed: Sequence[Judgement]) -> str | None:
     return f"No verdict can be read from a reply such as {(failed[0].reply or '')[:200]!r}."
 
 
-def _errata(exam: Exam, answerable: ScoreTable, errata: Errata) -> JudgedErrata:
-    wrong = load_errata(exam.dataset) or {}
+def _errata(selection: Selection, answerable: ScoreTable, errata: Errata) -> JudgedErrata:
+    wrong = load_errata(selection.dataset) or {}
     return JudgedErrata(
         accuracy=answerable.without(wrong).group(),
         judged_correct=sum(row.score or 0 for row in answerable.rows if (row.task_id, row.number) in wrong),
@@ -113,8 +113,8 @@ def _rate(judgements: Sequence[Judgement], mistake: bool) -> ControlRate:
     return ControlRate(answers=len(verdicts), rate=verdicts.count(mistake) / len(verdicts) if known else None)
 
 
-def _agreement(exam: Exam, first: tuple[str, _Judged], second: tuple[str, _Judged]) -> Agreement | None:
-    pairs = dict(_read_by_both(exam, first[1], second[1]))
+def _agreement(selection: Selection, first: tuple[str, _Judged], second: tuple[str, _Judged]) -> Agreement | None:
+    pairs = dict(_read_by_both(selection, first[1], second[1]))
     if not pairs:
         return None
     return Agreement(
@@ -130,9 +130,9 @@ def _agreement(exam: Exam, first: tuple[str, _Judged], second: tuple[str, _Judge
     )
 
 
-def _read_by_both(exam: Exam, first: _Judged, second: _Judged) -> Iterator[tuple[Place, tuple[bool, bool]]]:
+def _read_by_both(selection: Selection, first: _Judged, second: _Judged) -> Iterator[tuple[Place, tuple[bool, bool]]]:
     """What a rule decided is left out: it would count as agreement."""
-    answerable = {(key.task_id, gold.index) for key in exam.keys for gold in key.golds if gold.answerable}
+    answerable = {(key.task_id, gold.index) for key in selection.keys for gold in key.golds if gold.answerable}
     for place, a in first.items():
         b = second[place]
         if (place.task_id, place.number) in answerable and not a.rule and not (a.correct is None or b.correct is None):

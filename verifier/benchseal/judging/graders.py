@@ -8,12 +8,12 @@ from benchseal.gateway.calls import Json
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.providers.provider import Provider, find_provider
 from benchseal.judging.judge import Judge
-from benchseal.judging.prompts import Case, load_brief
+from benchseal.judging.prompts import Case, load_judge_prompt
 from benchseal.model import RunSpec
 
 
 @dataclass(frozen=True)
-class Seat:
+class Grader:
     """A judge, and the server that answers for it."""
 
     judge: Judge
@@ -25,15 +25,17 @@ class Seat:
         return {"model": self.judge.model, "messages": self.judge.brief.messages(case, earlier_tries), **options}
 
 
-def appoint(spec: RunSpec) -> list[Seat]:
+def graders_from(spec: RunSpec) -> list[Grader]:
     """The judges that the flags name."""
     if not spec.judge_models:
         if spec.judge_controls or spec.judge_prompt != RunSpec().judge_prompt:
             raise UsageError("--judge-prompt and --judge-controls need a judge. Name one with --judge-model.")
         return []
-    brief = load_brief(spec.judge_prompt)
+    brief = load_judge_prompt(spec.judge_prompt)
     return [
-        Seat(Judge(model=provider.model, backend=provider.backend, brief=brief, controls=spec.judge_controls), provider)
+        Grader(
+            Judge(model=provider.model, backend=provider.backend, brief=brief, controls=spec.judge_controls), provider
+        )
         for provider in dict.fromkeys(map(provider_of, spec.judge_models))
     ]
 
@@ -44,6 +46,6 @@ def provider_of(model: str) -> Provider:
     raise UsageError("--judge-model is empty. Name a model.")
 
 
-def check_seats(spec: RunSpec, seats: Sequence[Seat]) -> None:
-    if seats:
-        Gateway(spec).check(*(seat.provider for seat in seats))
+def check_graders(spec: RunSpec, graders: Sequence[Grader]) -> None:
+    if graders:
+        Gateway(spec).check(*(grader.provider for grader in graders))

@@ -8,9 +8,9 @@ from pydantic import Field
 from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.benchmarks.locomo.metric import Rules
 from benchseal.benchmarks.locomo.presentation import REFUSAL, wording
-from benchseal.judging.prompts import Brief, Case
+from benchseal.judging.prompts import Case, JudgePrompt
 from benchseal.model import Backend, Stored, Value
-from benchseal.scoring.verdict import Exam, QuestionVerdict, Verdict
+from benchseal.scoring.verdict import QuestionVerdict, Selection, Verdict
 
 _LETTERS = ("a", "b", "(a)", "(b)")
 _PLAIN_REFUSALS = (REFUSAL.lower(), "not mentioned")
@@ -35,7 +35,7 @@ class Judge(Stored):
 
     model: str
     backend: Backend
-    brief: Brief
+    brief: JudgePrompt
     position: int = 0  # among the judges of its result
     controls: bool = False
     stop_reason: str | None = None
@@ -48,20 +48,20 @@ class Judge(Stored):
     def on(self, case: Case | Judgement) -> Judgement:
         return case if isinstance(case, Judgement) else self.judgements.get(case.digest, Judgement())
 
-    def on_answers(self, exam: Exam, verdicts: Iterable[Verdict]) -> dict[Place, Judgement]:
-        return {place: self.on(case) for place, case in cases(exam, verdicts)}
+    def on_answers(self, selection: Selection, verdicts: Iterable[Verdict]) -> dict[Place, Judgement]:
+        return {place: self.on(case) for place, case in cases(selection, verdicts)}
 
 
-def cases(exam: Exam, verdicts: Iterable[Verdict]) -> Iterator[tuple[Place, Case | Judgement]]:
+def cases(selection: Selection, verdicts: Iterable[Verdict]) -> Iterator[tuple[Place, Case | Judgement]]:
     """For each answer, what to ask a judge or, where there is nothing to weigh, the judgement."""
     for verdict in verdicts:
-        key = exam.dataset.key(verdict.task_id)
+        key = selection.dataset.key(verdict.task_id)
         for marked in verdict.questions:
             place = Place(verdict.task_id, verdict.trial, marked.index)
-            yield place, _case(key, key.golds[marked.index], marked, exam.rules)
+            yield place, _case(key, key.golds[marked.index], marked, selection.presentation)
 
 
-def _case(key: AnswerKey, gold: Gold, marked: QuestionVerdict, rules: Rules) -> Case | Judgement:
+def _case(key: AnswerKey, gold: Gold, marked: QuestionVerdict, presentation: Rules) -> Case | Judgement:
     text = marked.answer.strip().lower()
     if not text:
         return Judgement(correct=False, rule="an empty answer")
@@ -69,6 +69,6 @@ def _case(key: AnswerKey, gold: Gold, marked: QuestionVerdict, rules: Rules) -> 
         return Case(gold.question, gold.answer, marked.answer)
     if text.rstrip(".") in _PLAIN_REFUSALS:
         return Judgement(correct=True, rule="a plain refusal")
-    if rules == "harbor" and text in _LETTERS:
+    if presentation == "harbor" and text in _LETTERS:
         return Judgement(correct=marked.declined, rule="an option's letter")
-    return Case(wording(key, gold, "harbor" if rules == "harbor" else "open"), None, marked.answer)
+    return Case(wording(key, gold, "harbor" if presentation == "harbor" else "open"), None, marked.answer)

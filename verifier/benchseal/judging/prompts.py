@@ -42,7 +42,7 @@ class Case:
         return sha256(json.dumps([self.question, self.gold, self.answer]))[:20]
 
 
-class Brief(Value):
+class JudgePrompt(Value):
     """Every word that a judge is told, apart from the case."""
 
     name: str
@@ -66,7 +66,7 @@ class Brief(Value):
         return [{"role": "system", "content": self.system}, {"role": "user", "content": as_text(text)}]
 
 
-def load_brief(reference: str) -> Brief:
+def load_judge_prompt(reference: str) -> JudgePrompt:
     """`reference` is the name of a bundled prompt, or a file."""
     if reference in BUNDLED:
         name, text = reference, _bundled(reference)
@@ -74,7 +74,7 @@ def load_brief(reference: str) -> Brief:
         text = _users_prompt(Path(reference))
         name = f"{as_text(Path(reference).stem)}@{sha256(text)[:8]}"
     prompt = Prompt(text=text, sha256=sha256(text))
-    return Brief(name=name, prompt=prompt, system=_SYSTEM, decline_prompt=_bundled("decline"))
+    return JudgePrompt(name=name, prompt=prompt, system=_SYSTEM, decline_prompt=_bundled("decline"))
 
 
 def _bundled(name: str) -> str:

@@ -13,109 +13,111 @@ from benchseal.base import console
 from benchseal.base.concurrency import all_of, first_of, to_the_end
 from benchseal.base.words import shorten
 from benchseal.gateway.calls import CHAT, Call, OutageError, Reply, text_of
-from benchseal.gateway.client import Access, Line
+from benchseal.gateway.client import Access, Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.record import Phase, Record, read_calls
 from benchseal.judging.controls import control_cases
 from benchseal.judging.folder import JudgeFolder, read_judges
-from benchseal.judging.graders import Seat
+from benchseal.judging.graders import Grader
 from benchseal.judging.judge import Judgement, cases
 from benchseal.judging.prompts import Case
 from benchseal.judging.replies import read_verdict
 from benchseal.judging.reply_length import ReplyLength
-from benchseal.scoring.verdict import Exam, Verdict
+from benchseal.scoring.verdict import Selection, Verdict
 
 _TRIES = 3  # of one case, in one command
 _REPLY_KEPT = 2000  # characters in judge.json; calls.jsonl has them all
 _GRACE_SECONDS = 2
 
 
-class Panel:
+class JudgeQueue:
     """Making one puts its judges on record in `home`, so that a report knows of them whatever happens next."""
 
-    def __init__(self, gateway: Gateway, home: Path, exam: Exam, seats: Sequence[Seat], concurrency: int) -> None:
-        self._gateway, self._exam, self._concurrency = gateway, exam, concurrency
-        wanted = [JudgeFolder.of(home, seat.judge) for seat in seats]
-        for judge, folder in read_judges(home) if seats else ():
+    def __init__(
+        self, gateway: Gateway, home: Path, selection: Selection, graders: Sequence[Grader], concurrency: int
+    ) -> None:
+        self._gateway, self._exam, self._concurrency = gateway, selection, concurrency
+        wanted = [JudgeFolder.of(home, grader.judge) for grader in graders]
+        for judge, folder in read_judges(home) if graders else ():
             if folder not in wanted and judge.stop_reason and not folder.calls.exists() and not judge.judgements:
                 shutil.rmtree(folder.path)  # it never got a reply: a mistyped name should not spoil the run for good
-        self._sittings = [_Sitting(gateway, home, seat) for seat in seats]
+        self._work = [_JudgeWork(gateway, home, grader) for grader in graders]
 
     def submit(self, verdicts: Sequence[Verdict]) -> None:
-        for sitting in self._sittings:
-            sitting.take(case for _, case in cases(self._exam, verdicts) if isinstance(case, Case))
+        for work in self._work:
+            work.take(case for _, case in cases(self._exam, verdicts) if isinstance(case, Case))
 
-    async def sit(self, answering: Awaitable[object] | None = None) -> None:
+    async def drain(self, answering: Awaitable[object] | None = None) -> None:
         """Judge what is submitted until `answering` is over and nothing waits."""
         # No more workers than slots: a judge then never crowds out the harness, and still has work when that ends.
-        workers = [sitting.work() for sitting in self._sittings for _ in range(self._concurrency)]
+        workers = [work.work() for work in self._work for _ in range(self._concurrency)]
         try:
-            await first_of(self._see_through(answering), *([all_of(*workers)] if workers else []))
+            await first_of(self._wait_for_verdicts(answering), *([all_of(*workers)] if workers else []))
         finally:
-            await to_the_end(all_of(*(sitting.close() for sitting in self._sittings)))
+            await to_the_end(all_of(*(work.close() for work in self._work)))
 
-    async def _see_through(self, answering: Awaitable[object] | None) -> None:
+    async def _wait_for_verdicts(self, answering: Awaitable[object] | None) -> None:
         if answering:
             await answering
-        for sitting in self._sittings:
-            if sitting.seat.judge.controls and not self._gateway.stop_reason:
-                sitting.take(chain(*control_cases(self._exam).values()))
-        if total := sum(len(sitting.taken) for sitting in self._sittings):
-            await first_of(all_of(*(sitting.waiting.join() for sitting in self._sittings)), self._show_progress(total))
+        for work in self._work:
+            if work.grader.judge.controls and not self._gateway.stop_reason:
+                work.take(chain(*control_cases(self._exam).values()))
+        if total := sum(len(work.taken) for work in self._work):
+            await first_of(all_of(*(work.waiting.join() for work in self._work)), self._show_progress(total))
 
     async def _show_progress(self, total: int) -> None:
         with console.progress("Judging", total) as advance:
             while True:
-                done = sum(sitting.done for sitting in self._sittings)
+                done = sum(work.done for work in self._work)
                 advance(done, f"{done:,} of {total:,} answers")
                 await asyncio.sleep(0.25)
 
 
-class _Sitting:
+class _JudgeWork:
     """One judge, for one command."""
 
-    def __init__(self, gateway: Gateway, home: Path, seat: Seat) -> None:
-        self.folder, others = JudgeFolder.of(home, seat.judge), read_judges(home)
+    def __init__(self, gateway: Gateway, home: Path, grader: Grader) -> None:
+        self.folder, others = JudgeFolder.of(home, grader.judge), read_judges(home)
         last = max((other.position for other, _ in others), default=-1)
-        judge = self.folder.load() or seat.judge.model_copy(update={"position": last + 1})
-        judge = judge.model_copy(update={"controls": judge.controls or seat.judge.controls, "stop_reason": None})
+        judge = self.folder.load() or grader.judge.model_copy(update={"position": last + 1})
+        judge = judge.model_copy(update={"controls": judge.controls or grader.judge.controls, "stop_reason": None})
         self.folder.save(judge)
-        self.seat, self.judgements = replace(seat, judge=judge), dict(judge.judgements)
+        self.grader, self.judgements = replace(grader, judge=judge), dict(judge.judgements)
         self.waiting: asyncio.Queue[Case] = asyncio.Queue()
         self.taken: set[str] = set()
         self.done = 0
         self._length = ReplyLength(judge.model)
         # Whether an answer declines is asked in the same words under every prompt.
         kin = [at for other, at in others if other.backend == judge.backend and other.model == judge.model]
-        record = _BriefRecord(self.folder.calls, (call for at in kin for call in read_calls(at.calls)))
-        self.line = Line(_branch(gateway), Access(chat=seat.provider), record, "judge")
+        record = _ReplyTextRecord(self.folder.calls, (call for at in kin for call in read_calls(at.calls)))
+        self.client = Client(_branch(gateway), Access(chat=grader.provider), record, "judge")
 
     def take(self, offered: Iterable[Case]) -> None:
         for case in offered:
-            if case.digest not in self.taken and self.seat.judge.on(case).correct is None:
+            if case.digest not in self.taken and self.grader.judge.on(case).correct is None:
                 self.taken.add(case.digest)
                 self.waiting.put_nowait(case)
 
     async def work(self) -> None:
         while True:
             case = await self.waiting.get()
-            with suppress(OutageError):  # the line keeps the cause, and sends nothing more
+            with suppress(OutageError):  # the client keeps the cause, and sends nothing more
                 await self._judge(case)
             self.done += 1
             self.waiting.task_done()
 
     async def close(self) -> None:
-        reason = self.line.failure or ("It was interrupted." if self.done < len(self.taken) else None)
-        self.folder.save(self.seat.judge.model_copy(update={"judgements": self.judgements, "stop_reason": reason}))
-        await self.line.close(_GRACE_SECONDS)
+        reason = self.client.failure or ("It was interrupted." if self.done < len(self.taken) else None)
+        self.folder.save(self.grader.judge.model_copy(update={"judgements": self.judgements, "stop_reason": reason}))
+        await self.client.close(_GRACE_SECONDS)
 
     async def _judge(self, case: Case) -> None:
         """Tries that are on record cost nothing and do not count, so a later command tries afresh."""
         sent, was_cut_off = 0, False
         for earlier_tries in count():
-            request = self.seat.request(case, earlier_tries) | self._length.limit(was_cut_off)
-            sent += self.line.record.find(Call.of_request(CHAT, request)) is None
-            reply = await self.line.ask(CHAT, request)
+            request = self.grader.request(case, earlier_tries) | self._length.limit(was_cut_off)
+            sent += self.client.record.find(Call.of_request(CHAT, request)) is None
+            reply = await self.client.ask(CHAT, request)
             self._length.learn_from(reply)
             was_cut_off = was_cut_off or reply.problem == "cut_off"
             judgement = self.judgements[case.digest] = _read(reply)
@@ -123,7 +125,7 @@ class _Sitting:
                 return
 
 
-class _BriefRecord(Record):
+class _ReplyTextRecord(Record):
     """Keeps a reply's words and drops its envelope, which is many times their size.
 
     A call is filed without its limit on length, so that a reply which is paid for is found under any limit or none.

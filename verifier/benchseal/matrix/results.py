@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchseal.base import storage
 from benchseal.execution.harness.memories import without_paths
 from benchseal.judging.folder import read_judges
-from benchseal.judging.graders import appoint
+from benchseal.judging.graders import graders_from
 from benchseal.judging.judge import Place
 from benchseal.matrix.config import Agent, Benchmark, Evaluator, Experiment, Matrix, MemorySystem
 from benchseal.model import Stored
@@ -41,7 +41,7 @@ def _resolved(folder: RunFolder, plan: Plan) -> Experiment:
     """With the flags applied and the prompt as text. Paths and the addresses of services stay out."""
     spec, record, settings = plan.spec, folder.record, dict(plan.harness.settings)
     prompt, evaluator = settings.pop("prompt", None), None
-    if judges := [seat.judge for seat in appoint(spec)]:
+    if judges := [grader.judge for grader in graders_from(spec)]:
         models = tuple(judge.model for judge in judges)
         evaluator = Evaluator(
             judge_model_id=models, judge_prompt=judges[0].brief.name, judge_controls=spec.judge_controls
@@ -65,8 +65,8 @@ def _resolved(folder: RunFolder, plan: Plan) -> Experiment:
 
 
 def _results(folder: RunFolder, plan: Plan) -> Iterator[QuestionResult]:
-    verdicts = stored_verdicts(folder, plan.exam)
-    labels = {judge.name: judge.on_answers(plan.exam, verdicts) for judge, _ in read_judges(folder.path)}
+    verdicts = stored_verdicts(folder, plan.selection)
+    labels = {judge.name: judge.on_answers(plan.selection, verdicts) for judge, _ in read_judges(folder.path)}
     for verdict in verdicts:
         retrieved = folder.attempt_folder(verdict.task_id, verdict.trial).recall().retrieved
         for marked in verdict.questions:

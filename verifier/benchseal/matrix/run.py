@@ -15,13 +15,13 @@ from benchseal.matrix.text import answer_blocks
 from benchseal.model import RunSpec
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.rollup import rollup_blocks
-from benchseal.running import resume as claim
+from benchseal.running import resume
 from benchseal.running.estimate import Estimate, estimate, total_of
-from benchseal.running.flags import settled
+from benchseal.running.flags import with_implied_flags
 from benchseal.running.held_out import check_unmeasured
 from benchseal.running.plan import Plan
 from benchseal.running.run import Finished, run_plan
-from benchseal.running.series import Series, claimed_series, records_of_calls, within_budget
+from benchseal.running.series import Series, new_or_resumed_series, records_of_calls, within_budget
 from benchseal.scoring.rollup import Rollup, roll_up
 from benchseal.stored.folder import RunFolder, RunStatus
 from benchseal.stored.reports import write_reports
@@ -42,7 +42,7 @@ class MatrixEstimate(Estimate):
 def run_matrix(path: Path, flags: RunSpec) -> FinishedMatrix:
     """`flags` holds only what the caller gave, and that applies to every experiment."""
     name, plans = _plan(path, flags)
-    with claimed_series(next(iter(plans.values())), name, {"name of the matrix": name}) as series:
+    with new_or_resumed_series(next(iter(plans.values())), name, {"name of the matrix": name}) as series:
         for experiment, plan in plans.items():
             _check_resumable(series.member(plan, experiment))
         reports, results, is_interrupted = {}, {}, False
@@ -68,7 +68,7 @@ def estimate_matrix(path: Path, flags: RunSpec) -> MatrixEstimate:
 def _plan(path: Path, flags: RunSpec) -> tuple[str, dict[str, Plan]]:
     if flags.rounds or flags.from_run:
         raise UsageError("A matrix runs each experiment once, as it is written. Drop --rounds and --from-run.")
-    flags = settled(flags)
+    flags = with_implied_flags(flags)
     name, experiments = read_matrix(path)
     if flags.side == "eval" and len(experiments) > 1 and not flags.force:
         raise UsageError(
@@ -85,7 +85,7 @@ def _plan(path: Path, flags: RunSpec) -> tuple[str, dict[str, Plan]]:
 def _check_resumable(member: Plan) -> None:
     try:
         if member.spec.resume:
-            claim.to_resume(member)
+            resume.to_resume(member)
     except UsageError as error:
         raise UsageError(f"{error} To make only that experiment anew, delete its folder.") from None
 
@@ -104,11 +104,11 @@ def _run_experiment(series: Series, plan: Plan, name: str) -> Finished:
 def _leave_unfinished(plan: Plan, reason: str) -> Finished:
     """An experiment that failed or never started is a run too: one that says why, and that can be resumed."""
     places = {locations.cache(): "<cache>", locations.ROOT: "<benchseal>", Path.cwd(): ".", Path.home(): "~"}
-    with claim.claimed_folder(plan) as folder:
+    with resume.new_or_resumed_folder(plan) as folder:
         if folder.status().state != "complete":
             stored = without_paths(reason.encode(errors="replace"), places).decode()
             folder.set_status(RunStatus(state="incomplete", reason=stored))
-        return Finished(folder.path, write_reports(folder, plan.exam), reason)
+        return Finished(folder.path, write_reports(folder, plan.selection), reason)
 
 
 def _write_rollup(path: Path, rollup: Rollup, results: Mapping[str, Sequence[QuestionResult]]) -> None:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchseal.datasets.dataset import Dataset, open_dataset, reopen_dataset
-from benchseal.datasets.splits import Sampling, choose_side, find_split
+from benchseal.datasets.splits import Sampling, choose_pool, find_split
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.gateway.client import Access
@@ -25,7 +25,7 @@ def plan_from_run(path: Path, spec: RunSpec) -> Plan:
     is_same_dataset = dataset.ref.name == record.dataset.name
     if is_same_dataset:
         spec = _with_its_split(source, dataset, spec)
-    side, access = choose_side(dataset, spec), Access.of(spec)
+    side, access = choose_pool(dataset, spec), Access.of(spec)
     # A forgotten flag would waste the one measurement.
     if lacking := access.lacks(record.model, record.embedding_model, record.services):
         raise UsageError(f"{source.path} ran with {' '.join(lacking)}. Give that here too.")
@@ -52,8 +52,8 @@ def _sampled(source: RunFolder, tasks: tuple[str, ...], spec: RunSpec) -> tuple[
     sampling = Sampling.parse(spec.sampling)
     if spec.rounds or not sampling.needs_rewards:
         return tasks
-    exam = source.exam(spec.dataset if "dataset" in spec.model_fields_set else None)
-    earlier = summarize(exam, stored_verdicts(source, exam), "").tasks
+    selection = source.selection(spec.dataset if "dataset" in spec.model_fields_set else None)
+    earlier = summarize(selection, stored_verdicts(source, selection), "").tasks
     rewards = {task: reward for task in tasks if task in earlier and (reward := earlier[task].reward) is not None}
     if not (picked := sampling.by_reward(rewards)):
         raise UsageError(f"No task of {source.path} has a reward {spec.sampling.replace('_', ' ')}. Change --sampling.")

@@ -13,14 +13,14 @@ from benchseal.errors import BenchsealError, UsageError, suggest
 from benchseal.execution.choice import choose_sandbox
 from benchseal.execution.harness.harness import read_folder
 from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome
-from benchseal.gateway.client import Line
+from benchseal.gateway.client import Client
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.record import Record, read_calls
 from benchseal.gateway.server import Server
 from benchseal.model import Harness, SourceFile
-from benchseal.running.attempts import open_stage
+from benchseal.running.attempts import open_context
 from benchseal.running.plan import Plan
 
 _BUNDLED = locations.HARNESSES / "improvers"
@@ -52,33 +52,33 @@ def plan_improver(train: Plan) -> Plan:
     return replace(train, spec=spec, harness=improver, access=access, sandbox=choose_sandbox(spec, improver).sandbox)
 
 
-async def run_improver(plan: Plan, lesson: Mapping[str, bytes], before: Path, after: Path, calls: Path) -> Outcome:
+async def run_improver(plan: Plan, feedback: Mapping[str, bytes], before: Path, after: Path, calls: Path) -> Outcome:
     """Its own failure is in the outcome. Ours or a provider's is raised, since the round is then still to be made."""
 
     async def broken() -> Outcome:
-        await line.stay_open()
-        return Outcome(line.failure, {}, b"")
+        await client.stay_open()
+        return Outcome(client.failure, {}, b"")
 
     proof = Proof(plan.harness.bundled)
     for call in read_calls(calls):
         proof.add(call.route, call.as_reply(), FailedCalls())
     proof.resume()
-    async with Gateway(plan.spec, [calls]) as gateway, open_stage(plan) as stage:
-        line = Line(gateway, plan.access, Record.for_another_try(calls), proof=proof)
-        line.clock = Clock(plan.spec.timeout)
-        async with Server(line) as server:
+    async with Gateway(plan.spec, [calls]) as gateway, open_context(plan) as context:
+        client = Client(gateway, plan.access, Record.for_another_try(calls), proof=proof)
+        client.clock = Clock(plan.spec.timeout)
+        async with Server(client) as server:
             launch = Launch(
                 command=plan.harness.answer,
-                task_files=lesson,
+                task_files=feedback,
                 scope=secrets.token_hex(8),
-                deadline=line.clock.expired,
+                deadline=client.clock.expired,
                 variables={"BENCHSEAL_SANDBOX": plan.sandbox, **server.variables(GATEWAY)},
                 door=server.door,
                 state_from=before,
                 state_to=after,
             )
-            outcome = await first_of(stage.sandbox.run(launch), broken())
-            await line.close()
-    if reason := line.failure or proof.doubt(line.failed_calls, bool(outcome.failure)):
+            outcome = await first_of(context.sandbox.run(launch), broken())
+            await client.close()
+    if reason := client.failure or proof.doubt(client.failed_calls, bool(outcome.failure)):
         raise BenchsealError(reason)
     return outcome

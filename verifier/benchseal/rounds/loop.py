@@ -26,7 +26,7 @@ _LONGEST_FAILURE = 600
 
 
 @dataclass(frozen=True)
-class Syllabus:
+class RoundPlans:
     """What the rounds run: the harness on its pools, and the improver."""
 
     train: Plan
@@ -44,22 +44,22 @@ class Working:
 
 
 @dataclass
-class Course:
-    syllabus: Syllabus
+class RoundLoop:
+    plans: RoundPlans
     series: Series
     records: list[RoundRecord] = field(default_factory=list)
     working: dict[int, Working] = field(default_factory=dict)
 
     def run(self) -> None:
         """Raises BenchsealError where a round stays unmeasured."""
-        last = self.syllabus.train.spec.rounds
+        last = self.plans.train.spec.rounds
         for number in range(last + 1):
             say(f"Round {number} of {last}.")
             folder = RoundFolder(self.series.path, number)
             record = folder.record() or self._propose(folder)
             point = record.point
             if record.settings is not None:
-                point = self._measure(folder, folder.harness(record.settings, self.syllabus.train.harness))
+                point = self._measure(folder, folder.harness(record.settings, self.plans.train.harness))
             if point.failure:
                 say(f"Round {number} is skipped. {point.failure}")
             point = point.model_copy(update={"usage": usage_in(folder.calls())})
@@ -68,11 +68,11 @@ class Course:
 
     def calls(self, but_in: Path | None = None) -> list[Path]:
         """The records of all rounds, those of an earlier start included."""
-        folders = (RoundFolder(self.series.path, number) for number in range(self.syllabus.train.spec.rounds + 1))
+        folders = (RoundFolder(self.series.path, number) for number in range(self.plans.train.spec.rounds + 1))
         return [path for folder in folders for path in folder.calls() if not (but_in and path.is_relative_to(but_in))]
 
     def _propose(self, folder: RoundFolder) -> RoundRecord:
-        proposal = self._improve(folder) if folder.number else self.syllabus.train.harness
+        proposal = self._improve(folder) if folder.number else self.plans.train.harness
         if isinstance(proposal, str):
             point = RoundPoint(round=folder.number, failure=shorten(proposal, _LONGEST_FAILURE))
             record = RoundRecord(settings=None, point=point)
@@ -89,14 +89,14 @@ class Course:
 
     def _improve(self, folder: RoundFolder) -> Harness | str:
         """The changed harness, or why there is none."""
-        sampling, lent = self.syllabus.train.spec.sampling, self._latest.harness
+        sampling, lent = self.plans.train.spec.sampling, self._latest.harness
         if not (tasks := Sampling.parse(sampling).by_reward(self._latest.rewards)):
             return f"No task is left to study with --sampling {sampling}."
-        plan = within_budget(self.syllabus.improver, self.calls(but_in=folder.improver_calls))
+        plan = within_budget(self.plans.improver, self.calls(but_in=folder.improver_calls))
         with tempfile.TemporaryDirectory(prefix="benchseal-round-") as scratch:
             before, after = Path(scratch, "before"), Path(scratch, "after")
             lend(lent, before)
-            outcome = run_until_signal(run_improver(plan, self._lesson(tasks), before, after, folder.improver_calls))
+            outcome = run_until_signal(run_improver(plan, self._feedback(tasks), before, after, folder.improver_calls))
             storage.write(folder.improver_log, outcome.log)
             if outcome.failure:
                 return f"The improver {outcome.failure.rstrip('.')}."
@@ -106,10 +106,10 @@ class Course:
                 return f"The improver left no usable harness. {str(error).replace(f'{after}/', '')}"
         return revised if difference(lent, revised) else "The improver changed nothing."
 
-    def _lesson(self, tasks: Iterable[str]) -> dict[str, bytes]:
+    def _feedback(self, tasks: Iterable[str]) -> dict[str, bytes]:
         """All that the improver learns, and it is all about the train pool."""
         wanted, run = set(tasks), RunFolder(self._latest.folder.path / "train")
-        verdicts = [v for v in stored_verdicts(run, self.syllabus.train.exam) if v.task_id in wanted]
+        verdicts = [v for v in stored_verdicts(run, self.plans.train.selection) if v.task_id in wanted]
         history = [
             {"settings": record.settings, **record.point.model_dump(include={"round", "failure", "train"})}
             for record in self.records
@@ -120,13 +120,13 @@ class Course:
         }
 
     def _measure(self, folder: RoundFolder, harness: Harness) -> RoundPoint:
-        if self.syllabus.train.sandbox == "none" != self.syllabus.train.spec.sandbox and not harness.bundled:
+        if self.plans.train.sandbox == "none" != self.plans.train.spec.sandbox and not harness.bundled:
             return RoundPoint(round=folder.number, failure="There is no sandbox here to run the changed harness in.")
-        train = self._run(folder, self.syllabus.train, harness)
+        train = self._run(folder, self.plans.train, harness)
         reasons = [task.reason for task in train.tasks.values()]
         if folder.number and all(reasons) and not train.question_micro_mean:
             return RoundPoint(round=folder.number, failure=shorten(str(reasons[0]), _LONGEST_FAILURE))
-        dev = self._run(folder, self.syllabus.dev, harness) if self.syllabus.dev else None
+        dev = self._run(folder, self.plans.dev, harness) if self.plans.dev else None
         rewards = {name: task.reward or 0.0 for name, task in train.tasks.items()}
         self.working[folder.number] = Working(folder, harness, rewards)
         failed = sum(pool.failed.questions for pool in (train, dev) if pool and pool.failed)

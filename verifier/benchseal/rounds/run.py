@@ -9,7 +9,7 @@ from pathlib import Path
 from benchseal.base.concurrency import InterruptError
 from benchseal.base.console import say
 from benchseal.base.words import count, dollars
-from benchseal.datasets.splits import choose_side, find_split
+from benchseal.datasets.splits import choose_pool, find_split
 from benchseal.errors import BenchsealError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.execution.sandboxes.folders import copy_state
@@ -17,12 +17,12 @@ from benchseal.gateway.record import usage_in
 from benchseal.model import Harness
 from benchseal.rounds.folder import RoundFolder
 from benchseal.rounds.improver import plan_improver
-from benchseal.rounds.loop import Course, Syllabus
-from benchseal.running import resume as claim
+from benchseal.rounds.loop import RoundLoop, RoundPlans
+from benchseal.running import resume
 from benchseal.running.estimate import Estimate, estimate, total_of
 from benchseal.running.plan import Plan
 from benchseal.running.run import Finished, check_access, run_plan
-from benchseal.running.series import claimed_series, within_budget
+from benchseal.running.series import new_or_resumed_series, within_budget
 from benchseal.running.upgrade import upgrade_note, with_harness_of
 from benchseal.scoring.report import RoundPoint
 from benchseal.scoring.summary import summarize
@@ -32,63 +32,63 @@ from benchseal.stored.folder import RunFolder
 
 
 def run_rounds(train: Plan) -> Finished:
-    syllabus = _syllabus(train)
+    plans = _round_plans(train)
     check_access(train)
-    with claimed_series(train, train.harness.name, _identity(syllabus), partial(_identity_in, syllabus)) as series:
-        course = Course(_as_begun(syllabus, series.path), series)
-        if course.syllabus.train.harness != train.harness:
+    with new_or_resumed_series(train, train.harness.name, _identity(plans), partial(_identity_in, plans)) as series:
+        loop = RoundLoop(_as_begun(plans, series.path), series)
+        if loop.plans.train.harness != train.harness:
             say(upgrade_note(series.path))
         try:
-            course.run()
+            loop.run()
         except KeyboardInterrupt:
-            return _unfinished(course, InterruptError("The run was interrupted."))
+            return _unfinished(loop, InterruptError("The run was interrupted."))
         except BenchsealError as error:
-            return _unfinished(course, error)
-        return _conclude(course)
+            return _unfinished(loop, error)
+        return _conclude(loop)
 
 
 def estimate_rounds(train: Plan) -> Estimate:
     """Every round runs on both pools, and the judges read the chosen one alone."""
-    syllabus, rounds = _syllabus(train), train.spec.rounds
-    train_alone, *dev_alone = (estimate(pool.without_judges()) for pool in (train, syllabus.dev) if pool)
+    plans, rounds = _round_plans(train), train.spec.rounds
+    train_alone, *dev_alone = (estimate(pool.without_judges()) for pool in (train, plans.dev) if pool)
     chosen = estimate(train) if train.spec.judge_models else train_alone
     total = total_of([chosen, *[train_alone] * rounds, *dev_alone * (rounds + 1)])
     note = f"This is the harness as it is now, {rounds + 1} times over. The improver's own calls are not counted."
     return total.model_copy(update={"notes": (*total.notes, note)})
 
 
-def _syllabus(train: Plan) -> Syllabus:
-    dataset, dev = train.exam.dataset, None
+def _round_plans(train: Plan) -> RoundPlans:
+    dataset, dev = train.selection.dataset, None
     if (split := find_split(dataset, train.spec)) and split.dev:
         spec = train.spec.model_copy(update={"side": "dev", "tasks": (), "questions": (), "sampling": "all"})
-        side = choose_side(dataset, spec)
-        exam = replace(train.exam, keys=dataset.select(side.tasks, limit=spec.limit))
-        dev = replace(train, spec=spec, exam=exam, notes=side.notes)
-    return Syllabus(train, dev, plan_improver(train))
+        side = choose_pool(dataset, spec)
+        selection = replace(train.selection, keys=dataset.select(side.tasks, limit=spec.limit))
+        dev = replace(train, spec=spec, selection=selection, notes=side.notes)
+    return RoundPlans(train, dev, plan_improver(train))
 
 
-def _identity(syllabus: Syllabus) -> dict[str, object]:
-    train, improver = syllabus.train, syllabus.improver.harness
-    return claim.identity(claim.describe(train)) | {
+def _identity(plans: RoundPlans) -> dict[str, object]:
+    train, improver = plans.train, plans.improver.harness
+    return resume.identity(resume.describe(train)) | {
         "number of rounds": train.spec.rounds,
         "improver": _named(improver),
         "sampling": train.spec.sampling,
-        "split": find_split(train.exam.dataset, train.spec),
+        "split": find_split(train.selection.dataset, train.spec),
     }
 
 
-def _as_begun(syllabus: Syllabus, path: Path) -> Syllabus:
+def _as_begun(plans: RoundPlans, path: Path) -> RoundPlans:
     """With the copy of the harness and kit that round 0 in that folder ran, if an upgrade has changed them since."""
     first = RunFolder(RoundFolder(path, 0).path / "train")
     if not (first.path / "run.json").exists():
-        return syllabus
-    train = with_harness_of(first, syllabus.train)
-    return replace(syllabus, train=train, dev=syllabus.dev and replace(syllabus.dev, harness=train.harness))
+        return plans
+    train = with_harness_of(first, plans.train)
+    return replace(plans, train=train, dev=plans.dev and replace(plans.dev, harness=train.harness))
 
 
-def _identity_in(syllabus: Syllabus, path: Path, stored: Mapping[str, str]) -> dict[str, object]:
+def _identity_in(plans: RoundPlans, path: Path, stored: Mapping[str, str]) -> dict[str, object]:
     """No copy of the improver is kept. The user's must be the same but for its kit, and a bundled one may be newer."""
-    begun, improver = _as_begun(syllabus, path), syllabus.improver.harness
+    begun, improver = _as_begun(plans, path), plans.improver.harness
     then = stored.get("improver", "")
     is_same = then == _named(replace(improver, kit=begun.train.harness.kit))
     is_upgraded = improver.bundled and then.startswith(f"{improver.name}@")
@@ -99,19 +99,19 @@ def _named(improver: Harness) -> str:
     return f"{improver.name}@{harness_sha256(improver)[:12]}"
 
 
-def _conclude(course: Course) -> Finished:
+def _conclude(loop: RoundLoop) -> Finished:
     """Nothing runs again: the chosen round's attempts at the train pool become the run's own."""
-    train, folder = course.syllabus.train, RunFolder(course.series.path)
-    points = [record.point for record in course.records]
+    train, folder = loop.plans.train, RunFolder(loop.series.path)
+    points = [record.point for record in loop.records]
     best = max(points, key=_merit)
-    chosen = course.working[best.round]
+    chosen = loop.working[best.round]
     source = RunFolder(chosen.folder.path / "train")
     plan = replace(
         train,
         spec=train.spec.model_copy(update={"run_id": folder.path.name, "resume": True}),
         harness=chosen.harness,
-        seed=course.series.seed,
-        notes=(*train.notes, *_notes(course, best)),
+        seed=loop.series.seed,
+        notes=(*train.notes, *_notes(loop, best)),
         rounds=tuple(point.model_copy(update={"chosen": point is best}) for point in points),
     )
     if (folder.path / "run.json").exists() and _curve(RunFolder(folder.path).record.rounds) != _curve(points):
@@ -122,8 +122,8 @@ def _conclude(course: Course) -> Finished:
             shutil.rmtree(folder.path / name, ignore_errors=True)
         copy_state(source.path / "attempts", folder.path / "attempts")
         as_it_ran = source.record.model_dump(include={"started", "image"})
-        claim.furnish(folder, plan, claim.describe(plan).model_copy(update=as_it_ran))
-    return run_plan(within_budget(plan, course.calls(but_in=source.path)))
+        resume.write_start_files(folder, plan, resume.describe(plan).model_copy(update=as_it_ran))
+    return run_plan(within_budget(plan, loop.calls(but_in=source.path)))
 
 
 def _curve(points: Iterable[RoundPoint]) -> list[float | None]:
@@ -135,29 +135,29 @@ def _merit(point: RoundPoint) -> float:
     return (means.question_micro_mean or 0.0) if means else -1.0
 
 
-def _notes(course: Course, best: RoundPoint) -> Iterator[str]:
-    spec, usage = course.syllabus.train.spec, usage_in(course.calls())
+def _notes(loop: RoundLoop, best: RoundPoint) -> Iterator[str]:
+    spec, usage = loop.plans.train.spec, usage_in(loop.calls())
     basis = "the dev pool" if best.dev else "these same questions, as there is no dev pool"
     yield (
-        f"Tuned on the questions that it reports: the improver {course.syllabus.improver.harness.name} studied them "
+        f"Tuned on the questions that it reports: the improver {loop.plans.improver.harness.name} studied them "
         f"for {count(spec.rounds, 'round')}, and round {best.round} was chosen on {basis}."
     )
     if usage.requests:
         yield f"The model use shown is that round's. All rounds together cost {dollars(usage.cost_usd)}."
-    if (split := find_split(course.syllabus.train.exam.dataset, spec)) and split.eval:
+    if (split := find_split(loop.plans.train.selection.dataset, spec)) and split.eval:
         yield "For a score that is not tuned, measure the held-out pool, once, with --side eval --from-run."
 
 
-def _unfinished(course: Course, error: BenchsealError) -> Finished:
+def _unfinished(loop: RoundLoop, error: BenchsealError) -> Finished:
     """No round is chosen yet, so the report has the curve so far and no score."""
-    train = course.syllabus.train
-    reason, record = f"Round {len(course.records)} did not finish. {error}", claim.describe(train)
-    verdicts = [verify_task(train.exam, key, None, reason=reason) for key in train.exam.keys]
-    report = summarize(train.exam, verdicts, subject(record), recipe(record))
+    train = loop.plans.train
+    reason, record = f"Round {len(loop.records)} did not finish. {error}", resume.describe(train)
+    verdicts = [verify_task(train.selection, key, None, reason=reason) for key in train.selection.keys]
+    report = summarize(train.selection, verdicts, subject(record), recipe(record))
     so_far = {
         "sandbox": train.sandbox,
         "side": record.side,
-        "usage": usage_in(course.calls()),
-        "rounds": tuple(record.point for record in course.records),
+        "usage": usage_in(loop.calls()),
+        "rounds": tuple(record.point for record in loop.records),
     }
-    return Finished(course.series.path, report.model_copy(update=so_far), reason, isinstance(error, InterruptError))
+    return Finished(loop.series.path, report.model_copy(update=so_far), reason, isinstance(error, InterruptError))

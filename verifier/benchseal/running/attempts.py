@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from benchseal.base.concurrency import all_of
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.benchmarks.locomo.presentation import hand_out
-from benchseal.execution.attempt import Job, Result, Stage, run_attempt
+from benchseal.execution.attempt import AttemptResult, AttemptSpec, RunContext, run_attempt
 from benchseal.execution.choice import open_sandbox
-from benchseal.gateway.client import Line
+from benchseal.gateway.client import Client
 from benchseal.model import Outputs
 from benchseal.running.plan import Plan
 
@@ -21,15 +21,15 @@ _MOST_STAGGERED = 10
 
 
 @asynccontextmanager
-async def open_stage(plan: Plan) -> AsyncIterator[Stage]:
+async def open_context(plan: Plan) -> AsyncIterator[RunContext]:
     async with open_sandbox(plan.sandbox, plan.harness, plan.caps, plan.private, plan.spec.cluster) as sandbox:
-        yield Stage(plan.harness, sandbox, plan.spec.delivery, plan.spec.timeout, asyncio.Semaphore(plan.jobs))
+        yield RunContext(plan.harness, sandbox, plan.spec.delivery, plan.spec.timeout, asyncio.Semaphore(plan.jobs))
 
 
-async def attempt_key(plan: Plan, stage: Stage, key: AnswerKey, line: Line, **job: Any) -> Result:
+async def attempt_key(plan: Plan, context: RunContext, key: AnswerKey, client: Client, **spec: Any) -> AttemptResult:
     """The harness gets the public half of the key. Its outputs come back under the dataset's indexes."""
     task, index_of = hand_out(key, plan.spec.presentation, plan.seed)
-    result = await run_attempt(stage, Job(task, **job), line)
+    result = await run_attempt(context, AttemptSpec(task, **spec), client)
     outputs = Outputs(
         {index_of[shown]: answer for shown, answer in result.outputs.answers.items()},
         {index_of[shown]: ids for shown, ids in result.outputs.retrieved.items()},

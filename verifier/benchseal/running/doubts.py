@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from benchseal.execution.attempt import Result
+from benchseal.execution.attempt import AttemptResult
 from benchseal.execution.sandboxes.watching import KILLED, may_be_a_lost_sandbox
 from benchseal.gateway.calls import CHAT, EMBEDDINGS
 from benchseal.gateway.proof import FailedCalls, Proof, failure_in
@@ -11,11 +11,11 @@ from benchseal.gateway.providers.faults import objection_in
 from benchseal.gateway.providers.replies import flaw_in
 from benchseal.gateway.record import RecordedCall, read_calls, with_requests
 from benchseal.model import Attempt
-from benchseal.scoring.verdict import Exam
+from benchseal.scoring.verdict import Selection
 from benchseal.stored.folder import AttemptFolder, RunFolder
 
 
-def settled(result: Result, failed_calls: FailedCalls, proof: Proof) -> Result:
+def with_implied_flags(result: AttemptResult, failed_calls: FailedCalls, proof: Proof) -> AttemptResult:
     """The result, made unmeasured if it rests on a failure for which the run has no proof yet."""
     attempt = result.attempt
     if doubt := proof.doubt(failed_calls, bool(attempt.reason)):
@@ -29,14 +29,14 @@ def unmeasured(attempt: Attempt, doubt: str) -> Attempt:
     return attempt.model_copy(update={"status": "unmeasured", "reason": doubt, "primed": False})
 
 
-def doubted(folder: RunFolder, exam: Exam, bundled: bool) -> dict[AttemptFolder, str]:
+def doubted(folder: RunFolder, selection: Selection, bundled: bool) -> dict[AttemptFolder, str]:
     """The attempts that are stored as measured and lack the proof for it, each with the reason."""
-    return review(folder, exam, Proof(bundled))
+    return review(folder, selection, Proof(bundled))
 
 
-def review(folder: RunFolder, exam: Exam, proof: Proof) -> dict[AttemptFolder, str]:
+def review(folder: RunFolder, selection: Selection, proof: Proof) -> dict[AttemptFolder, str]:
     """As `doubted`, and `proof` learns of every stored call."""
-    failed = {at: FailedCalls() for _, at in folder.attempts(exam)}
+    failed = {at: FailedCalls() for _, at in folder.attempts(selection)}
     for at, failed_calls in failed.items():
         for call in read_calls(at.calls):
             proof.add(call.route, call.as_reply(), failed_calls)

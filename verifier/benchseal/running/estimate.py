@@ -12,14 +12,14 @@ from benchseal.errors import BenchsealError
 from benchseal.gateway.calls import CHAT, Call
 from benchseal.gateway.estimate import REPLY_TOKENS, Estimator
 from benchseal.judging.controls import control_cases
-from benchseal.judging.graders import Seat, appoint
+from benchseal.judging.graders import Grader, graders_from
 from benchseal.judging.prompts import Case
 from benchseal.model import RunSpec, Usage, Value
 from benchseal.reporting.blocks import Block, Heading, Paragraph
 from benchseal.reporting.figures import usage_line
 from benchseal.running.live import attempt_live
 from benchseal.running.plan import Plan
-from benchseal.scoring.verdict import Exam
+from benchseal.scoring.verdict import Selection
 
 
 class Estimate(Value):
@@ -33,24 +33,24 @@ class Estimate(Value):
 
 
 def estimate(plan: Plan) -> Estimate:
-    estimator, seats = Estimator(plan.spec), appoint(plan.spec)
+    estimator, graders = Estimator(plan.spec), graders_from(plan.spec)
     failures: list[str] = []
     if plan.access.providers:
         console.say("Running the harness against a stand-in, to count its requests.")
-        results = attempt_live(plan, plan.exam.keys, estimator, "Counting")
+        results = attempt_live(plan, plan.selection.keys, estimator, "Counting")
         failures = [result.attempt.reason for result in results if result.attempt.reason]
     if estimator.stop_reason:
         raise BenchsealError(estimator.stop_reason)
     trials = plan.spec.trials
-    judging = rehearse_judges(plan.spec, plan.exam, seats, _likely_cases(plan.exam) * trials)
+    judging = rehearse_judges(plan.spec, plan.selection, graders, _likely_cases(plan.selection) * trials)
     usage = sum([estimator.usage] * trials, judging.usage)
     return Estimate(
-        questions=plan.exam.questions,
+        questions=plan.selection.questions,
         trials=trials,
         usage=usage,
         judge_usage=judging.usage,
         uncached_cost_usd=sum([estimator.uncached] * trials, judging.uncached).cost_usd,
-        notes=(*_harness_notes(plan, bool(seats), failures), *caveats(usage)),
+        notes=(*_harness_notes(plan, bool(graders), failures), *caveats(usage)),
     )
 
 
@@ -66,15 +66,15 @@ def total_of(estimates: Sequence[Estimate]) -> Estimate:
     )
 
 
-def rehearse_judges(spec: RunSpec, exam: Exam, seats: Sequence[Seat], cases: Iterable[Case]) -> Estimator:
+def rehearse_judges(spec: RunSpec, selection: Selection, graders: Sequence[Grader], cases: Iterable[Case]) -> Estimator:
     """Count one call for each of the cases, and of its controls, that a judge has no verdict on."""
     estimator, listed = Estimator(spec), list(cases)
 
     async def rehearse() -> None:
-        for seat in seats:
-            for case in chain(listed, *(control_cases(exam).values() if seat.judge.controls else ())):
-                if seat.judge.on(case).correct is None:
-                    await estimator.send(Call.of_request(CHAT, seat.request(case)), seat.provider)
+        for grader in graders:
+            for case in chain(listed, *(control_cases(selection).values() if grader.judge.controls else ())):
+                if grader.judge.on(case).correct is None:
+                    await estimator.send(Call.of_request(CHAT, grader.request(case)), grader.provider)
 
     run_until_signal(rehearse())
     return estimator
@@ -90,8 +90,8 @@ def caveats(usage: Usage) -> Iterator[str]:
         yield "A model's price is unknown. Give it with --prices FILE."
 
 
-def _likely_cases(exam: Exam) -> list[Case]:
-    golds = (gold for key in exam.keys for gold in key.golds)
+def _likely_cases(selection: Selection) -> list[Case]:
+    golds = (gold for key in selection.keys for gold in key.golds)
     return [Case(gold.question, gold.answer if gold.answerable else None, gold.answer or gold.trap) for gold in golds]
 
 

@@ -8,7 +8,7 @@ from benchseal.model import RunSpec
 from benchseal.running.resume import check_run_id
 
 
-def settled(spec: RunSpec) -> RunSpec:
+def with_implied_flags(spec: RunSpec) -> RunSpec:
     """The spec with what its flags imply. Refuses flags that would have no effect or that contradict each other."""
     implied = {"harness": "memory"} if spec.memory else {}
     implied |= {"split": "file"} if spec.split_file else {}

@@ -74,18 +74,18 @@ def _notes(plan: Plan, number: int) -> Iterator[str]:
 
 
 def _overlapping_runs(plan: Plan) -> Iterator[RunRecord]:
-    tasks, root = {key.task_id for key in plan.exam.keys}, plan.spec.runs_root
+    tasks, root = {key.task_id for key in plan.selection.keys}, plan.spec.runs_root
     for path in sorted([*root.glob("[!.]*/run.json"), *root.glob("[!.]*/[!.]*/run.json")]):
         with suppress(UsageError):
             record = storage.load(path, RunRecord)
-            if record.dataset.sha256 == plan.exam.dataset.ref.sha256 and not tasks.isdisjoint(record.questions):
+            if record.dataset.sha256 == plan.selection.dataset.ref.sha256 and not tasks.isdisjoint(record.questions):
                 yield record
 
 
 def _ledgers(plan: Plan) -> list[Path]:
     """Named by content, so that a conversation stays measured when the rest of its dataset changes."""
-    name = plan.exam.dataset.ref.name.encode()
-    return [_folder() / f"{storage.sha256(name + orjson.dumps(key.conversation))}.json" for key in plan.exam.keys]
+    name = plan.selection.dataset.ref.name.encode()
+    return [_folder() / f"{storage.sha256(name + orjson.dumps(key.conversation))}.json" for key in plan.selection.keys]
 
 
 def _entries(path: Path) -> list[Measurement]:

@@ -6,37 +6,37 @@ from benchseal.base import console
 from benchseal.base.concurrency import run_until_signal
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.errors import BenchsealError
-from benchseal.execution.attempt import Result
-from benchseal.gateway.client import Line
+from benchseal.execution.attempt import AttemptResult
+from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.record import Record
 from benchseal.model import Usage
 from benchseal.reporting.figures import usage_line
-from benchseal.running.attempts import attempt_key, for_each, open_stage
-from benchseal.running.doubts import settled
+from benchseal.running.attempts import attempt_key, for_each, open_context
+from benchseal.running.doubts import with_implied_flags
 from benchseal.running.plan import Plan
 from benchseal.scoring.verdict import Verdict, verify_task
 
 
-def attempt_live(plan: Plan, keys: Sequence[AnswerKey], gateway: Gateway, title: str) -> list[Result]:
+def attempt_live(plan: Plan, keys: Sequence[AnswerKey], gateway: Gateway, title: str) -> list[AttemptResult]:
     """A result for each key, in order."""
-    results: dict[int, tuple[Result, FailedCalls]] = {}
+    results: dict[int, tuple[AttemptResult, FailedCalls]] = {}
     proof = Proof(plan.harness.bundled)
 
     async def attempt_all() -> None:
         async def attempt(position: int) -> None:
-            line = Line(gateway, plan.access, Record(), proof=proof)
-            results[position] = await attempt_key(plan, stage, keys[position], line), line.failed_calls
+            client = Client(gateway, plan.access, Record(), proof=proof)
+            results[position] = await attempt_key(plan, context, keys[position], client), client.failed_calls
             advance(len(results), f"{len(results)} of {len(keys)} attempts")
 
-        async with gateway, open_stage(plan) as stage:
+        async with gateway, open_context(plan) as context:
             with console.progress(title, len(keys)) as advance:
                 await for_each(range(len(keys)), attempt, plan.jobs)
 
     gateway.check(*plan.access.providers)
     run_until_signal(attempt_all())
-    return [settled(*results[position], proof) for position in range(len(keys))]
+    return [with_implied_flags(*results[position], proof) for position in range(len(keys))]
 
 
 def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Verdict], Usage]:
@@ -47,7 +47,7 @@ def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Ve
         spent = f" Used so far: {usage_line(gateway.usage)}." if gateway.usage.requests else ""
         raise BenchsealError(f"The sample was not measured, so nothing follows. {lost.reason}{spent}")
     verdicts = [
-        verify_task(plan.exam, key, result.outputs.answers, reason=result.attempt.reason)
+        verify_task(plan.selection, key, result.outputs.answers, reason=result.attempt.reason)
         for key, result in zip(keys, results, strict=True)
     ]
     return verdicts, gateway.usage

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchseal import limits
 from benchseal.datasets.dataset import Dataset, open_dataset
-from benchseal.datasets.splits import Side, choose_side
+from benchseal.datasets.splits import ChosenPool, choose_pool
 from benchseal.errors import UsageError
 from benchseal.execution.choice import choose_sandbox
 from benchseal.execution.harness.harness import configure, load_harness
@@ -19,7 +19,7 @@ from benchseal.gateway.client import Access
 from benchseal.model import Harness, RunSpec, SandboxName
 from benchseal.running.open_files import within_open_files
 from benchseal.scoring.report import RoundPoint
-from benchseal.scoring.verdict import Exam
+from benchseal.scoring.verdict import Selection
 
 _DEFAULT_MEMORY = "lexical"
 _JOBS_WHILE_WAITING = 10
@@ -28,7 +28,7 @@ _JOBS_WHILE_WAITING = 10
 @dataclass(frozen=True)
 class Plan:
     spec: RunSpec
-    exam: Exam
+    selection: Selection
     harness: Harness
     access: Access
     sandbox: SandboxName
@@ -50,7 +50,7 @@ class Plan:
 
     @property
     def private(self) -> list[Path]:
-        return [self.exam.dataset.path.parent, self.exam.dataset.folder, self.spec.runs_root]
+        return [self.selection.dataset.path.parent, self.selection.dataset.folder, self.spec.runs_root]
 
     def without_judges(self) -> "Plan":
         return replace(self, spec=self.spec.model_copy(update={"judge_models": (), "judge_controls": False}))
@@ -58,18 +58,18 @@ class Plan:
 
 def plan_run(spec: RunSpec) -> Plan:
     access, dataset = Access.of(spec), open_dataset(spec.dataset)
-    return plan_for(spec, access, dataset, choose_side(dataset, spec), _harness(spec, dataset))
+    return plan_for(spec, access, dataset, choose_pool(dataset, spec), _harness(spec, dataset))
 
 
-def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: Side, harness: Harness) -> Plan:
-    exam = Exam(dataset, dataset.select(side.tasks, spec.questions, spec.limit), spec.presentation)
+def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: ChosenPool, harness: Harness) -> Plan:
+    selection = Selection(dataset, dataset.select(side.tasks, spec.questions, spec.limit), spec.presentation)
     if harness.needs_model and not access.chat:
         raise UsageError(f"The harness {harness.name} needs a model. Name one with --model, or use --harness loop.")
     seed = secrets.randbits(48) if spec.seed is None else spec.seed
     choice = choose_sandbox(spec, harness)
     check_needs(harness, access, choice.sandbox)
     plan = Plan(
-        spec, exam, harness, access, choice.sandbox, seed, side.held_out, side.notes, cluster_slots=choice.slots
+        spec, selection, harness, access, choice.sandbox, seed, side.held_out, side.notes, cluster_slots=choice.slots
     )
     jobs, concurrency = within_open_files(plan.jobs, spec.concurrency, bool(access.providers or access.services))
     if (jobs, concurrency) == (plan.jobs, spec.concurrency):

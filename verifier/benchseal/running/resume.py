@@ -37,7 +37,7 @@ _FIXED_ON_RESUME = (
 
 
 @contextmanager
-def claimed_folder(plan: Plan) -> Iterator[RunFolder]:
+def new_or_resumed_folder(plan: Plan) -> Iterator[RunFolder]:
     """A run that is one of a series has the id SERIES/NAME, and lies in that series' folder."""
     for name in () if plan.spec.run_id is None else plan.spec.run_id.split("/"):
         check_run_id(name)
@@ -84,8 +84,8 @@ def describe(plan: Plan) -> RunRecord:
         id=(spec.run_id or "").rpartition("/")[2] or new_run_id(harness.name),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         benchseal=__version__,
-        dataset=plan.exam.dataset.ref,
-        questions={key.task_id: [gold.index for gold in key.golds] for key in plan.exam.keys},
+        dataset=plan.selection.dataset.ref,
+        questions={key.task_id: [gold.index for gold in key.golds] for key in plan.selection.keys},
         presentation=spec.presentation,
         seed=plan.seed,
         delivery=spec.delivery,
@@ -101,7 +101,7 @@ def describe(plan: Plan) -> RunRecord:
         sandbox=plan.sandbox,
         reused_state=source.id if source else None,
         ingest_model=_ingest_model(source) if source else None,
-        side=spec.side if find_split(plan.exam.dataset, spec) else None,
+        side=spec.side if find_split(plan.selection.dataset, spec) else None,
         held_out=plan.held_out,
         notes=plan.notes,
         rounds=plan.rounds,
@@ -120,12 +120,12 @@ def _ingest_model(source: RunRecord) -> str:
     return f"{source.backend}/{source.model}" if source.model else "none"
 
 
-def furnish(folder: RunFolder, plan: Plan, record: RunRecord) -> None:
+def write_start_files(folder: RunFolder, plan: Plan, record: RunRecord) -> None:
     """Write what a run starts with. run.json goes last: it is what makes a folder a run."""
     write_folder(plan.harness.files, folder.path / "harness")
     write_folder(plan.harness.kit, folder.path / "kit")
     storage.save(folder.path / "bundled.json", BundledFiles(files=bundled_in(plan)))
-    if split := find_split(plan.exam.dataset, plan.spec):
+    if split := find_split(plan.selection.dataset, plan.spec):
         storage.save(folder.split_path, split)
     folder.set_status(RunStatus(state="running"))
     storage.save(folder.path / "run.json", record)
@@ -135,7 +135,7 @@ def _create(plan: Plan, record: RunRecord, path: Path) -> RunFolder:
     """Built aside and then renamed, so that a run folder is either whole or absent."""
     draft = RunFolder(path.with_name(f".{secrets.token_hex(4)}.tmp"))
     try:
-        furnish(draft, plan, record)
+        write_start_files(draft, plan, record)
         draft.path.rename(path)
     except OSError as error:
         check_free(path)

@@ -34,7 +34,7 @@ def _check_reusable(source: RunFolder, plan: Plan) -> None:
             f"The harness {harness.name} has no `prepare` command, so it has no state. Drop --reuse-state."
         )
     pairs = {
-        "dataset": (record.dataset.sha256, plan.exam.dataset.ref.sha256),
+        "dataset": (record.dataset.sha256, plan.selection.dataset.ref.sha256),
         "memory": (record.harness.memory, harness.memory),
         "harness": (record.harness.sha256, harness_sha256(harness)),
         "embedding model": (record.embedding_model, plan.spec.embedding_model),
@@ -46,7 +46,7 @@ def _check_reusable(source: RunFolder, plan: Plan) -> None:
     }
     if changed := [name for name, (before, now) in pairs.items() if before != now]:
         raise UsageError(f"The state of {source.path} was made with another {', '.join(changed)}. Drop --reuse-state.")
-    for key in plan.exam.keys:
+    for key in plan.selection.keys:
         _primed(source, key.task_id, 1)
 
 

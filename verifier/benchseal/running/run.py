@@ -12,23 +12,23 @@ from benchseal.base.concurrency import InterruptError, first_of, run_until_signa
 from benchseal.base.words import count
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.errors import BenchsealError, UsageError
-from benchseal.execution.attempt import Result, Stage
-from benchseal.gateway.client import Line
+from benchseal.execution.attempt import AttemptResult, RunContext
+from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.record import Record
-from benchseal.judging.graders import Seat, appoint, check_seats
-from benchseal.judging.queue import Panel
+from benchseal.judging.graders import Grader, check_graders, graders_from
+from benchseal.judging.queue import JudgeQueue
 from benchseal.model import Outputs
 from benchseal.reporting.figures import usage_line
-from benchseal.running.attempts import attempt_key, for_each, open_stage
-from benchseal.running.doubts import review, settled, unmeasured
+from benchseal.running.attempts import attempt_key, for_each, open_context
+from benchseal.running.doubts import review, unmeasured, with_implied_flags
 from benchseal.running.plan import Plan
-from benchseal.running.resume import as_begun, claimed_folder
+from benchseal.running.resume import as_begun, new_or_resumed_folder
 from benchseal.running.reuse import reusing, take_state
 from benchseal.running.series import records_of_calls
 from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Exam, Verdict, verify_task
+from benchseal.scoring.verdict import Selection, Verdict, verify_task
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunStatus
 from benchseal.stored.reports import work_ahead, write_reports
 
@@ -52,12 +52,12 @@ def run_plan(plan: Plan) -> Finished:
     source = RunFolder.open(plan.spec.reuse_state) if plan.spec.reuse_state else None
     if source:
         plan = reusing(source, plan)
-    seats, interrupted = check_access(plan), False
-    with claimed_folder(plan) as folder:
+    graders, interrupted = check_access(plan), False
+    with new_or_resumed_folder(plan) as folder:
         plan = as_begun(plan, folder)
         folder.set_status(RunStatus(state="running"))
         try:
-            stop_reason = run_until_signal(_do_the_rest(plan, folder, source, seats))
+            stop_reason = run_until_signal(_do_the_rest(plan, folder, source, graders))
         except InterruptError as error:
             stop_reason, interrupted = str(error), True
         except BenchsealError:
@@ -65,37 +65,39 @@ def run_plan(plan: Plan) -> Finished:
                 shutil.rmtree(folder.path, ignore_errors=True)  # nothing ran, so the id stays free
             raise
         folder.set_status(RunStatus(state="incomplete", reason=stop_reason))
-        report = write_reports(RunFolder(folder.path), plan.exam)
+        report = write_reports(RunFolder(folder.path), plan.selection)
         if report.holds:
             folder.set_status(RunStatus(state="complete"))
     return Finished(folder.path, report, stop_reason, interrupted)
 
 
-def check_access(plan: Plan) -> list[Seat]:
+def check_access(plan: Plan) -> list[Grader]:
     """Find out before any work whether a run lacks a key, a price or a judge's prompt. Returns its judges."""
     Gateway(plan.spec).check(*plan.access.providers)
-    seats = appoint(plan.spec)
-    check_seats(plan.spec, seats)
-    return seats
+    graders = graders_from(plan.spec)
+    check_graders(plan.spec, graders)
+    return graders
 
 
-async def _do_the_rest(plan: Plan, folder: RunFolder, source: RunFolder | None, seats: Sequence[Seat]) -> str | None:
+async def _do_the_rest(
+    plan: Plan, folder: RunFolder, source: RunFolder | None, graders: Sequence[Grader]
+) -> str | None:
     proof = Proof(plan.harness.bundled)
-    _reopen(folder, plan.exam, review(folder, plan.exam, proof))
+    _reopen(folder, plan.selection, review(folder, plan.selection, proof))
     proof.resume()
-    attempts = [at for _, at in folder.attempts(plan.exam)]
+    attempts = [at for _, at in folder.attempts(plan.selection)]
     measured = [at for at in attempts if at.is_measured()]
     async with Gateway(plan.spec, records_of_calls(folder.path)) as gateway:
-        panel = Panel(gateway, folder.path, plan.exam, seats, plan.spec.concurrency)
-        panel.submit([at.verdict() for at in measured if seats])
-        await panel.sit(_attempt_the_rest(plan, folder, source, gateway, panel, proof))
+        judges = JudgeQueue(gateway, folder.path, plan.selection, graders, plan.spec.concurrency)
+        judges.submit([at.verdict() for at in measured if graders])
+        await judges.drain(_attempt_the_rest(plan, folder, source, gateway, judges, proof))
     return gateway.stop_reason
 
 
 async def _attempt_the_rest(
-    plan: Plan, folder: RunFolder, source: RunFolder | None, gateway: Gateway, panel: Panel, proof: Proof
+    plan: Plan, folder: RunFolder, source: RunFolder | None, gateway: Gateway, judges: JudgeQueue, proof: Proof
 ) -> None:
-    attempts = list(folder.attempts(plan.exam))
+    attempts = list(folder.attempts(plan.selection))
     # The longest go first, so that none of them is left to run alone at the end.
     to_do = sorted(
         ((key, at) for key, at in attempts if not at.is_measured()),
@@ -106,36 +108,36 @@ async def _attempt_the_rest(
     finished = len(attempts) - len(to_do)
     answered = {at: len(key.golds) for key, at in attempts} | {at: 0 for _, at in to_do}
     # These are stored as unmeasured until the end, so that a run which is killed holds no zero without proof.
-    in_doubt: list[tuple[AnswerKey, AttemptFolder, Result, FailedCalls]] = []
+    in_doubt: list[tuple[AnswerKey, AttemptFolder, AttemptResult, FailedCalls]] = []
 
-    async def save(key: AnswerKey, at: AttemptFolder, result: Result) -> None:
-        panel.submit([await asyncio.to_thread(_verify_and_save, plan.exam, key, at, result)])
+    async def save(key: AnswerKey, at: AttemptFolder, result: AttemptResult) -> None:
+        judges.submit([await asyncio.to_thread(_verify_and_save, plan.selection, key, at, result)])
 
     async def attempt(pair: tuple[AnswerKey, AttemptFolder]) -> None:
         nonlocal finished
         key, at = pair
         if not gateway.stop_reason:
             reused = {"primed": True, "scope": take_state(source, at)} if source else {}
-            line = Line(gateway, plan.access, Record.for_another_try(at.calls), proof=proof)
+            client = Client(gateway, plan.access, Record.for_another_try(at.calls), proof=proof)
             result = await attempt_key(
                 plan,
-                stage,
+                context,
                 key,
-                line,
+                client,
                 trial=at.trial,
                 state=at.state,
                 answered=partial(answered.__setitem__, at),
                 **reused,
             )
-            if (so_far := settled(result, line.failed_calls, proof)) is not result:
-                in_doubt.append((key, at, result, line.failed_calls))
+            if (so_far := with_implied_flags(result, client.failed_calls, proof)) is not result:
+                in_doubt.append((key, at, result, client.failed_calls))
             await save(key, at, so_far)
             finished += 1
             if finished == 1:
-                await asyncio.to_thread(work_ahead, plan.exam)
+                await asyncio.to_thread(work_ahead, plan.selection)
 
-    async with open_stage(plan) as stage:
-        _note_image(folder, stage)
+    async with open_context(plan) as context:
+        _note_image(folder, context)
         gateway.load_prices(*plan.access.providers)
         console.say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
         # One harness can keep a model busy, and it starts sooner if the others do not start with it.
@@ -145,28 +147,28 @@ async def _attempt_the_rest(
             _show_progress(lambda: finished, answered, sum(len(key.golds) for key, _ in attempts), gateway),
         )
     for key, at, result, failed_calls in in_doubt:
-        if settled(result, failed_calls, proof) is result:
+        if with_implied_flags(result, failed_calls, proof) is result:
             await save(key, at, result)
 
 
-def _reopen(folder: RunFolder, exam: Exam, doubts: Mapping[AttemptFolder, str]) -> None:
+def _reopen(folder: RunFolder, selection: Selection, doubts: Mapping[AttemptFolder, str]) -> None:
     """An earlier release stored these as measured."""
-    for key, at in folder.attempts(exam):
+    for key, at in folder.attempts(selection):
         if at in doubts and (attempt := at.attempt()):
             for name in ("attempt.json", "answers.json", "recall.json"):
                 (at.path / name).unlink(missing_ok=True)
-            _verify_and_save(exam, key, at, Result(unmeasured(attempt, doubts[at]), Outputs(), b""))
+            _verify_and_save(selection, key, at, AttemptResult(unmeasured(attempt, doubts[at]), Outputs(), b""))
 
 
-def _verify_and_save(exam: Exam, key: AnswerKey, folder: AttemptFolder, result: Result) -> Verdict:
+def _verify_and_save(selection: Selection, key: AnswerKey, folder: AttemptFolder, result: AttemptResult) -> Verdict:
     answers = result.outputs.answers if result.attempt.status == "measured" else None
-    verdict = verify_task(exam, key, answers, trial=folder.trial, reason=result.attempt.reason)
+    verdict = verify_task(selection, key, answers, trial=folder.trial, reason=result.attempt.reason)
     folder.save(result.attempt, result.outputs, result.log, verdict)
     return verdict
 
 
-def _note_image(folder: RunFolder, stage: Stage) -> None:
-    before, now = folder.record.image, stage.sandbox.image
+def _note_image(folder: RunFolder, context: RunContext) -> None:
+    before, now = folder.record.image, context.sandbox.image
     if before and before != now:
         raise UsageError(f"{folder.path} cannot be resumed: the image was {before} and is now {now}. Start a new run.")
     if now:

@@ -9,7 +9,7 @@ from benchseal.base import storage
 from benchseal.base.console import say
 from benchseal.gateway.record import charged_in, usage_in
 from benchseal.model import RunSpec, Stored
-from benchseal.running import resume as claim
+from benchseal.running import resume
 from benchseal.running.plan import Plan
 from benchseal.stored.folder import holding
 
@@ -38,7 +38,7 @@ class Series:
 
 
 @contextmanager
-def claimed_series(
+def new_or_resumed_series(
     plan: Plan, name: str, identity: Mapping[str, object], upgraded: IdentityIn | None = None
 ) -> Iterator[Series]:
     """A new folder, or the one that `--resume` finds. `name` starts its id if the plan has none.
@@ -47,8 +47,8 @@ def claimed_series(
     """
     spec = plan.spec
     if not (series := _to_resume(spec, upgraded or (lambda *_: identity)) if spec.resume else None):
-        series = Series(spec.runs_root / (spec.run_id or claim.new_run_id(name)), plan.seed)
-        claim.check_free(series.path)
+        series = Series(spec.runs_root / (spec.run_id or resume.new_run_id(name)), plan.seed)
+        resume.check_free(series.path)
         storage.save(series.path / _RECORD, SeriesRecord(seed=plan.seed, identity=_as_text(identity)))
     with holding(series.path / ".series.lock"):
         yield series
@@ -60,17 +60,17 @@ def _as_text(identity: Mapping[str, object]) -> dict[str, str]:
 
 def _to_resume(spec: RunSpec, identity: IdentityIn) -> Series | None:
     refusals = []
-    for path, stored in claim.readable(spec, _RECORD, lambda path: storage.load(path, SeriesRecord)).items():
+    for path, stored in resume.readable(spec, _RECORD, lambda path: storage.load(path, SeriesRecord)).items():
         wanted = _as_text(identity(path.parent, stored.identity))
         before = dict.fromkeys(wanted, "None") | stored.identity  # an earlier release knew fewer flags
         seed = stored.seed if spec.seed is None else spec.seed
-        if not (changed := claim.changes({**before, "seed": stored.seed}, {**wanted, "seed": seed})):
+        if not (changed := resume.changes({**before, "seed": stored.seed}, {**wanted, "seed": seed})):
             return Series(path.parent, stored.seed)
         if spec.run_id or stored.identity.keys() & wanted.keys():
-            refusals.append(claim.cannot_resume(path.parent, changed))
+            refusals.append(resume.cannot_resume(path.parent, changed))
     if refusals:
         raise refusals[0]
-    say(claim.NOTHING_TO_RESUME)
+    say(resume.NOTHING_TO_RESUME)
     return None
 
 

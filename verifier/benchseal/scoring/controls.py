@@ -8,7 +8,7 @@ from benchseal.benchmarks.keys import AnswerKey
 from benchseal.benchmarks.locomo.metric import scored_gold
 from benchseal.benchmarks.locomo.presentation import DATE_HINT, OPTIONS_LEAD, REFUSAL, present
 from benchseal.model import Task
-from benchseal.scoring.verdict import Exam, Verdict, verify_task
+from benchseal.scoring.verdict import Selection, Verdict, verify_task
 
 _SHORT_REFUSAL = "Not mentioned"
 
@@ -51,7 +51,7 @@ CONTROLS: dict[str, Callable[[Task, AnswerKey], dict[int, str]]] = {
 }
 
 
-def control_verdicts(exam: Exam, names: Iterable[str] = CONTROLS) -> dict[str, list[Verdict]]:
+def control_verdicts(selection: Selection, names: Iterable[str] = CONTROLS) -> dict[str, list[Verdict]]:
     # Where the presentation is unknown, no options can be assumed.
-    tasks = [(present(key, "harbor" if exam.rules == "harbor" else "open"), key) for key in exam.keys]
-    return {name: [verify_task(exam, key, CONTROLS[name](task, key)) for task, key in tasks] for name in names}
+    tasks = [(present(key, "harbor" if selection.presentation == "harbor" else "open"), key) for key in selection.keys]
+    return {name: [verify_task(selection, key, CONTROLS[name](task, key)) for task, key in tasks] for name in names}

@@ -9,7 +9,7 @@ from benchseal.benchmarks.keys import Category
 from benchseal.errors import UsageError
 from benchseal.scoring.editions import Edition
 from benchseal.scoring.report import JudgeResult, Report, Scores, unmeasured
-from benchseal.scoring.tables import ANSWERABLE, GROUPS, Row, ScoreTable
+from benchseal.scoring.tables import ANSWERABLE, GROUPS, ScoreRow, ScoreTable
 
 MEASURES = ("f1", "judge", "recall", *GROUPS)
 _MOST_ACCEPTED, _MOST_ACCEPTED_OF_A_KIND = 0.1, 0.5
@@ -124,7 +124,7 @@ def _table(side: Named, scores: Scores) -> ScoreTable:
             raise UsageError(f"{side.name} lacks the categories of {task_id}. Rebuild it with `benchseal report`.")
         for index, digit in zip(sorted(task.scores, key=int), task.categories, strict=True):
             if (score := scores.get(task_id, {}).get(index)) is not None:
-                rows.append(Row(task_id, int(index), Category(int(digit)), score))
+                rows.append(ScoreRow(task_id, int(index), Category(int(digit)), score))
     return ScoreTable(tuple(rows))
 
 

@@ -12,13 +12,15 @@ from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.report import AnswerLength, Declined, Errata, Means, Report, Spread, TaskResult
 from benchseal.scoring.tables import ANSWERABLE, GROUPS, ScoreTable
 from benchseal.scoring.uncertainty import ONE_CONVERSATION, interval
-from benchseal.scoring.verdict import Exam, QuestionVerdict, Verdict, scorer_sha256
+from benchseal.scoring.verdict import QuestionVerdict, Selection, Verdict, scorer_sha256
 
 _ADVERSARIAL = Category.ADVERSARIAL.label
 _known_controls: dict[object, dict[str, Means]] = {}
 
 
-def summarize(exam: Exam, verdicts: Sequence[Verdict], subject: str, recipe: Mapping[str, str] | None = None) -> Report:
+def summarize(
+    selection: Selection, verdicts: Sequence[Verdict], subject: str, recipe: Mapping[str, str] | None = None
+) -> Report:
     """`verdicts` has one for each task and trial. `recipe` adds to the signature how the answers were made."""
     by_task: dict[str, list[Verdict]] = defaultdict(list)
     by_trial: dict[int, list[Verdict]] = defaultdict(list)
@@ -27,23 +29,23 @@ def summarize(exam: Exam, verdicts: Sequence[Verdict], subject: str, recipe: Map
         by_trial[verdict.trial].append(verdict)
     complete = all(verdict.status == "measured" for verdict in verdicts)
     marked = [question for verdict in verdicts for question in verdict.questions] if complete else []
-    tasks = {key.task_id: _task_result(key, by_task[key.task_id]) for key in exam.keys}
-    table = ScoreTable.of(exam, {name: task.scores for name, task in tasks.items()} if complete else {})
+    tasks = {key.task_id: _task_result(key, by_task[key.task_id]) for key in selection.keys}
+    table = ScoreTable.of(selection, {name: task.scores for name, task in tasks.items()} if complete else {})
     trials = tuple(means(by_trial[trial]) for trial in sorted(by_trial))
     overall = means(verdicts)
-    partial = any(len(key.golds) < len(exam.dataset.key(key.task_id).golds) for key in exam.keys)
-    pools = exam.dataset.manifest.split
+    partial = any(len(key.golds) < len(selection.dataset.key(key.task_id).golds) for key in selection.keys)
+    pools = selection.dataset.manifest.split
     return Report(
         edition=CURRENT,
-        metric=exam.metric,
-        signature=signature(exam, recipe or {}),
+        metric=selection.metric,
+        signature=signature(selection, recipe or {}),
         subject=subject,
-        dataset=exam.dataset.ref,
-        presentation=exam.rules,
+        dataset=selection.dataset.ref,
+        presentation=selection.presentation,
         declares_held_out=bool(pools and pools.eval),
         complete=complete,
         partial=partial,
-        questions=exam.questions,
+        questions=selection.questions,
         question_micro_mean=overall.question_micro_mean,
         conversation_mean=overall.conversation_mean,
         answerable=table.only(ANSWERABLE).group(),
@@ -52,7 +54,7 @@ def summarize(exam: Exam, verdicts: Sequence[Verdict], subject: str, recipe: Map
             answerable=mean(question.declined for question in marked if question.category != _ADVERSARIAL),
             unanswerable=mean(question.declined for question in marked if question.category == _ADVERSARIAL),
         ),
-        controls=control_means(exam),
+        controls=control_means(selection),
         intervals={
             "question_micro_mean": table.interval(),
             "conversation_mean": interval(table.by_conversation(), equal_weights=True),
@@ -61,17 +63,17 @@ def summarize(exam: Exam, verdicts: Sequence[Verdict], subject: str, recipe: Map
         trials=trials,
         spread=_spread(trials),
         answer_length=_answer_length([question for question in marked if question.category != _ADVERSARIAL]),
-        errata=_errata(exam, table),
-        notes=_coverage(exam, partial) + ((ONE_CONVERSATION,) if len(exam.keys) == 1 else ()),
+        errata=_errata(selection, table),
+        notes=_coverage(selection, partial) + ((ONE_CONVERSATION,) if len(selection.keys) == 1 else ()),
         tasks=tasks,
     )
 
 
-def control_means(exam: Exam) -> dict[str, Means]:
-    """They take most of a report's time and depend on the questions alone, so the last exam's are remembered."""
-    questions = exam.rules, tuple((key.task_id, key.golds) for key in exam.keys)
+def control_means(selection: Selection) -> dict[str, Means]:
+    """They take most of a report's time and depend on the questions alone, so the last selection's are remembered."""
+    questions = selection.presentation, tuple((key.task_id, key.golds) for key in selection.keys)
     if (known := _known_controls.get(questions)) is None:
-        known = {name: means(verdicts) for name, verdicts in control_verdicts(exam).items()}
+        known = {name: means(verdicts) for name, verdicts in control_verdicts(selection).items()}
         _known_controls.clear()
         _known_controls[questions] = known
     return dict(known)
@@ -98,23 +100,23 @@ def means(verdicts: Sequence[Verdict]) -> Means:
     return Means(question_micro_mean=mean(scores), conversation_mean=mean(rewards))
 
 
-def signature(exam: Exam, recipe: Mapping[str, str]) -> str:
+def signature(selection: Selection, recipe: Mapping[str, str]) -> str:
     parts = {
-        "data": f"{exam.dataset.ref.name}@{exam.dataset.ref.sha256[:12]}",
-        "questions": _which_questions(exam),
+        "data": f"{selection.dataset.ref.name}@{selection.dataset.ref.sha256[:12]}",
+        "questions": _which_questions(selection),
         "scorer": f"v1@{scorer_sha256()[:12]}",
-        "presentation": exam.rules,
+        "presentation": selection.presentation,
         **recipe,
     }
     return " | ".join(f"{name}:{' '.join(value.split())}" for name, value in parts.items())
 
 
-def _which_questions(exam: Exam) -> str:
+def _which_questions(selection: Selection) -> str:
     """Their number and, unless they are the whole dataset, a hash of their ids."""
-    if exam.questions == sum(len(key.golds) for key in exam.dataset.keys):
-        return str(exam.questions)
-    ids = sorted(f"{key.task_id}/{gold.index}" for key in exam.keys for gold in key.golds)
-    return f"{exam.questions}@{sha256(' '.join(ids))[:12]}"
+    if selection.questions == sum(len(key.golds) for key in selection.dataset.keys):
+        return str(selection.questions)
+    ids = sorted(f"{key.task_id}/{gold.index}" for key in selection.keys for gold in key.golds)
+    return f"{selection.questions}@{sha256(' '.join(ids))[:12]}"
 
 
 def _task_result(key: AnswerKey, trials: Sequence[Verdict]) -> TaskResult:
@@ -146,8 +148,8 @@ def _answer_length(questions: Sequence[QuestionVerdict]) -> AnswerLength | None:
     )
 
 
-def _errata(exam: Exam, table: ScoreTable) -> Errata | None:
-    sound = table.without(load_errata(exam.dataset) or ())
+def _errata(selection: Selection, table: ScoreTable) -> Errata | None:
+    sound = table.without(load_errata(selection.dataset) or ())
     if len(sound) == len(table):
         return None
     return Errata(
@@ -162,11 +164,11 @@ def _errata(exam: Exam, table: ScoreTable) -> Errata | None:
     )
 
 
-def _coverage(exam: Exam, partial: bool) -> tuple[str, ...]:
-    everything = exam.dataset.keys
+def _coverage(selection: Selection, partial: bool) -> tuple[str, ...]:
+    everything = selection.dataset.keys
     if partial:
         total = sum(len(key.golds) for key in everything)
-        return (f"Partial: {exam.questions:,} of {total:,} questions. Do not compare it with a full score.",)
-    if len(exam.keys) < len(everything):
-        return (f"This covers {len(exam.keys)} of {len(everything)} conversations.",)
+        return (f"Partial: {selection.questions:,} of {total:,} questions. Do not compare it with a full score.",)
+    if len(selection.keys) < len(everything):
+        return (f"This covers {len(selection.keys)} of {len(everything)} conversations.",)
     return ()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from benchseal.benchmarks.keys import Category, sample_id_of
 from benchseal.scoring import uncertainty
 from benchseal.scoring.report import Group
-from benchseal.scoring.verdict import Exam
+from benchseal.scoring.verdict import Selection
 
 ANSWERABLE = "answerable"
 GROUPS = {
@@ -18,7 +18,7 @@ GROUPS = {
 }
 
 
-class Row(NamedTuple):
+class ScoreRow(NamedTuple):
     task_id: str
     number: int  # the question's index
     category: Category
@@ -29,14 +29,14 @@ class Row(NamedTuple):
 class ScoreTable:
     """Where a score is missing there is no mean and no interval."""
 
-    rows: tuple[Row, ...]
+    rows: tuple[ScoreRow, ...]
 
     @classmethod
-    def of(cls, exam: Exam, scores: Mapping[str, Mapping[str, float]]) -> "ScoreTable":
+    def of(cls, selection: Selection, scores: Mapping[str, Mapping[str, float]]) -> "ScoreTable":
         return cls(
             tuple(
-                Row(key.task_id, gold.index, gold.category, scores.get(key.task_id, {}).get(str(gold.index)))
-                for key in exam.keys
+                ScoreRow(key.task_id, gold.index, gold.category, scores.get(key.task_id, {}).get(str(gold.index)))
+                for key in selection.keys
                 for gold in key.golds
             )
         )

@@ -16,16 +16,16 @@ from benchseal.model import Status, Stored, Value
 
 
 @dataclass(frozen=True)
-class Exam:
+class Selection:
     """The questions that a result covers, and the rules that they are marked by."""
 
     dataset: Dataset
     keys: tuple[AnswerKey, ...]
-    rules: metric.Rules
+    presentation: metric.Rules
 
     @property
     def metric(self) -> str:
-        return metric.metric_name(self.dataset.ref.name, self.rules)
+        return metric.metric_name(self.dataset.ref.name, self.presentation)
 
     @property
     def questions(self) -> int:
@@ -60,18 +60,23 @@ class Verdict(Stored):
 
 
 def verify_task(
-    exam: Exam, key: AnswerKey, answers: Mapping[int, str] | None, *, trial: int = 1, reason: str | None = None
+    selection: Selection,
+    key: AnswerKey,
+    answers: Mapping[int, str] | None,
+    *,
+    trial: int = 1,
+    reason: str | None = None,
 ) -> Verdict:
     """Mark every question of the key; a missing answer is an empty one. `None` means that the task is unmeasured."""
-    marked = () if answers is None else tuple(_mark_all(key, answers, exam.rules))
+    marked = () if answers is None else tuple(_mark_all(key, answers, selection.presentation))
     return Verdict(
         task_id=key.task_id,
         trial=trial,
         status="measured" if marked else "unmeasured",
         reason=reason,
         reward=fmean(question.score for question in marked) if marked else None,
-        metric=exam.metric,
-        data_sha256=exam.dataset.ref.sha256,
+        metric=selection.metric,
+        data_sha256=selection.dataset.ref.sha256,
         scorer_sha256=scorer_sha256(),
         answers_sha256=None if answers is None else sha256(answers_json(answers)),
         questions=marked,
@@ -88,11 +93,11 @@ def scorer_sha256() -> str:
     return sha256(Path(metric.__file__).read_text(encoding="utf-8"))
 
 
-def _mark_all(key: AnswerKey, answers: Mapping[int, str], rules: metric.Rules) -> list[QuestionVerdict]:
+def _mark_all(key: AnswerKey, answers: Mapping[int, str], presentation: metric.Rules) -> list[QuestionVerdict]:
     verdicts = []
     for gold in key.golds:
         answer = answers.get(gold.index, "")
-        mark = metric.mark(key, gold, answer, rules)
+        mark = metric.mark(key, gold, answer, presentation)
         verdicts.append(
             QuestionVerdict(
                 index=gold.index,

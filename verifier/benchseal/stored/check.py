@@ -7,7 +7,7 @@ from benchseal.base import storage
 from benchseal.errors import BenchsealError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Exam, Verdict, verify_task
+from benchseal.scoring.verdict import Selection, Verdict, verify_task
 from benchseal.stored.figures import Checked, changed_figures, check_report
 from benchseal.stored.folder import RunFolder, stored_verdicts
 from benchseal.stored.lost_calls import lost_calls
@@ -16,14 +16,14 @@ from benchseal.stored.reports import build_report
 _MOST_SHOWN = 5
 
 
-def verify_run(folder: RunFolder, exam: Exam) -> tuple[list[Verdict], Report]:
-    stored = stored_verdicts(folder, exam)
+def verify_run(folder: RunFolder, selection: Selection) -> tuple[list[Verdict], Report]:
+    stored = stored_verdicts(folder, selection)
     fresh = [
-        verify_task(exam, key, at.answers() if at.is_measured() else None, trial=at.trial, reason=verdict.reason)
-        for (key, at), verdict in zip(folder.attempts(exam), stored, strict=True)
+        verify_task(selection, key, at.answers() if at.is_measured() else None, trial=at.trial, reason=verdict.reason)
+        for (key, at), verdict in zip(folder.attempts(selection), stored, strict=True)
     ]
-    report = build_report(folder, exam, fresh)
-    checked = _check_report(folder, exam, fresh, report)
+    report = build_report(folder, selection, fresh)
+    checked = _check_report(folder, selection, fresh, report)
     if changes := [*lost_calls(folder, report), *_changed_attempts(folder, stored, fresh), *checked.changes]:
         more = f" And {len(changes) - _MOST_SHOWN} more." if len(changes) > _MOST_SHOWN else ""
         listed = " ".join(changes[:_MOST_SHOWN]) + more
@@ -43,9 +43,9 @@ def _changed_attempts(folder: RunFolder, stored: Sequence[Verdict], fresh: Seque
             yield from (f"In {place}/verdict.json, {change}" for change in changes)
 
 
-def _check_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict], report: Report) -> Checked:
+def _check_report(folder: RunFolder, selection: Selection, verdicts: Sequence[Verdict], report: Report) -> Checked:
     """A run that is in progress, or was killed, has a report that is behind its attempts."""
     if not (folder.path / "report.json").exists() or folder.status().state == "running":
         return Checked()
     stated = storage.load(folder.path / "report.json", Report).model_dump(mode="json", exclude_unset=True)
-    return check_report(stated, report, partial(build_report, folder, exam, verdicts))
+    return check_report(stated, report, partial(build_report, folder, selection, verdicts))

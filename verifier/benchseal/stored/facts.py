@@ -17,7 +17,7 @@ from benchseal.scoring.failures import Made, count_failures
 from benchseal.scoring.report import Failures, MemoryFigures, Prompt, RunFacts, SeenRequest
 from benchseal.scoring.retrieval import Retrieval, evidence_ranks, measure_retrieval
 from benchseal.scoring.summary import mean
-from benchseal.scoring.verdict import Exam
+from benchseal.scoring.verdict import Selection
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunRecord
 
 MOCK_NOTE = "The mock backend gave one fixed reply to every call. This checks the plumbing and measures nothing."
@@ -70,8 +70,8 @@ def recipe(record: RunRecord) -> dict[str, str]:
     return {name: value for name, value in parts.items() if value}
 
 
-def gather_facts(folder: RunFolder, exam: Exam, edition: int) -> Facts:
-    record, attempts = folder.record, list(folder.attempts(exam))
+def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts:
+    record, attempts = folder.record, list(folder.attempts(selection))
     by_phase: dict[str, Usage] = defaultdict(Usage)
     problems: Counter[str] = Counter()
     measured = []

@@ -32,7 +32,7 @@ from benchseal.model import (
     Value,
 )
 from benchseal.scoring.report import RoundPoint
-from benchseal.scoring.verdict import Exam, Verdict, answers_json, verify_task
+from benchseal.scoring.verdict import Selection, Verdict, answers_json, verify_task
 
 
 class HarnessRecord(Value):
@@ -174,10 +174,10 @@ class RunFolder:
     def set_status(self, status: RunStatus) -> None:
         storage.save(self.path / "status.json", status)
 
-    def exam(self, dataset_reference: str | None = None) -> Exam:
+    def selection(self, dataset_reference: str | None = None) -> Selection:
         dataset = reopen_dataset(self.record.dataset, dataset_reference)
         ids = [f"{task_id}/{index}" for task_id, indexes in self.record.questions.items() for index in indexes]
-        return Exam(dataset, dataset.select(questions=ids), self.record.presentation)
+        return Selection(dataset, dataset.select(questions=ids), self.record.presentation)
 
     def harness(self) -> Harness:
         """The harness as it ran, from the run's own copy."""
@@ -195,10 +195,10 @@ class RunFolder:
     def attempt_folder(self, task_id: str, trial: int) -> AttemptFolder:
         return AttemptFolder(self.path / "attempts" / sample_id_of(task_id) / str(trial), task_id, trial)
 
-    def attempts(self, exam: Exam) -> Iterator[tuple[AnswerKey, AttemptFolder]]:
+    def attempts(self, selection: Selection) -> Iterator[tuple[AnswerKey, AttemptFolder]]:
         """One for each trial of each task, whether or not it has run."""
         for trial in range(1, self.record.trials + 1):
-            for key in exam.keys:
+            for key in selection.keys:
                 yield key, self.attempt_folder(key.task_id, trial)
 
 
@@ -216,9 +216,9 @@ def holding(path: Path) -> Iterator[None]:
         yield
 
 
-def stored_verdicts(folder: RunFolder, exam: Exam) -> list[Verdict]:
+def stored_verdicts(folder: RunFolder, selection: Selection) -> list[Verdict]:
     not_run = folder.status().reason or "The run did not get to it."
     return [
-        at.verdict() if at.attempt() else verify_task(exam, key, None, trial=at.trial, reason=not_run)
-        for key, at in folder.attempts(exam)
+        at.verdict() if at.attempt() else verify_task(selection, key, None, trial=at.trial, reason=not_run)
+        for key, at in folder.attempts(selection)
     ]

@@ -20,16 +20,18 @@ from benchseal.reporting.sections import detail_blocks, summary_blocks
 from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.report import Report
 from benchseal.scoring.summary import control_means, summarize
-from benchseal.scoring.verdict import Exam, Verdict
+from benchseal.scoring.verdict import Selection, Verdict
 from benchseal.stored.facts import gather_facts, recipe, subject
 from benchseal.stored.folder import RunFolder, locked, stored_verdicts
 from benchseal.stored.lost_calls import lost_calls, remember_lost_calls
 
 
-def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict], edition: int = CURRENT) -> Report:
+def build_report(
+    folder: RunFolder, selection: Selection, verdicts: Sequence[Verdict], edition: int = CURRENT
+) -> Report:
     record = folder.record
-    report = summarize(exam, verdicts, subject(record), recipe(record))
-    facts = gather_facts(folder, exam, edition)
+    report = summarize(selection, verdicts, subject(record), recipe(record))
+    facts = gather_facts(folder, selection, edition)
     ranks = facts.evidence_ranks if report.complete and facts.retrieval else {}
     report = report.model_copy(
         update={
@@ -51,48 +53,50 @@ def build_report(folder: RunFolder, exam: Exam, verdicts: Sequence[Verdict], edi
             },
         }
     )
-    report = with_stored_judges(report, folder.path, exam, verdicts)
+    report = with_stored_judges(report, folder.path, selection, verdicts)
     return report.model_copy(update={"notes": lost_calls(folder, report) + report.notes})
 
 
-def with_stored_judges(report: Report, home: Path, exam: Exam, verdicts: Sequence[Verdict]) -> Report:
-    return with_judges(report, exam, verdicts, [(judge, at.usage()) for judge, at in read_judges(home)])
+def with_stored_judges(report: Report, home: Path, selection: Selection, verdicts: Sequence[Verdict]) -> Report:
+    return with_judges(report, selection, verdicts, [(judge, at.usage()) for judge, at in read_judges(home)])
 
 
-def work_ahead(exam: Exam) -> None:
+def work_ahead(selection: Selection) -> None:
     """Do the part of a report that needs no answers, so that a run can do it while it waits for its model."""
     from benchseal.reporting.html.page import compile_templates
 
-    control_means(exam)
+    control_means(selection)
     compile_templates()
     for module in ("benchseal.stored.pages", "benchseal.reporting.terminal"):
         import_module(module)
 
 
-def write_reports(folder: RunFolder, exam: Exam) -> Report:
-    verdicts = stored_verdicts(folder, exam)
-    report = build_report(folder, exam, verdicts)
+def write_reports(folder: RunFolder, selection: Selection) -> Report:
+    verdicts = stored_verdicts(folder, selection)
+    report = build_report(folder, selection, verdicts)
     remember_lost_calls(folder, report)
-    save_reports(folder.path, report, list(summary_blocks(report)), exam, verdicts)
+    save_reports(folder.path, report, list(summary_blocks(report)), selection, verdicts)
     return report
 
 
-def save_reports(home: Path, report: Report, summary: Sequence[Block], exam: Exam, verdicts: Sequence[Verdict]) -> None:
+def save_reports(
+    home: Path, report: Report, summary: Sequence[Block], selection: Selection, verdicts: Sequence[Verdict]
+) -> None:
     from benchseal.stored.pages import write_result_page  # `verify` writes no page, and should not load one
 
     storage.save(home / "report.json", report)
     storage.write(home / "report.md", to_markdown([*summary, *detail_blocks(report)]))
-    write_result_page(home, report, summary, exam, verdicts)
+    write_result_page(home, report, summary, selection, verdicts)
 
 
 def refresh_reports(folder: RunFolder, dataset: str | None = None) -> Report:
     """Write a run's reports anew, unless its folder is read-only. A run that is in progress is left alone."""
-    exam = folder.exam(dataset)
+    selection = folder.selection(dataset)
     if not os.access(folder.path, os.W_OK):
         say(f"{folder.path} is read-only, so its files stay as they are.")
-        return build_report(folder, exam, stored_verdicts(folder, exam))
+        return build_report(folder, selection, stored_verdicts(folder, selection))
     with locked(folder):
-        return write_reports(folder, exam)
+        return write_reports(folder, selection)
 
 
 class _Printed(Report):
@@ -114,5 +118,5 @@ def read_report(path: Path, dataset: str | None) -> Report:
         return storage.parse(text.encode(errors="replace"), _Printed, str(file))
 
     folder = RunFolder.open(path)
-    exam = folder.exam(dataset)
-    return build_report(folder, exam, stored_verdicts(folder, exam))
+    selection = folder.selection(dataset)
+    return build_report(folder, selection, stored_verdicts(folder, selection))

@@ -26,16 +26,16 @@ class Mark:
     rule: str
 
 
-def metric_name(dataset: str, rules: Rules) -> str:
-    return f"{dataset}.{rules}.question_micro_mean.v1"
+def metric_name(dataset: str, presentation: Rules) -> str:
+    return f"{dataset}.{presentation}.question_micro_mean.v1"
 
 
-def mark(key: AnswerKey, gold: Gold, answer: str, rules: Rules) -> Mark:
+def mark(key: AnswerKey, gold: Gold, answer: str, presentation: Rules) -> Mark:
     if not gold.answerable:
-        declined = declines(chosen_option(key, gold, answer) if rules == "harbor" else answer)
+        declined = declines(chosen_option(key, gold, answer) if presentation == "harbor" else answer)
         return Mark(float(declined), declined, "1 for declining, else 0")
     declined = declines(answer)
-    if declined and rules == "open":
+    if declined and presentation == "open":
         return Mark(0.0, declined, "0 for declining an answerable question")
     if gold.category is Category.MULTI_HOP:
         return Mark(f1_by_parts(answer, gold.answer), declined, "mean of each gold part's best F1")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from benchseal.base.console import progress
 from benchseal.base.textfiles import as_text
-from benchseal.commands.board.ranking import Board, Entry, Unranked, build_board
-from benchseal.commands.verify import Reading, verify
+from benchseal.commands.board.ranking import Board, Submission, Unranked, build_board
+from benchseal.commands.verify import ImportOptions, verify
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.imported.reading.sources import entries, is_run
 
@@ -16,7 +16,7 @@ def make_board(folder: Path, dataset: str | None, output: Path) -> Board:
     paths = [folder] if is_run(folder) else [path for path in entries(folder) if path.resolve() != output.resolve()]
     if not paths:
         raise UsageError(f"{folder} holds no bundles, runs or result files. Put some there.")
-    found: list[Entry] = []
+    found: list[Submission] = []
     unreadable = []
     with progress("Verifying", len(paths)) as advance:
         for done, path in enumerate(paths):
@@ -32,13 +32,13 @@ def make_board(folder: Path, dataset: str | None, output: Path) -> Board:
     return build_board(found, unreadable)
 
 
-def _entries_at(path: Path, dataset: str | None) -> list[Entry]:
-    results = verify([path], Reading(dataset=dataset))
+def _entries_at(path: Path, dataset: str | None) -> list[Submission]:
+    results = verify([path], ImportOptions(dataset=dataset))
     name = as_text(path.name)
     return [
-        Entry(
+        Submission(
             name=name if len(results) == 1 else f"{name}/{result.report.subject}",
-            exam=result.exam,
+            selection=result.selection,
             report=result.report,
             findings=result.findings,
         )

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from benchseal.bundles.manifest import BundleReport, Level
-from benchseal.imported.report import Finding, ForeignReport
+from benchseal.imported.report import Finding, ImportedReport
 from benchseal.model import Stored, Value
 from benchseal.scoring.report import Failures, Means, Report
 from benchseal.scoring.summary import control_means
 from benchseal.scoring.uncertainty import Interval
-from benchseal.scoring.verdict import Exam
+from benchseal.scoring.verdict import Selection
 
 Figure = Literal["question_micro_mean", "answerable"]
 
@@ -33,7 +33,7 @@ class Standing(Value):
     signature: str | None = None
 
 
-class Ranking(Value):
+class BoardTable(Value):
     dataset: str
     declares_held_out: bool
     held_out_split: bool  # every entry is a run on that pool
@@ -50,14 +50,14 @@ class Unranked(Value):
 
 
 class Board(Stored):
-    rankings: tuple[Ranking, ...]
+    rankings: tuple[BoardTable, ...]
     unranked: tuple[Unranked, ...]
 
 
 @dataclass(frozen=True)
-class Entry:
+class Submission:
     name: str
-    exam: Exam
+    selection: Selection
     report: Report
     findings: tuple[Finding, ...]
 
@@ -66,18 +66,18 @@ class Entry:
         return "question_micro_mean" if self.report.complete else "answerable"
 
     @property
-    def ranked_exam(self) -> Exam:
+    def ranked_selection(self) -> Selection:
         if self.report.complete:
-            return self.exam
-        keys = (replace(key, golds=tuple(gold for gold in key.golds if gold.answerable)) for key in self.exam.keys)
-        return replace(self.exam, keys=tuple(key for key in keys if key.golds))
+            return self.selection
+        keys = (replace(key, golds=tuple(gold for gold in key.golds if gold.answerable)) for key in self.selection.keys)
+        return replace(self.selection, keys=tuple(key for key in keys if key.golds))
 
     @property
     def why_unranked(self) -> str | None:
         report = self.report
         if isinstance(report, BundleReport) and report.changes:
             return f"It was changed. {' '.join(report.changes[:3])}"
-        if not isinstance(report, ForeignReport):
+        if not isinstance(report, ImportedReport):
             return None if report.complete else "Some of its tasks are unmeasured."
         if report.coverage is None:
             return report.unscored
@@ -88,14 +88,14 @@ class Entry:
         return None
 
 
-def build_board(entries: Sequence[Entry], unreadable: Sequence[Unranked]) -> Board:
-    alike: dict[object, list[Entry]] = defaultdict(list)
+def build_board(entries: Sequence[Submission], unreadable: Sequence[Unranked]) -> Board:
+    alike: dict[object, list[Submission]] = defaultdict(list)
     unranked = list(unreadable)
     for entry in entries:
         if reason := entry.why_unranked:
             unranked.append(Unranked(name=entry.name, reason=reason))
         else:
-            asked = frozenset((key.task_id, gold.index) for key in entry.ranked_exam.keys for gold in key.golds)
+            asked = frozenset((key.task_id, gold.index) for key in entry.ranked_selection.keys for gold in key.golds)
             alike[entry.report.dataset.sha256, entry.report.metric, entry.ranked_by, asked].append(entry)
     return Board(
         rankings=tuple(sorted(map(_ranking, alike.values()), key=lambda ranking: (-ranking.questions, ranking.metric))),
@@ -103,24 +103,24 @@ def build_board(entries: Sequence[Entry], unreadable: Sequence[Unranked]) -> Boa
     )
 
 
-def _ranking(entries: list[Entry]) -> Ranking:
-    first, exam = entries[0], entries[0].ranked_exam
+def _ranking(entries: list[Submission]) -> BoardTable:
+    first, selection = entries[0], entries[0].ranked_selection
     results = [_standing(entry) for entry in entries]
     ranked = [row.model_copy(update={"rank": 1 + sum(r.score > row.score for r in results)}) for row in results]
-    controls = [_control(name, scores, first.ranked_by) for name, scores in control_means(exam).items()]
-    return Ranking(
+    controls = [_control(name, scores, first.ranked_by) for name, scores in control_means(selection).items()]
+    return BoardTable(
         dataset=first.report.dataset.title,
         declares_held_out=first.report.declares_held_out,
         held_out_split=all(entry.report.held_out_split for entry in entries),
-        metric=exam.metric,
+        metric=selection.metric,
         ranked_by=first.ranked_by,
-        questions=exam.questions,
-        conversations=tuple(key.sample_id for key in exam.keys),
+        questions=selection.questions,
+        conversations=tuple(key.sample_id for key in selection.keys),
         rows=tuple(sorted([*controls, *ranked], key=lambda row: -row.score)),
     )
 
 
-def _standing(entry: Entry) -> Standing:
+def _standing(entry: Submission) -> Standing:
     report = entry.report
     return Standing(
         name=entry.name,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from benchseal.base.words import count, dollars, score
 from benchseal.bundles.text import LEVELS
-from benchseal.commands.board.ranking import Board, Ranking, Standing
+from benchseal.commands.board.ranking import Board, BoardTable, Standing
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.failures import failed_cell, failure_summary
 from benchseal.reporting.figures import span
@@ -39,7 +39,7 @@ def finding_blocks(board: Board) -> Iterator[Block]:
             yield Verbatim("\n".join(finding.evidence))
 
 
-def _ranking(ranking: Ranking) -> Iterator[Block]:
+def _ranking(ranking: BoardTable) -> Iterator[Block]:
     if ranking.ranked_by == "answerable":
         yield Heading(f"{ranking.dataset}: F1 over the {ranking.questions:,} answerable questions alone")
         yield Paragraph("These leave out adversarial questions, so they have neither of the two overall means.")

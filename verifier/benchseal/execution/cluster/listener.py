@@ -17,7 +17,7 @@ ADDRESS_VARIABLE = "BENCHSEAL_DRIVER_ADDRESS"
 _SECONDS_FOR_TOKEN = 30
 
 
-class Switchboard:
+class Listener:
     def __init__(self) -> None:
         self.host, self.port = "", 0
         self._expected: dict[bytes, asyncio.Future[Wire]] = {}
@@ -46,21 +46,21 @@ class Switchboard:
 
 
 @asynccontextmanager
-async def open_switchboard(address: str, tls: ssl.SSLContext | None) -> AsyncIterator[Switchboard]:
+async def open_listener(address: str, tls: ssl.SSLContext | None) -> AsyncIterator[Listener]:
     """`address` is HOST or HOST:PORT."""
-    board = Switchboard()
+    listener = Listener()
     try:
         place = urlsplit(f"//{address}")
         if not place.hostname:
             raise ValueError("it names no host")
-        server = await asyncio.start_server(board.answer, place.hostname, place.port or 0, ssl=tls, backlog=1024)
+        server = await asyncio.start_server(listener.answer, place.hostname, place.port or 0, ssl=tls, backlog=1024)
     except (OSError, ValueError) as error:
         raise UsageError(
             f"The driver cannot listen at {address} ({error}). Set {ADDRESS_VARIABLE} to HOST:PORT of this machine."
         ) from None
-    board.host, board.port = server.sockets[0].getsockname()[:2]
+    listener.host, listener.port = server.sockets[0].getsockname()[:2]
     try:
-        yield board
+        yield listener
     finally:
         server.close()
 

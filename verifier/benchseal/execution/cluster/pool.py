@@ -13,7 +13,7 @@ from benchseal import limits
 from benchseal.base import console
 from benchseal.base.concurrency import to_the_end
 from benchseal.execution.cluster import worker
-from benchseal.execution.cluster.listener import ADDRESS_VARIABLE, Switchboard
+from benchseal.execution.cluster.listener import ADDRESS_VARIABLE, Listener
 from benchseal.execution.cluster.messages import Assignment, Ready, Ticket, receive_value
 from benchseal.execution.cluster.survey import obstacles_of, present_workers
 from benchseal.execution.sandboxes.protocol import SandboxError
@@ -33,9 +33,9 @@ class Member:
     gone: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-class Crew:
-    def __init__(self, client: Client, board: Switchboard, work: Assignment) -> None:
-        self._client, self._board, self._work = client, board, work
+class WorkerPool:
+    def __init__(self, client: Client, listener: Listener, work: Assignment) -> None:
+        self._client, self._board, self._work = client, listener, work
         self._members: list[Member] = []
         self._keepers: dict[str, asyncio.Task[None]] = {}
         self._changed = asyncio.Condition()

@@ -16,10 +16,10 @@ from benchseal import limits
 from benchseal.base import console
 from benchseal.base.concurrency import first_of, to_the_end
 from benchseal.execution.cluster import worker
-from benchseal.execution.cluster.listener import Switchboard, open_switchboard, own_address
+from benchseal.execution.cluster.listener import Listener, open_listener, own_address
 from benchseal.execution.cluster.local import local_cluster
 from benchseal.execution.cluster.messages import Assignment, Ending, Orders, receive_value
-from benchseal.execution.cluster.pool import Crew, Member
+from benchseal.execution.cluster.pool import Member, WorkerPool
 from benchseal.execution.cluster.survey import connected
 from benchseal.execution.sandboxes.folders import StateError
 from benchseal.execution.sandboxes.protocol import GATEWAY, OUTPUT_FILES, Launch, Limits, Outcome, SandboxError
@@ -42,21 +42,21 @@ async def open_cluster(address: str, work: Assignment) -> AsyncIterator["Cluster
             client, work = await resources.enter_async_context(connected(address)), replace(work, private=())
             here = own_address(address)
         tls = client.security.get_listen_args("client")["ssl_context"] if address.startswith("tls://") else None
-        board = await resources.enter_async_context(open_switchboard(here, tls))
-        crew = Crew(client, board, work)
-        following = asyncio.ensure_future(crew.follow())
+        listener = await resources.enter_async_context(open_listener(here, tls))
+        pool = WorkerPool(client, listener, work)
+        following = asyncio.ensure_future(pool.follow())
         resources.push_async_callback(lambda: to_the_end(asyncio.wait([following])))
         resources.callback(following.cancel)
-        async with crew.slot():  # the first worker that is ready says which image there is
-            cluster = Cluster(client, board, crew, work.caps, work.sandbox, crew.image)
+        async with pool.slot():  # the first worker that is ready says which image there is
+            cluster = Cluster(client, listener, pool, work.caps, work.sandbox, pool.image)
         yield cluster
 
 
 @dataclass(frozen=True)
 class Cluster:
     client: Client
-    board: Switchboard
-    crew: Crew
+    listener: Listener
+    pool: WorkerPool
     caps: Limits
     name: SandboxName
     image: str | None
@@ -64,7 +64,7 @@ class Cluster:
     async def run(self, launch: Launch) -> Outcome:
         errand = _Errand(launch, self.caps)
         for _ in range(_TRIES):
-            async with self.crew.slot() as member:
+            async with self.pool.slot() as member:
                 try:
                     return await self._run_on(member, errand)
                 except WireError as error:
@@ -77,7 +77,7 @@ class Cluster:
         raise SandboxError(f"{loss} The command has now lost {_TRIES} workers. Look at their logs and their memory.")
 
     async def _run_on(self, member: Member, errand: "_Errand") -> Outcome:
-        with self.board.expecting() as (ticket, call):
+        with self.listener.expecting() as (ticket, call):
             try:
                 task = self.client.submit(worker.benchseal_launch, ticket, member.run, workers=[member.address])
             except Exception as error:  # Dask has no one class for these

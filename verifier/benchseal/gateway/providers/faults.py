@@ -46,7 +46,7 @@ _SIGNS = (_SPENT, _BAD_KEY, _NO_SUCH_MODEL, _ACCOUNT, _SERVER_FLAG, _NO_TOOLS, _
 
 
 @dataclass(frozen=True)
-class Passing:
+class Retryable:
     """Worth another try."""
 
     cause: str
@@ -74,7 +74,7 @@ class Refusal:
     objection: str | None = None
 
 
-Fault = Passing | Fatal | Refusal
+Fault = Retryable | Fatal | Refusal
 
 
 def find_fault(call: Call, status: int, headers: Mapping[str, str], body: Any, raw: str) -> Fault | None:
@@ -88,13 +88,13 @@ def find_fault(call: Call, status: int, headers: Mapping[str, str], body: Any, r
     message = " ".join(str(error.get("message") or error if isinstance(error, dict) else error or raw).split())[:400]
     cause, said, wait = f"HTTP {status}: {message}", _own_words(str(error or raw), call.body), hinted_wait(headers)
     if error and _MALFORMED_CALL.search(said):
-        return Passing(cause, by_model=True)
+        return Retryable(cause, by_model=True)
     if fatal := _fatal(status, said, wait):
         return Fatal(f"{fatal} ({cause})")
     too_long = status < 500 and (status == 413 or _TOO_LONG.search(said))
     lacks_flag = status == 500 and "tool" in said and _SERVER_FLAG.search(said)  # llama.cpp without --jinja
     if (status in (402, 408, 409, 429) or status >= 500) and not (too_long or lacks_flag):
-        return Passing(cause, wait, rate_limited=status in (429, 529), busy=status in (429, 503, 529))
+        return Retryable(cause, wait, rate_limited=status in (429, 529), busy=status in (429, 503, 529))
     problem: Problem = "too_long" if too_long else "filtered" if _FILTERED.search(said) else "rejected"
     advice = objection_in(status, message, problem, call.body)
     if advice or not error or (problem == "rejected" and not _INVALID.search(said)):
@@ -133,7 +133,7 @@ def hinted_wait(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-def pause(fault: Passing, tries: int, longest: float = 30.0) -> float:
+def pause(fault: Retryable, tries: int, longest: float = 30.0) -> float:
     """Never sooner than the provider asked, and spread out so that waiting calls do not return together."""
     backoff = min(0.1 * 2.0 ** min(tries - 1, 20), longest) * random.uniform(0.5, 1)
     return max(backoff, (fault.wait or 0) * random.uniform(1, 1.25))

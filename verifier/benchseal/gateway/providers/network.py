@@ -10,7 +10,7 @@ from yarl import URL
 
 from benchseal import limits
 from benchseal.gateway.deadlines import Deadlines
-from benchseal.gateway.providers.faults import Passing
+from benchseal.gateway.providers.faults import Retryable
 
 _CONNECTING = aiohttp.ClientTimeout(sock_connect=10)
 _SHORTEST_SECRET = 6  # local servers take placeholders such as "none", which are ordinary words
@@ -23,7 +23,7 @@ class Response:
     content: bytes
 
 
-class GivenUp(Passing):
+class GivenUp(Retryable):
     """The reply took too long or grew too large. The provider may bill it all the same."""
 
 
@@ -34,7 +34,7 @@ class Network:
 
     async def exchange(
         self, method: str, url: URL, headers: Mapping[str, str], body: bytes, secret: str
-    ) -> Response | Passing:
+    ) -> Response | Retryable:
         """Redirects are not followed: they would carry the secret to a host that the user did not name."""
         self._session = self._session or aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0), timeout=_CONNECTING, cookie_jar=aiohttp.DummyCookieJar()
@@ -58,11 +58,11 @@ class Network:
                     if len(received) > most:
                         return GivenUp(f"a reply of over {limits.in_words(most)}")
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
-            return Passing(f"no connection: {getattr(error, 'strerror', None) or 'timed out'}", unreachable=True)
+            return Retryable(f"no connection: {getattr(error, 'strerror', None) or 'timed out'}", unreachable=True)
         except TimeoutError:
             return GivenUp(f"no reply within {self._deadlines.seconds:g} s; raise --call-timeout if it is only slow")
         except (aiohttp.ClientError, OSError) as error:
-            return Passing(f"the connection broke: {type(error).__name__}")
+            return Retryable(f"the connection broke: {type(error).__name__}")
         content = bytes(received)
         if len(secret) >= _SHORTEST_SECRET:
             content = content.replace(secret.encode(), b"[key]")

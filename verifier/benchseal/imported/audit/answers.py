@@ -11,7 +11,7 @@ from benchseal.benchmarks.locomo.metric import scored_gold
 from benchseal.datasets.errata import load_errata
 from benchseal.imported.questions import Slot, plain, words
 from benchseal.imported.report import Finding, finding, quote
-from benchseal.scoring.verdict import Exam, Verdict
+from benchseal.scoring.verdict import Selection, Verdict
 
 _FEWEST_CASES = 5
 _LONG_GOLD_WORDS = 6
@@ -41,8 +41,10 @@ class Given:
         return f"{self.slot.id}: {quote(self.answer)}"
 
 
-def audit_answers(exam: Exam, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
-    slots = {(key.task_id, gold.index): Slot(key, gold) for key in exam.keys for gold in key.golds if gold.answerable}
+def audit_answers(selection: Selection, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
+    slots = {
+        (key.task_id, gold.index): Slot(key, gold) for key in selection.keys for gold in key.golds if gold.answerable
+    }
     # A question counts once, by its best trial.
     best: dict[Slot, Given] = {}
     for verdict in verdicts:
@@ -50,7 +52,7 @@ def audit_answers(exam: Exam, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
             slot = slots.get((verdict.task_id, question.index))
             if slot and (slot not in best or question.score > best[slot].score):
                 best[slot] = Given(slot, question.answer, question.score)
-    yield from _gold_matches(list(best.values()), load_errata(exam.dataset) or ())
+    yield from _gold_matches(list(best.values()), load_errata(selection.dataset) or ())
     yield from _comma_stuffing([given for given in best.values() if given.slot.gold.category is Category.MULTI_HOP])
 
 

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 from benchseal.errors import UsageError
 from benchseal.imported.audit.summaries import rounds_to
-from benchseal.imported.report import Claimed, Finding, ForeignReport, finding
+from benchseal.imported.report import Claimed, Finding, ImportedReport, finding
 from benchseal.scoring.report import Report
 
 _CLAIM = re.compile(r"\s*([0-9]{0,3}[.,]?[0-9]{1,20})\s*(%?)\s*")
@@ -43,6 +43,6 @@ def _figures(report: Report, claimed: Claimed) -> dict[str, float]:
         "the mean of the file's own F1 scores": claimed.stored_f1,
     }
     figures |= {f"the accuracy by the judge {judge.name}": judge.accuracy for judge in report.judges}
-    if isinstance(report, ForeignReport) and report.coverage and not report.complete:
+    if isinstance(report, ImportedReport) and report.coverage and not report.complete:
         figures[f"the mean over the file's {report.questions:,} aligned rows"] = report.coverage.own_rows.mean
     return {name: value for name, value in figures.items() if value is not None}

@@ -11,7 +11,7 @@ from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.dataset import Dataset
 from benchseal.errors import UsageError
 from benchseal.model import Presentation
-from benchseal.scoring.verdict import Exam, Verdict, verify_task
+from benchseal.scoring.verdict import Selection, Verdict, verify_task
 
 _INDEX = re.compile(r"\s*([0-9]{1,9})\s*")
 
@@ -57,8 +57,8 @@ def read_answers(path: Path, document: Any, key: AnswerKey) -> AnswersFile:
 
 def mark_answers(
     files: Sequence[AnswersFile], dataset: Dataset, presentation: Presentation
-) -> tuple[Exam, list[Verdict]]:
+) -> tuple[Selection, list[Verdict]]:
     by_task = {file.key.task_id: file for file in files}
-    exam = Exam(dataset, dataset.select(list(by_task)), presentation)
-    marked = ((key, by_task[key.task_id]) for key in exam.keys)
-    return exam, [verify_task(exam, key, file.answers, reason=file.remark) for key, file in marked]
+    selection = Selection(dataset, dataset.select(list(by_task)), presentation)
+    marked = ((key, by_task[key.task_id]) for key in selection.keys)
+    return selection, [verify_task(selection, key, file.answers, reason=file.remark) for key, file in marked]

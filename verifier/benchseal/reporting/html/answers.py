@@ -10,12 +10,12 @@ from benchseal.judging.judge import Judgement, Place
 from benchseal.model import QuestionTrace
 from benchseal.scoring.report import Report
 from benchseal.scoring.retrieval import evidence_ranks
-from benchseal.scoring.verdict import Exam, QuestionVerdict, Verdict
+from benchseal.scoring.verdict import QuestionVerdict, Selection, Verdict
 
 _ENOUGH_F1 = 0.5
 
 
-class Outcome(Enum):
+class Diagnosis(Enum):
     RIGHT = "right"
     MISSED = "evidence not retrieved"
     MISREAD = "retrieved but misread"
@@ -25,7 +25,7 @@ class Outcome(Enum):
 
 
 @dataclass(frozen=True)
-class Sheet:
+class AnswerSet:
     """One trial of one result. The mappings are by task id and question index, and by judge."""
 
     name: str
@@ -35,10 +35,10 @@ class Sheet:
     judgements: Mapping[str, Mapping[Place, Judgement]] = field(default_factory=dict)
 
 
-class Line(NamedTuple):
+class ShownAnswer(NamedTuple):
     """What a sheet holds for one question."""
 
-    outcome: Outcome
+    outcome: Diagnosis
     marked: QuestionVerdict | None = None
     retrieved: Sequence[str] | None = None
     ranks: Sequence[int | None] | None = None  # of each evidence turn; None where retrieval is unknown
@@ -47,19 +47,19 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Marking:
-    """Sheets for the same exam, and for each a line for every question, in the exam's order."""
+class AnswerSets:
+    """Sheets for the same selection, and for each a line for every question, in the selection's order."""
 
-    exam: Exam
-    sheets: Sequence[Sheet]
-    lines: Sequence[Sequence[Line]]
+    selection: Selection
+    sheets: Sequence[AnswerSet]
+    lines: Sequence[Sequence[ShownAnswer]]
     basis: str  # what counts as right, in words
 
 
-def mark_sheets(exam: Exam, sheets: Sequence[Sheet], reports: Sequence[Report]) -> Marking:
+def diagnose(selection: Selection, sheets: Sequence[AnswerSet], reports: Sequence[Report]) -> AnswerSets:
     judge = _deciding_judge(reports)
     basis = f"Right means that {judge} accepts it." if judge else f"Right means a score of {_ENOUGH_F1} or more."
-    return Marking(exam, sheets, [list(_lines(exam, sheet, judge)) for sheet in sheets], basis)
+    return AnswerSets(selection, sheets, [list(_lines(selection, sheet, judge)) for sheet in sheets], basis)
 
 
 def _deciding_judge(reports: Sequence[Report]) -> str | None:
@@ -68,23 +68,23 @@ def _deciding_judge(reports: Sequence[Report]) -> str | None:
     return next((name for name in names[0] if all(name in others for others in names)), None)
 
 
-def _lines(exam: Exam, sheet: Sheet, judge: str | None) -> Iterator[Line]:
+def _lines(selection: Selection, sheet: AnswerSet, judge: str | None) -> Iterator[ShownAnswer]:
     verdicts = {verdict.task_id: verdict for verdict in sheet.verdicts}
-    for key in exam.keys:
+    for key in selection.keys:
         verdict, session_of = verdicts[key.task_id], _sessions(key)
         marks = {marked.index: marked for marked in verdict.questions}
         retrieved, traces = sheet.retrieved.get(key.task_id, {}), sheet.traces.get(key.task_id, {})
         for gold in key.golds:
             if (marked := marks.get(gold.index)) is None:
-                yield Line(Outcome.UNMEASURED)
+                yield ShownAnswer(Diagnosis.UNMEASURED)
                 continue
             place = Place(key.task_id, verdict.trial, gold.index)
             ids, trace = retrieved.get(gold.index), traces.get(gold.index)
             ranks = _ranks(gold, ids, session_of)
             right = sheet.judgements[judge][place].correct if judge else marked.score >= _ENOUGH_F1
             judgements = [by_place[place] for by_place in sheet.judgements.values()]
-            outcome = Outcome.RIGHT if right else _fault(gold, ranks)
-            yield Line(outcome, marked, ids, ranks, trace.recalled if trace else (), judgements)
+            outcome = Diagnosis.RIGHT if right else _fault(gold, ranks)
+            yield ShownAnswer(outcome, marked, ids, ranks, trace.recalled if trace else (), judgements)
 
 
 def _sessions(key: AnswerKey) -> dict[str, str]:
@@ -99,9 +99,9 @@ def _ranks(gold: Gold, ids: Sequence[str] | None, session_of: Mapping[str, str])
     return evidence_ranks(gold.evidence, ids, session_of)
 
 
-def _fault(gold: Gold, ranks: Sequence[int | None] | None) -> Outcome:
+def _fault(gold: Gold, ranks: Sequence[int | None] | None) -> Diagnosis:
     if not gold.answerable:
-        return Outcome.FOOLED
+        return Diagnosis.FOOLED
     if not ranks:
-        return Outcome.WRONG
-    return Outcome.MISSED if None in ranks else Outcome.MISREAD
+        return Diagnosis.WRONG
+    return Diagnosis.MISSED if None in ranks else Diagnosis.MISREAD

@@ -78,7 +78,7 @@ class Point:
 
 
 @dataclass(frozen=True)
-class Series:
+class Curve:
     """Points joined by a line."""
 
     name: str
@@ -89,7 +89,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Plot:
-    series: Sequence[Series]
+    series: Sequence[Curve]
     x: Axis
     y: Axis
     caption: str = ""

@@ -6,10 +6,10 @@ from benchseal.base.words import count, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.comparison import comparison_blocks
 from benchseal.reporting.figures import against_chance, signed, signed_span
-from benchseal.reporting.html.answers import Marking
+from benchseal.reporting.html.answers import AnswerSets
 from benchseal.reporting.html.charts import Axis, Bar, Bars
 from benchseal.reporting.html.explorer import explorer
-from benchseal.reporting.html.page import Finding, Page, Part, Section
+from benchseal.reporting.html.page import Lead, Page, Part, Section
 from benchseal.reporting.html.parts import (
     between_controls,
     cost_plot,
@@ -28,19 +28,21 @@ def side_names(comparison: Comparison) -> tuple[str, str]:
     return f"A: {comparison.a.name}", f"B: {comparison.b.name}"
 
 
-def comparison_page(comparison: Comparison, a: Report, b: Report, marking: Marking | None) -> Page:
+def comparison_page(comparison: Comparison, a: Report, b: Report, answer_sets: AnswerSets | None) -> Page:
     """There is a marking if a side is a run folder, since a report holds no answers."""
     blocks, reports = list(comparison_blocks(comparison)), dict(zip(side_names(comparison), (a, b), strict=True))
     changes = {"B won": comparison.won, "B lost": comparison.lost}
     tags = {change.question_id: tag for tag, listed in changes.items() for change in listed}
     notes = [Paragraph(f"{name}: {note}") for name, report in reports.items() for note in report.notes]
     tables: list[Block] = [Heading("Scores"), *(block for block in blocks if isinstance(block, Table))]
-    tables += [block for tag, listed in changes.items() if listed and not marking for block in _changes(tag, listed)]
+    tables += [
+        block for tag, listed in changes.items() if listed and not answer_sets for block in _changes(tag, listed)
+    ]
     signatures = [Paragraph(f"{name}: {report.signature}", "quiet") for name, report in reports.items()]
     return Page(
         title=f"{comparison.b.name} against {comparison.a.name}",
         subtitle=f"On {comparison.measure} · {comparison.dataset.title}",
-        opening=[_finding(comparison), *_scale(comparison, a), *paragraphs(blocks, "warning")],
+        opening=[_lead(comparison), *_scale(comparison, a), *paragraphs(blocks, "warning")],
         sections=[
             *side_by_side(
                 Section("Categories", _differences(comparison.categories)),
@@ -49,23 +51,23 @@ def comparison_page(comparison: Comparison, a: Report, b: Report, marking: Marki
                 Section("Cost", cost_plot(reports)),
                 Section("Notes", [*paragraphs(blocks, "plain"), *notes]),
             ),
-            Section("Outcomes", outcome_table(marking)),
-            Section("Questions", [explorer(marking, tags)] if marking else []),
+            Section("Outcomes", outcome_table(answer_sets)),
+            Section("Questions", [explorer(answer_sets, tags)] if answer_sets else []),
             Section("Details", folds(tables)),
         ],
         footer=[*paragraphs(blocks, "quiet"), *signatures],
     )
 
 
-def _finding(comparison: Comparison) -> Finding:
+def _lead(comparison: Comparison) -> Lead:
     if comparison.difference is None:
-        return Finding("No difference yet", "")
+        return Lead("No difference yet", "")
     label = "B minus A" + (f", 95% interval {signed_span(comparison.interval)}" if comparison.interval else "")
     meaning = f"B won {count(len(comparison.won), 'question')} and lost {len(comparison.lost):,}."
     if comparison.p_value is not None:
         meaning += f" The difference is {against_chance(comparison.p_value)}."
     gate = {"pass": " The gate passes.", "regression": " The gate fails."}.get(comparison.outcome, "")
-    return Finding(signed(comparison.difference), label, meaning + gate)
+    return Lead(signed(comparison.difference), label, meaning + gate)
 
 
 def _scale(comparison: Comparison, a: Report) -> list[Part]:

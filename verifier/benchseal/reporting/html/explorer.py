@@ -11,13 +11,13 @@ from benchseal.base.words import shorten
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.benchmarks.locomo.presentation import REFUSAL
 from benchseal.datasets.errata import load_errata
-from benchseal.reporting.html.answers import Line, Marking, Outcome
+from benchseal.reporting.html.answers import AnswerSets, Diagnosis, ShownAnswer
 from benchseal.reporting.html.page import Explorer
 from benchseal.scoring.tables import question_id
 
 _MOST_BYTES = 2_700_000
 _LENGTHS = (4000, 2000, 1000, 600, 400, 250, 150, 100, 60, 30, 10)
-_OUTCOMES = {outcome: number for number, outcome in enumerate(Outcome)}
+_OUTCOMES = {outcome: number for number, outcome in enumerate(Diagnosis)}
 
 T = TypeVar("T", bound=Hashable)
 _Source = tuple[str, int, str]  # id, date, text
@@ -72,7 +72,7 @@ class _Packer:
                 known[turn.id] = turn.id, date, f"{turn.speaker}: {turn.text}{caption}"
         return cache(lambda name: self.sources[known[name]] if name in known else None)
 
-    def answer(self, line: Line, find: _Finder) -> _Answer | None:
+    def answer(self, line: ShownAnswer, find: _Finder) -> _Answer | None:
         if line.marked is None:
             return None
         ids = line.retrieved
@@ -89,12 +89,12 @@ class _Packer:
         )
 
 
-def explorer(marking: Marking, tags: Mapping[str, str] | None = None) -> Explorer:
+def explorer(answer_sets: AnswerSets, tags: Mapping[str, str] | None = None) -> Explorer:
     """`tags` are by question id, and each can be filtered on."""
-    packer = _Packer(most_listed=max(5, min(20, 60 // len(marking.sheets))))
-    errata = load_errata(marking.exam.dataset) or {}
-    questions, answers, lines = [], [], zip(*marking.lines, strict=True)
-    for key in marking.exam.keys:
+    packer = _Packer(most_listed=max(5, min(20, 60 // len(answer_sets.sheets))))
+    errata = load_errata(answer_sets.selection.dataset) or {}
+    questions, answers, lines = [], [], zip(*answer_sets.lines, strict=True)
+    for key in answer_sets.selection.keys:
         find = packer.finder(key)
         for gold in key.golds:
             name, wrong = question_id(key.task_id, gold.index), errata.get((key.task_id, gold.index))
@@ -113,8 +113,8 @@ def explorer(marking: Marking, tags: Mapping[str, str] | None = None) -> Explore
             answers.append([packer.answer(line, find) for line in next(lines)])
     rest = _json(
         {
-            "outcomes": [outcome.value for outcome in Outcome],
-            "sheets": [{"name": sheet.name, "judges": list(sheet.judgements)} for sheet in marking.sheets],
+            "outcomes": [outcome.value for outcome in Diagnosis],
+            "sheets": [{"name": sheet.name, "judges": list(sheet.judgements)} for sheet in answer_sets.sheets],
             "phrases": list(packer.phrases),
             "sources": list(packer.sources),
             "rankings": list(packer.rankings),
@@ -123,7 +123,7 @@ def explorer(marking: Marking, tags: Mapping[str, str] | None = None) -> Explore
         }
     )
     # Many sheets, or a large dataset, outgrow the limit before the texts of their answers vanish.
-    room = max(_MOST_BYTES - len(rest), 80 * len(questions) * len(marking.sheets))
+    room = max(_MOST_BYTES - len(rest), 80 * len(questions) * len(answer_sets.sheets))
     return Explorer((b"[%b,%b]" % (rest, _fitted(list(packer.said), room))).decode())
 
 

@@ -18,7 +18,7 @@ _HERE = Path(__file__).parent
 
 
 @dataclass(frozen=True)
-class Finding:
+class Lead:
     """The figure that a page is about, and what it means."""
 
     figure: str
@@ -41,7 +41,7 @@ class Explorer:
     data: str
 
 
-Part = Block | Chart | Finding | Fold | Explorer
+Part = Block | Chart | Lead | Fold | Explorer
 
 
 @dataclass(frozen=True)

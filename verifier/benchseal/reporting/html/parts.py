@@ -9,21 +9,21 @@ from benchseal.base.words import dollars, percent, score
 from benchseal.model import Usage
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import span
-from benchseal.reporting.html.answers import Line, Marking, Outcome
-from benchseal.reporting.html.charts import INKS, SCORES, SHARES, Axis, Bar, Bars, Ink, Plot, Point, Series
+from benchseal.reporting.html.answers import AnswerSets, Diagnosis, ShownAnswer
+from benchseal.reporting.html.charts import INKS, SCORES, SHARES, Axis, Bar, Bars, Curve, Ink, Plot, Point
 from benchseal.reporting.html.page import Fold, Part, Section
 from benchseal.reporting.sections import CONTROL_LABELS
 from benchseal.scoring.report import Report
 from benchseal.scoring.retrieval import ByK, Retrieval
 from benchseal.scoring.uncertainty import Interval
 
-_OUTCOME_INKS: dict[Outcome, Ink] = {
-    Outcome.RIGHT: "main",
-    Outcome.MISSED: "second",
-    Outcome.MISREAD: "third",
-    Outcome.WRONG: "faint",
-    Outcome.FOOLED: "fourth",
-    Outcome.UNMEASURED: "faint",
+_OUTCOME_INKS: dict[Diagnosis, Ink] = {
+    Diagnosis.RIGHT: "main",
+    Diagnosis.MISSED: "second",
+    Diagnosis.MISREAD: "third",
+    Diagnosis.WRONG: "faint",
+    Diagnosis.FOOLED: "fourth",
+    Diagnosis.UNMEASURED: "faint",
 }
 
 
@@ -63,24 +63,26 @@ def between_controls(own: Sequence[Bar], report: Report, measure: str = "The que
     return Bars(bars, caption=f"{measure}. Grey bars are controls, on the same questions.{lines}")
 
 
-def outcome_bars(lines: Sequence[Line], basis: str) -> Bars:
+def outcome_bars(lines: Sequence[ShownAnswer], basis: str) -> Bars:
     counts = Counter(line.outcome for line in lines)
     bars = [
         Bar(outcome.value, share, percent(share), aside=f"{counts[outcome]:,} of {len(lines):,}", ink=ink)
         for outcome, ink in _OUTCOME_INKS.items()
         if (share := counts[outcome] / len(lines))
     ]
-    split = " One missing evidence turn counts as not retrieved." if counts[Outcome.MISSED] else ""
+    split = " One missing evidence turn counts as not retrieved." if counts[Diagnosis.MISSED] else ""
     return Bars(bars, SHARES, basis + split)
 
 
-def outcome_table(marking: Marking | None) -> list[Part]:
-    if marking is None:
+def outcome_table(answer_sets: AnswerSets | None) -> list[Part]:
+    if answer_sets is None:
         return []
-    counts = [Counter(line.outcome for line in lines) for lines in marking.lines]
-    seen = [outcome for outcome in Outcome if any(own[outcome] for own in counts)]
-    rows = [(s.name, *(f"{own[outcome]:,}" for outcome in seen)) for s, own in zip(marking.sheets, counts, strict=True)]
-    return [Table(("questions", *(outcome.value for outcome in seen)), rows), Paragraph(marking.basis, "quiet")]
+    counts = [Counter(line.outcome for line in lines) for lines in answer_sets.lines]
+    seen = [outcome for outcome in Diagnosis if any(own[outcome] for own in counts)]
+    rows = [
+        (s.name, *(f"{own[outcome]:,}" for outcome in seen)) for s, own in zip(answer_sets.sheets, counts, strict=True)
+    ]
+    return [Table(("questions", *(outcome.value for outcome in seen)), rows), Paragraph(answer_sets.basis, "quiet")]
 
 
 def inks_of(names: Iterable[str]) -> dict[str, Ink]:
@@ -111,8 +113,8 @@ def _recall_plot(unit: str, own: Mapping[str, Retrieval], inks: Mapping[str, Ink
             for k, recall in by_k.items()
         ]
 
-    random = Series("at random", points(at_random, False), "faint", dashed=True)
-    series = [Series(name, points(each.turn_recall, len(own) == 1), inks[name]) for name, each in own.items()]
+    random = Curve("at random", points(at_random, False), "faint", dashed=True)
+    series = [Curve(name, points(each.turn_recall, len(own) == 1), inks[name]) for name, each in own.items()]
     return Plot([random, *series], x, replace(SHARES, title="Share of the evidence turns found"))
 
 
@@ -135,12 +137,12 @@ def cost_plot(reports: Mapping[str, Report]) -> list[Part]:
         x, interval = spent(report.usage), report.intervals.get("question_micro_mean")
         words = f"{score(mean)} for {dollars(x) if priced else f'{x:,.0f} tokens'}"
         label, named = (str(number), f"{number}. {name}") if len(scored) > 1 else ("", name)
-        series.append(Series(f"{named}, {words}", [Point(x, mean, words, label, interval)], inks[name]))
+        series.append(Curve(f"{named}, {words}", [Point(x, mean, words, label, interval)], inks[name]))
     title = "Cost in US dollars, without judges" if priced else "Tokens in and out, without judges"
     across = Axis.around([0, *(spent(r.usage) for _, r, _ in scored)], _dollar_tick if priced else _token_tick, title)
     name, floor = best_control(scored[0][1])
     line = [Point(end, floor, score(floor)) for end in (0, across.ticks[-1])]
-    series.append(Series(f"the {name} control, {score(floor)} for nothing", line, "faint", dashed=True))
+    series.append(Curve(f"the {name} control, {score(floor)} for nothing", line, "faint", dashed=True))
     caption = "" if priced else "A price is unknown, so this counts tokens. Give prices with --prices."
     return [Plot(series, across, replace(SCORES, title="Question-micro mean"), caption)]
 

@@ -7,10 +7,10 @@ from benchseal.base.words import count, percent, score
 from benchseal.benchmarks.keys import sample_id_of
 from benchseal.reporting.blocks import Block, Heading, Table, Verbatim
 from benchseal.reporting.figures import percent_span, span
-from benchseal.reporting.html.answers import Marking
-from benchseal.reporting.html.charts import SHARES, Axis, Bar, Bars, Ink, Plot, Point, Series
+from benchseal.reporting.html.answers import AnswerSets
+from benchseal.reporting.html.charts import SHARES, Axis, Bar, Bars, Curve, Ink, Plot, Point
 from benchseal.reporting.html.explorer import explorer
-from benchseal.reporting.html.page import Finding, Page, Part, Section
+from benchseal.reporting.html.page import Lead, Page, Part, Section
 from benchseal.reporting.html.parts import (
     best_control,
     between_controls,
@@ -32,7 +32,7 @@ from benchseal.scoring.uncertainty import Interval
 _MEANS = ("question-micro mean", "conversation mean")
 
 
-def result_page(report: Report, summary: Sequence[Block], marking: Marking) -> Page:
+def result_page(report: Report, summary: Sequence[Block], answer_sets: AnswerSets) -> Page:
     """`summary` is what the terminal shows. Its words are sorted by tone, and its tables kept for the end."""
     judged = [block for block in judge_blocks(report) if block not in paragraphs(summary, "warning")]
     curve = [block for block in curve_blocks(report.rounds) if isinstance(block, Table)] if report.rounds else []
@@ -45,10 +45,13 @@ def result_page(report: Report, summary: Sequence[Block], marking: Marking) -> P
     page = Page(
         title=f"{report.subject} on {report.dataset.title}",
         subtitle=f"{covered}{trials}" + (f" · run {report.run.id}" if report.run else ""),
-        opening=[_finding(report), *_scale(report), *alerts],
+        opening=[_lead(report), *_scale(report), *alerts],
         sections=[
             *side_by_side(
-                Section("Outcomes", [outcome_bars([line for lines in marking.lines for line in lines], marking.basis)]),
+                Section(
+                    "Outcomes",
+                    [outcome_bars([line for lines in answer_sets.lines for line in lines], answer_sets.basis)],
+                ),
                 Section("Notes", paragraphs(rest, "plain")),
                 Section("Categories", _categories(report)),
                 Section("Conversations", _conversations(report)),
@@ -57,20 +60,18 @@ def result_page(report: Report, summary: Sequence[Block], marking: Marking) -> P
             ),
             Section("Rounds", [*_rounds(report.rounds), *curve]),
             Section("Judges", [_judges(report), *judged] if judged else []),
-            Section("Questions", [explorer(marking)]),
+            Section("Questions", [explorer(answer_sets)]),
             Section("Details", folds([*tables, *detail_blocks(report)])),
         ],
         footer=paragraphs(rest, "quiet"),
     )
     if nothing_was_asked(report):
         details = Section("Details", [*paragraphs(rest, "plain"), *folds(detail_blocks(report))])
-        return replace(
-            page, opening=[Finding("The ingest failed", "no question was asked"), *alerts], sections=[details]
-        )
+        return replace(page, opening=[Lead("The ingest failed", "no question was asked"), *alerts], sections=[details])
     return page
 
 
-def _finding(report: Report) -> Finding:
+def _lead(report: Report) -> Lead:
     if (mean := report.question_micro_mean) is None:
         return _no_overall_mean(report)
     interval, (control, floor) = report.intervals.get("question_micro_mean"), best_control(report)
@@ -82,16 +83,16 @@ def _finding(report: Report) -> Finding:
     meaning = f"That is {place} {control}, the best control that never reads the conversation.{doubt}"
     if report.failed and report.failed.questions:
         meaning += f" It includes {count(report.failed.questions, 'failed question')}."
-    return Finding(score(mean), _with_interval("question-micro mean", interval), meaning)
+    return Lead(score(mean), _with_interval("question-micro mean", interval), meaning)
 
 
-def _no_overall_mean(report: Report) -> Finding:
+def _no_overall_mean(report: Report) -> Lead:
     if (answerable := report.answerable).mean is not None:
         label = f"F1 on {count(answerable.questions, 'answerable question')}"
-        return Finding(score(answerable.mean), _with_interval(label, report.intervals.get("answerable")))
+        return Lead(score(answerable.mean), _with_interval(label, report.intervals.get("answerable")))
     lost = len(unmeasured(report))
     hint = "What is not measured never counts as zero. Finish the run with --resume."
-    return Finding("No score", f"{lost} of {count(len(report.tasks), 'conversation')} not measured", hint)
+    return Lead("No score", f"{lost} of {count(len(report.tasks), 'conversation')} not measured", hint)
 
 
 def _with_interval(label: str, interval: Interval | None) -> str:
@@ -145,7 +146,7 @@ def _judge_bars(judge: JudgeResult) -> Iterator[Bar]:
 def _rounds(rounds: Sequence[RoundPoint]) -> list[Part]:
     pools: dict[str, Ink] = {"train": "main", "dev": "second"}
     series = [
-        Series(f"{pool}, {name}", points, ink, dashed=name == "conversation mean")
+        Curve(f"{pool}, {name}", points, ink, dashed=name == "conversation mean")
         for pool, ink in pools.items()
         for name in _MEANS
         if (points := list(_curve(rounds, pool, name)))

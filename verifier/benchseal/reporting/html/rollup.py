@@ -6,10 +6,10 @@ from dataclasses import replace
 from benchseal.base.words import count, score
 from benchseal.reporting.blocks import Heading, Paragraph, Table
 from benchseal.reporting.figures import against_chance, signed
-from benchseal.reporting.html.answers import Marking
+from benchseal.reporting.html.answers import AnswerSets
 from benchseal.reporting.html.charts import Bars
 from benchseal.reporting.html.explorer import explorer
-from benchseal.reporting.html.page import Finding, Page, Part, Section
+from benchseal.reporting.html.page import Lead, Page, Part, Section
 from benchseal.reporting.html.parts import (
     between_controls,
     cost_plot,
@@ -25,7 +25,7 @@ from benchseal.reporting.rollup import rollup_blocks
 from benchseal.scoring.rollup import Ranking, Rollup
 
 
-def rollup_page(rollup: Rollup, markings: Sequence[Marking]) -> Page:
+def rollup_page(rollup: Rollup, all_answer_sets: Sequence[AnswerSets]) -> Page:
     """There is a marking for each ranking."""
     entries = [entry for ranking in rollup.rankings for entry in ranking.entries]
     datasets = " and ".join(dict.fromkeys(entry.report.dataset.title for entry in entries))
@@ -36,13 +36,13 @@ def rollup_page(rollup: Rollup, markings: Sequence[Marking]) -> Page:
         footer=[Paragraph(f"{entry.name}: {entry.report.signature}", "quiet") for entry in entries],
     )
     if len(rollup.rankings) == 1:
-        (ranking,), (marking,) = rollup.rankings, markings
-        opening: list[Part] = [_finding(ranking), _scale(ranking), *warnings]
-        return replace(page, subtitle=_covered(ranking), opening=opening, sections=_sections(ranking, marking))
+        (ranking,), (answer_sets,) = rollup.rankings, all_answer_sets
+        opening: list[Part] = [_lead(ranking), _scale(ranking), *warnings]
+        return replace(page, subtitle=_covered(ranking), opening=opening, sections=_sections(ranking, answer_sets))
     sections = []
-    for number, (ranking, marking) in enumerate(zip(rollup.rankings, markings, strict=True), 1):
-        sections.append(Section(f"Group {number}", [Paragraph(_covered(ranking)), _finding(ranking), _scale(ranking)]))
-        sections += [replace(section, listed=False) for section in _sections(ranking, marking)]
+    for number, (ranking, answer_sets) in enumerate(zip(rollup.rankings, all_answer_sets, strict=True), 1):
+        sections.append(Section(f"Group {number}", [Paragraph(_covered(ranking)), _lead(ranking), _scale(ranking)]))
+        sections += [replace(section, listed=False) for section in _sections(ranking, answer_sets)]
     return replace(page, sections=sections)
 
 
@@ -51,17 +51,17 @@ def _covered(ranking: Ranking) -> str:
     return f"{count(ranking.questions, 'question')} in {count(conversations, 'conversation')} · {ranking.metric}"
 
 
-def _finding(ranking: Ranking) -> Finding:
+def _lead(ranking: Ranking) -> Lead:
     best, *others = ranking.entries
     if (mean := best.report.question_micro_mean) is None:
-        return Finding("No score", "no run is complete")
+        return Lead("No score", "no run is complete")
     if not others or (next_mean := others[0].report.question_micro_mean) is None:
-        return Finding(score(mean), f"question-micro mean of {best.name}")
+        return Lead(score(mean), f"question-micro mean of {best.name}")
     meaning = f"That is {signed(mean - next_mean)} against the next, {others[0].name}"
     for contrast in ranking.contrasts:
         if {contrast.a, contrast.b} == {best.name, others[0].name} and contrast.corrected_p_value is not None:
             meaning += f": {against_chance(contrast.corrected_p_value)}"
-    return Finding(score(mean), f"the highest question-micro mean, by {best.name}", f"{meaning}.")
+    return Lead(score(mean), f"the highest question-micro mean, by {best.name}", f"{meaning}.")
 
 
 def _scale(ranking: Ranking) -> Bars:
@@ -73,7 +73,7 @@ def _scale(ranking: Ranking) -> Bars:
     return between_controls(bars, ranking.entries[0].report)
 
 
-def _sections(ranking: Ranking, marking: Marking) -> list[Section]:
+def _sections(ranking: Ranking, answer_sets: AnswerSets) -> list[Section]:
     reports = {entry.name: entry.report for entry in ranking.entries}
     blocks = rollup_blocks(Rollup(complete=True, rankings=(ranking,)))
     figures = [b for b in blocks if isinstance(b, Table) or (isinstance(b, Paragraph) and b.tone != "warning")]
@@ -81,12 +81,12 @@ def _sections(ranking: Ranking, marking: Marking) -> list[Section]:
         (task, *(score(r.tasks[task].reward) for r in reports.values())) for task in ranking.entries[0].report.tasks
     ]
     notes = [Paragraph(f"{name}: {note}") for name, report in reports.items() for note in report.notes]
-    questions: list[Part] = [explorer(marking)]
-    if len(marking.sheets) < len(reports):
-        questions.insert(0, Paragraph(f"The best {len(marking.sheets)} runs. Each run's own report has the rest."))
+    questions: list[Part] = [explorer(answer_sets)]
+    if len(answer_sets.sheets) < len(reports):
+        questions.insert(0, Paragraph(f"The best {len(answer_sets.sheets)} runs. Each run's own report has the rest."))
     return [
         *side_by_side(Section("Recall", recall_plot(reports)), Section("Cost", cost_plot(reports))),
-        Section("Outcomes", outcome_table(marking)),
+        Section("Outcomes", outcome_table(answer_sets)),
         Section("Figures", figures),
         Section("Questions", questions),
         Section("Details", folds([Heading("Conversations"), Table(("", *reports), rows), Heading("Notes"), *notes])),

@@ -14,7 +14,7 @@ _MOST_CONNECTIONS = 4096
 class Tunnel:
     def __init__(self, wire: Wire, door: Door | None) -> None:
         self._wire, self._door = wire, door
-        self._open: dict[int, _Connection] = {}
+        self._open: dict[int, _TunnelTransport] = {}
         self.used = False
 
     async def take(self, frame: Frame) -> None:
@@ -25,7 +25,7 @@ class Tunnel:
             connection.close()
         elif frame.kind == frames.OPEN and self._door and len(self._open) < _MOST_CONNECTIONS:
             self.used = True
-            _Connection(self._wire, frame.number, cast(asyncio.Protocol, self._door()), self._open)
+            _TunnelTransport(self._wire, frame.number, cast(asyncio.Protocol, self._door()), self._open)
         elif frame.kind == frames.OPEN:
             self._wire.post(frames.CLOSE, number=frame.number)
 
@@ -35,10 +35,12 @@ class Tunnel:
             connection.close()
 
 
-class _Connection(asyncio.Transport):
+class _TunnelTransport(asyncio.Transport):
     """What the gateway takes for a socket. It costs no descriptor, of which macOS allows few."""
 
-    def __init__(self, wire: Wire, number: int, server: asyncio.Protocol, open_ones: dict[int, "_Connection"]) -> None:
+    def __init__(
+        self, wire: Wire, number: int, server: asyncio.Protocol, open_ones: dict[int, "_TunnelTransport"]
+    ) -> None:
         super().__init__()
         self._wire, self._number, self._server, self._open = wire, number, server, open_ones
         self._reading, self._held_back = asyncio.Event(), False
