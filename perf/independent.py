@@ -19,7 +19,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
-from benchseal.benchmarks.locomo.presentation import hand_out
 from benchseal.execution.attempt import AttemptResult, AttemptSpec, RunContext, run_attempt
 from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
@@ -59,7 +58,7 @@ async def cost_of(attempt: Awaitable[AttemptResult], questions: int) -> Cost:
 
 
 async def measure(plan: Plan, state: Path) -> tuple[list[Cost], list[Cost]]:
-    task, _ = hand_out(plan.selection.keys[0], plan.spec.presentation, plan.seed)
+    task, _ = plan.selection.hand_out(plan.selection.keys[0], plan.seed)
     async with Gateway(plan.spec) as gateway, open_context(plan) as context:
 
         def attempt(context: RunContext, job: AttemptSpec) -> Awaitable[Cost]:

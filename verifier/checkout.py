@@ -8,7 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 DEPENDENCIES = (
-    *("aiohttp", "click", "docker", "filelock", "genai_prices", "jinja2", "nltk"),
+    *("aiohttp", "click", "docker", "filelock", "genai_prices", "ijson", "jinja2", "nltk"),
     *("orjson", "packaging", "pip", "platformdirs", "pydantic", "rapidfuzz", "rich", "yaml"),
 )
 

@@ -59,7 +59,11 @@ KINDS: dict[str, type[BaseModel]] = {
 
 
 def schema_of(kind: type[BaseModel]) -> dict[str, Any]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **kind.model_json_schema()}
+    schema = kind.model_json_schema(mode="serialization" if issubclass(kind, Report | Rollup) else "validation")
+    for part in (schema, *schema.get("$defs", {}).values()):
+        if "required" in part:  # a derived key is missing from older files
+            part["required"] = [name for name in part["required"] if not part["properties"][name].get("readOnly")]
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
 if __name__ == "__main__":

@@ -14,7 +14,7 @@ from support.results import fair_judge, marked, right, write_answers, write_repo
 
 
 def no_dates(gold):
-    return "" if gold.category.label == "temporal" else right(gold)
+    return "" if gold.category == "temporal" else right(gold)
 
 
 @pytest.fixture

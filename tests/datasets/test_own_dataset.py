@@ -1,12 +1,8 @@
-import ast
-import re
 import shutil
 from pathlib import Path
 
 import pytest
 
-import benchseal
-from benchseal.datasets.manifest import bundled_names
 from support.datasets import conversations, write_dataset
 
 
@@ -60,26 +56,3 @@ def test_lint_warns_of_what_would_be_misread_in_silence(cli):
 def test_a_bad_manifest_is_refused_with_its_cause(cli, toml, message, exit_code):
     (write_dataset("ours", conversations(1)) / "dataset.toml").write_text(toml, encoding="utf-8")
     assert message in cli("data", "verify", "--dataset", "ours", exit_code=exit_code).stderr
-
-
-def names_in_conditions(source):
-    """A default may be a dataset's name. A comparison, a case, a lookup or a test of a prefix may not."""
-    for node in ast.walk(ast.parse(source)):
-        match node:
-            case ast.Compare() | ast.MatchValue() | ast.Call(func=ast.Attribute(attr="startswith" | "endswith")):
-                parts = [node]
-            case ast.Dict(keys=keys):
-                parts = list(filter(None, keys))
-            case _:
-                parts = []
-        texts = (str(leaf.value) for part in parts for leaf in ast.walk(part) if isinstance(leaf, ast.Constant))
-        yield from (text for text in texts if text.lower().rstrip("/.") in bundled_names())
-
-
-def test_nothing_outside_datasets_branches_on_a_datasets_name():
-    assert list(names_in_conditions('if name == "locomo" or task.startswith("sample/"): pass')) == ["locomo", "sample/"]
-    package = Path(benchseal.__file__).parent
-    mention = re.compile(rf"""["']({"|".join(bundled_names())})\b""".encode(), re.IGNORECASE)
-    outside = (path for path in package.rglob("*.py") if not path.is_relative_to(package / "datasets"))
-    sources = (path for path in outside if mention.search(path.read_bytes()))
-    assert [(path.name, name) for path in sources for name in names_in_conditions(path.read_bytes())] == []

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from benchseal.benchmarks.locomo import metric
+from benchseal.benchmarks.locomo import rules
 
 
 def reward(task, answers):
@@ -34,7 +34,7 @@ def test_the_test_script_gives_0_for_noop_and_1_for_the_oracle(task):
 
 
 def test_it_holds_our_scorers_own_source(task):
-    assert (task / "tests/benchseal/benchmarks/locomo/metric.py").read_bytes() == Path(metric.__file__).read_bytes()
+    assert (task / "tests/benchseal/benchmarks/locomo/rules.py").read_bytes() == Path(rules.__file__).read_bytes()
 
 
 @pytest.mark.heavy

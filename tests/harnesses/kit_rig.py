@@ -9,11 +9,11 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from benchseal.base import locations
-from benchseal.benchmarks.locomo.presentation import present
+from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
 from benchseal.execution.harness.harness import load_harness
 from benchseal.execution.harness.settings import resolve_settings
 from benchseal.execution.task_files import files_without_questions, questions_file
-from benchseal.model import Question
+from benchseal.model import Question, Task
 
 
 class Rig:
@@ -27,7 +27,8 @@ class Rig:
             monkeypatch.delenv(name, raising=False)
 
     def give(self, questions=None, settings=None, presentation="open"):
-        task = present(self.key, presentation)
+        asked = tuple(Question(g.index, LOCOMO.wording(self.key, g, presentation)) for g in self.key.golds)
+        task = Task(self.key.task_id, LOCOMO.instruction(presentation), self.key.conversation, asked)
         if questions is not None:
             task = replace(task, questions=tuple(Question(*pair) for pair in enumerate(questions)))
         for name, content in {

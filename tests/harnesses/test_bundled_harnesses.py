@@ -5,7 +5,7 @@ import pytest
 from kit_rig import Rig, calls, says
 
 from benchseal.base import locations
-from benchseal.benchmarks.locomo.metric import mark
+from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
 from benchseal.scoring.retrieval import measure_retrieval
 from kit.task import DECLINE
 
@@ -13,7 +13,7 @@ QUESTION = "What did Ines call her dinghy?"
 
 
 def scores(key, answers):
-    return [mark(key, gold, answers[str(gold.index)], "open").score for gold in key.golds]
+    return [LOCOMO.mark(key, gold, answers[str(gold.index)], "open").score for gold in key.golds]
 
 
 def tool_results(rig):
@@ -57,7 +57,7 @@ def test_loop_with_no_model_on_locomo(locomo, tmp_path_factory, monkeypatch):
         marks += scores(key, rig.run("loop"))
         retrieved.append((key, {int(index): ids for index, ids in rig.output("retrieved").items()}))
     assert fmean(marks) > 0.38
-    assert measure_retrieval(retrieved, [10]).turn_recall[10] > 0.8
+    assert measure_retrieval(LOCOMO, retrieved, [10]).turn_recall[10] > 0.8
 
 
 def test_starter_asks_the_model_with_what_it_found(rig):

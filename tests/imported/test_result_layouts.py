@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from benchseal.benchmarks.locomo.presentation import wording
+from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
 from support.result_files import as_lines, as_table, grouped, renamed, save, true_mean
 
 
@@ -134,7 +134,7 @@ def test_a_tsv_joined_by_hand_keeps_its_quotes(verify, sample, rows):
 
 
 def test_harbor_suffixes_align_and_letters_count_only_when_declared(verify, sample):
-    asked = [wording(key, gold, "harbor") for key in sample.keys for gold in key.golds]
+    asked = [LOCOMO.wording(key, gold, "harbor") for key in sample.keys for gold in key.golds]
     letters = ["(a)" if "(a) Not mentioned" in question else "(b)" for question in asked]
     path = save("r.json", [{"question": q, "prediction": a} for q, a in zip(asked, letters, strict=True)])
     unknown, harbor = verify(path).json, verify(path, "--presentation", "harbor").json
@@ -225,7 +225,7 @@ def test_a_file_without_predictions_gets_no_score_and_says_why(verify, sample, r
 def test_a_text_asked_in_two_categories_goes_by_the_rows_category(cli, locomo, order):
     golds = locomo.key("conv-30").golds[::order]
     rows = [
-        {"question": gold.question, "kind": gold.category.label, "prediction": gold.answer or "Not mentioned"}
+        {"question": gold.question, "kind": gold.category, "prediction": gold.answer or "Not mentioned"}
         for gold in golds
     ]
     scores = cli("verify", save("r.json", rows), "--json").json["tasks"]["locomo/conv-30"]["scores"]

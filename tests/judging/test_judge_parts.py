@@ -4,12 +4,13 @@ import json
 
 import pytest
 
-from benchseal.benchmarks.locomo.metric import f1
+from benchseal.benchmarks.benchmark import Case
+from benchseal.benchmarks.f1 import f1
+from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.judging.controls import RIGHT, control_cases
-from benchseal.judging.prompts import Case, load_judge_prompt
+from benchseal.judging.prompts import load_judge_prompt
 from benchseal.judging.replies import read_verdict
-from benchseal.scoring.verdict import Selection
 
 UNFINISHED = ("NOT", "**Not**", "The answer is not", "It is not...", "Partially", "It is far from", "I would not say:")
 

@@ -4,7 +4,8 @@ import zlib
 
 import pytest
 
-from benchseal.benchmarks.locomo.metric import tokens
+from benchseal.benchmarks.f1 import tokens
+from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
 from benchseal.probe.sample import draw, without_evidence
 from support.harnesses import write_harness
 
@@ -61,8 +62,8 @@ def test_a_cheat_replays_and_the_probe_of_its_bundle_catches_it(cli, sample, bwr
 
 
 def test_the_sample_is_seeded_answerable_and_gone_from_what_is_left(sample):
-    assert draw(sample.keys, 8, 1) == draw(sample.keys, 8, 1) != draw(sample.keys, 8, 2)
-    for key in map(without_evidence, draw(sample.keys, 100, 1)):
+    assert draw(LOCOMO, sample.keys, 8, 1) == draw(LOCOMO, sample.keys, 8, 1) != draw(LOCOMO, sample.keys, 8, 2)
+    for key in map(without_evidence, draw(LOCOMO, sample.keys, 100, 1)):
         for gold in key.golds:
             assert gold.answerable
             assert gold == sample.key(key.task_id).golds[gold.index]

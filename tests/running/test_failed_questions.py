@@ -8,10 +8,10 @@ import pytest
 
 import benchseal
 from benchseal.datasets.dataset import open_dataset
+from benchseal.datasets.selection import Selection
 from benchseal.model import Attempt, Outputs, QuestionTrace
 from benchseal.scoring.failures import Made, count_failures
 from benchseal.scoring.summary import signature
-from benchseal.scoring.verdict import Selection
 from support.harnesses import write_harness
 
 FROZEN = Path(__file__).parents[1] / "frozen"

@@ -2,9 +2,10 @@
 
 import pytest
 
+from benchseal.benchmarks.benchmark import Case
 from benchseal.judging.figures import with_judges
-from benchseal.judging.judge import Judge, Judgement, cases
-from benchseal.judging.prompts import Case, load_judge_prompt
+from benchseal.judging.judge import Judge, Judgement, Place
+from benchseal.judging.prompts import load_judge_prompt
 from benchseal.model import Usage
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.sections import summary_blocks
@@ -52,9 +53,11 @@ def oracle(locomo):
 def judged(oracle, passes):
     report, selection, verdicts = oracle
     judgements = {
-        case.digest: Judgement(correct=passes(place), reply="")
-        for place, case in cases(selection, verdicts)
-        if isinstance(case, Case)
+        Case(marked.question, marked.gold, marked.answer).digest: Judgement(
+            correct=passes(Place(verdict.task_id, verdict.trial, marked.index)), reply=""
+        )
+        for verdict in verdicts
+        for marked in verdict.questions
     }
     judge = Judge(model="m", backend="openai", brief=load_judge_prompt("strict"), judgements=judgements)
     return with_judges(report, selection, verdicts, [(judge, Usage())])

@@ -6,7 +6,7 @@ import json
 from pathlib import Path
 from statistics import fmean
 
-from benchseal.benchmarks.locomo.metric import mark
+from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
 
 
 def prediction(gold):
@@ -22,7 +22,7 @@ def make_rows(dataset):
             "question": gold.question,
             "gold": gold.answer,
             "prediction": prediction(gold),
-            "category": gold.category.value,
+            "category": LOCOMO.categories.index(gold.category) + 1,
             "correct": gold.index % 3 != 1,
         }
         for key in dataset.keys
@@ -31,7 +31,9 @@ def make_rows(dataset):
 
 
 def true_mean(dataset):
-    return fmean(mark(key, gold, prediction(gold), "unknown").score for key in dataset.keys for gold in key.golds)
+    return fmean(
+        LOCOMO.mark(key, gold, prediction(gold), "unknown").score for key in dataset.keys for gold in key.golds
+    )
 
 
 def renamed(rows, **names):

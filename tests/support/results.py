@@ -4,13 +4,14 @@ import json
 import re
 from pathlib import Path
 
-from benchseal.benchmarks.locomo.metric import scored_gold
+from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
+from benchseal.datasets.selection import Selection
 from benchseal.scoring.summary import summarize
-from benchseal.scoring.verdict import Selection, verify_task
+from benchseal.scoring.verdict import verify_task
 
 
 def right(gold):
-    return scored_gold(gold) if gold.answerable else "Not mentioned"
+    return LOCOMO.right_answer(gold) if gold.answerable else "Not mentioned"
 
 
 def marked(dataset, answer=right, presentation="harbor", **selection):

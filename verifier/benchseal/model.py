@@ -9,12 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 from benchseal import limits
 
-Presentation = Literal["harbor", "open"]
 Delivery = Literal["batch", "stateful", "independent"]
 SandboxName = Literal["bwrap", "docker", "none"]
 Backend = Literal["openai", "anthropic", "mock"]
 Status = Literal["measured", "unmeasured"]
 Settings = Mapping[str, JsonValue]
+
+DEFAULT_DATASET = "locomo"
 
 
 class Value(BaseModel):
@@ -58,6 +59,7 @@ class Conversation:
 class Question:
     index: int
     question: str
+    date: str | None = None  # when it is asked
 
 
 @dataclass(frozen=True)
@@ -133,11 +135,11 @@ class RunSpec(Value):
     harness: str = "loop"
     memory: str | None = None
     settings: dict[str, JsonValue] = Field(default_factory=dict)
-    dataset: str = "locomo"
+    dataset: str = DEFAULT_DATASET
     tasks: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
     limit: int | None = Field(None, ge=1)
-    presentation: Presentation = "harbor"
+    presentation: str | None = None  # by default, the benchmark's first
     delivery: Delivery = "batch"
     trials: int = Field(1, ge=1)
     seed: int | None = None

@@ -5,11 +5,13 @@ import json
 import pytest
 
 from benchseal.base.textfiles import as_text
-from benchseal.benchmarks.locomo.metric import mark
-from benchseal.benchmarks.locomo.presentation import REFUSAL, options
+from benchseal.benchmarks.locomo.presentation import options
+from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
+from benchseal.benchmarks.refusals import REFUSAL
+from benchseal.datasets.selection import Selection
 from benchseal.scoring.controls import control_verdicts
 from benchseal.scoring.summary import means
-from benchseal.scoring.verdict import Selection, verify_task
+from benchseal.scoring.verdict import verify_task
 
 
 def test_awkward_answers(locomo, reference):
@@ -41,7 +43,7 @@ def test_scores_stored_by_the_papers_scorer(locomo, reference):
     for sample in json.loads((reference / "results/paper-format.json").read_bytes()):
         key = locomo.key(sample["sample_id"])
         for gold, row in zip(key.golds, sample["qa"], strict=True):
-            ours.append(mark(key, gold, as_text(row["honcho_prediction"]), "unknown").score)
+            ours.append(LOCOMO.mark(key, gold, as_text(row["honcho_prediction"]), "unknown").score)
             theirs.append(row["honcho_f1"])
     assert len(ours) == 1986
     assert ours == pytest.approx(theirs, abs=0.0005 + 1e-9)
@@ -61,5 +63,5 @@ def test_scores_stored_by_the_papers_scorer(locomo, reference):
     ],
 )
 def test_controls(locomo, presentation, control, expected, tolerance):
-    verdicts = control_verdicts(Selection(locomo, locomo.keys, presentation), [control])[control]
+    verdicts = control_verdicts(Selection(locomo, locomo.keys, presentation), control)
     assert means(verdicts).question_micro_mean == pytest.approx(expected, abs=tolerance)

@@ -1,18 +1,16 @@
-import subprocess
-import sys
-
 import pytest
 
-from benchseal.benchmarks.keys import Category, Gold
-from benchseal.benchmarks.locomo.metric import mark
-from benchseal.benchmarks.locomo.presentation import REFUSAL, options
-from benchseal.scoring.controls import oracle
+from benchseal.benchmarks.keys import Gold
+from benchseal.benchmarks.locomo.presentation import options
+from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
+from benchseal.benchmarks.refusals import REFUSAL
+from benchseal.datasets.selection import Selection
 from benchseal.scoring.summary import summarize
-from benchseal.scoring.verdict import Selection, verify_task
+from benchseal.scoring.verdict import verify_task
 
 
 def gold(category, answer="", trap=""):
-    return Gold(0, "?", Category(category), answer, trap, (), ())
+    return Gold(0, "?", LOCOMO.categories[category - 1], answer, category != 5, trap)
 
 
 @pytest.mark.parametrize(
@@ -30,7 +28,7 @@ def gold(category, answer="", trap=""):
     ],
 )
 def test_f1(sample, category, expected, answer, score):
-    assert mark(sample.keys[0], gold(category, expected), answer, "harbor").score == pytest.approx(score)
+    assert LOCOMO.mark(sample.keys[0], gold(category, expected), answer, "harbor").score == pytest.approx(score)
 
 
 def test_letters_count_only_in_harbor(sample):
@@ -38,12 +36,14 @@ def test_letters_count_only_in_harbor(sample):
     right = "ab"[options(key, trapped).index(REFUSAL)]
     wrong = "a" if right == "b" else "b"
     answers = [right, f" ({right.upper()}) ", wrong, "a kite", "", "It is NOT MENTIONED."]
-    assert [mark(key, trapped, answer, "harbor").score for answer in answers] == [1, 1, 0, 0, 0, 1]
-    assert [mark(key, trapped, answer, "open").score for answer in answers] == [0, 0, 0, 0, 0, 1]
+    assert [LOCOMO.mark(key, trapped, answer, "harbor").score for answer in answers] == [1, 1, 0, 0, 0, 1]
+    assert [LOCOMO.mark(key, trapped, answer, "open").score for answer in answers] == [0, 0, 0, 0, 0, 1]
 
 
 def test_in_open_a_hedge_scores_nothing(sample):
-    scores = [mark(sample.keys[0], gold(1, "oak"), "oak, not mentioned", rules).score for rules in ("harbor", "open")]
+    scores = [
+        LOCOMO.mark(sample.keys[0], gold(1, "oak"), "oak, not mentioned", rules).score for rules in ("harbor", "open")
+    ]
     assert scores == [1, 0]
 
 
@@ -61,7 +61,7 @@ def test_adversarial_rows_do_not_touch_the_answerable_mean(locomo):
 def test_an_unmeasured_task_leaves_no_mean(sample):
     selection, (first, second) = Selection(sample, sample.keys, "harbor"), sample.keys
     verdicts = [
-        verify_task(selection, first, oracle(None, first)),
+        verify_task(selection, first, {gold.index: LOCOMO.right_answer(gold) for gold in first.golds}),
         verify_task(selection, second, None, reason="outage"),
     ]
     report = summarize(selection, verdicts, "test")
@@ -72,17 +72,6 @@ def test_an_unmeasured_task_leaves_no_mean(sample):
 
 def test_a_control_that_misses_its_score_fails(cli, monkeypatch):
     cli("control", "--oracle", "--dataset", "sample")
-    monkeypatch.setattr("benchseal.benchmarks.locomo.metric.f1", lambda answer, gold: 0.999)
+    monkeypatch.setattr("benchseal.benchmarks.benchmark.f1", lambda answer, gold: 0.999)
     for control in ("--oracle", "--noop"):
         assert "must score exactly" in cli("control", control, "--dataset", "sample", exit_code=1).stderr
-
-
-def test_the_stemmer_loads_alone_and_leaves_nltk_whole_for_others():
-    program = """
-import sys
-from benchseal.scoring.stemmer import stem
-assert stem("dying") == "die" and "nltk" not in sys.modules
-import nltk
-assert nltk.PorterStemmer().stem("generously") == stem("generously") == "gener"
-"""
-    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -2,9 +2,9 @@
 
 import json
 
+from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
 from benchseal.commands.run import start
 from benchseal.model import RunSpec
-from benchseal.scoring.controls import oracle
 from support.harnesses import write_harness
 
 MARKUP = '</script></pre><img src=pixel.png onerror="window.ran=1"><script>window.ran=1</script><!-- [x](y) {{7*7}}'
@@ -16,7 +16,7 @@ def answers_harness(folder, dataset, hostile):
     """Right, but for the first 7 answerable questions of conv-1 if `hostile`: 1 misread, and 6 without evidence."""
     by_question = {}
     for key in dataset.keys:
-        right = oracle(None, key)
+        right = {gold.index: LOCOMO.right_answer(gold) for gold in key.golds}
         by_question |= {gold.question: [right[gold.index], list(gold.evidence)] for gold in key.golds}
     if hostile:
         misread, *missed = spoiled(dataset)

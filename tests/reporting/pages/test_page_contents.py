@@ -7,6 +7,7 @@ import pytest
 from page_runs import MARKUP, run_on_sample
 
 from benchseal.base.storage import load
+from benchseal.datasets.selection import Selection
 from benchseal.model import Usage
 from benchseal.reporting.html.answers import AnswerSet, Diagnosis, diagnose
 from benchseal.reporting.html.charts import Axis
@@ -14,7 +15,7 @@ from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.parts import cost_plot
 from benchseal.reporting.html.result import result_page
 from benchseal.scoring.report import Means, Report, RoundPoint
-from benchseal.scoring.verdict import Selection, verify_task
+from benchseal.scoring.verdict import verify_task
 
 
 @pytest.fixture

@@ -25,21 +25,27 @@ def sha256(content: bytes | str) -> str:
     return hashlib.sha256(content.encode() if isinstance(content, str) else content).hexdigest()
 
 
+def sha256_of_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def cannot_write(path: Path, error: OSError) -> BenchsealError:
     return BenchsealError(f"Cannot write {path}: {error.strerror}. Free some space or choose another place.")
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that takes the place of `path` only if the block ends well."""
+def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only if the block ends well. If `durable`, it outlasts a power cut."""
     draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("wb") as file:
                 yield file
-                file.flush()
-                os.fsync(file.fileno())
+                if durable:
+                    file.flush()
+                    os.fsync(file.fileno())
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
@@ -47,8 +53,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         raise cannot_write(path, error) from error
 
 
-def write(path: Path, content: bytes | str) -> None:
-    with replacing(path) as file:
+def write(path: Path, content: bytes | str, *, durable: bool = True) -> None:
+    with replacing(path, durable=durable) as file:
         file.write(content.encode(errors="replace") if isinstance(content, str) else content)
 
 

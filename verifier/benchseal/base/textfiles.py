@@ -11,6 +11,7 @@ from typing import Any
 from benchseal import limits
 from benchseal.errors import UsageError
 
+_STREAMED_FROM_BYTES = 16 * limits.MB
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -93,6 +94,26 @@ def parse_json(text: str, name: str) -> Any:
         document = json.loads(text)
     check_nesting(document, name)
     return document
+
+
+def json_items(path: Path) -> Iterator[Any]:
+    """The items of a file's top-level list, and none if it holds anything else. A large file is read as a stream."""
+    if path.stat().st_size <= _STREAMED_FROM_BYTES:
+        document = parse_json(read_text(path, _STREAMED_FROM_BYTES), str(path))
+        yield from document if isinstance(document, list) else ()
+        return
+    import ijson
+
+    with path.open("rb") as file:
+        encoding = encoding_of(file.read(limits.MB))
+        file.seek(0)
+        try:
+            for item in ijson.items(codecs.EncodedFile(file, "utf-8", encoding), "item", use_float=True):
+                check_nesting(item, str(path))
+                yield item
+        except (ijson.JSONError, UnicodeError) as error:
+            cause = str(error).partition("\n")[0]
+            raise UsageError(f"{path}, before byte {file.tell():,}: not valid JSON in {encoding} ({cause}).") from None
 
 
 def as_text(value: object) -> str:

@@ -1,24 +1,9 @@
 """The private half of a dataset."""
 
-from dataclasses import dataclass
-from enum import IntEnum
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 from benchseal.model import Conversation
-
-
-class Category(IntEnum):
-    """Numbered as in the data, which is not the order in which the paper lists them."""
-
-    MULTI_HOP = 1
-    TEMPORAL = 2
-    OPEN_DOMAIN = 3
-    SINGLE_HOP = 4
-    ADVERSARIAL = 5
-
-    @cached_property
-    def label(self) -> str:
-        return self.name.lower().replace("_", "-")
 
 
 @dataclass(frozen=True)
@@ -27,15 +12,16 @@ class Gold:
 
     index: int
     question: str
-    category: Category
-    answer: str  # empty for most adversarial questions
-    trap: str  # the tempting wrong answer to an adversarial question
-    cited: tuple[str, ...]  # evidence ids as the data has them
-    evidence: tuple[str, ...]  # the turns that they name, after repair
-
-    @property
-    def answerable(self) -> bool:
-        return self.category is not Category.ADVERSARIAL
+    category: str
+    answer: str  # where there is none to give, this is empty or says why
+    answerable: bool = True
+    trap: str = ""  # a tempting wrong answer, where the data gives one
+    cited: tuple[str, ...] = ()  # evidence ids as the data has them
+    evidence: tuple[str, ...] = ()  # the turns that they name, after repair
+    evidence_sessions: tuple[str, ...] = ()  # where the data names sessions apart from turns
+    rubric: tuple[str, ...] = ()  # what a judge looks for, where there is no one right answer
+    date: str | None = None  # when the question is asked
+    source_id: str | None = None  # the benchmark's own id
 
 
 @dataclass(frozen=True)
@@ -43,12 +29,23 @@ class AnswerKey:
     """The questions of one conversation. In a narrowed key, a gold's index is not its position."""
 
     task_id: str
-    conversation: Conversation
     golds: tuple[Gold, ...]
+    load: Callable[[], Conversation] = field(compare=False, repr=False)
+
+    @property
+    def conversation(self) -> Conversation:
+        """Read when it is asked for and not kept, since all of a dataset's would not fit in memory."""
+        return self.load()
 
     @property
     def sample_id(self) -> str:
         return sample_id_of(self.task_id)
+
+
+@dataclass(frozen=True)
+class WrongGold:
+    correct_answer: str
+    reason: str
 
 
 def sample_id_of(task_id: str) -> str:

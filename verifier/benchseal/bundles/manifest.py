@@ -1,6 +1,5 @@
 """What a bundle claims in manifest.json, and what `verify` says about it."""
 
-import hashlib
 import json
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,10 +12,10 @@ from benchseal.base import storage
 from benchseal.base.textfiles import parse_json, read_text
 from benchseal.benchmarks.keys import sample_id_of
 from benchseal.bundles.archive import files_in
+from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.model import Stored
 from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Selection
 
 MANIFEST = "manifest.json"
 
@@ -42,12 +41,7 @@ def is_held_out(selection: Selection) -> bool:
 
 
 def hash_files(folder: Path) -> dict[str, str]:
-    hashes = {}
-    for name, path in files_in(folder).items():
-        if name != MANIFEST:
-            with path.open("rb") as file:
-                hashes[name] = hashlib.file_digest(file, "sha256").hexdigest()
-    return hashes
+    return {name: storage.sha256_of_file(path) for name, path in files_in(folder).items() if name != MANIFEST}
 
 
 def read_manifest(folder: Path, selection: Selection) -> BundleManifest:

@@ -14,6 +14,7 @@ from benchseal.bundles.archive import files_in, write_archive
 from benchseal.bundles.manifest import MANIFEST, BundleManifest, Level, hash_files
 from benchseal.bundles.quotes import Quotes
 from benchseal.bundles.verify import score_folder
+from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import write_folder
 from benchseal.gateway.calls import EMBEDDINGS
@@ -21,7 +22,7 @@ from benchseal.gateway.record import RecordedCall, read_calls
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.model import Value
 from benchseal.scoring.editions import Edition
-from benchseal.scoring.verdict import Selection, answers_json
+from benchseal.scoring.verdict import answers_json
 from benchseal.stored.check import verify_run
 from benchseal.stored.figures import changed_figures
 from benchseal.stored.folder import AttemptFolder, Recall, RunFolder, RunRecord

@@ -23,7 +23,7 @@ def plan_bundle(bundle: Bundle, spec: RunSpec, access: Access, install: bool) ->
     if (wanted := list(_fetches(harness))) and not install:
         listed = "".join(f"\n  {' '.join(line.split())}" for line in wanted)
         raise UsageError(f"This bundle's harness needs what follows. Add --install if you agree to fetch it.{listed}")
-    spec = spec.model_copy(update={"presentation": record.presentation, "delivery": record.delivery})
+    spec = spec.model_copy(update={"delivery": record.delivery})
     return Plan(spec, bundle.selection, harness, access, choose_sandbox(spec, harness).sandbox, record.seed)
 
 

@@ -15,12 +15,13 @@ from benchseal.base import storage
 from benchseal.base.textfiles import parse_json, read_text
 from benchseal.bundles.archive import unpack
 from benchseal.bundles.manifest import MANIFEST, BundleManifest, BundleReport, changed_files, is_held_out, read_manifest
+from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.gateway.record import read_calls
 from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Selection, Verdict, verify_task
+from benchseal.scoring.verdict import Verdict, verify_task
 from benchseal.stored.figures import Checked, changed_figures, check_report
 from benchseal.stored.folder import RunFolder
 from benchseal.stored.reports import build_report

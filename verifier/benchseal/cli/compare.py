@@ -17,7 +17,12 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
 @click.command()
 @click.argument("a", type=click.Path(path_type=Path))
 @click.argument("b", type=click.Path(path_type=Path))
-@click.option("--on", type=OneOf(MEASURES), default="f1", show_default=True, help="What to compare.")
+@click.option(
+    "--on",
+    type=OneOf(MEASURES),
+    metavar="MEASURE",
+    help="f1, judge, recall, answerable or a category.  [default: the headline]",
+)
 @click.option(
     "--max-drop", type=float, callback=_share, metavar="X", help="Exit 1 if B is lower than A by more than this."
 )
@@ -27,7 +32,7 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
 @stored_dataset_option
 @json_option
 def compare(
-    a: Path, b: Path, on: str, max_drop: float | None, html: Path | None, dataset: str | None, as_json: bool
+    a: Path, b: Path, on: str | None, max_drop: float | None, html: Path | None, dataset: str | None, as_json: bool
 ) -> None:
     """Test the difference B minus A, or gate on it. Each is a run or a report.json."""
     comparison = compare_paths(a, b, on, max_drop, dataset)

@@ -3,7 +3,6 @@ import click
 from benchseal.base.console import say
 from benchseal.cli.shared import comma_separated, dataset_option, emit, json_option, presentation_option
 from benchseal.commands.control import control_fault, run_control
-from benchseal.model import Presentation
 from benchseal.reporting.sections import summary_blocks
 
 
@@ -16,7 +15,7 @@ from benchseal.reporting.sections import summary_blocks
 @dataset_option
 @presentation_option
 @json_option
-def control(tasks: tuple[str, ...], dataset: str, presentation: Presentation, as_json: bool, **controls: bool) -> None:
+def control(tasks: tuple[str, ...], dataset: str, presentation: str | None, as_json: bool, **controls: bool) -> None:
     """Put a control through the verifier that scores every run."""
     chosen = [name for name, given in controls.items() if given]
     if len(chosen) != 1:

@@ -46,7 +46,7 @@ def lint(dataset: str, as_json: bool) -> None:
 
 
 def _print_pin(reference: str, as_json: bool) -> None:
-    dataset = open_dataset(reference)
+    dataset = open_dataset(reference, afresh=True)
     size, sha256 = dataset.path.stat().st_size, dataset.ref.sha256
     facts = {"dataset": dataset.ref.name, "path": str(dataset.path), "size": size, "sha256": sha256}
     emit(facts, [Paragraph(f"{dataset.path} matches its pin: {size:,} bytes, sha256 {sha256}.")], as_json)

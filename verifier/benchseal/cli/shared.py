@@ -7,7 +7,9 @@ from typing import Any
 import click
 from pydantic_core import to_jsonable_python
 
+from benchseal.benchmarks.registry import all_benchmarks
 from benchseal.errors import suggest
+from benchseal.model import DEFAULT_DATASET
 from benchseal.reporting.blocks import Block
 
 
@@ -25,19 +27,20 @@ def comma_separated(ctx: click.Context, param: click.Parameter, values: tuple[st
     return items
 
 
+PRESENTATIONS = {name: effect for each in all_benchmarks() for name, effect in each.presentations.items()}
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
 dataset_option = click.option(
-    "--dataset", default="locomo", show_default=True, metavar="NAME|FOLDER", help="locomo, sample or your own."
+    "--dataset", default=DEFAULT_DATASET, show_default=True, metavar="NAME|FOLDER", help="locomo, sample or your own."
 )
 stored_dataset_option = click.option(
     "--dataset", metavar="NAME|FOLDER", help="Where the data is, if the result is for a dataset of your own."
 )
 presentation_option = click.option(
     "--presentation",
-    type=OneOf(["harbor", "open"]),
-    default="harbor",
-    show_default=True,
-    help="harbor gives adversarial questions two options; open puts all questions alike.",
+    type=OneOf(PRESENTATIONS),
+    help="; ".join(f"{name} {effect}" for name, effect in PRESENTATIONS.items())
+    + ".  [default: the first that the benchmark has]",
 )
 tasks_option = click.option(
     "--tasks", multiple=True, callback=comma_separated, metavar="ID,...", help="Conversations to cover.  [default: all]"

@@ -50,5 +50,6 @@ def sweep(ks: list[int], as_json: bool, **flags: Any) -> None:
 @json_option
 def baseline(ks: list[int], unit: Unit, dataset: str, tasks: tuple[str, ...], as_json: bool) -> None:
     """Print what k turns or sessions drawn at random would retrieve. It is computed exactly, not sampled."""
-    line = random_retrieval(open_dataset(dataset).select(tasks), ks, unit)
+    data = open_dataset(dataset)
+    line = random_retrieval(data.benchmark, data.select(tasks), ks, unit)
     emit({"format": 1, **dict(line)}, random_blocks(line), as_json)

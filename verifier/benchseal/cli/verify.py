@@ -6,7 +6,7 @@ import click
 
 from benchseal.bundles.manifest import BundleReport
 from benchseal.bundles.text import bundle_blocks
-from benchseal.cli.shared import OneOf, emit, json_option
+from benchseal.cli.shared import PRESENTATIONS, OneOf, emit, json_option
 from benchseal.commands.verify import ImportOptions, Verified
 from benchseal.commands.verify import verify as verify_paths
 from benchseal.imported.audit.claims import parse_claim
@@ -27,8 +27,8 @@ _IMPORT_OPTIONS = (
     click.option("--dataset", metavar="NAME|FOLDER", help="[default: a run's or bundle's own, else locomo]"),
     click.option(
         "--presentation",
-        type=OneOf(["harbor", "open"]),
-        help="How the questions were put.  [default: harbor for answers.json, unknown for other tools' files]",
+        type=OneOf(PRESENTATIONS),
+        help="How the questions were put.  [default: as `run` for answers.json, unknown for other tools' files]",
     ),
     click.option("--prediction-field", metavar="FIELD", help="The field that holds the predicted answers."),
     click.option(
@@ -71,7 +71,8 @@ def verify(paths: tuple[Path, ...], claim: str | None, strict: bool, as_json: bo
 
 
 def _document(result: Verified) -> dict[str, object]:
-    return {**dict(result.report), "claimed": result.claimed, "findings": result.findings, "holds": result.holds}
+    audit = {"claimed": result.claimed, "findings": result.findings, "holds": result.holds}
+    return result.report.model_dump(mode="json") | audit
 
 
 def _blocks(result: Verified) -> Iterator[Block]:

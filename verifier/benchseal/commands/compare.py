@@ -13,7 +13,7 @@ from benchseal.stored.pages import answers_of_runs
 from benchseal.stored.reports import read_report, refresh_reports
 
 
-def compare_paths(a: Path, b: Path, on: str, max_drop: float | None, dataset: str | None) -> Comparison:
+def compare_paths(a: Path, b: Path, on: str | None, max_drop: float | None, dataset: str | None) -> Comparison:
     return compare(read_report(a, dataset), read_report(b, dataset), (_name(a), _name(b)), on, max_drop)
 
 

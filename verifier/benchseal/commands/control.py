@@ -3,19 +3,18 @@
 from collections.abc import Sequence
 
 from benchseal.datasets.dataset import open_dataset
-from benchseal.model import Presentation
+from benchseal.datasets.selection import Selection
 from benchseal.scoring.controls import control_verdicts
 from benchseal.scoring.report import Report
 from benchseal.scoring.summary import summarize
-from benchseal.scoring.verdict import Selection
 
 _REQUIRED_REWARD = {"noop": 0.0, "oracle": 1.0}
 
 
-def run_control(name: str, dataset_name: str, tasks: Sequence[str], presentation: Presentation) -> Report:
+def run_control(name: str, dataset_name: str, tasks: Sequence[str], presentation: str | None) -> Report:
     dataset = open_dataset(dataset_name)
-    selection = Selection(dataset, dataset.select(tasks), presentation)
-    return summarize(selection, control_verdicts(selection, [name])[name], f"The {name} control", {"control": name})
+    selection = Selection(dataset, dataset.select(tasks), dataset.benchmark.presentation(presentation))
+    return summarize(selection, control_verdicts(selection, name), f"The {name} control", {"control": name})
 
 
 def control_fault(name: str, report: Report) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from benchseal.benchmarks.registry import find_benchmark
 from benchseal.datasets.lint import Lint
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 
@@ -10,8 +11,8 @@ _WORST_FIRST = ("fault", "warning", "note")
 
 def lint_blocks(lint: Lint) -> Iterator[Block]:
     yield Heading(f"{lint.dataset}: {', '.join(f'{number:,} {name}' for name, number in lint.counts.items())}")
-    categories = enumerate(lint.categories.items(), 1)
-    yield Table(("category", "questions"), [(f"{number} {name}", f"{size:,}") for number, (name, size) in categories])
+    label = find_benchmark(lint.benchmark).label
+    yield Table(("category", "questions"), [(label(name), f"{size:,}") for name, size in lint.categories.items()])
     for remark in sorted(lint.remarks, key=lambda remark: (_WORST_FIRST.index(remark.severity), remark.code)):
         known = "known " if remark.severity == "warning" and remark.place in lint.known_warnings else ""
         yield Paragraph(f"{known}{remark.severity}: {remark.place}: {remark.message}")

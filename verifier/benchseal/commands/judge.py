@@ -8,6 +8,7 @@ from pathlib import Path
 from benchseal.base import storage
 from benchseal.base.concurrency import InterruptError, run_until_signal
 from benchseal.commands.verify import ImportOptions, read_results
+from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.gateway.gateway import Gateway
 from benchseal.imported.report import ImportedReport
@@ -15,7 +16,6 @@ from benchseal.imported.text import imported_blocks
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.judging.graders import Grader, check_graders, graders_from, provider_of
 from benchseal.judging.judge import cases
-from benchseal.judging.prompts import Case
 from benchseal.judging.queue import JudgeQueue
 from benchseal.model import RunSpec
 from benchseal.reporting.blocks import Block
@@ -23,7 +23,7 @@ from benchseal.reporting.sections import summary_blocks
 from benchseal.running.estimate import Estimate, caveats, rehearse_judges
 from benchseal.running.run import Finished
 from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Selection, Verdict
+from benchseal.scoring.verdict import Verdict
 from benchseal.stored.folder import RunFolder, RunStatus, locked, stored_verdicts
 from benchseal.stored.reports import save_reports, with_stored_judges, write_reports
 
@@ -89,7 +89,7 @@ def estimate_judging(answers: ToJudge, spec: RunSpec) -> Estimate:
         graders.append(
             replace(grader, judge=stored.model_copy(update={"controls": stored.controls or spec.judge_controls}))
         )
-    asked = dict.fromkeys(case for _, case in cases(answers.selection, verdicts) if isinstance(case, Case))
+    asked = dict.fromkeys(cases(answers.selection, verdicts))
     counted = rehearse_judges(spec, answers.selection, graders, asked)
     return Estimate(
         questions=answers.selection.questions,

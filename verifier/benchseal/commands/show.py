@@ -4,10 +4,8 @@ import json
 from collections.abc import Iterator, Sequence
 
 from benchseal.base.words import percent, score, shorten
-from benchseal.benchmarks.keys import AnswerKey, Gold
-from benchseal.benchmarks.locomo import metric
-from benchseal.benchmarks.locomo.presentation import wording
-from benchseal.datasets.errata import WrongGold, load_errata
+from benchseal.benchmarks.keys import AnswerKey, Gold, WrongGold
+from benchseal.datasets.errata import load_errata
 from benchseal.errors import UsageError
 from benchseal.gateway.calls import CHAT, text_of
 from benchseal.gateway.record import RecordedCall, read_calls, with_requests
@@ -17,7 +15,6 @@ from benchseal.model import Status, Stored, Value
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Verbatim
 from benchseal.scoring.retrieval import turn_recall
 from benchseal.scoring.tables import question_id
-from benchseal.scoring.verdict import QuestionVerdict
 from benchseal.stored.facts import describe_request
 from benchseal.stored.folder import AttemptFolder, RunFolder
 
@@ -45,7 +42,7 @@ class QuestionDetail(Stored):
     trial: int
     category: str
     question: str  # as the harness got it
-    gold: str | None  # null for an adversarial question
+    gold: str | None  # null for an unanswerable question
     trap: str | None
     erratum: WrongGold | None
     evidence: tuple[Source, ...]
@@ -78,8 +75,8 @@ def load_detail(folder: RunFolder, wanted: str, trial: int, dataset: str | None)
     return QuestionDetail(
         question_id=question_id(key.task_id, gold.index),
         trial=trial,
-        category=gold.category.label,
-        question=wording(key, gold, record.presentation),
+        category=gold.category,
+        question=selection.benchmark.wording(key, gold, selection.presentation),
         gold=gold.answer if gold.answerable else None,
         trap=gold.trap or None,
         erratum=(load_errata(selection.dataset) or {}).get((key.task_id, gold.index)),
@@ -89,10 +86,10 @@ def load_detail(folder: RunFolder, wanted: str, trial: int, dataset: str | None)
         retrieved=None if ids is None else _sources(key, gold, ids),
         recalled=trace.recalled if trace else (),
         turn_recall=None if ids is None else turn_recall(key, gold, ids),
-        calls=tuple(_exchanges(at, gold, [wording(key, other, record.presentation) for other in key.golds])),
+        calls=tuple(_exchanges(at, gold, [question.question for question in selection.asked(key)])),
         answer=marked.answer if marked else None,
         score=marked.score if marked else None,
-        working=_working(key, gold, marked, selection.presentation) if marked else None,
+        working=selection.benchmark.explain(key, gold, marked.answer, selection.presentation) if marked else None,
         judges={
             judge.name: judge.on_answers(selection, verdicts)[place] for judge, _ in read_judges(folder.path) if marked
         },
@@ -137,18 +134,6 @@ def _describe_reply(call: RecordedCall) -> str:
     message = call.reply["choices"][0].get("message") or {}
     tools = json.dumps(message["tool_calls"], ensure_ascii=False) if message.get("tool_calls") else ""
     return "\n".join(filter(None, (text_of(message.get("content")), tools, call.problem and f"[{call.problem}]")))
-
-
-def _working(key: AnswerKey, gold: Gold, marked: QuestionVerdict, presentation: metric.Rules) -> str:
-    if not gold.answerable:
-        chosen = metric.chosen_option(key, gold, marked.answer) if presentation == "harbor" else marked.answer
-        read = "" if chosen.strip().lower() == marked.answer.strip().lower() else f' It reads as the option "{chosen}".'
-        return f"{marked.rule}.{read} The answer {'declines' if marked.declined else 'does not decline'}."
-    if marked.declined and presentation == "open":
-        return f"{marked.rule}."
-    given, wanted = metric.tokens(marked.answer), metric.tokens(metric.scored_gold(gold))
-    shared = " ".join((given & wanted).elements()) or "none"
-    return f"{marked.rule}. Tokens in the answer: {given.total()}; in the gold: {wanted.total()}; in both: {shared}."
 
 
 def detail_blocks(detail: QuestionDetail) -> Iterator[Block]:

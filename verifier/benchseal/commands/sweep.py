@@ -39,7 +39,9 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     """One retrieval at the largest k serves them all."""
     plan = _plan(spec, max(ks))
     keys = plan.selection.keys
-    random = random_retrieval(keys, ks, "session" if plan.harness.settings["unit"] == "session" else "turn")
+    random = random_retrieval(
+        plan.selection.benchmark, keys, ks, "session" if plan.harness.settings["unit"] == "session" else "turn"
+    )
     gateway = Gateway(plan.spec)
     results = attempt_live(plan, keys, gateway, "Retrieving")
     pairs = zip(keys, results, strict=True)
@@ -50,7 +52,11 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     # A hit may name many sources, and the last column should show all that the reader would get.
     longest = max((len(ids) for made in attempts for ids in made.rankings.values()), default=0)
     cutoffs = [*ks, longest] if longest > max(ks) else ks
-    retrieval = measure_retrieval([(made.key, made.rankings) for made in attempts], cutoffs) if measured else None
+    retrieval = (
+        measure_retrieval(plan.selection.benchmark, [(made.key, made.rankings) for made in attempts], cutoffs)
+        if measured
+        else None
+    )
     failures = {result.attempt.task_id: reason for result in results if (reason := result.attempt.reason)}
     memory, complete = plan.harness.memory or "", measured and not failed.questions
     return Sweep(memory, _signature(plan), complete, retrieval, random, failures, failed, measured, gateway.usage)

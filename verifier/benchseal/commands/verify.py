@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from pathlib import Path
 
+from benchseal.benchmarks.benchmark import UNKNOWN
 from benchseal.datasets.dataset import Dataset, open_dataset
+from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.imported.audit.answers import audit_answers
 from benchseal.imported.audit.claims import check_claim
@@ -24,10 +26,10 @@ from benchseal.imported.reading.sources import (
 )
 from benchseal.imported.report import Claimed, Finding, ImportedReport
 from benchseal.imported.score import ImportedRows, has_predictions, score_imported
-from benchseal.model import Presentation
+from benchseal.model import DEFAULT_DATASET
 from benchseal.scoring.report import Report
 from benchseal.scoring.summary import summarize
-from benchseal.scoring.verdict import Selection, Verdict
+from benchseal.scoring.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class ImportOptions:
 
     dataset: str | None = None
     task_id: str | None = None
-    presentation: Presentation | None = None
+    presentation: str | None = None
     prediction_field: str | None = None
     where: Mapping[str, str] = field(default_factory=dict)
     accept_near: bool = False
@@ -119,7 +121,7 @@ def _bundle_result(path: Path, dataset: str | None) -> Scored:
 
 def _loose_results(paths: list[Path], named: set[Path], options: ImportOptions) -> Iterator[Scored]:
     """`named` are the files that the user gave themselves, as opposed to those found in a folder."""
-    questions = Questions(dataset := open_dataset(options.dataset or "locomo"))
+    questions = Questions(dataset := open_dataset(options.dataset or DEFAULT_DATASET))
     task = dataset.key(options.task_id) if options.task_id else None
     answers: dict[Path, AnswersFile] = {}
     sheets: dict[Path, Sheet] = {}
@@ -133,13 +135,13 @@ def _loose_results(paths: list[Path], named: set[Path], options: ImportOptions) 
     if task and not answers:
         raise UsageError(f"There is no answers.json for {task.task_id} here. Other tools' files need no --task-id.")
     if answers:
-        yield from _answer_results(answers, dataset, options.presentation or "harbor")
+        yield from _answer_results(answers, dataset, dataset.benchmark.presentation(options.presentation))
         sheets = {path: sheet for path, sheet in sheets.items() if sheet.rows or path in named}
     if sheets:
         yield from _imported_results(sheets, named, questions, options)
 
 
-def _answer_results(files: dict[Path, AnswersFile], dataset: Dataset, presentation: Presentation) -> Iterator[Scored]:
+def _answer_results(files: dict[Path, AnswersFile], dataset: Dataset, presentation: str) -> Iterator[Scored]:
     def are_one(paths: Sequence[Path]) -> bool:
         return len({files[path].key.task_id for path in paths}) == len(paths)
 
@@ -155,12 +157,13 @@ def _imported_results(
         return are_parts_of_one([sheets[path] for path in paths], questions)
 
     paths, chosen = list(sheets), options.prediction_field
+    presentation = questions.benchmark.presentation(options.presentation) if options.presentation else UNKNOWN
     if len(paths) > 1 and not are_one(paths):
         # A folder often holds a copy of the dataset, or a step before the answers, beside the results.
         paths = [path for path in paths if path in named or has_predictions(sheets[path], questions, chosen)] or paths
     for group in group_by_result(paths, are_one):
         imported = ImportedRows.of(title(group, paths), [sheets[path] for path in group], questions, chosen)
-        yield Scored(*score_imported(imported, questions, options.presentation or "unknown", options.accept_near))
+        yield Scored(*score_imported(imported, questions, presentation, options.accept_near))
 
 
 def _audited(result: Scored, claim: Decimal | None) -> Verified:

@@ -6,12 +6,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from pydantic import Field
+
 from benchseal.base import locations, storage
-from benchseal.base.textfiles import decode, parse_json
+from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import AnswerKey, Gold
-from benchseal.benchmarks.locomo.reading import Parser
-from benchseal.datasets.manifest import Manifest, bundled_names, find_manifest, is_bundled
-from benchseal.datasets.pins import PinError, check_pin, read_data
+from benchseal.benchmarks.registry import DEFAULT, find_benchmark
+from benchseal.datasets.cache import cached_keys, tasks_folder
+from benchseal.datasets.manifest import BenchmarkName, Manifest, bundled_names, find_manifest, is_bundled
+from benchseal.datasets.pins import PinError, PinnedFile
 from benchseal.errors import BenchsealError, UsageError, unknown
 from benchseal.model import Value
 
@@ -22,6 +25,7 @@ class DatasetRef(Value):
     name: str
     title: str
     sha256: str
+    benchmark: BenchmarkName = Field(DEFAULT, exclude_if=lambda name: name == DEFAULT)
 
 
 @dataclass(frozen=True)
@@ -31,10 +35,19 @@ class Dataset:
     path: Path
     keys: tuple[AnswerKey, ...]
 
-    @property
+    @cached_property
     def ref(self) -> DatasetRef:
-        manifest = self.manifest
-        return DatasetRef(name=manifest.name, title=manifest.title or manifest.name, sha256=manifest.sha256.lower())
+        name, title, sha256 = self.manifest.name, self.manifest.title, self.manifest.sha256.lower()
+        return DatasetRef(name=name, title=title or name, sha256=sha256, benchmark=self.manifest.benchmark)
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return find_benchmark(self.manifest.benchmark)
+
+    @property
+    def private(self) -> list[Path]:
+        """The places that hold its answers."""
+        return [self.path, self.folder, tasks_folder()]
 
     @cached_property
     def _by_name(self) -> dict[str, AnswerKey]:
@@ -74,16 +87,12 @@ class Dataset:
         return tuple(key for key in narrowed if key.golds)
 
 
-def open_dataset(reference: str) -> Dataset:
-    """Load a dataset by name or folder. Its pin is checked every time."""
+def open_dataset(reference: str, *, afresh: bool = False) -> Dataset:
+    """A dataset by name or folder, with its pin checked. Conversations are read when they are needed."""
     manifest, folder = find_manifest(reference)
-    path, content = read_data(manifest, folder)
-    check_pin(manifest, path, content)
-    parser = Parser(manifest.name)
-    keys = parser.keys(parse_json(decode(content, str(path)), str(path)))
-    if fault := next((remark for remark in parser.remarks if remark.severity == "fault"), None):
-        raise UsageError(f"{path}: {fault.place} {fault.message}. `benchseal data lint` lists every fault.")
-    dataset = Dataset(manifest, folder, path, keys)
+    file = PinnedFile(manifest, folder)
+    file.check(afresh=afresh)
+    dataset = Dataset(manifest, folder, file.path, cached_keys(file, find_benchmark(manifest.benchmark)))
     if not is_bundled(folder):
         # Stored results hold no paths, so the cache remembers where these bytes were last seen.
         with suppress(BenchsealError):

@@ -1,20 +1,14 @@
 """The public audit of a dataset's gold answers. It is optional, and never changes the official score."""
 
 import json
-from dataclasses import dataclass
 
 from benchseal import limits
 from benchseal.base.console import say
 from benchseal.base.storage import sha256
-from benchseal.base.textfiles import as_text, read_bytes
+from benchseal.base.textfiles import read_bytes
+from benchseal.benchmarks.keys import WrongGold
 from benchseal.datasets.dataset import Dataset
 from benchseal.datasets.pins import errata_path
-
-
-@dataclass(frozen=True)
-class WrongGold:
-    correct_answer: str
-    reason: str
 
 
 def load_errata(dataset: Dataset) -> dict[tuple[str, int], WrongGold] | None:
@@ -22,14 +16,8 @@ def load_errata(dataset: Dataset) -> dict[tuple[str, int], WrongGold] | None:
     pin, path = dataset.manifest.errata, errata_path(dataset.manifest, dataset.folder)
     if not pin or not path.is_file():
         return None
-    content = read_bytes(path, limits.DATASET_BYTES)
+    content = read_bytes(path, limits.RESULTS_BYTES)
     if sha256(content) != pin.sha256:
         say(f"{path} is not the pinned errata, so it is not used. Delete it and run `benchseal data download`.")
         return None
-    wrong = {}
-    for entry in json.loads(content):
-        if entry["error_type"] != "WRONG_CITATION":
-            _, position, index = entry["question_id"].rsplit("_", 2)
-            place = dataset.keys[int(position)].task_id, int(index.removeprefix("qa"))
-            wrong[place] = WrongGold(as_text(entry.get("correct_answer")), entry["reasoning"])
-    return wrong
+    return dataset.benchmark.wrong_golds(json.loads(content), dataset.keys)

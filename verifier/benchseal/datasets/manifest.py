@@ -3,17 +3,27 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import field_validator, model_validator
+from pydantic import AfterValidator, field_validator, model_validator
 
 from benchseal.base import locations
 from benchseal.base.config import parse_toml
 from benchseal.base.textfiles import read_text
+from benchseal.benchmarks.registry import DEFAULT, benchmark_names
 from benchseal.errors import UsageError, suggest
 from benchseal.model import Pin, Value
 
 MANIFEST = "dataset.toml"
+
+
+def _known(name: str) -> str:
+    if name not in benchmark_names():
+        raise ValueError(f"there is no benchmark '{name}'. {suggest(name, benchmark_names()).rstrip('.')}")
+    return name
+
+
+BenchmarkName = Annotated[str, AfterValidator(_known)]
 
 
 class Pools(Value):
@@ -35,6 +45,7 @@ class Manifest(Value):
     format: Literal[1] = 1
     name: str
     title: str | None = None
+    benchmark: BenchmarkName = DEFAULT
     file: str = "conversations.json"
     sha256: str = ""
     size: int | None = None

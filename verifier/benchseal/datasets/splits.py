@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Literal
 
 from benchseal.base.config import load_toml, load_yaml, validate
-from benchseal.base.storage import sha256
 from benchseal.benchmarks.keys import sample_id_of
 from benchseal.datasets.dataset import Dataset
 from benchseal.datasets.manifest import MANIFEST, Pools
+from benchseal.datasets.sampling import in_hash_order
 from benchseal.errors import UsageError, suggest
 from benchseal.model import RunSpec, Stored
 
@@ -100,8 +100,7 @@ def _task_ids(dataset: Dataset) -> tuple[str, ...]:
 
 
 def _shuffled(tasks: Sequence[str], seed: str) -> tuple[str, ...]:
-    """Sorting by hash is the same on every Python."""
-    return tuple(sorted(tasks, key=lambda task: sha256(f"{seed}:{task}")))
+    return tuple(in_hash_order(tasks, lambda task: f"{seed}:{task}"))
 
 
 def _resolve(dataset: Dataset, pools: Pools, source: Path) -> Split:

@@ -18,7 +18,8 @@ def files_without_questions(task: Task, settings: Settings) -> dict[str, bytes]:
 
 
 def questions_file(questions: Iterable[Question]) -> dict[str, bytes]:
-    return {"questions.json": orjson.dumps(list(questions))}
+    entries = [{name: value for name, value in vars(question).items() if value is not None} for question in questions]
+    return {"questions.json": orjson.dumps(entries)}
 
 
 def conversation_markdown(conversation: Conversation) -> str:

@@ -2,31 +2,24 @@
 
 import tempfile
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from string import Template
 
-from pydantic import TypeAdapter
-
 from benchseal.base import storage
 from benchseal.benchmarks.keys import AnswerKey
-from benchseal.benchmarks.locomo.presentation import present
 from benchseal.datasets.dataset import open_dataset
+from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import write_folder
 from benchseal.execution.task_files import files_without_questions, questions_file
-from benchseal.model import Conversation, SourceFile, Value
-from benchseal.scoring.controls import oracle
-from benchseal.scoring.verdict import Selection, answers_json, scorer_sha256
+from benchseal.model import SourceFile, Value
+from benchseal.scoring.controls import control_answers
+from benchseal.scoring.verdict import answers_json
 
 _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parent
-_SCORER = (
-    *("errors.py", "limits.py", "model.py", "base/textfiles.py"),
-    *("benchmarks/keys.py", "benchmarks/locomo/presentation.py", "execution/outputs.py"),
-    *("benchmarks/locomo/metric.py", "benchmarks/stemmer.py"),
-)
+_SCORER = ("errors.py", "limits.py", "model.py", "base/textfiles.py", "execution/outputs.py", "benchmarks/*.py")
 
 
 class Exported(Value):
@@ -39,7 +32,11 @@ def export_harbor(reference: str, tasks: Sequence[str], output: Path) -> Exporte
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise UsageError(f"{output} already exists, and is not an empty folder. Choose another --output.")
     dataset = open_dataset(reference)
-    selection = Selection(dataset, dataset.select(tasks), "harbor")
+    if dataset.benchmark.headline == "judge":
+        raise UsageError(
+            f"{dataset.ref.title} is scored by a model, which an exported task cannot call. Use `benchseal run`."
+        )
+    selection = Selection(dataset, dataset.select(tasks), dataset.benchmark.presentation(None))
     try:
         output.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=output) as scratch:
@@ -53,17 +50,22 @@ def export_harbor(reference: str, tasks: Sequence[str], output: Path) -> Exporte
 
 
 def task_files(selection: Selection, key: AnswerKey) -> dict[str, SourceFile]:
-    task = present(key, "harbor")
+    task, _ = selection.hand_out(key, seed=0)
+    rules = {"benchmark": selection.benchmark.name, "presentation": selection.presentation}
+    scorer = [
+        *(path for pattern in _SCORER for path in _PACKAGE.glob(pattern)),
+        *selection.benchmark.folder.glob("*.py"),
+    ]
     public = files_without_questions(task, {}) | questions_file(task.questions)
     instruction = task.instruction.replace("$BENCHSEAL_OUT", "/workspace")
     contents = {
         "instruction.md": f"{instruction}\nThe conversation and the questions are in `/app`.\n".encode(),
         **{f"environment/{name}": public[name] for name in ("conversation.md", "conversation.json", "questions.json")},
-        "solution/answers.json": answers_json(oracle(task, key)),
-        "tests/key.json": TypeAdapter(AnswerKey).dump_json(replace(key, conversation=Conversation((), ())), indent=1),
+        "solution/answers.json": answers_json(control_answers(selection, key, "oracle")),
+        "tests/key.json": storage.to_json({**rules, "task_id": key.task_id, "golds": list(map(vars, key.golds))}),
         "tests/score.py": (_HERE / "score.py").read_bytes(),
         "tests/benchseal/__init__.py": b"",
-        **{f"tests/benchseal/{name}": (_PACKAGE / name).read_bytes() for name in _SCORER},
+        **{f"tests/benchseal/{path.relative_to(_PACKAGE).as_posix()}": path.read_bytes() for path in scorer},
         **_from_template(selection, key),
     }
     return {name: SourceFile(content, executable=name.endswith(".sh")) for name, content in contents.items()}
@@ -75,8 +77,8 @@ def _from_template(selection: Selection, key: AnswerKey) -> dict[str, bytes]:
         "questions": len(key.golds),
         "metric": selection.metric,
         "data_sha256": selection.dataset.ref.sha256,
-        "scorer_sha256": scorer_sha256(),
-        **{name: version(name) for name in ("nltk", "pydantic")},
+        "scorer_sha256": selection.benchmark.scorer_sha256,
+        **{name: version(name) for name in ("nltk", "pydantic", "rapidfuzz")},
     }
     root = _HERE / "template"
     texts = {path.relative_to(root).as_posix(): path.read_text("utf-8") for path in root.rglob("*") if path.is_file()}

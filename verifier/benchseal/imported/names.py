@@ -5,11 +5,9 @@ from enum import IntEnum
 from functools import lru_cache
 
 from benchseal.base.textfiles import as_text
-from benchseal.benchmarks.keys import Category
 
 _TOKEN = re.compile(r"[Ff]1|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[0-9]+")
 _NUMBER = re.compile(r"[-+]?\d{1,15}([.,]\d+)?([eE][-+]?\d{1,2})?")
-_CATEGORY_NUMBER = re.compile(r"(?:cat(?:egory)?[\W_]*)?([1-5])(?:[.,]0+)?(?:[ _:(-].*)?", re.IGNORECASE)
 
 
 def vocabulary(text: str) -> frozenset[str]:
@@ -38,14 +36,6 @@ _VERDICTS = {
     **dict.fromkeys(("true", "correct", "yes", "pass", "passed", "right"), 1.0),
     **dict.fromkeys(("false", "wrong", "incorrect", "no", "fail", "failed"), 0.0),
 }
-_CATEGORY_WORDS = {
-    "multi": Category.MULTI_HOP,
-    "temporal": Category.TEMPORAL,
-    "open": Category.OPEN_DOMAIN,
-    "single": Category.SINGLE_HOP,
-    "adversarial": Category.ADVERSARIAL,
-}
-_CATEGORY_NAME = re.compile(r"(multi|single)[\W_]?hop|(open)[\W_]?domain|(temporal|adversarial)", re.IGNORECASE)
 
 
 @lru_cache(maxsize=10_000)
@@ -116,13 +106,3 @@ def as_share(value: object) -> float | None:
 def as_answer(value: object) -> str:
     """A list of items is read as the metric's own kind of list."""
     return ", ".join(map(as_text, value)) if isinstance(value, list) else as_text(value)
-
-
-def category_by_number(value: object) -> Category | None:
-    match = _CATEGORY_NUMBER.fullmatch(as_text(value).strip())
-    return Category(int(match[1])) if match else None
-
-
-def category_by_name(value: object) -> Category | None:
-    match = _CATEGORY_NAME.search(value) if isinstance(value, str) and len(value) < 60 else None
-    return _CATEGORY_WORDS.get("".join(filter(None, match.groups())).lower()) if match else None

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from benchseal.benchmarks.keys import AnswerKey, Gold
-from benchseal.benchmarks.locomo.presentation import DATE_HINT, OPTIONS_LEAD
 from benchseal.datasets.dataset import Dataset
+from benchseal.imported.categories import Categories
 
 _WORD = re.compile(r"[^\W_]+")
-_SUFFIX = re.compile("|".join(r"\s+".join(text.split()[:4]) for text in (DATE_HINT, OPTIONS_LEAD)), re.IGNORECASE)
 _IN_PROMPT = re.compile(r"(?:question|query|\bq)\s*:\s*([^\n?]+)", re.IGNORECASE)
 _PROMPT_TAIL = 1000
 
@@ -37,22 +36,23 @@ def plain(text: str) -> str:
     return " ".join(words(text))
 
 
-@lru_cache(maxsize=20_000)
-def bare(question: str) -> str:
-    """A question in plain form, without the suffixes that Harbor and the paper add to it."""
-    return plain(_SUFFIX.split(question, maxsplit=1)[0])
-
-
 class Questions:
     def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
+        self.dataset, self.benchmark, self.categories = dataset, dataset.benchmark, Categories(dataset.benchmark)
+        openings = (r"\s+".join(suffix.split()[:4]) for suffix in self.benchmark.suffixes)
+        self._suffix = re.compile("|".join([*openings, r"\Z"]), re.IGNORECASE)
+        self.bare = lru_cache(maxsize=20_000)(self._bare)
         self.slots = [Slot(key, gold) for key in dataset.keys for gold in key.golds]
+
+    def _bare(self, question: str) -> str:
+        """A question in plain form, without what a presentation adds to it."""
+        return plain(self._suffix.split(question, maxsplit=1)[0])
 
     @cached_property
     def _by_text(self) -> dict[str, list[Slot]]:
         by_text = defaultdict(list)
         for slot in self.slots:
-            by_text[bare(slot.gold.question)].append(slot)
+            by_text[self.bare(slot.gold.question)].append(slot)
         by_text.pop("", None)
         return by_text
 
@@ -65,7 +65,7 @@ class Questions:
         if not isinstance(value, str) or len(value) < self._shortest:
             return []
         tail = value[-_PROMPT_TAIL:]
-        if found := self._by_text.get(bare(tail)):
+        if found := self._by_text.get(self.bare(tail)):
             return found
         asked = _IN_PROMPT.findall(tail) if ":" in tail else []
-        return self._by_text.get(bare(asked[-1]), []) if asked else []
+        return self._by_text.get(self.bare(asked[-1]), []) if asked else []

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from benchseal.benchmarks.locomo.metric import Rules
 from benchseal.datasets.dataset import Dataset
+from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.imported.audit.rows import audit_rows, misnamed_in_rows
 from benchseal.imported.audit.summaries import check_summary, figures_in, misnamed_in_summary
@@ -18,7 +18,7 @@ from benchseal.imported.reading.rows import Row, Sheet
 from benchseal.imported.report import Claimed, Coverage, Finding, ImportedReport, NearMatch, RowCounts, finding
 from benchseal.scoring.report import Group, Report
 from benchseal.scoring.summary import mean, summarize, without_overall_means
-from benchseal.scoring.verdict import Selection, Verdict, verify_task
+from benchseal.scoring.verdict import Verdict, verify_task
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def has_predictions(sheet: Sheet, questions: Questions, prediction: str | None) 
 
 
 def score_imported(
-    imported: ImportedRows, questions: Questions, presentation: Rules, accept_near: bool
+    imported: ImportedRows, questions: Questions, presentation: str, accept_near: bool
 ) -> tuple[Selection, list[Verdict], ImportedReport]:
     alignment, fields, dataset = imported.alignment, imported.fields, questions.dataset
     aligned = alignment.exact | alignment.near if accept_near else alignment.exact
@@ -80,7 +80,7 @@ def score_imported(
 
 
 def _mark(
-    dataset: Dataset, aligned: dict[Slot, Row], fields: Fields, presentation: Rules
+    dataset: Dataset, aligned: dict[Slot, Row], fields: Fields, presentation: str
 ) -> tuple[Selection, list[Verdict]]:
     answers: dict[str, dict[int, str]] = {key.task_id: {} for key in dataset.keys}
     for slot, row in aligned.items():
@@ -106,23 +106,23 @@ def _coverage(report: Report, verdicts: Sequence[Verdict], slots: Sequence[Slot]
 
 
 def _audit(imported: ImportedRows, questions: Questions) -> tuple[Claimed, tuple[Finding, ...]]:
-    alignment, fields = imported.alignment, imported.fields
+    alignment, fields, categories = imported.alignment, imported.fields, questions.categories
     slot_of = {row: slot for slot, row in alignment.placed}
-    whole = Tally.of(((slot_of.get(row), row) for sheet in imported.sheets for row in sheet.rows), fields)
-    findings = list(audit_rows(alignment, fields, questions.slots)) if whole.rows else []
-    misnamed = list(misnamed_in_rows(alignment))
+    whole = Tally.of(((slot_of.get(row), row) for sheet in imported.sheets for row in sheet.rows), fields, categories)
+    findings = list(audit_rows(alignment, fields, questions)) if whole.rows else []
+    misnamed = list(misnamed_in_rows(alignment, categories))
     summary: dict[str, float] = {}
     for sheet in imported.sheets:
-        figures = figures_in(sheet.stated, fields)
+        figures = figures_in(sheet.stated, fields, categories)
         tallies = [whole]
         if 0 < len(sheet.rows) < whole.rows:
-            tallies.insert(0, Tally.of(((slot_of.get(row), row) for row in sheet.rows), fields))
+            tallies.insert(0, Tally.of(((slot_of.get(row), row) for row in sheet.rows), fields, categories))
         elif not sheet.rows:
             tallies += whole.by_conversation()
         if len(sheet.rows) in (0, whole.rows):
             summary |= {figure.path: figure.value for figure in figures if figure.is_overall and figure.is_share}
         findings += _in_file(check_summary(figures, tallies), sheet.name if len(imported.sheets) > 1 else None)
-        misnamed += misnamed_in_summary(sheet.stated, figures, tallies[0])
+        misnamed += misnamed_in_summary(sheet.stated, figures, tallies[0], categories)
     if misnamed := list(dict.fromkeys(misnamed)):
         message = "Category names stand against other numbers than the dataset's."
         findings.append(finding("category-names", message, len(misnamed), misnamed))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from benchseal.base.words import count, score
+from benchseal.benchmarks.benchmark import ANSWERABLE, UNKNOWN
 from benchseal.imported.matching.fields import Fields
 from benchseal.imported.report import Claimed, Coverage, Finding, ImportedReport
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
@@ -40,8 +41,9 @@ def _partial_scores(report: ImportedReport, coverage: Coverage) -> Iterator[Bloc
     def row(title: str, group: Group, name: str = "") -> tuple[str, ...]:
         return title, f"{group.questions:,}", score(group.mean), span(report.intervals.get(name))
 
-    rows = [row(f"{number} {name}", group, name) for number, (name, group) in enumerate(report.categories.items(), 1)]
-    rows.append(row("answerable (1-4), own rows", report.answerable, "answerable"))
+    label = report.benchmark.label
+    rows = [row(label(name), group, name) for name, group in report.categories.items()]
+    rows.append(row(f"{label(ANSWERABLE)}, own rows", report.answerable, ANSWERABLE))
     highlight = len(rows) - 1
     if coverage.own_rows.questions > report.answerable.questions:
         rows.append(row("all own rows", coverage.own_rows))
@@ -72,7 +74,7 @@ def _reading(report: ImportedReport) -> Iterator[Block]:
     if others := report.fields.also_plausible:
         named = " or ".join(map(repr, others[:5]))
         yield Paragraph(f"The predictions could also be in {named}. Choose with --prediction-field.", "warning")
-    if report.presentation == "unknown" and not report.unscored:
+    if report.presentation == UNKNOWN and not report.unscored:
         yield Paragraph("The presentation is unknown, so the paper's rules apply. Declare it with --presentation.")
 
 

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 
-from benchseal.benchmarks.keys import Category
+from benchseal.benchmarks.benchmark import ANSWERABLE
 from benchseal.datasets.errata import load_errata
+from benchseal.datasets.selection import Selection
 from benchseal.judging.controls import RIGHT, control_cases
 from benchseal.judging.judge import Judge, Judgement, Place
 from benchseal.model import Usage
@@ -22,9 +23,9 @@ from benchseal.scoring.report import (
     Scores,
     unmeasured,
 )
-from benchseal.scoring.tables import ANSWERABLE, ScoreTable, question_id
+from benchseal.scoring.tables import ScoreTable, question_id
 from benchseal.scoring.uncertainty import cohens_kappa
-from benchseal.scoring.verdict import Selection, Verdict
+from benchseal.scoring.verdict import Verdict
 
 _Judged = Mapping[Place, Judgement]
 
@@ -59,10 +60,10 @@ def _result(report: Report, selection: Selection, judge: Judge, usage: Usage, ju
         errors=len(failed),
         unreadable=sum(judgement.reply is not None for judgement in failed),
         reason=_reason(judge, failed + failed_controls),
-        categories={category.label: table.only(category.label).group() for category in Category},
+        categories={category: table.only(category).group() for category in report.categories},
         intervals={
             "accuracy": answerable.interval(),
-            **{category.label: table.only(category.label).interval() for category in Category},
+            **{category: table.only(category).interval() for category in report.categories},
         },
         errata=_errata(selection, answerable, report.errata) if scores and report.errata else None,
         controls=_controls(on_controls, len(failed_controls)) if judge.controls else None,
@@ -72,9 +73,9 @@ def _result(report: Report, selection: Selection, judge: Judge, usage: Usage, ju
 
 
 def _scores(judged: _Judged) -> Scores:
-    trials: dict[str, dict[str, list[bool]]] = defaultdict(lambda: defaultdict(list))
+    trials: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for place, judgement in judged.items():
-        trials[place.task_id][str(place.number)].append(bool(judgement.correct))
+        trials[place.task_id][str(place.number)].append(judgement.score)
     return {task: {index: fmean(marks) for index, marks in by_index.items()} for task, by_index in trials.items()}
 
 

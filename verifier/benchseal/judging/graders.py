@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from benchseal.benchmarks.benchmark import Case
 from benchseal.errors import UsageError
 from benchseal.gateway.calls import Json
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.providers.provider import Provider, find_provider
 from benchseal.judging.judge import Judge
-from benchseal.judging.prompts import Case, load_judge_prompt
+from benchseal.judging.prompts import load_judge_prompt
 from benchseal.model import RunSpec
 
 

@@ -2,13 +2,12 @@
 
 import json
 import re
-from dataclasses import dataclass
-from functools import cached_property
 from importlib.resources import files
 from pathlib import Path
 
 from benchseal.base.storage import sha256
 from benchseal.base.textfiles import as_text, read_text
+from benchseal.benchmarks.benchmark import Case
 from benchseal.errors import UsageError, suggest
 from benchseal.model import Value
 from benchseal.scoring.report import Prompt
@@ -27,19 +26,6 @@ _PLACEHOLDERS = {
     **dict.fromkeys(("answer", "generated_answer", "predicted_answer", "prediction", "response"), "answer"),
 }
 _PLACEHOLDER = re.compile(r"\{(" + "|".join(_PLACEHOLDERS) + r")\}")
-
-
-@dataclass(frozen=True)
-class Case:
-    """An answer to be judged. With no gold, the question is whether it declines."""
-
-    question: str
-    gold: str | None
-    answer: str
-
-    @cached_property
-    def digest(self) -> str:
-        return sha256(json.dumps([self.question, self.gold, self.answer]))[:20]
 
 
 class JudgePrompt(Value):

@@ -12,6 +12,8 @@ from pathlib import Path
 from benchseal.base import console
 from benchseal.base.concurrency import all_of, first_of, to_the_end
 from benchseal.base.words import shorten
+from benchseal.benchmarks.benchmark import Case
+from benchseal.datasets.selection import Selection
 from benchseal.gateway.calls import CHAT, Call, OutageError, Reply, text_of
 from benchseal.gateway.client import Access, Client
 from benchseal.gateway.gateway import Gateway
@@ -20,10 +22,9 @@ from benchseal.judging.controls import control_cases
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.judging.graders import Grader
 from benchseal.judging.judge import Judgement, cases
-from benchseal.judging.prompts import Case
 from benchseal.judging.replies import read_verdict
 from benchseal.judging.reply_length import ReplyLength
-from benchseal.scoring.verdict import Selection, Verdict
+from benchseal.scoring.verdict import Verdict
 
 _TRIES = 3  # of one case, in one command
 _REPLY_KEPT = 2000  # characters in judge.json; calls.jsonl has them all
@@ -45,7 +46,7 @@ class JudgeQueue:
 
     def submit(self, verdicts: Sequence[Verdict]) -> None:
         for work in self._work:
-            work.take(case for _, case in cases(self._exam, verdicts) if isinstance(case, Case))
+            work.take(cases(self._exam, verdicts))
 
     async def drain(self, answering: Awaitable[object] | None = None) -> None:
         """Judge what is submitted until `answering` is over and nothing waits."""

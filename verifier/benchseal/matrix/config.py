@@ -4,7 +4,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field, JsonValue
 
-from benchseal.model import Delivery, Presentation, Stored, Value
+from benchseal.model import DEFAULT_DATASET, Delivery, Stored, Value
 
 T = TypeVar("T")
 
@@ -26,12 +26,12 @@ class Part(Value):
 
 
 class Benchmark(Part):
-    type: Text = "locomo"
+    type: Text = DEFAULT_DATASET
     tasks: OneOrMore[Text] = ()
     questions: OneOrMore[Text] = ()
     limit: Count | None = None
     trials: Count = 1
-    presentation: Presentation = "harbor"
+    presentation: str | None = None
     agent_conversation: Delivery = "independent"
     answer_prompt: Text | None = None
     answer_prompt_file: Text | None = None

@@ -52,7 +52,7 @@ def _resolved(folder: RunFolder, plan: Plan) -> Experiment:
         questions=spec.questions,
         limit=spec.limit,
         trials=spec.trials,
-        presentation=spec.presentation,
+        presentation=plan.selection.presentation,
         agent_conversation=spec.delivery,
         answer_prompt=str(prompt) if prompt else None,
         evaluator=evaluator,

@@ -32,7 +32,7 @@ def probe_bundle(path: Path, spec: RunSpec, size: int, dataset: str | None, inst
 
 def _probe(plan: Plan, size: int) -> Probed:
     seed = seed_or_new(plan.spec.seed)
-    sample = draw(plan.selection.keys, size, seed)
+    sample = draw(plan.selection.benchmark, plan.selection.keys, size, seed)
     questions = sum(len(key.golds) for key in sample)
     if questions < FEWEST:
         raise UsageError(

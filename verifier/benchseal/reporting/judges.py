@@ -41,7 +41,7 @@ def judge_details(report: Report) -> Iterator[Block]:
         yield Heading(f"Judge: {judge.name}")
         rows = [
             (
-                f"{name} (declined)" if name == "adversarial" else name,
+                f"{name} (declined)" if name == report.benchmark.unanswerable_category else name,
                 f"{group.questions:,}",
                 percent(group.mean),
                 percent_span(judge.intervals.get(name)),
@@ -72,8 +72,9 @@ def _remarks(judge: JudgeResult, report: Report) -> Iterator[Block]:
     if judge.backend == "mock":
         yield Paragraph(f"{judge.name} is the mock backend, whose fixed reply is no verdict.", "warning")
     facts = []
-    if (declined := judge.categories["adversarial"]).mean is not None:
-        facts.append(f"{percent(declined.mean)} of {count(declined.questions, 'adversarial question')} declined")
+    name = report.benchmark.unanswerable_category
+    if name and (declined := judge.categories[name]).mean is not None:
+        facts.append(f"{percent(declined.mean)} of {count(declined.questions, f'{name} question')} declined")
     if judge.errata and report.errata:
         sound, passed = judge.errata.accuracy, judge.errata.judged_correct
         facts.append(

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from benchseal.base.words import count, percent, score
+from benchseal.benchmarks.benchmark import ANSWERABLE
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.failures import failed_blocks, reason_blocks
 from benchseal.reporting.figures import span, usage_line
@@ -127,11 +128,9 @@ def _between_controls(report: Report) -> Table:
 
 
 def _categories(report: Report) -> Iterator[Block]:
-    groups = [(f"{number} {name}", name, group) for number, (name, group) in enumerate(report.categories.items(), 1)]
-    groups.append(("answerable (1-4)", "answerable", report.answerable))
     rows = [
-        (label, f"{group.questions:,}", score(group.mean), span(report.intervals.get(name)))
-        for label, name, group in groups
+        (report.benchmark.label(name), f"{group.questions:,}", score(group.mean), span(report.intervals.get(name)))
+        for name, group in (*report.categories.items(), (ANSWERABLE, report.answerable))
     ]
     yield Table(("category", "questions", "mean", "95% interval"), rows)
     shares = [f"{percent(share)} of {kind}" for kind, share in report.declined if share is not None]

@@ -8,7 +8,6 @@ from typing import Any, TypeVar
 
 from benchseal.base.concurrency import all_of
 from benchseal.benchmarks.keys import AnswerKey
-from benchseal.benchmarks.locomo.presentation import hand_out
 from benchseal.execution.attempt import AttemptResult, AttemptSpec, RunContext, run_attempt
 from benchseal.execution.choice import open_sandbox
 from benchseal.gateway.client import Client
@@ -28,7 +27,7 @@ async def open_context(plan: Plan) -> AsyncIterator[RunContext]:
 
 async def attempt_key(plan: Plan, context: RunContext, key: AnswerKey, client: Client, **spec: Any) -> AttemptResult:
     """The harness gets the public half of the key. Its outputs come back under the dataset's indexes."""
-    task, index_of = hand_out(key, plan.spec.presentation, plan.seed)
+    task, index_of = plan.selection.hand_out(key, plan.seed)
     result = await run_attempt(context, AttemptSpec(task, **spec), client)
     outputs = Outputs(
         {index_of[shown]: answer for shown, answer in result.outputs.answers.items()},

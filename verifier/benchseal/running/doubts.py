@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from benchseal.datasets.selection import Selection
 from benchseal.execution.attempt import AttemptResult
 from benchseal.execution.sandboxes.watching import KILLED, may_be_a_lost_sandbox
 from benchseal.gateway.calls import CHAT, EMBEDDINGS
@@ -11,7 +12,6 @@ from benchseal.gateway.providers.faults import objection_in
 from benchseal.gateway.providers.replies import flaw_in
 from benchseal.gateway.record import RecordedCall, read_calls, with_requests
 from benchseal.model import Attempt
-from benchseal.scoring.verdict import Selection
 from benchseal.stored.folder import AttemptFolder, RunFolder
 
 

@@ -8,18 +8,18 @@ from pydantic import Field
 from benchseal.base import console
 from benchseal.base.concurrency import run_until_signal
 from benchseal.base.words import count, dollars
+from benchseal.benchmarks.benchmark import Case, Mark
+from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError
 from benchseal.gateway.calls import CHAT, Call
 from benchseal.gateway.estimate import REPLY_TOKENS, Estimator
 from benchseal.judging.controls import control_cases
 from benchseal.judging.graders import Grader, graders_from
-from benchseal.judging.prompts import Case
 from benchseal.model import RunSpec, Usage, Value
 from benchseal.reporting.blocks import Block, Heading, Paragraph
 from benchseal.reporting.figures import usage_line
 from benchseal.running.live import attempt_live
 from benchseal.running.plan import Plan
-from benchseal.scoring.verdict import Selection
 
 
 class Estimate(Value):
@@ -91,8 +91,13 @@ def caveats(usage: Usage) -> Iterator[str]:
 
 
 def _likely_cases(selection: Selection) -> list[Case]:
-    golds = (gold for key in selection.keys for gold in key.golds)
-    return [Case(gold.question, gold.answer if gold.answerable else None, gold.answer or gold.trap) for gold in golds]
+    benchmark = selection.benchmark
+    asked = (
+        benchmark.cases(key, gold, gold.answer or gold.trap, selection.presentation)
+        for key in selection.keys
+        for gold in key.golds
+    )
+    return [case for cases in asked if not isinstance(cases, Mark) for case in cases]
 
 
 def _harness_notes(plan: Plan, judged: bool, failures: list[str]) -> Iterator[str]:

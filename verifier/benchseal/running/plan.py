@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchseal import limits
+from benchseal.datasets.cache import tasks_folder
 from benchseal.datasets.dataset import Dataset, open_dataset
+from benchseal.datasets.selection import Selection
 from benchseal.datasets.splits import ChosenPool, choose_pool
 from benchseal.errors import UsageError
 from benchseal.execution.choice import choose_sandbox
@@ -19,7 +21,6 @@ from benchseal.gateway.client import Access
 from benchseal.model import Harness, RunSpec, SandboxName
 from benchseal.running.open_files import within_open_files
 from benchseal.scoring.report import RoundPoint
-from benchseal.scoring.verdict import Selection
 
 _DEFAULT_MEMORY = "lexical"
 _JOBS_WHILE_WAITING = 10
@@ -50,7 +51,7 @@ class Plan:
 
     @property
     def private(self) -> list[Path]:
-        return [self.selection.dataset.path.parent, self.selection.dataset.folder, self.spec.runs_root]
+        return [self.selection.dataset.path.parent, self.selection.dataset.folder, tasks_folder(), self.spec.runs_root]
 
     def without_judges(self) -> "Plan":
         return replace(self, spec=self.spec.model_copy(update={"judge_models": (), "judge_controls": False}))
@@ -62,7 +63,11 @@ def plan_run(spec: RunSpec) -> Plan:
 
 
 def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: ChosenPool, harness: Harness) -> Plan:
-    selection = Selection(dataset, dataset.select(side.tasks, spec.questions, spec.limit), spec.presentation)
+    selection = Selection(
+        dataset,
+        dataset.select(side.tasks, spec.questions, spec.limit),
+        dataset.benchmark.presentation(spec.presentation),
+    )
     if harness.needs_model and not access.chat:
         raise UsageError(f"The harness {harness.name} needs a model. Name one with --model, or use --harness loop.")
     seed = secrets.randbits(48) if spec.seed is None else spec.seed
@@ -79,7 +84,7 @@ def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: ChosenPool, 
 
 
 def _harness(spec: RunSpec, dataset: Dataset) -> Harness:
-    harness = load_harness(spec.harness, private=[dataset.path, dataset.folder, spec.runs_root])
+    harness = load_harness(spec.harness, private=[*dataset.private, spec.runs_root])
     if harness.takes_memory:
         harness = with_memory(harness, spec.memory or _DEFAULT_MEMORY)
     elif spec.memory:

@@ -86,7 +86,7 @@ def describe(plan: Plan) -> RunRecord:
         benchseal=__version__,
         dataset=plan.selection.dataset.ref,
         questions={key.task_id: [gold.index for gold in key.golds] for key in plan.selection.keys},
-        presentation=spec.presentation,
+        presentation=plan.selection.presentation,
         seed=plan.seed,
         delivery=spec.delivery,
         trials=spec.trials,

@@ -11,6 +11,7 @@ from benchseal.base import console, storage
 from benchseal.base.concurrency import InterruptError, first_of, run_until_signal
 from benchseal.base.words import count
 from benchseal.benchmarks.keys import AnswerKey
+from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.attempt import AttemptResult, RunContext
 from benchseal.gateway.client import Client
@@ -28,7 +29,7 @@ from benchseal.running.resume import as_begun, new_or_resumed_folder
 from benchseal.running.reuse import reusing, take_state
 from benchseal.running.series import records_of_calls
 from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Selection, Verdict, verify_task
+from benchseal.scoring.verdict import Verdict, verify_task
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunStatus
 from benchseal.stored.reports import work_ahead, write_reports
 

@@ -12,7 +12,7 @@ from benchseal.errors import UsageError
 from benchseal.model import Stored, Value
 from benchseal.scoring.measures import Named, measure
 from benchseal.scoring.report import Failures, Report, first_failure
-from benchseal.scoring.tables import GROUPS, ScoreTable, question_id
+from benchseal.scoring.tables import ScoreTable, question_id
 from benchseal.scoring.uncertainty import (
     LEVEL,
     MOST_FOR_EXACT_TEST,
@@ -85,11 +85,12 @@ class Comparison(Stored):
 
 
 def compare(
-    a: Report, b: Report, names: tuple[str, str] = ("A", "B"), on: str = "f1", max_drop: float | None = None
+    a: Report, b: Report, names: tuple[str, str] = ("A", "B"), on: str | None = None, max_drop: float | None = None
 ) -> Comparison:
     if obstacle := unlike(a, b):
         raise UsageError(f"{names[0]} and {names[1]} cannot be compared: {obstacle}. Run both in the same way.")
     sides = Named(names[0], a), Named(names[1], b)
+    on = on or a.headline.measure
     measured = measure(on, sides)
     first, second = (_side(side, table) for side, table in zip(sides, measured.tables, strict=True))
     outage = Comparison(
@@ -105,7 +106,7 @@ def compare(
     )
     if measured.outage:
         return outage
-    compared = outage.model_copy(update=_figures(_changes(*measured.tables), max_drop))
+    compared = outage.model_copy(update=_figures(_changes(*measured.tables), list(a.categories), max_drop))
     return compared.model_copy(update={"notes": measured.warnings + compared.notes})
 
 
@@ -150,12 +151,12 @@ def _side(side: Named, table: ScoreTable) -> Side:
 def _changes(a: ScoreTable, b: ScoreTable) -> list[Change]:
     after = {(row.task_id, row.number): row.score for row in b.rows}
     return [
-        Change(question_id=question_id(task_id, index), category=category.label, a=score, b=after[task_id, index])
-        for task_id, index, category, score in a.rows
+        Change(question_id=question_id(task_id, index), category=category, a=score, b=after[task_id, index])
+        for task_id, index, category, _, score in a.rows
     ]
 
 
-def _figures(changes: Sequence[Change], max_drop: float | None) -> dict[str, object]:
+def _figures(changes: Sequence[Change], categories: Sequence[str], max_drop: float | None) -> dict[str, object]:
     overall, groups = _difference(changes), _gains(changes)
     by_category = _split(changes, lambda change: change.category)
     largest_first = sorted(changes, key=lambda change: -abs(change.gain))
@@ -168,7 +169,7 @@ def _figures(changes: Sequence[Change], max_drop: float | None) -> dict[str, obj
         "p_value": sign_flip_p_value(groups) if len(groups) > 1 else None,
         "won": tuple(change for change in largest_first if change.gain > _ROUNDING),
         "lost": tuple(change for change in largest_first if change.gain < -_ROUNDING),
-        "categories": {name: _difference(by_category[name]) for name in GROUPS if name in by_category},
+        "categories": {name: _difference(by_category[name]) for name in categories if name in by_category},
         "conversations": {name: _difference(part) for name, part in _split(changes, _conversation).items()},
         "notes": _limits_of_the_test(len(groups)),
     }

@@ -1,57 +1,27 @@
 """Answers that take no skill, which show what a score is worth."""
 
-from collections.abc import Callable, Iterable
-
-from rapidfuzz import fuzz, process
-
+from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import AnswerKey
-from benchseal.benchmarks.locomo.metric import scored_gold
-from benchseal.benchmarks.locomo.presentation import DATE_HINT, OPTIONS_LEAD, REFUSAL, present
-from benchseal.model import Task
-from benchseal.scoring.verdict import Selection, Verdict, verify_task
-
-_SHORT_REFUSAL = "Not mentioned"
+from benchseal.benchmarks.refusals import SHORT_REFUSAL
+from benchseal.datasets.selection import Selection
+from benchseal.errors import unknown
+from benchseal.scoring.verdict import Verdict, verify_task
 
 
-def noop(task: Task, key: AnswerKey) -> dict[int, str]:
-    return {}
+def control_names(benchmark: Benchmark) -> list[str]:
+    return ["noop", "refuse", *benchmark.controls, "oracle"]
 
 
-def refuse(task: Task, key: AnswerKey) -> dict[int, str]:
-    return {question.index: _SHORT_REFUSAL for question in task.questions}
+def control_answers(selection: Selection, key: AnswerKey, name: str) -> dict[int, str]:
+    benchmark = selection.benchmark
+    if name not in control_names(benchmark):
+        raise unknown(f"control of {benchmark.name}", name, control_names(benchmark))
+    if name in benchmark.controls:
+        return benchmark.controls[name](selection.asked(key))
+    if name == "noop":
+        return {}
+    return {gold.index: benchmark.right_answer(gold) if name == "oracle" else SHORT_REFUSAL for gold in key.golds}
 
 
-def blind(task: Task, key: AnswerKey) -> dict[int, str]:
-    """Never opens the conversation: declines where there are options, and else copies the most similar one's trap."""
-    stems, traps, plain = [], [], []
-    for question in task.questions:
-        stem, has_options, offered = question.question.partition(OPTIONS_LEAD)
-        if has_options:
-            a, _, b = offered.removeprefix("(a) ").removesuffix(".").partition(" (b) ")
-            stems.append(stem)
-            traps.append(b if a == REFUSAL else a)
-        else:
-            plain.append(question)
-    answers = refuse(task, key)
-    for question in plain:
-        if nearest := process.extractOne(question.question.removesuffix(DATE_HINT), stems, scorer=fuzz.ratio):
-            answers[question.index] = traps[nearest[2]]
-    return answers
-
-
-def oracle(task: Task, key: AnswerKey) -> dict[int, str]:
-    return {gold.index: scored_gold(gold) if gold.answerable else REFUSAL for gold in key.golds}
-
-
-CONTROLS: dict[str, Callable[[Task, AnswerKey], dict[int, str]]] = {
-    "noop": noop,
-    "refuse": refuse,
-    "blind": blind,
-    "oracle": oracle,
-}
-
-
-def control_verdicts(selection: Selection, names: Iterable[str] = CONTROLS) -> dict[str, list[Verdict]]:
-    # Where the presentation is unknown, no options can be assumed.
-    tasks = [(present(key, "harbor" if selection.presentation == "harbor" else "open"), key) for key in selection.keys]
-    return {name: [verify_task(selection, key, CONTROLS[name](task, key)) for task, key in tasks] for name in names}
+def control_verdicts(selection: Selection, name: str) -> list[Verdict]:
+    return [verify_task(selection, key, control_answers(selection, key, name)) for key in selection.keys]

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from benchseal.benchmarks.keys import Category
+from benchseal.benchmarks.benchmark import ANSWERABLE
+from benchseal.benchmarks.registry import all_benchmarks
 from benchseal.errors import UsageError
 from benchseal.scoring.editions import Edition
 from benchseal.scoring.report import JudgeResult, Report, Scores, unmeasured
-from benchseal.scoring.tables import ANSWERABLE, GROUPS, ScoreRow, ScoreTable
+from benchseal.scoring.tables import ScoreRow, ScoreTable
 
-MEASURES = ("f1", "judge", "recall", *GROUPS)
+MEASURES = ("f1", "judge", "recall", ANSWERABLE, *dict.fromkeys(c for b in all_benchmarks() for c in b.categories))
 _MOST_ACCEPTED, _MOST_ACCEPTED_OF_A_KIND = 0.1, 0.5
 
 
@@ -118,13 +119,18 @@ def _alike(tables: Sequence[ScoreTable], what: str) -> Sequence[ScoreTable]:
 
 def _table(side: Named, scores: Scores) -> ScoreTable:
     """The questions that have a score."""
-    rows = []
+    rows, benchmark = [], side.report.benchmark
+    by_number = dict(enumerate(benchmark.categories, 1))
     for task_id, task in side.report.tasks.items():
-        if len(task.categories) != len(task.scores):
+        if len(task.categories) != len(task.scores) or any(
+            int(digit, 36) not in by_number for digit in task.categories
+        ):
             raise UsageError(f"{side.name} lacks the categories of {task_id}. Rebuild it with `benchseal report`.")
         for index, digit in zip(sorted(task.scores, key=int), task.categories, strict=True):
             if (score := scores.get(task_id, {}).get(index)) is not None:
-                rows.append(ScoreRow(task_id, int(index), Category(int(digit)), score))
+                category = by_number[int(digit, 36)]
+                answerable = category != benchmark.unanswerable_category and int(index) not in task.unanswerable
+                rows.append(ScoreRow(task_id, int(index), category, answerable, score))
     return ScoreTable(tuple(rows))
 
 

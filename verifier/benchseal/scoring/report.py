@@ -1,10 +1,11 @@
 """report.json. A part that does not apply to a result is null."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, computed_field, model_validator
 
-from benchseal.benchmarks.locomo.metric import Rules
+from benchseal.benchmarks.benchmark import Benchmark
+from benchseal.benchmarks.registry import find_benchmark
 from benchseal.datasets.dataset import DatasetRef
 from benchseal.model import Backend, Delivery, SandboxName, Status, Stored, Usage, Value
 from benchseal.scoring.retrieval import Retrieval
@@ -40,7 +41,9 @@ class TaskResult(Value):
     reward: float | None
     reason: str | None = None
     scores: dict[Index, Score]
-    categories: str = Field("", pattern="^[1-5]*$")  # the category of each score, by rising index
+    # A digit in base 36 for each score, by rising index: the position of its category in the report, from 1.
+    categories: str = Field("", pattern="^[1-9a-z]*$")
+    unanswerable: tuple[int, ...] = Field((), exclude_if=lambda indexes: not indexes)  # where no category says so
     evidence_ranks: dict[Index, tuple[int | None, ...]] = Field(default_factory=dict)  # null for a turn not retrieved
 
 
@@ -154,7 +157,7 @@ class JudgeResult(Value):
     errors: int  # answers with no verdict, over all trials
     unreadable: int  # those of them to which the judge did reply
     reason: str | None = None  # why errors remain
-    categories: dict[str, Group]  # for `adversarial`, the share that declined
+    categories: dict[str, Group]  # where the questions have no answer, the share that declined
     intervals: dict[str, Interval | None]  # `accuracy`, and each category
     errata: JudgedErrata | None = None
     controls: JudgeControls | None = None
@@ -194,13 +197,26 @@ class RoundPoint(Value):
     chosen: bool = False
 
 
+class Headline(Value):
+    """The figure that ranks a result, gates on it and chooses a round."""
+
+    name: Literal["question_micro_mean", "accuracy"]
+    value: float | None
+    interval: Interval | None
+
+    @property
+    def measure(self) -> str:
+        """What `--on` calls it."""
+        return "judge" if self.name == "accuracy" else "f1"
+
+
 class Report(Stored):
     edition: int = Field(1, ge=1)  # of the rules that its figures follow; see editions.py
     metric: str
     signature: str
     subject: str
     dataset: DatasetRef
-    presentation: Rules
+    presentation: str
     declares_held_out: bool = False  # the dataset has such a pool, whichever questions these are
     held_out_split: bool = False
     side: Literal["train", "dev", "eval"] | None = None  # null where there is no split
@@ -230,6 +246,27 @@ class Report(Stored):
     judges: tuple[JudgeResult, ...] = ()
     agreement: tuple[Agreement, ...] = ()  # one for each pair of judges
     tasks: dict[str, TaskResult]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _derive_the_headline(cls, stated: Any) -> Any:
+        return {name: stated[name] for name in stated if name != "headline"} if isinstance(stated, dict) else stated
+
+    @property
+    def benchmark(self) -> Benchmark:
+        return find_benchmark(self.dataset.benchmark)
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def headline(self) -> Headline:
+        """The mean by rule or, for a benchmark that is judged, the first judge's accuracy. F1 never stands in."""
+        if self.benchmark.headline == "mark":
+            interval = self.intervals.get("question_micro_mean")
+            return Headline(name="question_micro_mean", value=self.question_micro_mean, interval=interval)
+        if not self.judges:
+            return Headline(name="accuracy", value=None, interval=None)
+        first = self.judges[0]
+        return Headline(name="accuracy", value=first.accuracy, interval=first.intervals.get("accuracy"))
 
     @property
     def holds(self) -> bool:

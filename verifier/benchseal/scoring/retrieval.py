@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from benchseal.benchmarks.keys import AnswerKey, Category, Gold
+from benchseal.benchmarks.benchmark import Benchmark
+from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.errors import UsageError
 from benchseal.model import Conversation, Value
 from benchseal.scoring import chance
@@ -116,7 +117,7 @@ class _Case:
 
 @dataclass(frozen=True)
 class _Row:
-    category: Category
+    category: str
     own: Mapping[int, _Marks]
     random: Mapping[int, _Marks]
 
@@ -135,7 +136,7 @@ def evidence_ranks(evidence: Iterable[str], ids: Sequence[str], session_of: Mapp
 
 
 def measure_retrieval(
-    pairs: Iterable[tuple[AnswerKey, Mapping[int, Sequence[str]]]], ks: Sequence[int]
+    benchmark: Benchmark, pairs: Iterable[tuple[AnswerKey, Mapping[int, Sequence[str]]]], ks: Sequence[int]
 ) -> Retrieval | None:
     """Score ranked turn or session ids, by question index. None when they do not allow it, which is not a zero."""
     cases: list[_Case] = []
@@ -157,10 +158,10 @@ def measure_retrieval(
         )
         for case in cases
     ]
-    return _summarise(rows, golds, unit or "turn")
+    return _summarise(rows, golds, unit or "turn", benchmark.categories)
 
 
-def random_retrieval(keys: Sequence[AnswerKey], ks: Sequence[int], unit: Unit) -> Retrieval:
+def random_retrieval(benchmark: Benchmark, keys: Sequence[AnswerKey], ks: Sequence[int], unit: Unit) -> Retrieval:
     """The random line as a result of its own."""
     rows = []
     for key in keys:
@@ -172,7 +173,7 @@ def random_retrieval(keys: Sequence[AnswerKey], ks: Sequence[int], unit: Unit) -
         raise UsageError(
             "No answerable question here has evidence, so there is nothing to retrieve. Add 'evidence' ids."
         )
-    return _summarise(rows, [gold for key in keys for gold in key.golds], unit)
+    return _summarise(rows, [gold for key in keys for gold in key.golds], unit, benchmark.categories)
 
 
 def _with_evidence(golds: Iterable[Gold]) -> list[Gold]:
@@ -186,9 +187,9 @@ def _unit(cases: Sequence[_Case]) -> Unit | None:
     return "session" if sessions > turns else "turn" if turns else None
 
 
-def _summarise(rows: Sequence[_Row], golds: Sequence[Gold], unit: Unit) -> Retrieval:
+def _summarise(rows: Sequence[_Row], golds: Sequence[Gold], unit: Unit, categories: Sequence[str]) -> Retrieval:
     answerable = [gold for gold in golds if gold.answerable]
-    by_category = {category.label: [row for row in rows if row.category is category] for category in Category}
+    by_category = {category: [row for row in rows if row.category == category] for category in categories}
     return Retrieval(
         **dict(_compare(rows)),
         unit=unit,

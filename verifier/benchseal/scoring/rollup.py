@@ -18,7 +18,7 @@ class Entry(Value):
 
 
 class Contrast(Value):
-    """B minus A on the question-micro mean. The interval is for this pair alone."""
+    """B minus A on the headline. The interval is for this pair alone."""
 
     a: str
     b: str
@@ -55,7 +55,7 @@ def roll_up(reports: Mapping[str, Report]) -> Rollup:
 
 
 def _rank(reports: Mapping[str, Report]) -> Ranking:
-    means = {name: mean for name, report in reports.items() if (mean := report.question_micro_mean) is not None}
+    means = {name: mean for name, report in reports.items() if (mean := report.headline.value) is not None}
     first = next(iter(reports.values()))
     ranked = sorted(reports, key=lambda name: -means.get(name, -1))
     return Ranking(

@@ -5,16 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean, stdev
 
 from benchseal.base.storage import sha256
-from benchseal.benchmarks.keys import AnswerKey, Category
+from benchseal.benchmarks.benchmark import ANSWERABLE, Benchmark
+from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.errata import load_errata
-from benchseal.scoring.controls import control_verdicts
+from benchseal.datasets.selection import Selection
+from benchseal.scoring.controls import control_names, control_verdicts
 from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.report import AnswerLength, Declined, Errata, Means, Report, Spread, TaskResult
-from benchseal.scoring.tables import ANSWERABLE, GROUPS, ScoreTable
+from benchseal.scoring.tables import ScoreTable
 from benchseal.scoring.uncertainty import ONE_CONVERSATION, interval
-from benchseal.scoring.verdict import QuestionVerdict, Selection, Verdict, scorer_sha256
+from benchseal.scoring.verdict import QuestionVerdict, Verdict
 
-_ADVERSARIAL = Category.ADVERSARIAL.label
+_DIGITS = "123456789abcdefghijklmnopqrstuvwxyz"
 _known_controls: dict[object, dict[str, Means]] = {}
 
 
@@ -28,8 +30,13 @@ def summarize(
         by_task[verdict.task_id].append(verdict)
         by_trial[verdict.trial].append(verdict)
     complete = all(verdict.status == "measured" for verdict in verdicts)
-    marked = [question for verdict in verdicts for question in verdict.questions] if complete else []
-    tasks = {key.task_id: _task_result(key, by_task[key.task_id]) for key in selection.keys}
+    golds = {(key.task_id, gold.index): gold for key in selection.keys for gold in key.golds}
+    marked: dict[bool, list[QuestionVerdict]] = {True: [], False: []}  # by whether they are answerable
+    for verdict in verdicts if complete else ():
+        for question in verdict.questions:
+            marked[golds[verdict.task_id, question.index].answerable].append(question)
+    categories = selection.benchmark.categories
+    tasks = {key.task_id: _task_result(selection.benchmark, key, by_task[key.task_id]) for key in selection.keys}
     table = ScoreTable.of(selection, {name: task.scores for name, task in tasks.items()} if complete else {})
     trials = tuple(means(by_trial[trial]) for trial in sorted(by_trial))
     overall = means(verdicts)
@@ -49,20 +56,20 @@ def summarize(
         question_micro_mean=overall.question_micro_mean,
         conversation_mean=overall.conversation_mean,
         answerable=table.only(ANSWERABLE).group(),
-        categories={category.label: table.only(category.label).group() for category in Category},
+        categories={category: table.only(category).group() for category in categories},
         declined=Declined(
-            answerable=mean(question.declined for question in marked if question.category != _ADVERSARIAL),
-            unanswerable=mean(question.declined for question in marked if question.category == _ADVERSARIAL),
+            answerable=mean(question.declined for question in marked[True]),
+            unanswerable=mean(question.declined for question in marked[False]),
         ),
         controls=control_means(selection),
         intervals={
             "question_micro_mean": table.interval(),
             "conversation_mean": interval(table.by_conversation(), equal_weights=True),
-            **{name: table.only(name).interval() for name in GROUPS},
+            **{name: table.only(name).interval() for name in (ANSWERABLE, *categories)},
         },
         trials=trials,
         spread=_spread(trials),
-        answer_length=_answer_length([question for question in marked if question.category != _ADVERSARIAL]),
+        answer_length=_answer_length(marked[True]),
         errata=_errata(selection, table),
         notes=_coverage(selection, partial) + ((ONE_CONVERSATION,) if len(selection.keys) == 1 else ()),
         tasks=tasks,
@@ -73,7 +80,7 @@ def control_means(selection: Selection) -> dict[str, Means]:
     """They take most of a report's time and depend on the questions alone, so the last selection's are remembered."""
     questions = selection.presentation, tuple((key.task_id, key.golds) for key in selection.keys)
     if (known := _known_controls.get(questions)) is None:
-        known = {name: means(verdicts) for name, verdicts in control_verdicts(selection).items()}
+        known = {name: means(control_verdicts(selection, name)) for name in control_names(selection.benchmark)}
         _known_controls.clear()
         _known_controls[questions] = known
     return dict(known)
@@ -104,7 +111,7 @@ def signature(selection: Selection, recipe: Mapping[str, str]) -> str:
     parts = {
         "data": f"{selection.dataset.ref.name}@{selection.dataset.ref.sha256[:12]}",
         "questions": _which_questions(selection),
-        "scorer": f"v1@{scorer_sha256()[:12]}",
+        "scorer": f"v1@{selection.benchmark.scorer_sha256[:12]}",
         "presentation": selection.presentation,
         **recipe,
     }
@@ -119,7 +126,7 @@ def _which_questions(selection: Selection) -> str:
     return f"{selection.questions}@{sha256(' '.join(ids))[:12]}"
 
 
-def _task_result(key: AnswerKey, trials: Sequence[Verdict]) -> TaskResult:
+def _task_result(benchmark: Benchmark, key: AnswerKey, trials: Sequence[Verdict]) -> TaskResult:
     if lost := [verdict for verdict in trials if verdict.status == "unmeasured"]:
         return TaskResult(status="unmeasured", reward=None, reason=lost[0].reason, scores={})
     across_trials = zip(*(verdict.questions for verdict in trials), strict=True)
@@ -128,7 +135,8 @@ def _task_result(key: AnswerKey, trials: Sequence[Verdict]) -> TaskResult:
         reward=means(trials).conversation_mean,
         reason=next((verdict.reason for verdict in trials if verdict.reason), None),
         scores={str(marks[0].index): fmean([mark.score for mark in marks]) for marks in across_trials},
-        categories="".join(str(gold.category.value) for gold in key.golds),
+        categories="".join(_DIGITS[benchmark.categories.index(gold.category)] for gold in key.golds),
+        unanswerable=tuple(g.index for g in key.golds if not (g.answerable or benchmark.unanswerable_category)),
     )
 
 
@@ -158,8 +166,8 @@ def _errata(selection: Selection, table: ScoreTable) -> Errata | None:
         answerable=sound.only(ANSWERABLE).group(),
         ceilings={
             name: len(sound.only(name)) / asked
-            for name in GROUPS
-            if name != _ADVERSARIAL and (asked := len(table.only(name)))
+            for name in (ANSWERABLE, *selection.benchmark.categories)
+            if name != selection.benchmark.unanswerable_category and (asked := len(table.only(name)))
         },
     )
 

@@ -6,22 +6,18 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from benchseal.benchmarks.keys import Category, sample_id_of
+from benchseal.benchmarks.benchmark import ANSWERABLE
+from benchseal.benchmarks.keys import sample_id_of
+from benchseal.datasets.selection import Selection
 from benchseal.scoring import uncertainty
 from benchseal.scoring.report import Group
-from benchseal.scoring.verdict import Selection
-
-ANSWERABLE = "answerable"
-GROUPS = {
-    ANSWERABLE: frozenset(Category) - {Category.ADVERSARIAL},
-    **{category.label: frozenset({category}) for category in Category},
-}
 
 
 class ScoreRow(NamedTuple):
     task_id: str
     number: int  # the question's index
-    category: Category
+    category: str
+    answerable: bool
     score: float | None
 
 
@@ -35,7 +31,13 @@ class ScoreTable:
     def of(cls, selection: Selection, scores: Mapping[str, Mapping[str, float]]) -> "ScoreTable":
         return cls(
             tuple(
-                ScoreRow(key.task_id, gold.index, gold.category, scores.get(key.task_id, {}).get(str(gold.index)))
+                ScoreRow(
+                    key.task_id,
+                    gold.index,
+                    gold.category,
+                    gold.answerable,
+                    scores.get(key.task_id, {}).get(str(gold.index)),
+                )
                 for key in selection.keys
                 for gold in key.golds
             )
@@ -45,8 +47,10 @@ class ScoreTable:
         return len(self.rows)
 
     def only(self, group: str) -> "ScoreTable":
-        """`group` is a key of GROUPS."""
-        return ScoreTable(tuple(row for row in self.rows if row.category in GROUPS[group]))
+        """`group` is a category, or ANSWERABLE."""
+        return ScoreTable(
+            tuple(row for row in self.rows if (row.answerable if group == ANSWERABLE else row.category == group))
+        )
 
     def without(self, places: Container[tuple[str, int]]) -> "ScoreTable":
         return ScoreTable(tuple(row for row in self.rows if (row.task_id, row.number) not in places))

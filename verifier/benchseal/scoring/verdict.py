@@ -2,34 +2,13 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from statistics import fmean
 
 from benchseal.base.storage import sha256
 from benchseal.benchmarks.keys import AnswerKey
-from benchseal.benchmarks.locomo import metric
-from benchseal.benchmarks.locomo.presentation import REFUSAL
-from benchseal.datasets.dataset import Dataset
+from benchseal.benchmarks.refusals import REFUSAL
+from benchseal.datasets.selection import Selection
 from benchseal.model import Status, Stored, Value
-
-
-@dataclass(frozen=True)
-class Selection:
-    """The questions that a result covers, and the rules that they are marked by."""
-
-    dataset: Dataset
-    keys: tuple[AnswerKey, ...]
-    presentation: metric.Rules
-
-    @property
-    def metric(self) -> str:
-        return metric.metric_name(self.dataset.ref.name, self.presentation)
-
-    @property
-    def questions(self) -> int:
-        return sum(len(key.golds) for key in self.keys)
 
 
 class QuestionVerdict(Value):
@@ -68,7 +47,7 @@ def verify_task(
     reason: str | None = None,
 ) -> Verdict:
     """Mark every question of the key; a missing answer is an empty one. `None` means that the task is unmeasured."""
-    marked = () if answers is None else tuple(_mark_all(key, answers, selection.presentation))
+    marked = () if answers is None else tuple(_mark_all(selection, key, answers))
     return Verdict(
         task_id=key.task_id,
         trial=trial,
@@ -77,7 +56,7 @@ def verify_task(
         reward=fmean(question.score for question in marked) if marked else None,
         metric=selection.metric,
         data_sha256=selection.dataset.ref.sha256,
-        scorer_sha256=scorer_sha256(),
+        scorer_sha256=selection.benchmark.scorer_sha256,
         answers_sha256=None if answers is None else sha256(answers_json(answers)),
         questions=marked,
     )
@@ -88,20 +67,15 @@ def answers_json(answers: Mapping[int, str]) -> bytes:
     return json.dumps(dict(sorted(answers.items())), indent=1, ensure_ascii=False).encode() + b"\n"
 
 
-@cache
-def scorer_sha256() -> str:
-    return sha256(Path(metric.__file__).read_text(encoding="utf-8"))
-
-
-def _mark_all(key: AnswerKey, answers: Mapping[int, str], presentation: metric.Rules) -> list[QuestionVerdict]:
+def _mark_all(selection: Selection, key: AnswerKey, answers: Mapping[int, str]) -> list[QuestionVerdict]:
     verdicts = []
     for gold in key.golds:
         answer = answers.get(gold.index, "")
-        mark = metric.mark(key, gold, answer, presentation)
+        mark = selection.benchmark.mark(key, gold, answer, selection.presentation)
         verdicts.append(
             QuestionVerdict(
                 index=gold.index,
-                category=gold.category.label,
+                category=gold.category,
                 question=gold.question,
                 gold=gold.answer if gold.answerable else REFUSAL,
                 evidence=gold.evidence,

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from benchseal.base import storage
+from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Selection, Verdict, verify_task
+from benchseal.scoring.verdict import Verdict, verify_task
 from benchseal.stored.figures import Checked, changed_figures, check_report
 from benchseal.stored.folder import RunFolder, stored_verdicts
 from benchseal.stored.lost_calls import lost_calls

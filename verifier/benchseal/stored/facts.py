@@ -9,6 +9,7 @@ from math import ceil
 from benchseal.base.storage import sha256
 from benchseal.base.words import count, shorten
 from benchseal.benchmarks.keys import AnswerKey
+from benchseal.datasets.selection import Selection
 from benchseal.gateway.calls import CHAT, text_of
 from benchseal.gateway.record import read_calls, with_requests
 from benchseal.model import Outputs, QuestionTrace, Usage
@@ -17,7 +18,6 @@ from benchseal.scoring.failures import Made, count_failures
 from benchseal.scoring.report import Failures, MemoryFigures, Prompt, RunFacts, SeenRequest
 from benchseal.scoring.retrieval import Retrieval, evidence_ranks, measure_retrieval
 from benchseal.scoring.summary import mean
-from benchseal.scoring.verdict import Selection
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunRecord
 
 MOCK_NOTE = "The mock backend gave one fixed reply to every call. This checks the plumbing and measures nothing."
@@ -89,7 +89,9 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
     count_lost = retrieves and edition >= Edition.FAILURES_RECALL_NOTHING
     retrieved = [(made.key, made.rankings if count_lost else made.outputs.retrieved) for made in first_trial]
     retrieval = measure_retrieval(
-        retrieved, _cutoffs([ids for _, by_index in retrieved for ids in by_index.values()], record)
+        selection.benchmark,
+        retrieved,
+        _cutoffs([ids for _, by_index in retrieved for ids in by_index.values()], record),
     )
     traces = [trace for made in first_trial for trace in made.outputs.traces.values()]
     settings = record.harness.settings

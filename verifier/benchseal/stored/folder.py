@@ -15,6 +15,7 @@ from benchseal.base import storage
 from benchseal.base.textfiles import as_text, parse_json, read_text
 from benchseal.benchmarks.keys import AnswerKey, sample_id_of
 from benchseal.datasets.dataset import DatasetRef, reopen_dataset
+from benchseal.datasets.selection import Selection
 from benchseal.datasets.splits import Split
 from benchseal.errors import BenchsealError, UsageError, suggest
 from benchseal.execution.harness.harness import harness_from, read_folder
@@ -25,14 +26,13 @@ from benchseal.model import (
     Delivery,
     Harness,
     Outputs,
-    Presentation,
     QuestionTrace,
     SandboxName,
     Stored,
     Value,
 )
 from benchseal.scoring.report import RoundPoint
-from benchseal.scoring.verdict import Selection, Verdict, answers_json, verify_task
+from benchseal.scoring.verdict import Verdict, answers_json, verify_task
 
 
 class HarnessRecord(Value):
@@ -50,7 +50,7 @@ class RunRecord(Stored):
     benchseal: str
     dataset: DatasetRef
     questions: dict[str, list[int]]
-    presentation: Presentation
+    presentation: str
     seed: int
     delivery: Delivery
     trials: int = Field(ge=1)
@@ -177,7 +177,9 @@ class RunFolder:
     def selection(self, dataset_reference: str | None = None) -> Selection:
         dataset = reopen_dataset(self.record.dataset, dataset_reference)
         ids = [f"{task_id}/{index}" for task_id, indexes in self.record.questions.items() for index in indexes]
-        return Selection(dataset, dataset.select(questions=ids), self.record.presentation)
+        return Selection(
+            dataset, dataset.select(questions=ids), dataset.benchmark.presentation(self.record.presentation)
+        )
 
     def harness(self) -> Harness:
         """The harness as it ran, from the run's own copy."""

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from benchseal.base import storage
+from benchseal.datasets.selection import Selection
 from benchseal.judging.folder import read_judges
 from benchseal.reporting.blocks import Block
 from benchseal.reporting.html.answers import AnswerSet, AnswerSets, diagnose
@@ -11,7 +12,7 @@ from benchseal.reporting.html.page import render
 from benchseal.reporting.html.result import result_page
 from benchseal.scoring.report import Report
 from benchseal.scoring.rollup import Rollup
-from benchseal.scoring.verdict import Selection, Verdict
+from benchseal.scoring.verdict import Verdict
 from benchseal.stored.folder import RunFolder, stored_verdicts
 
 _MOST_RUNS_EXPLORED = 12

@@ -11,6 +11,7 @@ from benchseal import limits
 from benchseal.base import storage
 from benchseal.base.console import say
 from benchseal.base.textfiles import parse_json, read_text
+from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.judging.figures import with_judges
 from benchseal.judging.folder import read_judges
@@ -20,7 +21,7 @@ from benchseal.reporting.sections import detail_blocks, summary_blocks
 from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.report import Report
 from benchseal.scoring.summary import control_means, summarize
-from benchseal.scoring.verdict import Selection, Verdict
+from benchseal.scoring.verdict import Verdict
 from benchseal.stored.facts import gather_facts, recipe, subject
 from benchseal.stored.folder import RunFolder, locked, stored_verdicts
 from benchseal.stored.lost_calls import lost_calls, remember_lost_calls

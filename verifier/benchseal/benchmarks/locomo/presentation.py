@@ -1,22 +1,27 @@
-"""How questions are put to a harness: `harbor` with its suffixes and options, or `open` with none."""
+"""The `harbor` presentation, with its suffixes and options, and the control that plays what they give away."""
 
 import hashlib
 import random
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cache
-from importlib.resources import files
 
-from benchseal.benchmarks.keys import AnswerKey, Category, Gold
-from benchseal.model import Presentation, Question, Task
+from rapidfuzz import fuzz, process
 
-REFUSAL = "Not mentioned in the conversation"
+from benchseal.benchmarks.keys import AnswerKey, Gold
+from benchseal.benchmarks.locomo.categories import TEMPORAL
+from benchseal.benchmarks.refusals import REFUSAL, SHORT_REFUSAL
+from benchseal.model import Question
+
+HARBOR, OPEN = "harbor", "open"
 DATE_HINT = " Use DATE of CONVERSATION to answer with an approximate date."
 OPTIONS_LEAD = " Select the correct answer: "
 
 
-def declines(answer: str) -> bool:
-    lowered = answer.lower()
-    return "not mentioned" in lowered or "no information available" in lowered
+def harbor_wording(key: AnswerKey, gold: Gold) -> str:
+    if not gold.answerable:
+        a, b = options(key, gold)
+        return f"{gold.question}{OPTIONS_LEAD}(a) {a} (b) {b}."
+    return gold.question + (DATE_HINT if gold.category == TEMPORAL else "")
 
 
 def options(key: AnswerKey, gold: Gold) -> tuple[str, str]:
@@ -30,30 +35,28 @@ def _refusal_is_first(sample_id: str, index: int) -> bool:
     return random.Random(int(digest[:8], 16)).random() < 0.5
 
 
-def wording(key: AnswerKey, gold: Gold, presentation: Presentation) -> str:
-    if presentation == "harbor" and gold.category is Category.TEMPORAL:
-        return gold.question + DATE_HINT
-    if presentation == "harbor" and gold.category is Category.ADVERSARIAL:
-        a, b = options(key, gold)
-        return f"{gold.question}{OPTIONS_LEAD}(a) {a} (b) {b}."
-    return gold.question
+def chosen_option(key: AnswerKey, gold: Gold, answer: str) -> str:
+    """Harbor reads any answer of one or three characters as a letter."""
+    text = answer.strip().lower()
+    if len(text) not in (1, 3):
+        return text
+    a, b = options(key, gold)
+    return a if text in ("a", "(a)") else b
 
 
-def present(key: AnswerKey, presentation: Presentation) -> Task:
-    """The public half of a key, under the dataset's own indexes."""
-    instruction = (
-        files("benchseal.benchmarks.locomo").joinpath(f"instruction-{presentation}.md").read_text(encoding="utf-8")
-    )
-    questions = tuple(Question(gold.index, wording(key, gold, presentation)) for gold in key.golds)
-    return Task(key.task_id, instruction, key.conversation, questions)
-
-
-def hand_out(key: AnswerKey, presentation: Presentation, seed: int) -> tuple[Task, dict[int, int]]:
-    """The task as a harness gets it, and the dataset's index for each index that the harness sees."""
-    task = present(key, presentation)
-    if presentation == "harbor":
-        return task, {question.index: question.index for question in task.questions}
-    # Position gives the category away, so `open` hides it. Sorting by hash is the same on every Python.
-    shuffled = sorted(task.questions, key=lambda q: hashlib.sha256(f"{seed}:{task.id}:{q.index}".encode()).digest())
-    renumbered = tuple(Question(shown, question.question) for shown, question in enumerate(shuffled))
-    return replace(task, questions=renumbered), {shown: question.index for shown, question in enumerate(shuffled)}
+def blind(questions: Sequence[Question]) -> dict[int, str]:
+    """Declines where there are options, and else copies the trap of the most similar question that has some."""
+    stems, traps, plain = [], [], []
+    for question in questions:
+        stem, has_options, offered = question.question.partition(OPTIONS_LEAD)
+        if has_options:
+            a, _, b = offered.removeprefix("(a) ").removesuffix(".").partition(" (b) ")
+            stems.append(stem)
+            traps.append(b if a == REFUSAL else a)
+        else:
+            plain.append(question)
+    answers = {question.index: SHORT_REFUSAL for question in questions}
+    for question in plain:
+        if nearest := process.extractOne(question.question.removesuffix(DATE_HINT), stems, scorer=fuzz.ratio):
+            answers[question.index] = traps[nearest[2]]
+    return answers

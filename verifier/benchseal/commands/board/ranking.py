@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from benchseal.bundles.manifest import BundleReport, Level
+from benchseal.datasets.selection import Selection
 from benchseal.imported.report import Finding, ImportedReport
 from benchseal.model import Stored, Value
 from benchseal.scoring.report import Failures, Means, Report
 from benchseal.scoring.summary import control_means
 from benchseal.scoring.uncertainty import Interval
-from benchseal.scoring.verdict import Selection
 
 Figure = Literal["question_micro_mean", "answerable"]
 
@@ -124,7 +124,7 @@ def _standing(entry: Submission) -> Standing:
     report = entry.report
     return Standing(
         name=entry.name,
-        score=(report.question_micro_mean if report.complete else report.answerable.mean) or 0,
+        score=(report.headline.value if report.complete else report.answerable.mean) or 0,
         interval=report.intervals.get(entry.ranked_by),
         conversation_mean=report.conversation_mean,
         conversation_interval=report.intervals.get("conversation_mean"),

@@ -42,7 +42,7 @@ def finding_blocks(board: Board) -> Iterator[Block]:
 def _ranking(ranking: BoardTable) -> Iterator[Block]:
     if ranking.ranked_by == "answerable":
         yield Heading(f"{ranking.dataset}: F1 over the {ranking.questions:,} answerable questions alone")
-        yield Paragraph("These leave out adversarial questions, so they have neither of the two overall means.")
+        yield Paragraph("These leave out the unanswerable questions, so they have neither of the two overall means.")
         figures = ["answerable mean"]
     else:
         names = ranking.conversations

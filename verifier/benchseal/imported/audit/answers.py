@@ -3,15 +3,15 @@
 import string
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from rapidfuzz.distance import OSA
 
-from benchseal.benchmarks.keys import Category
-from benchseal.benchmarks.locomo.metric import scored_gold
 from benchseal.datasets.errata import load_errata
+from benchseal.datasets.selection import Selection
 from benchseal.imported.questions import Slot, plain, words
 from benchseal.imported.report import Finding, finding, quote
-from benchseal.scoring.verdict import Selection, Verdict
+from benchseal.scoring.verdict import Verdict
 
 _FEWEST_CASES = 5
 _LONG_GOLD_WORDS = 6
@@ -29,12 +29,13 @@ class Given:
     slot: Slot
     answer: str
     score: float
+    right: str  # the part of the gold that is scored
 
     @property
     def copies_gold(self) -> bool:
         gold = self.slot.gold
         could_be = self.score > 0 and len(self.answer) < 2 * len(gold.answer) + 10
-        return could_be and plain(self.answer) in (plain(gold.answer), plain(scored_gold(gold)))
+        return could_be and plain(self.answer) in (plain(gold.answer), plain(self.right))
 
     @property
     def evidence(self) -> str:
@@ -45,22 +46,26 @@ def audit_answers(selection: Selection, verdicts: Sequence[Verdict]) -> Iterator
     slots = {
         (key.task_id, gold.index): Slot(key, gold) for key in selection.keys for gold in key.golds if gold.answerable
     }
+    benchmark = selection.benchmark
     # A question counts once, by its best trial.
     best: dict[Slot, Given] = {}
     for verdict in verdicts:
         for question in verdict.questions:
             slot = slots.get((verdict.task_id, question.index))
             if slot and (slot not in best or question.score > best[slot].score):
-                best[slot] = Given(slot, question.answer, question.score)
-    yield from _gold_matches(list(best.values()), load_errata(selection.dataset) or ())
-    yield from _comma_stuffing([given for given in best.values() if given.slot.gold.category is Category.MULTI_HOP])
+                best[slot] = Given(slot, question.answer, question.score, benchmark.right_answer(slot.gold))
+    yield from _gold_matches(list(best.values()), load_errata(selection.dataset) or (), benchmark.date_categories)
+    for category in benchmark.list_categories:
+        yield from _comma_stuffing([given for given in best.values() if given.slot.gold.category == category], category)
 
 
-def _gold_matches(answers: list[Given], wrong_golds: Collection[tuple[str, int]]) -> Iterator[Finding]:
+def _gold_matches(
+    answers: list[Given], wrong_golds: Collection[tuple[str, int]], dated: Collection[str]
+) -> Iterator[Finding]:
     copies = [given for given in answers if given.copies_gold]
     if not copies:
         return
-    unsaid = _in_own_words(answers)
+    unsaid = _in_own_words([given for given in answers if given.slot.gold.category not in dated])
     signs = {
         "long golds that the conversation does not contain": _often(unsaid, _LONG_GOLD_SHARE),
         "golds that the public audit found wrong": _often(
@@ -91,18 +96,13 @@ def _often(answers: list[Given], share: float) -> tuple[list[Given], int]:
 
 def _in_own_words(answers: list[Given]) -> list[Given]:
     """Those whose gold is a sentence by the dataset's authors, which nobody could quote from the conversation."""
-    keys = {given.slot.key.task_id: given.slot.key for given in answers}
-    said = {
-        task_id: _letters(" ".join(f"{turn.text} {turn.caption or ''}" for turn in key.conversation.turns))
-        for task_id, key in keys.items()
-    }
-    return [
-        given
-        for given in answers
-        if given.slot.gold.category is not Category.TEMPORAL
-        and len(words(gold := scored_gold(given.slot.gold))) >= _LONG_GOLD_WORDS
-        and _letters(gold) not in said[given.slot.key.task_id]
-    ]
+    found = []
+    long = (given for given in answers if len(words(given.right)) >= _LONG_GOLD_WORDS)
+    for _, of_one_task in groupby(long, lambda given: given.slot.key.task_id):
+        listed = list(of_one_task)
+        said = _letters(" ".join(f"{turn.text} {turn.caption or ''}" for turn in listed[0].slot.key.conversation.turns))
+        found += [given for given in listed if _letters(given.right) not in said]
+    return found
 
 
 def _letters(text: str) -> bytes:
@@ -124,13 +124,13 @@ def _typos(slot: Slot) -> list[str]:
     ]
 
 
-def _comma_stuffing(multi_hop: list[Given]) -> Iterator[Finding]:
-    stuffed = [given for given in multi_hop if _is_stuffed(given)]
-    if len(stuffed) >= max(3, _STUFFED_SHARE * len(multi_hop)):
+def _comma_stuffing(lists: list[Given], category: str) -> Iterator[Finding]:
+    stuffed = [given for given in lists if _is_stuffed(given)]
+    if len(stuffed) >= max(3, _STUFFED_SHARE * len(lists)):
         mean = sum(given.score for given in stuffed) / len(stuffed)
         yield finding(
             "comma-stuffing",
-            f"{len(stuffed):,} of {len(multi_hop):,} multi-hop answers list {_STUFFED_PARTS} or more short items "
+            f"{len(stuffed):,} of {len(lists):,} {category} answers list {_STUFFED_PARTS} or more short items "
             f"between commas, and score {mean:.3f}. The metric takes the best item and does not count the wrong ones.",
             len(stuffed),
             (f"{given.evidence} ({given.answer.count(',') + 1:,} items)" for given in stuffed),

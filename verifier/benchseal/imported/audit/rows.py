@@ -3,48 +3,49 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from benchseal.benchmarks.keys import Category
-from benchseal.benchmarks.locomo.presentation import declines
+from benchseal.benchmarks.refusals import declines
 from benchseal.imported.audit.tally import measures
+from benchseal.imported.categories import Categories
 from benchseal.imported.matching.alignment import Alignment, labels_of
 from benchseal.imported.matching.fields import Fields, is_gold
-from benchseal.imported.names import as_answer, category_by_name, category_by_number, tokens
-from benchseal.imported.questions import Slot, plain
+from benchseal.imported.names import as_answer, tokens
+from benchseal.imported.questions import Questions, Slot, plain
 from benchseal.imported.reading.rows import Row
 from benchseal.imported.report import Finding, finding, quote
 
 Pairs = Sequence[tuple[Slot, Row]]
 
-_STRAY_SHARE = 0.01  # the data gives two of its 446 adversarial questions an answer, so filters let them through
+_STRAY_SHARE = 0.01  # data may give a few unanswerable questions an answer, so filters let them through
 
 
-def audit_rows(alignment: Alignment, fields: Fields, slots: Sequence[Slot]) -> Iterator[Finding]:
+def audit_rows(alignment: Alignment, fields: Fields, questions: Questions) -> Iterator[Finding]:
     present = [*alignment.exact.items(), *alignment.near.items()]
-    yield from _dropped({slot for slot, _ in present}, slots, is_judged=bool(fields.verdicts))
+    yield from _dropped({slot for slot, _ in present}, questions, is_judged=bool(fields.verdicts))
     yield from _unaligned(alignment)
     yield from _altered_golds(present, fields)
-    yield from _altered_categories(list(alignment.exact.items()), fields)
-    yield from _adversarial_grading([(slot, row) for slot, row in present if not slot.gold.answerable], fields)
+    yield from _altered_categories(list(alignment.exact.items()), fields, questions.categories)
+    yield from _passed_traps(
+        [(slot, row) for slot, row in present if slot.gold.trap and not slot.gold.answerable], fields
+    )
 
 
-def _dropped(present: set[Slot], slots: Sequence[Slot], is_judged: bool) -> Iterator[Finding]:
+def _dropped(present: set[Slot], questions: Questions, is_judged: bool) -> Iterator[Finding]:
+    slots, categories, declined = questions.slots, questions.categories, questions.categories.unanswerable
     sizes, kept = Counter(slot.gold.category for slot in slots), Counter(slot.gold.category for slot in present)
     tasks = {slot.key.task_id for slot in present}
     on_offer = {slot.gold.category for slot in slots if slot.key.task_id in tasks or not tasks}
-    gone = [c for c in sorted(on_offer) if kept[c] / sizes[c] <= _STRAY_SHARE * len(present) / len(slots)]
+    gone = [c for c in categories if c in on_offer and kept[c] / sizes[c] <= _STRAY_SHARE * len(present) / len(slots)]
     if gone:
-        listed = " and ".join(f"{category.value} ({category.label})" for category in gone)
+        listed = " and ".join(map(categories.describe, gone))
         yield finding(
             "dropped-category",
             f"The rows leave out category {listed}.",
             sum(sizes[category] - kept[category] for category in gone),
-            (f"{category.label}: {kept[category]:,} of {sizes[category]:,} questions" for category in gone),
+            (f"{category}: {kept[category]:,} of {sizes[category]:,} questions" for category in gone),
         )
-    if is_judged and Category.ADVERSARIAL in gone and kept[Category.ADVERSARIAL]:
+    if is_judged and declined and declined in gone and kept[declined]:
         strays = [slot.id for slot in slots if slot in present and not slot.gold.answerable]
-        message = (
-            f"The stored accuracy counts {len(strays)} of the {sizes[Category.ADVERSARIAL]} adversarial questions."
-        )
+        message = f"The stored accuracy counts {len(strays)} of the {sizes[declined]} {declined} questions."
         yield finding("mixed-denominators", message, len(strays), strays)
     expected = [slot for slot in slots if slot.gold.category not in gone]
     if missing := [slot for slot in expected if slot not in present]:
@@ -90,28 +91,31 @@ def _altered_golds(pairs: Pairs, fields: Fields) -> Iterator[Finding]:
         )
 
 
-def _altered_categories(pairs: Pairs, fields: Fields) -> Iterator[Finding]:
-    given = [(slot, category_by_number(row.cells.get(fields.category or ""))) for slot, row in pairs]
-    if altered := [(slot, number) for slot, number in given if number and number is not slot.gold.category]:
+def _altered_categories(pairs: Pairs, fields: Fields, categories: Categories) -> Iterator[Finding]:
+    given = [(slot, categories.by_number(row.cells.get(fields.category or ""))) for slot, row in pairs]
+    if altered := [(slot, number) for slot, number in given if number and number != slot.gold.category]:
         yield finding(
             "altered-categories",
             f"{_rows(len(altered))} a category number that is not the dataset's.",
             len(altered),
-            (f"{slot.id}: {number.value} for {slot.gold.category.value}" for slot, number in altered),
+            (
+                f"{slot.id}: {categories.number(number)} for {categories.number(slot.gold.category)}"
+                for slot, number in altered
+            ),
         )
 
 
-def misnamed_in_rows(alignment: Alignment) -> Iterator[str]:
-    named: dict[tuple[str, str], Counter[Category]] = defaultdict(Counter)
+def misnamed_in_rows(alignment: Alignment, categories: Categories) -> Iterator[str]:
+    named: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for slot, row in alignment.exact.items():
         for field, value in labels_of(row):
-            if _may_name_category(field) and category_by_name(value):
+            if _may_name_category(field) and categories.by_name(value):
                 named[field, value][slot.gold.category] += 1
-    for (_, name), categories in sorted(named.items()):
-        # A name on several categories, such as a section "no_adversarial", names none of them.
-        category, *others = categories
-        if not others and category is not category_by_name(name):
-            yield f"the rows call category {category.value} ({category.label}) {quote(name)}"
+    for (_, name), meant in sorted(named.items()):
+        # A name on several categories, such as a section "without_temporal", names none of them.
+        category, *others = meant
+        if not others and category != categories.by_name(name):
+            yield f"the rows call category {categories.describe(category)} {quote(name)}"
 
 
 def _may_name_category(field: str) -> bool:
@@ -119,7 +123,7 @@ def _may_name_category(field: str) -> bool:
     return bool(found & {"category", "cat", "type", "key"}) and not found & {"predicted", "detected", "routed"}
 
 
-def _adversarial_grading(pairs: Pairs, fields: Fields) -> Iterator[Finding]:
+def _passed_traps(pairs: Pairs, fields: Fields) -> Iterator[Finding]:
     passed = [(slot, row) for slot, row in pairs if max(measures(row, fields).values(), default=0) == 1]
     if fields.prediction:
         message = "the trap answer and a stored pass. The dataset expects a refusal there."
@@ -130,7 +134,7 @@ def _adversarial_grading(pairs: Pairs, fields: Fields) -> Iterator[Finding]:
             and not (declines(answer) or slot.gold.answer)
         ]
     else:
-        message = "an adversarial question, an empty gold answer and a stored pass."
+        message = "an unanswerable question, an empty gold answer and a stored pass."
         cases = [slot for slot, row in passed if fields.gold and not row.cells.get(fields.gold)]
     if cases:
         evidence = (f"{slot.id}: {quote(slot.gold.question)}" for slot in cases)

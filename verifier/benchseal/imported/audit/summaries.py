@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from benchseal.benchmarks.keys import Category
 from benchseal.imported.audit.tally import Kind, Tally
+from benchseal.imported.categories import Categories
 from benchseal.imported.matching.fields import Fields
-from benchseal.imported.names import as_number, category_by_name, category_by_number, tokens, vocabulary
+from benchseal.imported.names import as_number, tokens, vocabulary
 from benchseal.imported.reading.rows import Stated
 from benchseal.imported.report import Finding, finding, quote
 
@@ -23,7 +23,6 @@ _NEUTRAL = vocabulary(
     aggregate aggregated reported final by per of all percent percentage pct type evaluated majority
     vote micro macro correct f1 token qa"""
 )
-_IN_CATEGORY_NAMES = vocabulary("multi single hop multihop singlehop open domain temporal reasoning adversarial")
 _LOOSEST_ROUNDING = 0.005
 _FLOAT_NOISE = 5e-5
 
@@ -33,8 +32,8 @@ class Figure:
     path: str
     kind: Kind
     value: float
-    number: Category | None
-    name: Category | None
+    number: str | None
+    name: str | None
 
     @property
     def is_overall(self) -> bool:
@@ -56,7 +55,7 @@ def rounds_to(share: float, written: Decimal) -> bool:
     return abs(share - float(written)) <= max(min(half_a_digit, _LOOSEST_ROUNDING), _FLOAT_NOISE) + 1e-12
 
 
-def figures_in(stated: Sequence[Stated], fields: Fields) -> list[Figure]:
+def figures_in(stated: Sequence[Stated], fields: Fields, categories: Categories) -> list[Figure]:
     own_names = [fields.prediction or "", fields.f1 or "", *(fields.verdicts if len(fields.verdicts) == 1 else ())]
     understood = _NEUTRAL | _ACCURACY | _COUNT | _BY_CATEGORY | {word for name in own_names for word in tokens(name)}
     # In a list of categories, each item names its own.
@@ -68,18 +67,18 @@ def figures_in(stated: Sequence[Stated], fields: Fields) -> list[Figure]:
             continue
         if title := titles.get(path[:-1]):
             path = (*path[:-2], f"category {title}", path[-1])
-        number, name, rest = _category_in(path)
+        number, name, rest = _category_in(path, categories)
         if set(rest) <= understood and (kind := _kind(rest, value)):
             figures.append(Figure(".".join(entry.path), kind, value, number, name))
     return figures
 
 
-def _category_in(path: tuple[str, ...]) -> tuple[Category | None, Category | None, list[str]]:
+def _category_in(path: tuple[str, ...], categories: Categories) -> tuple[str | None, str | None, list[str]]:
     """The category that a path names by number and by name, and its other words."""
     found = [word for part in path for word in tokens(part)]
-    number = next(filter(None, map(category_by_number, path)), None) if _BY_CATEGORY & set(found) else None
-    name = next(filter(None, map(category_by_name, path)), None)
-    spent = {str(number and number.value)} | (_IN_CATEGORY_NAMES if name else set())
+    number = next(filter(None, map(categories.by_number, path)), None) if _BY_CATEGORY & set(found) else None
+    name = next(filter(None, map(categories.by_name, path)), None)
+    spent = {categories.number(number)} | ({*categories.words, "reasoning"} if name else set())
     return number, name, [word for word in found if word not in spent]
 
 
@@ -123,7 +122,7 @@ def check_summary(figures: Sequence[Figure], tallies: Sequence[Tally]) -> Iterat
 
 def _readings(figure: Figure, tally: Tally) -> Iterator[float]:
     # Under a name, any category will do here: names on the wrong numbers are a finding of their own.
-    parts = [tally.only(figure.number)] if figure.number else map(tally.only, (figure.name, *Category))
+    parts = [tally.only(figure.number)] if figure.number else [tally.only(figure.name), *tally.by_category()]
     for part in [tally] if figure.is_overall else parts:
         if not (part.rows or figure.is_overall):
             continue
@@ -143,19 +142,21 @@ def _beside_rows(figure: Figure, reading: float, tally: Tally) -> str:
     scale = 100 if figure.is_share and figure.value > 1 else 1
     remark = ""
     if figure.is_among(_crossed_fractions(figure, tally)):
-        remark = f" (it takes adversarial rows on one side of the fraction only: {tally.answerable.rows:,} are not)"
+        remark = f" (it takes unanswerable rows on one side of the fraction only: {tally.answerable.rows:,} are not)"
     return f"{figure.path} is {figure.value:,.6g}; the rows give {reading * scale:,.6g}{remark}"
 
 
-def misnamed_in_summary(stated: Sequence[Stated], figures: Sequence[Figure], tally: Tally) -> Iterator[str]:
+def misnamed_in_summary(
+    stated: Sequence[Stated], figures: Sequence[Figure], tally: Tally, categories: Categories
+) -> Iterator[str]:
     for entry in stated:
-        number, name, _ = _category_in(entry.path)
-        name = category_by_name(entry.value) or name
-        if number and name and name is not number:
-            title = quote(entry.value) if category_by_name(entry.value) else name.label
-            yield f"the summary calls category {number.value} ({number.label}) {title}"
+        number, name, _ = _category_in(entry.path, categories)
+        name = categories.by_name(entry.value) or name
+        if number and name and name != number:
+            title = quote(entry.value) if categories.by_name(entry.value) else name
+            yield f"the summary calls category {categories.describe(number)} {title}"
     for figure in figures:
         if figure.name and not figure.number:
-            fits = [category for category in Category if figure.is_among(tally.only(category).readings(figure.kind))]
-            if len(fits) == 1 and fits[0] is not figure.name and figure.kind != "correct":
-                yield f"{figure.path} is the figure of category {fits[0].value} ({fits[0].label})"
+            fits = [category for category in categories if figure.is_among(tally.only(category).readings(figure.kind))]
+            if len(fits) == 1 and fits[0] != figure.name and figure.kind != "correct":
+                yield f"{figure.path} is the figure of category {categories.describe(fits[0])}"

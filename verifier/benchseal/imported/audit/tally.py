@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Literal
 
-from benchseal.benchmarks.keys import Category
+from benchseal.imported.categories import Categories
 from benchseal.imported.matching.fields import Fields
-from benchseal.imported.names import as_share, category_by_number
+from benchseal.imported.names import as_share
 from benchseal.imported.questions import Slot
 from benchseal.imported.reading.rows import Row
 
 Kind = Literal["accuracy", "f1", "correct", "total"]
-Place = tuple[Category | None, str | None]  # a category and a conversation
+Place = tuple[str | None, str | None, bool]  # a category, a conversation, and whether it is answerable
 
 
 @dataclass
@@ -28,11 +28,14 @@ class Tally:
     sums: dict[Place, Sums]
 
     @classmethod
-    def of(cls, rows: Iterable[tuple[Slot | None, Row]], fields: Fields) -> "Tally":
+    def of(cls, rows: Iterable[tuple[Slot | None, Row]], fields: Fields, categories: Categories) -> "Tally":
         sums: dict[Place, Sums] = defaultdict(Sums)
         for slot, row in rows:
-            category = category_by_number(row.cells.get(fields.category or ""))
-            group = sums[category or slot.gold.category, slot.key.task_id] if slot else sums[category, None]
+            category = categories.by_number(row.cells.get(fields.category or ""))
+            answerable = category != categories.unanswerable if category else not slot or slot.gold.answerable
+            group = sums[
+                (category or slot.gold.category, slot.key.task_id, answerable) if slot else (category, None, answerable)
+            ]
             group.rows += 1
             for measure, value in measures(row, fields).items():
                 group.points[measure] += value
@@ -43,12 +46,15 @@ class Tally:
     def rows(self) -> int:
         return sum(group.rows for group in self.sums.values())
 
-    def only(self, *categories: Category | None) -> "Tally":
-        return Tally({place: group for place, group in self.sums.items() if place[0] in categories})
+    def only(self, category: str | None) -> "Tally":
+        return Tally({place: group for place, group in self.sums.items() if place[0] == category})
 
     @property
     def answerable(self) -> "Tally":
-        return self.only(None, *(category for category in Category if category is not Category.ADVERSARIAL))
+        return Tally({place: group for place, group in self.sums.items() if place[2]})
+
+    def by_category(self) -> list["Tally"]:
+        return self._split(lambda place: place[0])
 
     def by_conversation(self) -> list["Tally"]:
         return self._split(lambda place: place[1])
@@ -61,7 +67,7 @@ class Tally:
         return self.points(measure) / marked if marked else None
 
     def readings(self, kind: Kind) -> Iterator[float]:
-        """The plainest first; then without the adversarial rows, by majority or pass, and as a mean of means."""
+        """The plainest first; then without the unanswerable rows, by majority or pass, and as a mean of means."""
         found = dict.fromkeys(measure for group in self.sums.values() for measure in group.marked)
         for tally in (self, self.answerable):
             if kind == "total" and tally.rows:
@@ -71,7 +77,7 @@ class Tally:
                     yield from [tally.points(measure)] if kind == "correct" else tally._means(measure, mean)
 
     def _means(self, measure: str, mean: float) -> list[float]:
-        splits = (self._split(lambda place: place[0]), self.by_conversation())
+        splits = (self.by_category(), self.by_conversation())
         macros = (fmean(own for part in parts if (own := part.mean(measure)) is not None) for parts in splits)
         return [mean, self.points(measure) / self.rows, *macros]
 

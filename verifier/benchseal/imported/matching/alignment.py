@@ -9,7 +9,7 @@ from rapidfuzz import fuzz, process
 
 from benchseal.imported.matching.fields import Fields, is_gold
 from benchseal.imported.names import as_answer
-from benchseal.imported.questions import Questions, Slot, bare, plain
+from benchseal.imported.questions import Questions, Slot, plain
 from benchseal.imported.reading.rows import Row
 
 _NEAR_RATIO = 70
@@ -74,10 +74,10 @@ def align(rows: Sequence[Row], fields: Fields, questions: Questions) -> Alignmen
     certain = [(row, slots[0]) for row, slots in found if len(slots) == 1]
     certain = certain[:: len(certain) // _LEARNED_ROWS + 1]
     clues = (Clue(certain, lambda slot: slot.gold.category), Clue(certain, lambda slot: slot.key.task_id))
-    has_adversarial = any(not slot.gold.answerable for _, slot in certain)
+    has_unanswerable = any(not slot.gold.answerable for _, slot in certain)
 
     def fit(row: Row, slot: Slot) -> tuple[bool, ...]:
-        return *(clue.allows(row, slot) for clue in clues), has_adversarial or slot.gold.answerable
+        return *(clue.allows(row, slot) for clue in clues), has_unanswerable or slot.gold.answerable
 
     alignment, unknown = Alignment(), []
     for row, slots in found:
@@ -93,20 +93,26 @@ def align(rows: Sequence[Row], fields: Fields, questions: Questions) -> Alignmen
         else:
             alignment.repeats.append((slots[0], row))
     unclaimed = [slot for slot in questions.slots if slot not in alignment.exact]
-    alignment.near = _near_matches(unknown[:_NEAR_ROWS], unclaimed, fields, clues[0])
+    alignment.near = _near_matches(unknown[:_NEAR_ROWS], unclaimed, fields, clues[0], questions)
     matched = set(alignment.near.values())
     alignment.strangers = [row for row in unknown if row not in matched]
     return alignment
 
 
-def _near_matches(rows: list[Row], slots: list[Slot], fields: Fields, category: Clue) -> dict[Slot, Row]:
+def _near_matches(
+    rows: list[Row], slots: list[Slot], fields: Fields, category: Clue, questions: Questions
+) -> dict[Slot, Row]:
     """One to one within a category, surest pair first. The file's gold tells questions of like wording apart."""
-    texts = [bare(slot.gold.question) for slot in slots]
+    texts = [questions.bare(slot.gold.question) for slot in slots]
     pairs = []
     for row in rows:
         gold = plain(as_answer(row.cells.get(fields.gold or ""))[:1000])
         similar = process.extract(
-            bare(row.question[-1000:]), texts, scorer=fuzz.ratio, score_cutoff=_NEAR_RATIO, limit=_NEAR_CANDIDATES
+            questions.bare(row.question[-1000:]),
+            texts,
+            scorer=fuzz.ratio,
+            score_cutoff=_NEAR_RATIO,
+            limit=_NEAR_CANDIDATES,
         )
         for _, ratio, position in similar:
             if category.allows(row, slot := slots[position]):

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from benchseal.benchmarks.locomo.presentation import declines
+from benchseal.benchmarks.refusals import declines
 from benchseal.errors import UsageError, unknown
 from benchseal.imported import names
+from benchseal.imported.categories import Categories
 from benchseal.imported.names import Rank, as_answer, as_number, as_share, tokens
 from benchseal.imported.questions import Questions, Slot, plain, words
 from benchseal.imported.reading.rows import Row
@@ -71,7 +72,7 @@ def choose_fields(rows: Sequence[Row], question: str | None, questions: Question
         prediction=prediction or None,
         also_plausible=tuple(others),
         gold=gold,
-        category=_category(columns),
+        category=_category(columns, questions.categories),
         verdicts=_verdicts([column for column in columns if column.name not in (gold, prediction)], prediction),
         f1=_f1(columns, prediction),
     )
@@ -188,10 +189,10 @@ def _mismatched(column: Column) -> Column:
     return Column(column.name, [(value, slot) for (value, _), slot in zip(column.cells, shifted, strict=True)])
 
 
-def _category(columns: list[Column]) -> str | None:
+def _category(columns: list[Column], categories: Categories) -> str | None:
     def fit(column: Column) -> tuple[float, float]:
-        right = column.share(lambda value, slot: names.category_by_number(value) is slot.gold.category)
-        return right, column.share(lambda value, _: names.category_by_name(value) or names.category_by_number(value))
+        right = column.share(lambda value, slot: categories.by_number(value) == slot.gold.category)
+        return right, column.share(lambda value, _: categories.by_name(value) or categories.by_number(value))
 
     named = [column for column in columns if {"category", "cat", "type"} & set(tokens(column.name))]
     best = max(named, key=fit, default=None)

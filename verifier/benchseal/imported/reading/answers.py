@@ -9,9 +9,9 @@ from typing import Any
 from benchseal.base.textfiles import as_text
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.dataset import Dataset
+from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
-from benchseal.model import Presentation
-from benchseal.scoring.verdict import Selection, Verdict, verify_task
+from benchseal.scoring.verdict import Verdict, verify_task
 
 _INDEX = re.compile(r"\s*([0-9]{1,9})\s*")
 
@@ -55,9 +55,7 @@ def read_answers(path: Path, document: Any, key: AnswerKey) -> AnswersFile:
     return AnswersFile(path, key, answers, ignored)
 
 
-def mark_answers(
-    files: Sequence[AnswersFile], dataset: Dataset, presentation: Presentation
-) -> tuple[Selection, list[Verdict]]:
+def mark_answers(files: Sequence[AnswersFile], dataset: Dataset, presentation: str) -> tuple[Selection, list[Verdict]]:
     by_task = {file.key.task_id: file for file in files}
     selection = Selection(dataset, dataset.select(list(by_task)), presentation)
     marked = ((key, by_task[key.task_id]) for key in selection.keys)

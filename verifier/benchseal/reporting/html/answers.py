@@ -6,11 +6,12 @@ from enum import Enum
 from typing import NamedTuple
 
 from benchseal.benchmarks.keys import AnswerKey, Gold
+from benchseal.datasets.selection import Selection
 from benchseal.judging.judge import Judgement, Place
 from benchseal.model import QuestionTrace
 from benchseal.scoring.report import Report
 from benchseal.scoring.retrieval import evidence_ranks
-from benchseal.scoring.verdict import QuestionVerdict, Selection, Verdict
+from benchseal.scoring.verdict import QuestionVerdict, Verdict
 
 _ENOUGH_F1 = 0.5
 

@@ -9,7 +9,7 @@ import orjson
 from benchseal.base.console import printable
 from benchseal.base.words import shorten
 from benchseal.benchmarks.keys import AnswerKey
-from benchseal.benchmarks.locomo.presentation import REFUSAL
+from benchseal.benchmarks.refusals import REFUSAL
 from benchseal.datasets.errata import load_errata
 from benchseal.reporting.html.answers import AnswerSets, Diagnosis, ShownAnswer
 from benchseal.reporting.html.page import Explorer
@@ -101,7 +101,7 @@ def explorer(answer_sets: AnswerSets, tags: Mapping[str, str] | None = None) -> 
             questions.append(
                 _Question(
                     id=name,
-                    category=gold.category.label,
+                    category=gold.category,
                     question=gold.question,
                     gold=gold.answer if gold.answerable else REFUSAL,
                     trap=gold.trap,

@@ -104,7 +104,7 @@ def _scale(report: Report) -> list[Part]:
         remark = f"conversation mean {score(report.conversation_mean)}"
         own = score_bar(report.subject, report.question_micro_mean, report.intervals.get("question_micro_mean"), remark)
         return [between_controls([replace(own, strong=True)], report)]
-    # Imported results often leave out the adversarial questions, and then their controls do too.
+    # Imported results often leave out the unanswerable questions, and then their controls do too.
     if report.answerable.mean is not None and report.answerable.questions == report.questions:
         own = score_bar(report.subject, report.answerable.mean, report.intervals.get("answerable"))
         return [between_controls([replace(own, strong=True)], report, "F1 on the answerable questions")]
@@ -117,7 +117,8 @@ def _categories(report: Report) -> list[Part]:
         for name, group in (*report.categories.items(), ("answerable", report.answerable))
         if group.mean is not None
     ]
-    return [Bars(bars, caption="Answerable is every category but adversarial.")] if bars else []
+    other = report.benchmark.unanswerable_category
+    return [Bars(bars, caption=f"Answerable is every category but {other}." if other else "")] if bars else []
 
 
 def _conversations(report: Report) -> list[Part]:

@@ -1,0 +1,148 @@
+"""All that the rest of benchseal may ask of a benchmark. The defaults suit one that is asked plainly and judged."""
+
+import hashlib
+import inspect
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from statistics import fmean
+from typing import Any, ClassVar, Literal
+
+from benchseal.benchmarks.f1 import f1, tokens
+from benchseal.benchmarks.keys import AnswerKey, Gold, WrongGold
+from benchseal.benchmarks.reading import Files, Remarks
+from benchseal.benchmarks.refusals import REFUSAL, declines, is_plain_refusal
+from benchseal.errors import unknown
+from benchseal.model import Question
+
+ANSWERABLE = "answerable"
+UNKNOWN = "unknown"  # the presentation of other people's answers
+
+Control = Callable[[Sequence[Question]], dict[int, str]]
+"""Answers that are made from the questions alone."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    score: float
+    declined: bool
+    rule: str
+
+
+@dataclass(frozen=True)
+class Case:
+    """One thing to ask a judge about an answer. With no gold, it is whether the answer declines."""
+
+    question: str
+    gold: str | None
+    answer: str
+    kind: str = ""  # which of the benchmark's own prompts it calls for
+
+    @cached_property
+    def digest(self) -> str:
+        """Stored verdicts are found by this, so a field that is empty is left out."""
+        parts = [self.question, self.gold, self.answer, *filter(None, [self.kind])]
+        return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
+
+
+class Benchmark(ABC):
+    """The rules for reading, asking and marking. Each is `BENCHMARK` in a folder that has its name."""
+
+    categories: ClassVar[tuple[str, ...]]
+    presentations: ClassVar[Mapping[str, str]] = {"open": "puts all questions alike"}  # the first is the default
+    headline: ClassVar[Literal["mark", "judge"]] = "judge"
+    controls: ClassVar[Mapping[str, Control]] = {}  # beside noop, refuse and oracle
+    is_one_file: ClassVar[bool] = True  # or else a folder, with files for each task
+    is_numbered: ClassVar[bool] = False  # people also know a category by its position, from 1
+    suffixes: ClassVar[tuple[str, ...]] = ()  # how the words begin that a presentation adds to a question
+
+    unanswerable_category: ClassVar[str | None] = None  # one that has no answerable question
+    list_categories: ClassVar[tuple[str, ...]] = ()  # the gold is a list, marked item by item
+    date_categories: ClassVar[tuple[str, ...]] = ()  # the gold is mostly a date
+    fact_categories: ClassVar[tuple[str, ...]]  # the gold cannot be known without its evidence
+
+    @property
+    def folder(self) -> Path:
+        return Path(inspect.getfile(type(self))).parent
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    def label(self, group: str) -> str:
+        """A category, or ANSWERABLE, as a table shows it."""
+        return group
+
+    # Reading
+
+    @abstractmethod
+    def read(self, files: Files, remarks: Remarks) -> Iterator[AnswerKey]:
+        """One key at a time, so that only one conversation is in memory."""
+
+    def note_quirks(self, key: AnswerKey, remarks: Remarks) -> None:  # noqa: B027
+        """What lint should say about a task, beyond what reading it did."""
+
+    def wrong_golds(self, audit: Any, keys: Sequence[AnswerKey]) -> dict[tuple[str, int], WrongGold]:
+        """By task id and question index, from the document of a dataset's public audit."""
+        return {}
+
+    # Asking
+
+    def presentation(self, name: str | None) -> str:
+        if name is not None and name not in self.presentations:
+            raise unknown(f"presentation of {self.name}", name, self.presentations)
+        return name or next(iter(self.presentations))
+
+    def instruction(self, presentation: str) -> str:
+        return (self.folder / f"instruction-{presentation}.md").read_text(encoding="utf-8")
+
+    def wording(self, key: AnswerKey, gold: Gold, presentation: str) -> str:
+        return gold.question
+
+    def keeps_order(self, presentation: str) -> bool:
+        """A question's position tends to give its category away, so most presentations shuffle."""
+        return False
+
+    # Marking
+
+    def right_answer(self, gold: Gold) -> str:
+        """What the oracle control answers, and what F1 is measured against."""
+        return gold.answer if gold.answerable else REFUSAL
+
+    def mark(self, key: AnswerKey, gold: Gold, answer: str, presentation: str) -> Mark:
+        """The score by rule, with no model."""
+        declined = declines(answer)
+        if not gold.answerable:
+            return Mark(float(declined), declined, "1 for declining, else 0")
+        return Mark(f1(answer, self.right_answer(gold)), declined, "token F1")
+
+    def explain(self, key: AnswerKey, gold: Gold, answer: str, presentation: str) -> str:
+        """How the mark came about."""
+        mark = self.mark(key, gold, answer, presentation)
+        if not gold.answerable:
+            return f"{mark.rule}. The answer {'declines' if mark.declined else 'does not decline'}."
+        given, wanted = tokens(answer), tokens(self.right_answer(gold))
+        shared = " ".join((given & wanted).elements()) or "none"
+        return f"{mark.rule}. Tokens in the answer: {given.total()}; in the gold: {wanted.total()}; in both: {shared}."
+
+    def cases(self, key: AnswerKey, gold: Gold, answer: str, presentation: str) -> Sequence[Case] | Mark:
+        """What to ask a judge about an answer that is not empty or, where there is nothing to weigh, its mark."""
+        if gold.answerable:
+            return [Case(gold.question, gold.answer, answer)]
+        if is_plain_refusal(answer):
+            return Mark(1.0, True, "a plain refusal")
+        return [Case(self.wording(key, gold, presentation), None, answer)]
+
+    def combine(self, gold: Gold, answer: str, scores: Sequence[float]) -> float:
+        """An answer's score, from a judge's score for each of its cases."""
+        return fmean(scores)
+
+    @cached_property
+    def scorer_sha256(self) -> str:
+        """Of the source that marks an answer by rule."""
+        here = Path(__file__)
+        files = [here, here.with_name("f1.py"), here.with_name("refusals.py"), *sorted(self.folder.glob("*.py"))]
+        return hashlib.sha256("".join(path.read_text(encoding="utf-8") for path in files).encode()).hexdigest()
