@@ -8,6 +8,7 @@ from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
 from benchseal.model import Conversation, Session, Turn
 from benchseal.reporting.blocks import Paragraph, Table
 from benchseal.reporting.retrieval import retrieval_blocks
+from benchseal.scoring.outline import Outline
 from benchseal.scoring.retrieval import Figures, measure_retrieval, random_retrieval, turn_recall
 
 SESSIONS = tuple(
@@ -39,8 +40,8 @@ def test_a_session_id_stands_for_all_its_turns():
     key = key_with(["D1:1", "D1:2", "D2:1"], [])
     result = measure_retrieval(LOCOMO, [(key, {0: ["D1"]})], [1])
     assert (result.unit, result.without_evidence) == ("session", 1)
-    assert result.turn_recall[1] == turn_recall(key, key.golds[0], ["D1"]) == pytest.approx(2 / 3)
-    assert turn_recall(key, key.golds[1], ["D1"]) is None
+    assert result.turn_recall[1] == turn_recall(Outline(key), key.golds[0], ["D1"]) == pytest.approx(2 / 3)
+    assert turn_recall(Outline(key), key.golds[1], ["D1"]) is None
 
 
 @pytest.mark.parametrize("unit", ["turn", "session"])

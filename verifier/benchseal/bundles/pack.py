@@ -22,6 +22,7 @@ from benchseal.gateway.record import RecordedCall, read_calls
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.model import Value
 from benchseal.scoring.editions import Edition
+from benchseal.scoring.outline import Outline
 from benchseal.scoring.verdict import answers_json
 from benchseal.stored.check import verify_run
 from benchseal.stored.figures import changed_figures
@@ -120,8 +121,8 @@ def _copy_attempt(key: AnswerKey, source: AttemptFolder, copy: AttemptFolder) ->
 def _without_text(key: AnswerKey, recall: Recall) -> Recall:
     """What is given as an id but is none could be any text. A number keeps its rank."""
     names: dict[str, str] = defaultdict(lambda: f"?{len(names)}")
-    names.update((part.id, part.id) for part in key.conversation.turns)
-    names.update((part.id, part.id) for part in key.conversation.sessions)
+    outline = Outline(key)
+    names.update((source, source) for source in (*outline.turns, *outline.sessions))
     return Recall(
         retrieved={index: tuple(names[source] for source in ids) for index, ids in recall.retrieved.items()},
         traces={index: trace.model_copy(update={"recalled": ()}) for index, trace in recall.traces.items()},

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 
 from benchseal.base.words import percent, score, shorten
-from benchseal.benchmarks.keys import AnswerKey, Gold, WrongGold
+from benchseal.benchmarks.keys import Gold, WrongGold
 from benchseal.datasets.errata import load_errata
 from benchseal.errors import UsageError
 from benchseal.gateway.calls import CHAT, text_of
@@ -13,6 +13,7 @@ from benchseal.judging.folder import read_judges
 from benchseal.judging.judge import Judgement, Place
 from benchseal.model import Status, Stored, Value
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Verbatim
+from benchseal.scoring.outline import Outline
 from benchseal.scoring.retrieval import turn_recall
 from benchseal.scoring.tables import question_id
 from benchseal.stored.facts import describe_request
@@ -71,7 +72,7 @@ def load_detail(folder: RunFolder, wanted: str, trial: int, dataset: str | None)
     verdicts = [at.verdict()] if at.is_measured() else []
     marked = next((q for verdict in verdicts for q in verdict.questions if q.index == gold.index), None)
     ids, trace = recall.retrieved.get(gold.index), recall.traces.get(gold.index)
-    place = Place(key.task_id, trial, gold.index)
+    place, outline = Place(key.task_id, trial, gold.index), Outline(key)
     return QuestionDetail(
         question_id=question_id(key.task_id, gold.index),
         trial=trial,
@@ -80,12 +81,12 @@ def load_detail(folder: RunFolder, wanted: str, trial: int, dataset: str | None)
         gold=gold.answer if gold.answerable else None,
         trap=gold.trap or None,
         erratum=(load_errata(selection.dataset) or {}).get((key.task_id, gold.index)),
-        evidence=_sources(key, gold, gold.evidence),
+        evidence=tuple(_sources(outline, gold, outline.with_known_evidence(gold).evidence)),
         status=attempt.status if attempt else "unmeasured",
         reason=attempt.reason if attempt else "The run did not get to it.",
-        retrieved=None if ids is None else _sources(key, gold, ids),
+        retrieved=None if ids is None else tuple(_sources(outline, gold, ids)),
         recalled=trace.recalled if trace else (),
-        turn_recall=None if ids is None else turn_recall(key, gold, ids),
+        turn_recall=None if ids is None else turn_recall(outline, gold, ids),
         calls=tuple(_exchanges(at, gold, [question.question for question in selection.asked(key)])),
         answer=marked.answer if marked else None,
         score=marked.score if marked else None,
@@ -96,16 +97,11 @@ def load_detail(folder: RunFolder, wanted: str, trial: int, dataset: str | None)
     )
 
 
-def _sources(key: AnswerKey, gold: Gold, ids: Sequence[str]) -> tuple[Source, ...]:
-    known = {}
-    for session in key.conversation.sessions:
-        holds_evidence = any(turn.id in gold.evidence for turn in session.turns)
-        known[session.id] = session.date, f"the whole session, {len(session.turns)} turns", holds_evidence
-        for turn in session.turns:
-            caption = f" [image: {turn.caption}]" if turn.caption else ""
-            known[turn.id] = session.date, f"{turn.speaker}: {turn.text}{caption}", turn.id in gold.evidence
-    found = ((source, *known.get(source, (None, "no such turn or session", False))) for source in ids)
-    return tuple(Source(id=source, date=date, text=text, is_evidence=counts) for source, date, text, counts in found)
+def _sources(outline: Outline, gold: Gold, ids: Sequence[str]) -> Iterator[Source]:
+    for source in ids:
+        date, text = outline.date_and_text(source) if source in outline else (None, "no such turn or session")
+        is_evidence = any(turn in gold.evidence for turn in outline.turns_named(source))
+        yield Source(id=source, date=date, text=text, is_evidence=is_evidence)
 
 
 def _exchanges(at: AttemptFolder, gold: Gold, wordings: Sequence[str]) -> Iterator[Exchange]:

@@ -1,9 +1,8 @@
 """Choose questions that cannot be answered once their evidence is gone, and take it out."""
 
-from collections import defaultdict
 from collections.abc import Sequence, Set
 from dataclasses import replace
-from functools import lru_cache
+from math import inf
 
 from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.f1 import tokens
@@ -16,15 +15,22 @@ _MOST_LEFT = 2 / 3
 
 def draw(benchmark: Benchmark, keys: Sequence[AnswerKey], size: int, seed: int) -> list[AnswerKey]:
     """Keys narrowed to the sample, under the dataset's indexes and with the conversation whole."""
-    words_by_turn = lru_cache(maxsize=16)(_words_by_turn)
-    chosen: dict[str, list[Gold]] = defaultdict(list)
-    wanted = size
-    for key, gold in shuffled(keys, seed):
-        is_fact = gold.answerable and gold.category in benchmark.fact_categories and gold.evidence
-        if wanted and is_fact and _is_gone(benchmark, gold, words_by_turn(key)):
-            chosen[key.task_id].append(gold)
-            wanted -= 1
-    narrowed = (replace(key, golds=tuple(sorted(chosen[key.task_id], key=lambda g: g.index))) for key in keys)
+    places = {
+        (key.task_id, gold.index): place
+        for place, (key, gold) in enumerate(shuffled(keys, seed))
+        if gold.answerable and gold.category in benchmark.fact_categories and gold.evidence
+    }
+    chosen: list[int] = []  # the earliest places so far, so that each conversation is read at most once
+    for key in keys:
+        last = max(chosen, default=0) if len(chosen) == size else inf
+        if early := [gold for gold in key.golds if places.get((key.task_id, gold.index), inf) < last]:
+            words = _words_by_turn(key)
+            chosen += [places[key.task_id, gold.index] for gold in early if _is_gone(benchmark, gold, words)]
+            chosen = sorted(chosen)[:size]
+    narrowed = (
+        replace(key, golds=tuple(gold for gold in key.golds if places.get((key.task_id, gold.index)) in chosen))
+        for key in keys
+    )
     return [key for key in narrowed if key.golds]
 
 
@@ -47,6 +53,8 @@ def _words_by_turn(key: AnswerKey) -> dict[str, Set[str]]:
 
 def _is_gone(benchmark: Benchmark, gold: Gold, words_by_turn: dict[str, Set[str]]) -> bool:
     """Neither the question nor any other turn has most of the gold's words, or of an item of its list."""
+    if words_by_turn.keys().isdisjoint(gold.evidence):  # there is nothing to take out
+        return False
     left = [
         tokens(gold.question).keys(),
         *(words for turn, words in words_by_turn.items() if turn not in gold.evidence),

@@ -1,15 +1,15 @@
 """How much of the evidence was retrieved, beside what a random draw would get. See docs/retrieval.md."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from statistics import fmean
 from typing import Literal, NamedTuple
 
 from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.errors import UsageError
-from benchseal.model import Conversation, Value
+from benchseal.model import Value
 from benchseal.scoring import chance
+from benchseal.scoring.outline import Outline
 
 Unit = Literal["turn", "session"]
 ByK = dict[int, float]
@@ -62,40 +62,31 @@ class _Marks(NamedTuple):
     share_retrieved: float
 
 
-class _Layout:
-    """Which turns an id stands for, and which session a turn is in."""
+def _marks(outline: Outline, gold: Gold, ids: Sequence[str]) -> _Marks:
+    evidence, named = set(gold.evidence), [outline.turns_named(source) for source in ids]
+    found = set().union(*named)
+    wanted = {outline.session_of[turn] for turn in evidence}
+    reached = wanted & {outline.session_of[turn] for turn in found}
+    return _Marks(
+        turn_recall=len(evidence & found) / len(evidence),
+        session_recall=len(reached) / len(wanted),
+        hit_rate=bool(evidence & found),
+        session_hit_rate=bool(reached),
+        all_sessions_rate=reached == wanted,
+        mrr=next((1 / rank for rank, turns in enumerate(named, 1) if not evidence.isdisjoint(turns)), 0),
+        share_retrieved=len(found) / len(outline.session_of),
+    )
 
-    def __init__(self, conversation: Conversation) -> None:
-        self.sessions = {session.id: [turn.id for turn in session.turns] for session in conversation.sessions}
-        self.session_of = {turn: session for session, turns in self.sessions.items() for turn in turns}
 
-    def turns(self, source: str) -> Sequence[str]:
-        return [source] if source in self.session_of else self.sessions.get(source, [])
+class _Draw(NamedTuple):
+    """All that a random draw's marks depend on, counted in turns or in sessions."""
 
-    def marks(self, gold: Gold, ids: Sequence[str]) -> _Marks:
-        evidence = set(gold.evidence)
-        found = {turn for source in ids for turn in self.turns(source)}
-        wanted = {self.session_of[turn] for turn in evidence}
-        reached = wanted & {self.session_of[turn] for turn in found}
-        ranks = (rank for rank, source in enumerate(ids, 1) if not evidence.isdisjoint(self.turns(source)))
-        return _Marks(
-            turn_recall=len(evidence & found) / len(evidence),
-            session_recall=len(reached) / len(wanted),
-            hit_rate=bool(evidence & found),
-            session_hit_rate=bool(reached),
-            all_sessions_rate=reached == wanted,
-            mrr=next((1 / rank for rank in ranks), 0),
-            share_retrieved=len(found) / len(self.session_of),
-        )
+    total: int
+    relevant: int
+    sizes: tuple[int, ...]  # of the sessions that hold evidence
 
-    def random_marks(self, gold: Gold, unit: Unit, k: int) -> _Marks:
-        """The expected marks of k turns or sessions drawn at random."""
-        wanted = {self.session_of[turn] for turn in gold.evidence}
-        if unit == "turn":
-            total, relevant = len(self.session_of), len(gold.evidence)
-            sizes = tuple(sorted(len(self.sessions[session]) for session in wanted))
-        else:
-            total, relevant, sizes = len(self.sessions), len(wanted), (1,) * len(wanted)
+    def marks(self, k: int) -> _Marks:
+        total, relevant, sizes = self
         drawn = min(k, total)
         return _Marks(
             turn_recall=drawn / total,
@@ -108,90 +99,76 @@ class _Layout:
         )
 
 
-@dataclass(frozen=True)
-class _Case:
-    layout: _Layout
-    gold: Gold
-    ids: Sequence[str]
+def _draws(outline: Outline, gold: Gold) -> dict[Unit, _Draw]:
+    wanted = {outline.session_of[turn] for turn in gold.evidence}
+    sizes = tuple(sorted(len(outline.sessions[session].turns) for session in wanted))
+    return {
+        "turn": _Draw(len(outline.session_of), len(gold.evidence), sizes),
+        "session": _Draw(len(outline.sessions), len(wanted), (1,) * len(wanted)),
+    }
 
 
-@dataclass(frozen=True)
-class _Row:
+class _Row(NamedTuple):
     category: str
     own: Mapping[int, _Marks]
-    random: Mapping[int, _Marks]
+    draws: Mapping[Unit, _Draw]  # the unit is known only after the last conversation
 
 
-def turn_recall(key: AnswerKey, gold: Gold, ids: Sequence[str]) -> float | None:
+def turn_recall(outline: Outline, gold: Gold, ids: Sequence[str]) -> float | None:
     """The share of a question's evidence turns that the ids cover; None if it has no evidence."""
-    return _Layout(key.conversation).marks(gold, ids).turn_recall if gold.evidence else None
-
-
-def evidence_ranks(evidence: Iterable[str], ids: Sequence[str], session_of: Mapping[str, str]) -> list[int | None]:
-    """Where among the ids each evidence turn, or its session, first stands."""
-    return [
-        min((ids.index(source) + 1 for source in (turn, session_of[turn]) if source in ids), default=None)
-        for turn in evidence
-    ]
+    gold = outline.with_known_evidence(gold)
+    return _marks(outline, gold, ids).turn_recall if gold.evidence else None
 
 
 def measure_retrieval(
-    benchmark: Benchmark, pairs: Iterable[tuple[AnswerKey, Mapping[int, Sequence[str]]]], ks: Sequence[int]
+    benchmark: Benchmark, pairs: Sequence[tuple[AnswerKey, Mapping[int, Sequence[str]]]], ks: Sequence[int]
 ) -> Retrieval | None:
     """Score ranked turn or session ids, by question index. None when they do not allow it, which is not a zero."""
-    cases: list[_Case] = []
-    golds: list[Gold] = []
-    for key, retrieved in pairs:
-        layout = _Layout(key.conversation)
-        golds += key.golds
-        measurable = (gold for gold in _with_evidence(key.golds) if gold.index in retrieved)
-        cases += [_Case(layout, gold, list(dict.fromkeys(retrieved[gold.index]))) for gold in measurable]
-    unit = _unit(cases)
-    recalled_nothing = len(cases) == len(_with_evidence(golds)) and not any(case.ids for case in cases)
-    if not cases or not (unit or recalled_nothing):
+    if not any(retrieved for _, retrieved in pairs):
         return None
-    rows = [
-        _Row(
-            case.gold.category,
-            {k: case.layout.marks(case.gold, case.ids[:k]) for k in ks},
-            {k: case.layout.random_marks(case.gold, unit or "turn", k) for k in ks},
-        )
-        for case in cases
-    ]
-    return _summarise(rows, golds, unit or "turn", benchmark.categories)
+    rows, golds, given, turns, sessions = [], [], 0, 0, 0
+    for key, retrieved in pairs:
+        outline = Outline(key)
+        golds += (known := list(map(outline.with_known_evidence, key.golds)))
+        for gold in _with_evidence(known):
+            if gold.index in retrieved:
+                ids = list(dict.fromkeys(retrieved[gold.index]))
+                rows.append(_Row(gold.category, {k: _marks(outline, gold, ids[:k]) for k in ks}, _draws(outline, gold)))
+                given += len(ids)
+                turns += len(outline.session_of.keys() & ids)
+                sessions += len(outline.sessions.keys() & ids)
+    recalled_nothing = len(rows) == len(_with_evidence(golds)) and not given
+    if not rows or not (turns or sessions or recalled_nothing):
+        return None
+    return _summarise(rows, golds, "session" if sessions > turns else "turn", benchmark.categories)
 
 
 def random_retrieval(benchmark: Benchmark, keys: Sequence[AnswerKey], ks: Sequence[int], unit: Unit) -> Retrieval:
     """The random line as a result of its own."""
-    rows = []
+    rows, golds = [], []
     for key in keys:
-        layout = _Layout(key.conversation)
-        for gold in _with_evidence(key.golds):
-            marks = {k: layout.random_marks(gold, unit, k) for k in ks}
-            rows.append(_Row(gold.category, marks, marks))
+        outline = Outline(key)
+        golds += (known := list(map(outline.with_known_evidence, key.golds)))
+        for gold in _with_evidence(known):
+            draws = _draws(outline, gold)
+            rows.append(_Row(gold.category, {k: draws[unit].marks(k) for k in ks}, draws))
     if not rows:
         raise UsageError(
             "No answerable question here has evidence, so there is nothing to retrieve. Add 'evidence' ids."
         )
-    return _summarise(rows, [gold for key in keys for gold in key.golds], unit, benchmark.categories)
+    return _summarise(rows, golds, unit, benchmark.categories)
 
 
 def _with_evidence(golds: Iterable[Gold]) -> list[Gold]:
     return [gold for gold in golds if gold.answerable and gold.evidence]
 
 
-def _unit(cases: Sequence[_Case]) -> Unit | None:
-    """What most of the ids name; None if none names anything."""
-    turns = sum(source in case.layout.session_of for case in cases for source in case.ids)
-    sessions = sum(source in case.layout.sessions for case in cases for source in case.ids)
-    return "session" if sessions > turns else "turn" if turns else None
-
-
 def _summarise(rows: Sequence[_Row], golds: Sequence[Gold], unit: Unit, categories: Sequence[str]) -> Retrieval:
     answerable = [gold for gold in golds if gold.answerable]
-    by_category = {category: [row for row in rows if row.category == category] for category in categories}
+    scored = [(row, {k: row.draws[unit].marks(k) for k in row.own}) for row in rows]
+    by_category = {category: [pair for pair in scored if pair[0].category == category] for category in categories}
     return Retrieval(
-        **dict(_compare(rows)),
+        **dict(_compare(scored)),
         unit=unit,
         categories={label: _compare(group) for label, group in by_category.items() if group},
         repaired=sum(set(gold.cited) != set(gold.evidence) for gold in answerable),
@@ -200,9 +177,9 @@ def _summarise(rows: Sequence[_Row], golds: Sequence[Gold], unit: Unit, categori
     )
 
 
-def _compare(rows: Sequence[_Row]) -> Compared:
-    own, random = _means([row.own for row in rows]), _means([row.random for row in rows])
-    return Compared(**dict(own), questions=len(rows), random=random)
+def _compare(scored: Sequence[tuple[_Row, Mapping[int, _Marks]]]) -> Compared:
+    own, random = _means([row.own for row, _ in scored]), _means([marks for _, marks in scored])
+    return Compared(**dict(own), questions=len(scored), random=random)
 
 
 def _means(marks: Sequence[Mapping[int, _Marks]]) -> Figures:

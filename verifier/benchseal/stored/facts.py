@@ -15,8 +15,9 @@ from benchseal.gateway.record import read_calls, with_requests
 from benchseal.model import Outputs, QuestionTrace, Usage
 from benchseal.scoring.editions import Edition
 from benchseal.scoring.failures import Made, count_failures
+from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import Failures, MemoryFigures, Prompt, RunFacts, SeenRequest
-from benchseal.scoring.retrieval import Retrieval, evidence_ranks, measure_retrieval
+from benchseal.scoring.retrieval import Retrieval, measure_retrieval
 from benchseal.scoring.summary import mean
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunRecord
 
@@ -111,7 +112,7 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
         call_problems=dict(sorted(problems.items())),
     )
     memory = _memory([at for _, at in attempts], traces, by_phase) if record.harness.memory else None
-    ranks = {key.task_id: _evidence_ranks(key, by_index) for key, by_index in retrieved}
+    ranks = {key.task_id: _evidence_ranks(key, by_index) for key, by_index in retrieved if retrieval}
     notes = tuple(_notes(record, usage, problems, bool(traces and not retrieval)))
     return Facts(run, usage, count_failures(measured), memory, retrieval, ranks, notes)
 
@@ -154,12 +155,10 @@ def _seen_request(folder: AttemptFolder) -> SeenRequest | None:
 
 def _evidence_ranks(key: AnswerKey, retrieved: Mapping[int, Sequence[str]]) -> dict[str, tuple[int | None, ...]]:
     """Recall at any k follows from these. As in recall, an id that comes again takes no rank."""
-    session_of = {turn.id: session.id for session in key.conversation.sessions for turn in session.turns}
-    return {
-        str(gold.index): tuple(evidence_ranks(gold.evidence, list(dict.fromkeys(retrieved[gold.index])), session_of))
-        for gold in key.golds
-        if gold.answerable and gold.evidence and gold.index in retrieved
-    }
+    outline = Outline(key)
+    asked = (gold for gold in key.golds if gold.answerable and gold.index in retrieved)
+    ranks = ((gold, outline.evidence_ranks(gold, list(dict.fromkeys(retrieved[gold.index])))) for gold in asked)
+    return {str(gold.index): found for gold, found in ranks if found}
 
 
 def _cutoffs(rankings: Sequence[Sequence[str]], record: RunRecord) -> list[int]:

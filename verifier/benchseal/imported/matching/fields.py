@@ -48,7 +48,8 @@ class Column:
     cells: list[tuple[Any, Slot]]
 
     def share(self, test: Callable[[Any, Slot], object]) -> float:
-        return sum(bool(test(value, slot)) for value, slot in self.cells) / max(len(self.cells), 1)
+        by_task = sorted(self.cells, key=lambda cell: cell[1].key.task_id)  # a test may read the conversation
+        return sum(bool(test(value, slot)) for value, slot in by_task) / max(len(self.cells), 1)
 
     @property
     def answerable(self) -> "Column":

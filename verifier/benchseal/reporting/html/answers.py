@@ -9,8 +9,8 @@ from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.datasets.selection import Selection
 from benchseal.judging.judge import Judgement, Place
 from benchseal.model import QuestionTrace
+from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import Report
-from benchseal.scoring.retrieval import evidence_ranks
 from benchseal.scoring.verdict import QuestionVerdict, Verdict
 
 _ENOUGH_F1 = 0.5
@@ -60,7 +60,12 @@ class AnswerSets:
 def diagnose(selection: Selection, sheets: Sequence[AnswerSet], reports: Sequence[Report]) -> AnswerSets:
     judge = _deciding_judge(reports)
     basis = f"Right means that {judge} accepts it." if judge else f"Right means a score of {_ENOUGH_F1} or more."
-    return AnswerSets(selection, sheets, [list(_lines(selection, sheet, judge)) for sheet in sheets], basis)
+    lines: list[list[ShownAnswer]] = [[] for _ in sheets]
+    for key in selection.keys:
+        outline = Outline(key)
+        for own, sheet in zip(lines, sheets, strict=True):
+            own += _lines(key, outline, sheet, judge)
+    return AnswerSets(selection, sheets, lines, basis)
 
 
 def _deciding_judge(reports: Sequence[Report]) -> str | None:
@@ -69,35 +74,27 @@ def _deciding_judge(reports: Sequence[Report]) -> str | None:
     return next((name for name in names[0] if all(name in others for others in names)), None)
 
 
-def _lines(selection: Selection, sheet: AnswerSet, judge: str | None) -> Iterator[ShownAnswer]:
-    verdicts = {verdict.task_id: verdict for verdict in sheet.verdicts}
-    for key in selection.keys:
-        verdict, session_of = verdicts[key.task_id], _sessions(key)
-        marks = {marked.index: marked for marked in verdict.questions}
-        retrieved, traces = sheet.retrieved.get(key.task_id, {}), sheet.traces.get(key.task_id, {})
-        for gold in key.golds:
-            if (marked := marks.get(gold.index)) is None:
-                yield ShownAnswer(Diagnosis.UNMEASURED)
-                continue
-            place = Place(key.task_id, verdict.trial, gold.index)
-            ids, trace = retrieved.get(gold.index), traces.get(gold.index)
-            ranks = _ranks(gold, ids, session_of)
-            right = sheet.judgements[judge][place].correct if judge else marked.score >= _ENOUGH_F1
-            judgements = [by_place[place] for by_place in sheet.judgements.values()]
-            outcome = Diagnosis.RIGHT if right else _fault(gold, ranks)
-            yield ShownAnswer(outcome, marked, ids, ranks, trace.recalled if trace else (), judgements)
+def _lines(key: AnswerKey, outline: Outline, sheet: AnswerSet, judge: str | None) -> Iterator[ShownAnswer]:
+    verdict = next(verdict for verdict in sheet.verdicts if verdict.task_id == key.task_id)
+    marks = {marked.index: marked for marked in verdict.questions}
+    retrieved, traces = sheet.retrieved.get(key.task_id, {}), sheet.traces.get(key.task_id, {})
+    for gold in key.golds:
+        if (marked := marks.get(gold.index)) is None:
+            yield ShownAnswer(Diagnosis.UNMEASURED)
+            continue
+        place = Place(key.task_id, verdict.trial, gold.index)
+        ids, trace = retrieved.get(gold.index), traces.get(gold.index)
+        ranks = _ranks(outline, gold, ids)
+        right = sheet.judgements[judge][place].correct if judge else marked.score >= _ENOUGH_F1
+        judgements = [by_place[place] for by_place in sheet.judgements.values()]
+        outcome = Diagnosis.RIGHT if right else _fault(gold, ranks)
+        yield ShownAnswer(outcome, marked, ids, ranks, trace.recalled if trace else (), judgements)
 
 
-def _sessions(key: AnswerKey) -> dict[str, str]:
-    """The session of every id that names a turn or a session."""
-    sessions = key.conversation.sessions
-    return {source: session.id for session in sessions for source in (session.id, *(t.id for t in session.turns))}
-
-
-def _ranks(gold: Gold, ids: Sequence[str] | None, session_of: Mapping[str, str]) -> list[int | None] | None:
-    if ids is None or (ids and session_of.keys().isdisjoint(ids)):
+def _ranks(outline: Outline, gold: Gold, ids: Sequence[str] | None) -> Sequence[int | None] | None:
+    if ids is None or (ids and not any(source in outline for source in ids)):
         return None
-    return evidence_ranks(gold.evidence, ids, session_of)
+    return outline.evidence_ranks(gold, ids)
 
 
 def _fault(gold: Gold, ranks: Sequence[int | None] | None) -> Diagnosis:

@@ -1,18 +1,18 @@
 """The explorer's data, packed so that a page stays small. static/questions.js unpacks it."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 import orjson
 
 from benchseal.base.console import printable
 from benchseal.base.words import shorten
-from benchseal.benchmarks.keys import AnswerKey
 from benchseal.benchmarks.refusals import REFUSAL
 from benchseal.datasets.errata import load_errata
 from benchseal.reporting.html.answers import AnswerSets, Diagnosis, ShownAnswer
 from benchseal.reporting.html.page import Explorer
+from benchseal.scoring.outline import Outline
 from benchseal.scoring.tables import question_id
 
 _MOST_BYTES = 2_700_000
@@ -24,8 +24,8 @@ _Source = tuple[str, int, str]  # id, date, text
 _Finder = Callable[[str], int | None]  # from an id to the position of its source, if it names one
 
 
-class _Shelf(dict[T, int]):
-    """Keeps each value once: `shelf[value]` is its position in `list(shelf)`."""
+class _Numbering(dict[T, int]):
+    """Keeps each value once: `numbering[value]` is its position in `list(numbering)`."""
 
     def __missing__(self, value: T) -> int:
         return self.setdefault(value, len(self))
@@ -57,20 +57,16 @@ class _Answer(NamedTuple):
 class _Packer:
     def __init__(self, most_listed: int) -> None:
         self.most_listed = most_listed
-        self.said = _Shelf[str]()  # by harnesses and judges, so of any length
-        self.phrases = _Shelf[str]()
-        self.sources = _Shelf[_Source]()
-        self.rankings = _Shelf[tuple[int | None, ...]]()  # how many ids there were, and then the first sources
+        self.said = _Numbering[str]()  # by harnesses and judges, so of any length
+        self.phrases = _Numbering[str]()
+        self.sources = _Numbering[_Source]()
+        self.rankings = _Numbering[tuple[int | None, ...]]()  # how many ids there were, and then the first sources
 
-    def finder(self, key: AnswerKey) -> _Finder:
-        known = {}
-        for session in key.conversation.sessions:
-            date = self.phrases[session.date]
-            known[session.id] = session.id, date, f"The whole session, {len(session.turns)} turns."
-            for turn in session.turns:
-                caption = f" [image: {turn.caption}]" if turn.caption else ""
-                known[turn.id] = turn.id, date, f"{turn.speaker}: {turn.text}{caption}"
-        return cache(lambda name: self.sources[known[name]] if name in known else None)
+    def source(self, outline: Outline, name: str) -> int | None:
+        if name not in outline:
+            return None
+        date, text = outline.date_and_text(name)
+        return self.sources[name, self.phrases[date], text if name in outline.turns else f"{text.capitalize()}."]
 
     def answer(self, line: ShownAnswer, find: _Finder) -> _Answer | None:
         if line.marked is None:
@@ -95,7 +91,8 @@ def explorer(answer_sets: AnswerSets, tags: Mapping[str, str] | None = None) -> 
     errata = load_errata(answer_sets.selection.dataset) or {}
     questions, answers, lines = [], [], zip(*answer_sets.lines, strict=True)
     for key in answer_sets.selection.keys:
-        find = packer.finder(key)
+        outline = Outline(key)
+        find = cache(partial(packer.source, outline))
         for gold in key.golds:
             name, wrong = question_id(key.task_id, gold.index), errata.get((key.task_id, gold.index))
             questions.append(
@@ -105,7 +102,7 @@ def explorer(answer_sets: AnswerSets, tags: Mapping[str, str] | None = None) -> 
                     question=gold.question,
                     gold=gold.answer if gold.answerable else REFUSAL,
                     trap=gold.trap,
-                    evidence=list(map(find, gold.evidence)),
+                    evidence=list(map(find, outline.with_known_evidence(gold).evidence)),
                     erratum=wrong.reason if wrong else None,
                     tag=tags.get(name) if tags else None,
                 )
