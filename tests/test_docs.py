@@ -9,6 +9,7 @@ import re
 import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import click
@@ -59,7 +60,7 @@ def test_the_other_commands_are_well_formed(page):
         assert language not in ("bash", "shell", "console"), "fence commands as sh, so that they are tested"
         for line in text.replace("\\\n", " ").splitlines() if language == "sh" and title else ():
             words = shlex.split(line, comments=True)
-            for path in (word for word in words if re.fullmatch(r"(benchmarks|configs|tests)/\S+", word)):
+            for path in (word for word in words if re.fullmatch(r"(perf|configs|tests)/\S+", word)):
                 assert (ROOT / path).exists()
             if "benchseal" in words[:3] and words[0] != "cd":
                 command, rest = benchseal, words[words.index("benchseal") + 1 :]
@@ -69,7 +70,7 @@ def test_the_other_commands_are_well_formed(page):
                 assert {word.partition("=")[0] for word in rest if word.startswith("--")} <= known, line
 
 
-@each_page
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "tests/README.md"], ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
         path = page.parent / target if target else page
@@ -92,8 +93,26 @@ def test_every_limit_is_stated():
             assert re.search(rf"\| {shown} \|.*`{name}`", page), name
 
 
-def test_the_tests_that_the_manual_names_exist():
-    named = set(re.findall(r"`(test_\w+)`", (ROOT / "docs/architecture.md").read_text(encoding="utf-8")))
+@each_page
+def test_the_paths_that_a_page_names_exist(page):
+    for path in re.findall(r"[` ]((?:harnesses|perf|tests|verifier)/[a-z_/]+\.py)", page.read_text(encoding="utf-8")):
+        assert (ROOT / path).exists(), path
+
+
+def test_the_architecture_shows_the_package_as_it_is():
+    page, package = (ROOT / "docs/architecture.md").read_text(encoding="utf-8"), ROOT / "verifier/benchseal"
+    for path in re.findall(r"`(\w+/[\w/.]*)`", page):
+        assert (package / path).exists() or (ROOT / path).exists(), path
+    table = page.partition("## Where things go")[2].partition("\n## ")[0]
+    shown = [re.findall(r"`(\w+)", cell) for cell in re.findall(r"^\| (`.*?) \|", table, re.MULTILINE)]
+    contracts = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["importlinter"][
+        "contracts"
+    ]
+    assert shown == [layer.split(" | ") for contract in contracts for layer in contract.get("layers", ())]
+
+
+def test_each_fault_of_another_tool_has_its_test():
+    named = set(re.findall(r"`(test_\w+)`", (ROOT / "tests/README.md").read_text(encoding="utf-8")))
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "tests").rglob("test_*.py"))
     assert named
     assert named <= set(re.findall(r"^def (test_\w+)", source, re.MULTILINE))
