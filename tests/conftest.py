@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from benchseal.cli import benchseal
 from benchseal.datasets.dataset import open_dataset
 from benchseal.execution.sandboxes.local import obstacle
+from support.datasets import conversations, write_dataset
 from support.provider import KEY, StandIn
 
 PROVIDER_VARIABLES = ("HG_AGENT_", "HG_JUDGE_", "OPENAI_", "ANTHROPIC_", "BENCHSEAL_SERVICE_")
@@ -53,6 +54,18 @@ def reference(own_environment):
 @pytest.fixture(scope="session")
 def sample():
     return open_dataset("sample")
+
+
+@pytest.fixture
+def ours(tmp_path):
+    """A user's dataset: c0 and c1 to train on, c2 to choose on, and c3 held out."""
+    return write_dataset(tmp_path / "ours", conversations(4), '[split]\ndev = ["c2"]\neval = ["c3"]')
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("BENCHSEAL_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
 
 
 @pytest.fixture
