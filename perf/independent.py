@@ -21,7 +21,7 @@ from statistics import median
 
 from benchseal.execution.attempt import AttemptResult, AttemptSpec, RunContext, run_attempt
 from benchseal.gateway.client import Client
-from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import live_gateway
 from benchseal.gateway.record import Record
 from benchseal.model import RunSpec
 from benchseal.running.attempts import open_context
@@ -59,7 +59,7 @@ async def cost_of(attempt: Awaitable[AttemptResult], questions: int) -> Cost:
 
 async def measure(plan: Plan, state: Path) -> tuple[list[Cost], list[Cost]]:
     task, _ = plan.selection.hand_out(plan.selection.keys[0], plan.seed)
-    async with Gateway(plan.spec) as gateway, open_context(plan) as context:
+    async with live_gateway(plan.spec) as gateway, open_context(plan) as context:
 
         def attempt(context: RunContext, job: AttemptSpec) -> Awaitable[Cost]:
             return cost_of(run_attempt(context, job, Client(gateway, plan.access, Record())), len(task.questions))

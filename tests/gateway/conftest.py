@@ -2,11 +2,10 @@ import asyncio
 
 import pytest
 
-from benchseal.gateway import gateway as gateway_module
-from benchseal.gateway import services
+from benchseal.gateway import live, services
 from benchseal.gateway.calls import CHAT
 from benchseal.gateway.client import Access, Client
-from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import live_gateway
 from benchseal.gateway.record import Record
 from benchseal.model import RunSpec
 
@@ -14,8 +13,8 @@ from benchseal.model import RunSpec
 @pytest.fixture
 def pauses(monkeypatch):
     """Retries do not wait; the waits that they would have made are listed."""
-    listed, real = [], gateway_module.pause
-    for module in (gateway_module, services):
+    listed, real = [], live.pause
+    for module in (live, services):
         monkeypatch.setattr(module, "pause", lambda *arguments: listed.append(real(*arguments)) or 0)
     return listed
 
@@ -35,7 +34,7 @@ def ask(provider):
         ]
 
         async def go():
-            async with Gateway(spec) as gateway:
+            async with live_gateway(spec) as gateway:
                 client = Client(gateway, Access.of(spec), record or Record(), proof=proof)
                 replies = await asyncio.gather(
                     *(client.ask(CHAT, request) for request in requests), return_exceptions=True

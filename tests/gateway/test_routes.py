@@ -9,7 +9,7 @@ import openai
 import pytest
 
 from benchseal.gateway.client import Access, Client
-from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import live_gateway
 from benchseal.gateway.record import Record
 from benchseal.gateway.server import Server
 from benchseal.model import RunSpec
@@ -28,7 +28,7 @@ def through(provider, tmp_path, monkeypatch):
 
     async def serve(use):
         async with (
-            Gateway(spec) as gateway,
+            live_gateway(spec) as gateway,
             Server(Client(gateway, Access.of(spec), Record(tmp_path / "calls"))) as server,
         ):
             door = await asyncio.get_running_loop().create_server(server.door, "127.0.0.1", 0)

@@ -21,6 +21,7 @@ from benchseal.execution.harness.settings import is_prompt, resolve_settings
 from benchseal.execution.sandboxes.protocol import Launch, Outcome, Sandbox
 from benchseal.gateway.calls import CHAT, Call, Reply
 from benchseal.gateway.client import Access, Client
+from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.playback import Playback
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.record import Record, read_calls
@@ -104,9 +105,9 @@ async def _take(plan: Plan, context: RunContext, key: AnswerKey, at: AttemptFold
     quotes = Quotes(plan.selection.dataset.key(key.task_id))
     calls = [call for call in read_calls(at.calls) if call.route != "refused"]  # a client refuses by itself
     replies = quotes.restore_all([call.reply for call in calls], str(at.calls))
-    async with Playback((c.sha256, Reply(c.status, r)) for c, r in zip(calls, replies, strict=True)) as playback:
-        client = Client(playback, plan.access, Record())
-        result = await attempt_key(plan, context, key, client, trial=at.trial, scope=before.scope)
+    playback = Playback((c.sha256, Reply(c.status, r)) for c, r in zip(calls, replies, strict=True))
+    client = Client(Gateway(playback), plan.access, Record())
+    result = await attempt_key(plan, context, key, client, trial=at.trial, scope=before.scope)
     if result.attempt.status == "unmeasured":
         raise BenchsealError(f"{key.task_id} could not be replayed here. {result.attempt.reason}")
     pairs = ((g.index, stored.get(g.index, ""), result.outputs.answers.get(g.index, "")) for g in key.golds)

@@ -10,7 +10,7 @@ from benchseal.base.concurrency import InterruptError, run_until_signal
 from benchseal.commands.verify import ImportOptions, read_results
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
-from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import live_gateway
 from benchseal.imported.report import ImportedReport
 from benchseal.imported.text import imported_blocks
 from benchseal.judging.folder import JudgeFolder, read_judges
@@ -124,7 +124,7 @@ def _graders(home: Path, spec: RunSpec) -> list[Grader]:
 
 
 async def _judge_all(answers: ToJudge, verdicts: Sequence[Verdict], spec: RunSpec, graders: Sequence[Grader]) -> None:
-    async with Gateway(spec, [JudgeFolder.of(answers.home, grader.judge).calls for grader in graders]) as gateway:
+    async with live_gateway(spec, [JudgeFolder.of(answers.home, grader.judge).calls for grader in graders]) as gateway:
         judges = JudgeQueue(gateway, answers.home, answers.selection, graders, spec.concurrency)
         judges.submit(verdicts)
         await judges.drain()

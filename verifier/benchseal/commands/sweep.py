@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.execution.harness.needs import check_needs
-from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import live_gateway
 from benchseal.model import RunSpec, Usage
 from benchseal.reporting.blocks import Block, Heading, Paragraph
 from benchseal.reporting.failures import failed_blocks, reason_blocks
@@ -42,7 +42,7 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     random = random_retrieval(
         plan.selection.benchmark, keys, ks, "session" if plan.harness.settings["unit"] == "session" else "turn"
     )
-    gateway = Gateway(plan.spec)
+    gateway = live_gateway(plan.spec)
     results = attempt_live(plan, keys, gateway, "Retrieving")
     pairs = zip(keys, results, strict=True)
     attempts = [Made(key, each.attempt, each.outputs) for key, each in pairs if each.attempt.status == "measured"]

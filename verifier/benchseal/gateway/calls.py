@@ -1,5 +1,6 @@
 """A request on its way through the gateway, and its reply."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -7,10 +8,10 @@ from typing import Any, Literal
 import orjson
 
 from benchseal.errors import BenchsealError
-from benchseal.gateway.hashing import Prefix, hash_blocks
 from benchseal.model import Usage
 
 Json = dict[str, Any]
+Prefix = tuple[int, bytes]  # the length and the hash of a prompt's beginning
 Problem = Literal[
     "too_long",
     "truncated",
@@ -25,6 +26,7 @@ Problem = Literal[
 
 CHAT, EMBEDDINGS = "chat/completions", "embeddings"
 REFUSED = "refused"  # stands for the route of a request that the gateway itself turned down
+BLOCK = 1024  # bytes
 
 _PROMPT_FIELDS = ("model", "tools", "messages")
 _TRANSPORT_FIELDS = ("stream", "stream_options")
@@ -51,16 +53,26 @@ class Call:
         ordered = {name: request[name] for name in _PROMPT_FIELDS if name in request}
         ordered |= {name: request[name] for name in sorted(request) if name not in _TRANSPORT_FIELDS}
         body = orjson.dumps(ordered)
-        return cls(route, body, *hash_blocks(route, body), frozenset(ordered))
+        return cls(route, body, *_hashes(route, body), frozenset(ordered))
 
     @classmethod
     def of_bytes(cls, route: str, body: bytes) -> "Call":
-        return cls(route, body, *hash_blocks(route, body))
+        return cls(route, body, *_hashes(route, body))
 
     def request(self) -> Json:
         """Parsed anew each time: hundreds of waiting calls hold much less memory as bytes."""
         request: Json = orjson.loads(self.body)
         return request
+
+
+def _hashes(route: str, body: bytes) -> tuple[str, list[Prefix]]:
+    """The sha256 of the route and the body, and the prefixes of one block, of two blocks, and so on."""
+    digest, prefixes = hashlib.sha256(f"{route}\n".encode()), []
+    for end in range(BLOCK, len(body) + 1, BLOCK):
+        digest.update(body[end - BLOCK : end])
+        prefixes.append((end, digest.digest()[:12]))
+    digest.update(body[len(prefixes) * BLOCK :])
+    return digest.hexdigest(), prefixes
 
 
 @dataclass(frozen=True)

@@ -85,12 +85,13 @@ class Client:
         if forbidden := _forbidden_in(request):
             return self.refuse(403, f"'{forbidden}' is not allowed: a harness gets the run's model and nothing else.")
         call = Call.of_request(route, request)
-        return self._answer(call, call.sha256, lambda: self.gateway.send(call, provider), self.record.find(call))
+        send = partial(self.gateway.transport.send, self.gateway, call, provider)
+        return self._answer(call, call.sha256, send, self.record.find(call))
 
     def relay(self, service: Service, request: ServiceRequest) -> Awaitable[Reply]:
         """A store has state, so its calls are recorded but always made."""
         call = Call.of_bytes(f"services/{service.name} {request.method} {request.target}", request.body)
-        return self._answer(call, object(), lambda: self.gateway.relay(call, service, request))
+        return self._answer(call, object(), partial(self.gateway.transport.relay, self.gateway, call, service, request))
 
     def refuse(self, status: int, message: str) -> Awaitable[Reply]:
         call, reply = (

@@ -1,212 +1,47 @@
-"""Get a call answered: wait for the cache, a slot and the budget, then send, and try again if that can help."""
+"""What the clients of one piece of work share: a way to get replies, a count of their cost, and a way to stop."""
 
 import asyncio
-import time
-from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
-from typing import Any, Self
+from typing import Protocol, Self
 
-import orjson
-from yarl import URL
-
-from benchseal.base.console import say
-from benchseal.errors import UsageError
-from benchseal.gateway.budget import Budget, BudgetError, bill_in
-from benchseal.gateway.caching.breakpoints import Breakpoints
-from benchseal.gateway.caching.leaders import Leaders
-from benchseal.gateway.calls import Call, Json, OutageError, Reply, chat_completion, usage_fields
-from benchseal.gateway.providers import anthropic
-from benchseal.gateway.providers.dialects import Outgoing, outgoing
-from benchseal.gateway.providers.faults import Fatal, Refusal, Retryable, find_fault, pause
-from benchseal.gateway.providers.mock import mock_reply
-from benchseal.gateway.providers.network import GivenUp, Network, Response
-from benchseal.gateway.providers.prices import Prices, Tokens
+from benchseal.gateway.calls import Call, OutageError, Reply
 from benchseal.gateway.providers.provider import Provider
-from benchseal.gateway.providers.replies import flaw_in, quiet_problem, stated_cost, tokens_in
-from benchseal.gateway.record import charged_in, usage_in
-from benchseal.gateway.services import Service, ServiceRequest, relay
-from benchseal.gateway.slots import Slots
-from benchseal.model import RunSpec, Usage
+from benchseal.gateway.services import Service, ServiceRequest
+from benchseal.model import Usage
 
-_MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
-_MOST_GIVEN_UP = 3  # tries of one call; each has taken the whole time limit or a reply's whole size
-_MOST_MALFORMED = 3  # tries of one call on which the model fails; each is billed
+
+class Transport(Protocol):
+    """Where replies come from: `Live`, `Playback` or `Estimator`. It counts usage on the gateway, and may stop it."""
+
+    async def send(self, gateway: "Gateway", call: Call, provider: Provider) -> Reply:
+        """The model's reply or its refusal of this very request. Anything else is an `OutageError`."""
+
+    async def relay(self, gateway: "Gateway", call: Call, service: Service, request: ServiceRequest) -> Reply: ...
+
+    def check(self, *providers: Provider) -> None:
+        """Find out before the run what would stop its first call."""
+        return
+
+    async def close(self) -> None:
+        return
 
 
 class Gateway:
-    """One for a whole run, so that its limits hold over all attempts. `earlier` records count as spent."""
+    """Gateways on one transport share its limits, but each counts and stops by itself."""
 
-    def __init__(self, spec: RunSpec, earlier: Sequence[Path] = ()) -> None:
-        self.usage = usage_in(earlier)
+    def __init__(self, transport: Transport, usage: Usage | None = None) -> None:
+        self.transport = transport
+        self.usage = usage or Usage()
+        self.answered_at = 0.0
         self.stop_reason: str | None = None
         self.stopped = asyncio.Event()
-        self.prices = Prices(spec.prices)
-        self._tries = spec.retries + 1
-        self._budget = Budget(spec.budget, 0.0 if spec.budget is None else charged_in(earlier))
-        self._slots = Slots(spec.concurrency)
-        self._leaders, self._breakpoints = Leaders(), Breakpoints()
-        self._network = Network(spec.call_timeout, spec.concurrency)
-        self._answered_at = self._warned_at = 0.0
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._network.close()
-
-    def check(self, *providers: Provider) -> None:
-        """Find out before the run what would stop its first call."""
-        for provider in providers:
-            provider.require_key()
-            if self._budget.cap is not None and self.prices.cost(provider, Tokens(1, 1)) is None:
-                raise UsageError(
-                    f"--budget needs the price of {provider.model}, which is unknown. Give --prices FILE with dollars "
-                    f'per million tokens, such as: "{provider.model}": {{input: 0.4, cached_input: 0.1, output: 1.6}}'
-                )
-
-    def load_prices(self, *providers: Provider) -> None:
-        """The table takes a while to load. A thread does that once the first sandbox is on its way."""
-
-        def load(provider: Provider) -> None:
-            time.sleep(0.05)  # in the thread: a timer could fire after a short run has shut the threads down
-            self.prices.cost(provider, Tokens(1, 1))
-
-        for provider in providers:
-            asyncio.get_running_loop().run_in_executor(None, load, provider)
+        await self.transport.close()
 
     def stop(self, reason: str) -> OutageError:
         self.stop_reason = self.stop_reason or reason
         self.stopped.set()
         return OutageError(self.stop_reason)
-
-    async def relay(self, call: Call, service: Service, request: ServiceRequest) -> Reply:
-        reply = await relay(self._network, service, request, self._tries)
-        if isinstance(reply, Fatal):
-            raise self.stop(reply.cause)
-        return reply
-
-    async def send(self, call: Call, provider: Provider) -> Reply:
-        """The provider's reply or its refusal of this very request. Anything else is an `OutageError`."""
-        try:
-            if provider.backend == "mock":
-                return self._account(call, provider, mock_reply(call))
-            out = await outgoing(call, provider, self._breakpoints, capped=self._budget.cap is not None)
-        except _MALFORMED as error:
-            return Reply.error(400, "invalid_request_error", f"The request is malformed: {error!r}", "rejected")
-        async with self._leaders.turn(out.prefixes) as leads:
-            try:
-                return await self._persist(call, provider, out, leads)
-            except BudgetError as error:
-                raise self.stop(str(error)) from None
-
-    async def _persist(self, call: Call, provider: Provider, out: Outgoing, leads: bool) -> Reply:
-        first_sent, cause, given_up, malformed = None, "", 0, 0
-        for tries in range(1, self._tries + 1):
-            async with self._slots.taken(urgent=leads or tries > 1):
-                sent = time.monotonic()
-                first_sent = first_sent or sent
-                result = await self._try_once(call, provider, out)
-                if isinstance(result, Retryable) and result.by_model:
-                    malformed += 1
-                    if malformed == _MOST_MALFORMED or tries == self._tries:
-                        nothing = chat_completion(provider.model, {"content": ""}, "stop", usage_fields(0, 0), "failed")
-                        result = Reply(200, nothing, problem="malformed")
-                if isinstance(result, Reply):
-                    self._answered_at = time.monotonic()
-                    self._slots.grow()
-                    return replace(result, seconds=self._answered_at - sent)
-                cause = result.cause
-                if result.rate_limited:
-                    self._slots.shrink(sent)
-                if call.abandoned:
-                    raise asyncio.CancelledError
-                if (given_up := given_up + isinstance(result, GivenUp)) == _MOST_GIVEN_UP:
-                    break
-                if tries < self._tries:
-                    await self._back_off(provider, result, tries)  # in its slot, so that pressure really drops
-        failure = f"{provider.host} failed {tries} times in a row ({cause}). Check it and the base URL."
-        is_down = self._tries > 1 and self._answered_at < (first_sent or 0)
-        raise self.stop(failure) if is_down else OutageError(failure)
-
-    async def _back_off(self, provider: Provider, fault: Retryable, tries: int) -> None:
-        # A server that has never answered, and does not say that it is busy, is more likely set up wrongly.
-        seconds = pause(fault, tries, 30 if fault.busy or self._answered_at else 0.5)
-        if seconds > 3 and time.monotonic() - self._warned_at > 10:
-            self._warned_at = time.monotonic()
-            say(f"{provider.host}: {fault.cause}. Trying again in {seconds:.0f} s (try {tries + 1} of {self._tries}).")
-        await asyncio.sleep(seconds)
-
-    async def _try_once(self, call: Call, provider: Provider, out: Outgoing) -> Reply | Retryable:
-        worst = 0.0
-        if self._budget.cap is not None:
-            worst = self.prices.worst_cost(provider, len(out.body), out.most_output_tokens) or 0.0
-        async with self._budget.room_for(worst):
-            if self.stop_reason:
-                raise OutageError(self.stop_reason)
-            call.in_flight, response, result = True, None, None
-            try:
-                response = await self._network.exchange("POST", URL(out.url), out.headers, out.body, provider.key)
-                result = response if isinstance(response, Retryable) else self._read(call, provider, response)
-                return result
-            finally:
-                call.in_flight = False
-                self._charge(call, provider, response, result.usage if isinstance(result, Reply) else Usage(), worst)
-
-    def _charge(
-        self, call: Call, provider: Provider, response: Response | Retryable | None, carried: Usage, worst: float
-    ) -> None:
-        """Count a try, however it ended. `carried` is the usage that goes on record with its reply."""
-        wasted = Usage()
-        if isinstance(response, Response):
-            may_be_billed = response.status == 200
-            if not carried.requests and (tokens := tokens_in(bill := bill_in(response.content))):
-                wasted = self.priced(provider, tokens, stated_cost(bill))
-                self.usage += wasted
-        else:
-            may_be_billed = response is None or isinstance(response, GivenUp)  # we stopped waiting for it
-        cost = (carried + wasted).cost_usd
-        assumed = worst if cost is None and may_be_billed else 0.0
-        self._budget.spent += cost or assumed
-        if wasted.requests or assumed:
-            call.charge(wasted, assumed)
-
-    def _read(self, call: Call, provider: Provider, response: Response) -> Reply | Retryable:
-        body: Any
-        try:
-            body = orjson.loads(response.content)
-        except orjson.JSONDecodeError:
-            body = None
-        match find_fault(
-            call, response.status, response.headers, body, response.content[:1000].decode(errors="replace")
-        ):
-            case Retryable() as fault:
-                return fault
-            case Fatal(cause):
-                advice = f" {provider.key_advice}" if "API key" in cause else ""
-                raise self.stop(f"{provider.host} {cause}.{advice}")
-            case Refusal(status, message, problem, objection):
-                code = {"too_long": "context_length_exceeded", "filtered": "content_filter"}.get(problem)
-                reply = Reply.error(status, code or "invalid_request_error", message, problem)
-                return replace(reply, objection=objection and f"{provider.host} {objection}.")
-        try:
-            body = anthropic.to_chat_completion(body) if provider.backend == "anthropic" else body
-        except _MALFORMED:
-            body = None
-        flaw = flaw_in(call.route, body)
-        return Retryable(flaw) if flaw else self._account(call, provider, body)
-
-    def _account(self, call: Call, provider: Provider, body: Json) -> Reply:
-        tokens = tokens_in(body)
-        usage = self.priced(provider, tokens, stated_cost(body)) if tokens else Usage(requests=1)
-        self.usage += usage
-        return Reply(200, body, usage, quiet_problem(call, body, tokens))
-
-    def priced(self, provider: Provider, tokens: Tokens, stated: float | None = None) -> Usage:
-        return Usage(
-            requests=1,
-            prompt_tokens=tokens.prompt,
-            cached_tokens=tokens.cached,
-            completion_tokens=tokens.completion,
-            cost_usd=self.prices.cost(provider, tokens) if stated is None else stated,
-        )

@@ -9,8 +9,7 @@ from typing import Any, BinaryIO, Literal
 from pydantic import ValidationError
 
 from benchseal.base import storage
-from benchseal.gateway.calls import REFUSED, Call, Problem, Reply
-from benchseal.gateway.hashing import BLOCK, Prefix
+from benchseal.gateway.calls import BLOCK, REFUSED, Call, Prefix, Problem, Reply
 from benchseal.gateway.proof import failure_in
 from benchseal.model import Stored, Usage, Value
 
@@ -105,7 +104,7 @@ class Record:
         try:
             self.add(Call.of_bytes(REFUSED, b""), Reply(502, {_ASSUMED: assumed_usd}, usage), phase)
         finally:
-            self.close()  # a cancelled call is charged after its line has closed
+            self.close()  # a cancelled call is charged after its client has closed
 
     def close(self) -> None:
         if self._file:

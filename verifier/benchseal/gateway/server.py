@@ -1,4 +1,4 @@
-"""The HTTP face of a line: the few routes that a sandbox can reach."""
+"""The HTTP face of a client: the few routes that a sandbox can reach."""
 
 import logging
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ _SILENT = logging.Logger("benchseal.gateway", logging.CRITICAL)  # a harness's b
 
 class Server:
     def __init__(self, client: Client) -> None:
-        self._line, self._access = client, client.access
+        self._client, self._access = client, client.access
         self._http = web.Server(self._handle, logger=_SILENT, access_log=None)
         self.door = self._http if self._access.providers or self._access.services else None
 
@@ -28,7 +28,7 @@ class Server:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._line.close(grace=0)
+        await self._client.close(grace=0)
         self._http.pre_shutdown()
         await self._http.shutdown(0.05)
 
@@ -57,20 +57,20 @@ class Server:
                     return await self._service_call(service, request.rel_url.raw_path_qs.removeprefix(base), request)
             open_routes = f"/v1/{CHAT}, /v1/{EMBEDDINGS}, /v1/models and the run's services"
             return _json(
-                await self._line.refuse(
+                await self._client.refuse(
                     404, f"{request.method} {request.path[:80]} is not served. There are {open_routes}."
                 )
             )
         except OutageError:
             return _json(Reply.error(503, "gateway_stopped", "The gateway has stopped this attempt."))
         except _BadRequestError as error:
-            return _json(await self._line.refuse(400, str(error)))
+            return _json(await self._client.refuse(400, str(error)))
 
     async def _model_call(self, route: str, http: web.BaseRequest) -> web.StreamResponse:
         request = _parse(route, await _read(http))
         options, streams = request.get("stream_options"), route == CHAT and request.get("stream")
         try:
-            pending = self._line.ask(route, request)
+            pending = self._client.ask(route, request)
         except orjson.JSONEncodeError:
             raise _BadRequestError("The request is nested too deeply.") from None
         del request  # the call keeps it as bytes, which are several times smaller
@@ -85,9 +85,9 @@ class Server:
         request = ServiceRequest(http.method, target, dict(http.headers), await _read(http))
         if not request.stays_below_base or request.method in ("TRACE", "CONNECT"):
             return _json(
-                await self._line.refuse(403, f"Only ordinary requests below {service.name}'s base URL are allowed.")
+                await self._client.refuse(403, f"Only ordinary requests below {service.name}'s base URL are allowed.")
             )
-        reply = await self._line.relay(service, request)
+        reply = await self._client.relay(service, request)
         content = reply.body["text"].encode(reply.body["encoding"])
         return web.Response(status=reply.status, body=content, headers={"Content-Type": reply.body["content_type"]})
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from benchseal.benchmarks.benchmark import Case
 from benchseal.errors import UsageError
 from benchseal.gateway.calls import Json
-from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import Live
 from benchseal.gateway.providers.provider import Provider, find_provider
 from benchseal.judging.judge import Judge
 from benchseal.judging.prompts import load_judge_prompt
@@ -49,4 +49,4 @@ def provider_of(model: str) -> Provider:
 
 def check_graders(spec: RunSpec, graders: Sequence[Grader]) -> None:
     if graders:
-        Gateway(spec).check(*(grader.provider for grader in graders))
+        Live(spec).check(*(grader.provider for grader in graders))

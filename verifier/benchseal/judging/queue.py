@@ -4,7 +4,6 @@ import asyncio
 import shutil
 from collections.abc import Awaitable, Iterable, Sequence
 from contextlib import suppress
-from copy import copy
 from dataclasses import replace
 from itertools import chain, count
 from pathlib import Path
@@ -91,7 +90,8 @@ class _JudgeWork:
         # Whether an answer declines is asked in the same words under every prompt.
         kin = [at for other, at in others if other.backend == judge.backend and other.model == judge.model]
         record = _ReplyTextRecord(self.folder.calls, (call for at in kin for call in read_calls(at.calls)))
-        self.client = Client(_branch(gateway), Access(chat=grader.provider), record, "judge")
+        # A gateway of its own: a judge's wrong key must not end the harness.
+        self.client = Client(Gateway(gateway.transport), Access(chat=grader.provider), record, "judge")
 
     def take(self, offered: Iterable[Case]) -> None:
         for case in offered:
@@ -145,13 +145,6 @@ def _without_limit(call: Call) -> Call:
     if "max_tokens" not in call.fields:
         return call
     return Call.of_request(CHAT, {name: value for name, value in call.request().items() if name != "max_tokens"})
-
-
-def _branch(gateway: Gateway) -> Gateway:
-    """The same slots, budget and connections, but its own stop: a judge's wrong key must not end the harness."""
-    branch = copy(gateway)
-    branch.stop_reason, branch.stopped = None, asyncio.Event()
-    return branch
 
 
 def _text(reply: Reply) -> str:

@@ -15,7 +15,7 @@ from benchseal.execution.harness.harness import read_folder
 from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome
 from benchseal.gateway.client import Client
 from benchseal.gateway.clock import Clock
-from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import live_gateway
 from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.record import Record, read_calls
 from benchseal.gateway.server import Server
@@ -63,7 +63,7 @@ async def run_improver(plan: Plan, feedback: Mapping[str, bytes], before: Path, 
     for call in read_calls(calls):
         proof.add(call.route, call.as_reply(), FailedCalls())
     proof.resume()
-    async with Gateway(plan.spec, [calls]) as gateway, open_context(plan) as context:
+    async with live_gateway(plan.spec, [calls]) as gateway, open_context(plan) as context:
         client = Client(gateway, plan.access, Record.for_another_try(calls), proof=proof)
         client.clock = Clock(plan.spec.timeout)
         async with Server(client) as server:

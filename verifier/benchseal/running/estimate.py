@@ -6,13 +6,13 @@ from itertools import chain
 from pydantic import Field
 
 from benchseal.base import console
-from benchseal.base.concurrency import run_until_signal
 from benchseal.base.words import count, dollars
 from benchseal.benchmarks.benchmark import Case, Mark
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError
 from benchseal.gateway.calls import CHAT, Call
 from benchseal.gateway.estimate import REPLY_TOKENS, Estimator
+from benchseal.gateway.gateway import Gateway
 from benchseal.judging.controls import control_cases
 from benchseal.judging.graders import Grader, graders_from
 from benchseal.model import RunSpec, Usage, Value
@@ -34,13 +34,14 @@ class Estimate(Value):
 
 def estimate(plan: Plan) -> Estimate:
     estimator, graders = Estimator(plan.spec), graders_from(plan.spec)
+    gateway = Gateway(estimator)
     failures: list[str] = []
     if plan.access.providers:
         console.say("Running the harness against a stand-in, to count its requests.")
-        results = attempt_live(plan, plan.selection.keys, estimator, "Counting")
+        results = attempt_live(plan, plan.selection.keys, gateway, "Counting")
         failures = [result.attempt.reason for result in results if result.attempt.reason]
-    if estimator.stop_reason:
-        raise BenchsealError(estimator.stop_reason)
+    if gateway.stop_reason:
+        raise BenchsealError(gateway.stop_reason)
     trials = plan.spec.trials
     judging = rehearse_judges(plan.spec, plan.selection, graders, _likely_cases(plan.selection) * trials)
     usage = sum([estimator.usage] * trials, judging.usage)
@@ -69,14 +70,10 @@ def total_of(estimates: Sequence[Estimate]) -> Estimate:
 def rehearse_judges(spec: RunSpec, selection: Selection, graders: Sequence[Grader], cases: Iterable[Case]) -> Estimator:
     """Count one call for each of the cases, and of its controls, that a judge has no verdict on."""
     estimator, listed = Estimator(spec), list(cases)
-
-    async def rehearse() -> None:
-        for grader in graders:
-            for case in chain(listed, *(control_cases(selection).values() if grader.judge.controls else ())):
-                if grader.judge.on(case).correct is None:
-                    await estimator.send(Call.of_request(CHAT, grader.request(case)), grader.provider)
-
-    run_until_signal(rehearse())
+    for grader in graders:
+        for case in chain(listed, *(control_cases(selection).values() if grader.judge.controls else ())):
+            if grader.judge.on(case).correct is None:
+                estimator.count(Call.of_request(CHAT, grader.request(case)), grader.provider)
     return estimator
 
 

@@ -9,6 +9,7 @@ from benchseal.errors import BenchsealError
 from benchseal.execution.attempt import AttemptResult
 from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import live_gateway
 from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.record import Record
 from benchseal.model import Usage
@@ -34,14 +35,14 @@ def attempt_live(plan: Plan, keys: Sequence[AnswerKey], gateway: Gateway, title:
             with console.progress(title, len(keys)) as advance:
                 await for_each(range(len(keys)), attempt, plan.jobs)
 
-    gateway.check(*plan.access.providers)
+    gateway.transport.check(*plan.access.providers)
     run_until_signal(attempt_all())
     return [with_implied_flags(*results[position], proof) for position in range(len(keys))]
 
 
 def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Verdict], Usage]:
     """A verdict for each key, in order. An outage is an error, since part of a sample shows nothing."""
-    gateway = Gateway(plan.spec)
+    gateway = live_gateway(plan.spec)
     results = attempt_live(plan, keys, gateway, title)
     if lost := next((result.attempt for result in results if result.attempt.status == "unmeasured"), None):
         spent = f" Used so far: {usage_line(gateway.usage)}." if gateway.usage.requests else ""

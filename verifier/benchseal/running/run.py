@@ -16,7 +16,9 @@ from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.attempt import AttemptResult, RunContext
 from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import Live, live_gateway
 from benchseal.gateway.proof import FailedCalls, Proof
+from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.record import Record
 from benchseal.judging.graders import Grader, check_graders, graders_from
 from benchseal.judging.queue import JudgeQueue
@@ -74,7 +76,7 @@ def run_plan(plan: Plan) -> Finished:
 
 def check_access(plan: Plan) -> list[Grader]:
     """Find out before any work whether a run lacks a key, a price or a judge's prompt. Returns its judges."""
-    Gateway(plan.spec).check(*plan.access.providers)
+    Live(plan.spec).check(*plan.access.providers)
     graders = graders_from(plan.spec)
     check_graders(plan.spec, graders)
     return graders
@@ -88,7 +90,7 @@ async def _do_the_rest(
     proof.resume()
     attempts = [at for _, at in folder.attempts(plan.selection)]
     measured = [at for at in attempts if at.is_measured()]
-    async with Gateway(plan.spec, records_of_calls(folder.path)) as gateway:
+    async with live_gateway(plan.spec, records_of_calls(folder.path)) as gateway:
         judges = JudgeQueue(gateway, folder.path, plan.selection, graders, plan.spec.concurrency)
         judges.submit([at.verdict() for at in measured if graders])
         await judges.drain(_attempt_the_rest(plan, folder, source, gateway, judges, proof))
@@ -139,7 +141,7 @@ async def _attempt_the_rest(
 
     async with open_context(plan) as context:
         _note_image(folder, context)
-        gateway.load_prices(*plan.access.providers)
+        Prices(plan.spec.prices).preload(*plan.access.providers)
         console.say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
         # One harness can keep a model busy, and it starts sooner if the others do not start with it.
         gap = _SECONDS_BETWEEN_STARTS if plan.access.chat else 0

@@ -12,8 +12,7 @@ from dataclasses import dataclass, field
 import orjson
 
 from benchseal.gateway.caching.leaders import CACHEABLE
-from benchseal.gateway.calls import Json
-from benchseal.gateway.hashing import Prefix
+from benchseal.gateway.calls import Json, Prefix
 
 _LINGER_SECONDS = 0.15
 _MOST_MARKS = 4

@@ -8,8 +8,7 @@ import orjson
 
 from benchseal.gateway.caching.breakpoints import Breakpoints
 from benchseal.gateway.caching.leaders import CACHEABLE
-from benchseal.gateway.calls import CHAT, Call, Json
-from benchseal.gateway.hashing import BLOCK, Prefix
+from benchseal.gateway.calls import BLOCK, CHAT, Call, Json, Prefix
 from benchseal.gateway.providers import anthropic
 from benchseal.gateway.providers.provider import Provider
 

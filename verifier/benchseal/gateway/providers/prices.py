@@ -1,5 +1,7 @@
 """Dollars for tokens, from an offline table that the user can override. An unknown price is None, never 0."""
 
+import asyncio
+import time
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
@@ -9,7 +11,7 @@ from pydantic import Field, RootModel
 
 from benchseal.base.config import load_yaml, validate
 from benchseal.gateway.providers.provider import Provider
-from benchseal.model import Value
+from benchseal.model import Usage, Value
 
 _BAND = 16_000
 
@@ -59,6 +61,25 @@ class Prices:
         price = self._own.get(provider.model) or _listed_price(provider.model, provider.vendor, tokens.prompt)
         return price.of(tokens) if price else None
 
+    def usage(self, provider: Provider, tokens: Tokens, stated_cost: float | None = None) -> Usage:
+        return Usage(
+            requests=1,
+            prompt_tokens=tokens.prompt,
+            cached_tokens=tokens.cached,
+            completion_tokens=tokens.completion,
+            cost_usd=self.cost(provider, tokens) if stated_cost is None else stated_cost,
+        )
+
+    def preload(self, *providers: Provider) -> None:
+        """The table takes a while to load. A thread does that once the first sandbox is on its way."""
+
+        def load(provider: Provider) -> None:
+            time.sleep(0.05)  # in the thread: a timer could fire after a short run has shut the threads down
+            self.cost(provider, Tokens(1, 1))
+
+        for provider in providers:
+            asyncio.get_running_loop().run_in_executor(None, load, provider)
+
     def worst_cost(self, provider: Provider, request_bytes: int, completion: int) -> float | None:
         """No tokenizer makes more tokens than there are bytes, and a cache write may cost more than plain input."""
         plain = self.cost(provider, Tokens(request_bytes, completion))
@@ -75,10 +96,10 @@ def _listed_price(model: str, vendor: str | None, prompt: int) -> Price | None:
 
 @cache
 def _rates(model: str, vendor: str | None, prompt: int) -> Price | None:
-    from genai_prices import Usage, calc_price
+    import genai_prices
 
     def dollars(**tokens: int) -> Decimal:
-        return calc_price(Usage(**tokens), model, provider_id=vendor).total_price
+        return genai_prices.calc_price(genai_prices.Usage(**tokens), model, provider_id=vendor).total_price
 
     def rate(amount: Decimal) -> float:
         return float(amount * 1_000_000 / prompt)
