@@ -55,13 +55,12 @@ def test_no_promised_name_or_flag_is_gone():
 
 @pytest.mark.parametrize("name", KINDS)
 def test_the_published_schemas_are_current(name):
-    def shape(schema):  # pydantic's wording of a schema varies with its version
-        return {
-            title: list(part.get("properties", ())) for title, part in {"": schema, **schema.get("$defs", {})}.items()
-        }
+    def without_prose(part):  # pydantic's wording of a schema varies with its version
+        return {key: value for key, value in part.items() if key not in ("title", "description") or type(value) is dict}
 
-    published = json.loads((FOLDER / f"{name}.schema.json").read_bytes())
-    assert shape(published) == shape(schema_of(KINDS[name])), "run `make schemas`"
+    published, current = (FOLDER / f"{name}.schema.json").read_bytes(), json.dumps(schema_of(KINDS[name]))
+    published, current = (json.loads(text, object_hook=without_prose) for text in (published, current))
+    assert published == current, "run `make schemas`"
 
 
 def test_a_run_folder_of_the_first_release_opens_whole(cli):

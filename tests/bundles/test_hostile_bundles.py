@@ -7,7 +7,6 @@ import stat
 import struct
 import tempfile
 import zipfile
-from contextlib import suppress
 
 import pytest
 
@@ -137,12 +136,18 @@ def mutated(value, draw):
 
 def test_fuzzed_values_never_crash_and_never_change_the_score_unseen(tmp_path, files, judged_run):
     names = [name for name in files if name.endswith((".json", ".jsonl"))]
+    outcomes = set()
     for seed in range(ROUNDS):
         draw = random.Random(seed)
         name = draw.choice([*names, "run.json", "run.json", "report.json"])
         first, *rest = files[name].splitlines() if name.endswith("l") else [files[name]]
         forged = files | {name: b"\n".join([json.dumps(mutated(json.loads(first), draw)).encode(), *rest, b""])}
-        with suppress(BenchsealError):
+        try:
             report = verify_bundle(write_zip(tmp_path / "x.zip", forged if name == "manifest.json" else reseal(forged)))
-            assert list(bundle_blocks(report)) and report.model_dump_json()
-            assert not report.holds or report.question_micro_mean == judged_run[0].report.question_micro_mean, seed
+        except BenchsealError:
+            outcomes.add("refused")
+            continue
+        assert list(bundle_blocks(report)) and report.model_dump_json()
+        assert not report.holds or report.question_micro_mean == judged_run[0].report.question_micro_mean, seed
+        outcomes.add("holds" if report.holds else "found out")
+    assert outcomes == {"refused", "found out", "holds"}, "the seeds must reach every way in which verifying ends"

@@ -52,3 +52,21 @@ def test_a_pool_that_earlier_runs_scored_is_flagged_and_never_held_out_from_them
     held_out = (*flags, "--split", "default", "--side", "eval")
     assert "nothing is held out from it" in cli("run", *held_out, "--from-run", "all", exit_code=2).stderr
     assert any("scored in 1 earlier run" in note for note in cli("run", *held_out, *harness, "--json").json["notes"])
+
+
+@pytest.mark.parametrize(
+    ("task", "ledger"),
+    [
+        ("conv-1", "f3e60b7ce5c2802f300f27e2b3e77d62d2dc88f54da1d2728ea96a3fef9d7558"),
+        ("conv-2", "006bb0d2508e80a017051b67b4ee766b0a6ade370868e3a1656e0eb0bc3290ad"),
+    ],
+)
+def test_what_the_first_release_measured_stays_measured(cli, own_cache, task, ledger):
+    """That release gave its ledgers these names, which are hashes of the conversations."""
+    (own_cache / "held-out").mkdir(parents=True)
+    (own_cache / "held-out" / f"{ledger}.json").write_text(
+        '{"format": 1, "measurements": [{"run": "first", "started": "2026-12-25T13:28:13+00:00", "seed": 1}]}'
+    )
+    Path("s.yaml").write_text(f"eval: [{task}]")
+    said = cli("run", "--dataset", "sample", "--split-file", "s.yaml", "--side", "eval", exit_code=2).stderr
+    assert "already measured, by the run first" in said

@@ -1,10 +1,12 @@
 """The verifier against scores that the paper's own scorer gave."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from benchseal.base.textfiles import as_text
+from benchseal.benchmarks.benchmark import UNKNOWN
 from benchseal.benchmarks.locomo.presentation import options
 from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
 from benchseal.benchmarks.refusals import REFUSAL
@@ -12,6 +14,21 @@ from benchseal.datasets.selection import Selection
 from benchseal.scoring.controls import control_verdicts
 from benchseal.scoring.summary import means
 from benchseal.scoring.verdict import verify_task
+
+
+def test_the_sample_dataset(sample):
+    """Each row is a question's id, a model-written answer and its score.
+
+    The scores come from `eval_question_answering` in task_eval/evaluation.py of snap-research/locomo at commit 9228632,
+    run unchanged with NLTK 3.10.4, and rounded to 12 places. Its import of BERTScore, which these rules do not use, was
+    given an empty module, and adversarial rows an empty `answer`. Never make them with benchseal.
+    """
+    rows = json.loads(Path(__file__).with_name("sample-scores.json").read_bytes())
+    assert len({question_id for question_id, _, _ in rows}) == sum(len(key.golds) for key in sample.keys)
+    for question_id, answer, expected in rows:
+        key, gold = sample.question(question_id)
+        verdict = verify_task(Selection(sample, (key,), UNKNOWN), key, {gold.index: answer})
+        assert verdict.questions[gold.index].score == pytest.approx(expected, abs=1e-9), (question_id, answer)
 
 
 def test_awkward_answers(locomo, reference):

@@ -1,10 +1,10 @@
 import json
-import time
 from collections import Counter
 from dataclasses import replace
 
 import pytest
 
+from benchseal.base.storage import sha256
 from benchseal.benchmarks.locomo.presentation import DATE_HINT
 from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
 from benchseal.datasets.selection import Selection
@@ -67,10 +67,20 @@ def test_every_caption_and_date_is_handed_over_and_nothing_else(locomo):
     assert captions == 1226
 
 
-def test_input_does_not_depend_on_the_clock(sample, monkeypatch):
-    before = harness_input(sample, sample.keys[0], "open")
-    monkeypatch.setattr(time, "time", lambda: 86_400.0)
-    assert harness_input(sample, sample.keys[0], "open") == before
+@pytest.mark.parametrize(
+    ("presentation", "instruction", "questions"),
+    [("open", "a75b0b304093", "9291755d75a4"), ("harbor", "22d63e0ba0e7", "c3e69f26e089")],
+)
+def test_input_is_the_same_bytes_on_any_day(sample, presentation, instruction, questions):
+    """The hashes are of what the first release handed out, which its bundles' replays depend on too."""
+    files = harness_input(sample, sample.keys[0], presentation)
+    assert {name: sha256(content)[:12] for name, content in files.items()} == {
+        "instruction.md": instruction,
+        "conversation.md": "afbaf2395b01",
+        "conversation.json": "87a4f6e3f203",
+        "settings.json": "ca3d163bab05",
+        "questions.json": questions,
+    }
 
 
 def test_open_input_does_not_depend_on_the_key(sample):
