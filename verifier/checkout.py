@@ -8,8 +8,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 DEPENDENCIES = (
-    *("aiohttp", "click", "docker", "filelock", "genai_prices", "ijson", "jinja2", "nltk"),
-    *("orjson", "packaging", "pip", "platformdirs", "pydantic", "rapidfuzz", "rich", "yaml"),
+    *("aiohttp", "charset_normalizer", "click", "docker", "filelock", "genai_prices", "ijson", "jinja2", "nltk"),
+    *("numpy", "orjson", "packaging", "pip", "platformdirs", "pydantic", "rapidfuzz", "rich", "tomli_w", "yaml"),
 )
 
 

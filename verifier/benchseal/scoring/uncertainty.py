@@ -1,9 +1,7 @@
 """Intervals and tests whose unit is the conversation. docs/statistics.md gives the reasons for each method."""
 
-import random
-from bisect import bisect_left
 from collections.abc import Iterable, Sequence
-from functools import cache
+from functools import cache, reduce
 from math import cos, exp, fsum, pi, sin, sqrt, tan
 from statistics import fmean
 
@@ -53,13 +51,17 @@ def sign_flip_p_value(groups: Groups) -> float:
     observed = abs(fsum(totals)) - 1e-9  # rounding must not break a tie
     if observed <= 0:
         return 1.0
+    import numpy as np
+
     if len(totals) > MOST_FOR_EXACT_TEST:
-        draw = random.Random(0).random
-        sums = (sum(total if draw() < 0.5 else -total for total in totals) for _ in range(_RANDOM_FLIPS))
-        return (1 + sum(abs(flipped) >= observed for flipped in sums)) / (1 + _RANDOM_FLIPS)
-    left, right = _signed_sums(totals[::2]), sorted(_signed_sums(totals[1::2]))
-    as_high = sum(len(right) - bisect_left(right, observed - part) for part in left)
-    return 2 * as_high / (len(left) * len(right))
+        draws = np.random.RandomState([0])  # its stream is the same in every release of numpy
+        signs = (np.where(draws.rand(1000, len(totals)) < 0.5, 1.0, -1.0) for _ in range(_RANDOM_FLIPS // 1000))
+        return (1 + sum(int((abs(batch @ totals) >= observed).sum()) for batch in signs)) / (1 + _RANDOM_FLIPS)
+    left, right = (
+        np.sort(reduce(np.add.outer, ([total, -total] for total in half), np.zeros(1)), axis=None)
+        for half in (totals[::2], totals[1::2])
+    )
+    return 2 * float(np.mean(len(right) - np.searchsorted(right, observed - left))) / len(right)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -116,10 +118,3 @@ def _unseen_share(groups: Sequence[Sequence[float]]) -> float:
     """Questions that all come out alike show no variance. This is Wilson's bound on the share that would not."""
     squared = t_quantile(len(groups) - 1) ** 2
     return squared / (squared + sum(map(len, groups)))
-
-
-def _signed_sums(totals: Sequence[float]) -> list[float]:
-    sums = [0.0]
-    for total in totals:
-        sums = [part + signed for part in sums for signed in (total, -total)]
-    return sums
