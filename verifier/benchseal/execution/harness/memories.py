@@ -1,11 +1,10 @@
 """Put the memory that `--memory` names into the memory harness."""
 
-import json
-import re
 import tomllib
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+
+import tomli_w
 
 from benchseal.base import locations, storage
 from benchseal.errors import UsageError, unknown
@@ -100,10 +99,4 @@ def _manifest(harness: Harness) -> SourceFile:
         needs=harness.needs.model_dump(exclude_defaults=True),
         settings=harness.settings,
     )
-    return SourceFile("".join(f"{key} = {_toml(value)}\n" for key, value in manifest.items() if value).encode())
-
-
-def _toml(value: object) -> str:
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
-    return re.sub("[\x7f\ud800-\udfff]", "\ufffd", json.dumps(value, ensure_ascii=False))
+    return SourceFile(tomli_w.dumps({key: value for key, value in manifest.items() if value}).encode(errors="replace"))
