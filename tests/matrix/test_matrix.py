@@ -190,7 +190,7 @@ BOMB = "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n}, ' * 9
         (BOMB, "with its aliases written out"),
         ("a: &a [*a]", "nested more than"),
         ("a: !!python/object/apply:print [1]", "not valid YAML"),
-        ("experiments:\n\t- name: a", "not tabs"),
+        ("experiments:\n\t- name: a", "line 2: not valid YAML"),
         ("# nothing", "is empty"),
     ],
     ids=lambda value: value if len(value) < 45 else "",

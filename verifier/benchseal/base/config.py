@@ -16,14 +16,6 @@ M = TypeVar("M", bound=BaseModel)
 Place = Sequence[str | int]
 LineOf = Callable[[Place], int | None]
 
-_SLIPS = {
-    "^```": "Remove the lines with ```.",
-    "[\u201c\u201d]": 'Use straight quotes (").',
-    "\u00a0": "The file has a non-breaking space: type it again as a plain one.",
-    "^\t": "Indent with spaces, not tabs.",
-    r"^\s*//": "A comment starts with #, not //.",
-}
-
 
 def parse_toml(text: str, name: str, kind: type[M]) -> M:
     return validate(_toml_document(text, name), kind, name, partial(_toml_line, text))
@@ -39,13 +31,7 @@ def load_yaml(path: Path) -> tuple[Any, LineOf]:
     """Like `load_toml`. JSON is YAML too."""
     from benchseal.base.yaml_loader import parse_yaml
 
-    text = read_text(path)
-    return parse_yaml(text, str(path), _likely_slip(text))
-
-
-def _likely_slip(text: str) -> str:
-    """A hint at what pasting leaves in a file, and what cannot be seen there."""
-    return next((f" {hint}" for pattern, hint in _SLIPS.items() if re.search(pattern, text, re.MULTILINE)), "")
+    return parse_yaml(read_text(path), str(path))
 
 
 def validate(document: object, kind: type[M], name: str, line_of: LineOf = lambda place: None) -> M:
@@ -83,7 +69,7 @@ def _toml_document(text: str, name: str) -> dict[str, Any]:
         document = tomllib.loads(text)
     except ValueError as error:
         fault = str(error).replace("at end of document", f"at line {len(text.splitlines())}, the end")
-        raise UsageError(f"{name} is not valid TOML: {fault}. Mend that line.{_likely_slip(text)}") from None
+        raise UsageError(f"{name} is not valid TOML: {fault}. Mend that line.") from None
     except RecursionError:
         raise too_deep(name) from None
     check_nesting(document, name)

@@ -1,25 +1,24 @@
 """Read text and JSON as people really save them."""
 
 import codecs
+import io
 import json
 import re
+from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache, partial
+from math import inf
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from benchseal import limits
+from benchseal.base.console import say
 from benchseal.errors import UsageError
 
 _STREAMED_FROM_BYTES = 16 * limits.MB
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
-_UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+_NOT_WESTERN = re.compile(rb"\0|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+_say_once = cache(say)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -33,28 +32,35 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
-def encoding_of(content: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if content.startswith(mark):
-            return encoding
-    match content[:2]:
-        case first if len(first) == 2 and first.count(0) == 1:
-            return "utf-16-le" if first[1] == 0 else "utf-16-be"
-        case _:
-            return "utf-8"
+def encoding_of(content: bytes) -> str | None:
+    """UTF-8, UTF-16, UTF-32 or the Western code page of Windows. None for anything else."""
+    is_wide = b"\0" in content[:2]  # UTF-16 with no mark, which can be valid UTF-8 too
+    with suppress(UnicodeDecodeError):
+        if not is_wide:
+            deque(codecs.iterdecode(iter(partial(io.BytesIO(content).read, limits.MB), b""), "utf-8"), maxlen=0)
+            return "utf-8-sig"
+    from charset_normalizer import from_bytes
+
+    # Binary data and damaged UTF-8 would pass for the code page, with the wrong letters.
+    narrow = [] if _NOT_WESTERN.search(content) else ["cp1252"]
+    candidates = ["utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if is_wide else narrow)]
+    best = from_bytes(content, cp_isolation=candidates, threshold=inf, preemptive_behaviour=False).best()
+    return None if best is None else best.encoding
+
+
+def open_text(content: bytes, name: str) -> TextIO:
+    """Text with Unix line ends. An encoding other than UTF-8 is named, since another code page can pass for ours."""
+    encoding = encoding_of(content)
+    if encoding is None:
+        place = len(re.split("[\0\udc80-\udcff]", content.decode(errors="surrogateescape"), maxsplit=1)[0].encode())
+        raise UsageError(f"{name}, byte {place}: this is not utf-8 text. Save it as UTF-8.")
+    if encoding != "utf-8-sig":
+        _say_once(f"{name} was read as {'Windows-1252' if encoding == 'cp1252' else 'UTF-' + encoding[4:6]}.")
+    return io.TextIOWrapper(io.BytesIO(content), encoding)
 
 
 def decode(content: bytes, name: str) -> str:
-    """Text with Unix line ends, from UTF-8, UTF-16, UTF-32 or the Western code page of Windows."""
-    encoding = encoding_of(content)
-    try:
-        text = content.decode(encoding)
-    except UnicodeDecodeError as error:
-        # Damaged UTF-8 would also decode as Windows-1252, to the wrong letters.
-        if encoding != "utf-8" or _UTF8_SEQUENCE.search(content) or b"\0" in content:
-            raise UsageError(f"{name}, byte {error.start}: this is not {encoding} text. Save it as UTF-8.") from None
-        text = content.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return open_text(content, name).read()
 
 
 def read_text(path: Path, limit: int = limits.CONFIG_BYTES) -> str:
@@ -105,7 +111,7 @@ def json_items(path: Path) -> Iterator[Any]:
     import ijson
 
     with path.open("rb") as file:
-        encoding = encoding_of(file.read(limits.MB))
+        encoding = json.detect_encoding(file.read(4))
         file.seek(0)
         try:
             for item in ijson.items(codecs.EncodedFile(file, "utf-8", encoding), "item", use_float=True):

@@ -22,8 +22,8 @@ class _Loader(yaml.SafeLoader):
     }
 
 
-def parse_yaml(text: str, name: str, hint: str) -> tuple[Any, Callable[[Sequence[str | int]], int | None]]:
-    """The document, and a way to find the line of any place in it. `hint` ends the message for bad syntax."""
+def parse_yaml(text: str, name: str) -> tuple[Any, Callable[[Sequence[str | int]], int | None]]:
+    """The document, and a way to find the line of any place in it."""
     try:
         loader = _Loader(text.expandtabs(2) if text.lstrip().startswith("{") else text)
         if (root := loader.get_single_node()) is None:
@@ -32,7 +32,7 @@ def parse_yaml(text: str, name: str, hint: str) -> tuple[Any, Callable[[Sequence
         return loader.construct_document(root), partial(_line_of, root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(f"{name}, line {line}: not valid YAML ({error.problem}). Mend that line.{hint}") from None
+        raise UsageError(f"{name}, line {line}: not valid YAML ({error.problem}). Mend that line.") from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         raise UsageError(f"{name} is not valid YAML ({' '.join(str(error).split())}). Mend it.") from None
     except RecursionError:

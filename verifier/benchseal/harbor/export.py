@@ -19,7 +19,10 @@ from benchseal.scoring.verdict import answers_json
 
 _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parent
-_SCORER = ("errors.py", "limits.py", "model.py", "base/textfiles.py", "execution/outputs.py", "benchmarks/*.py")
+_SCORER = (
+    *("errors.py", "limits.py", "model.py", "base/console.py", "base/textfiles.py"),
+    *("execution/outputs.py", "benchmarks/*.py"),
+)
 
 
 class Exported(Value):
@@ -78,7 +81,7 @@ def _from_template(selection: Selection, key: AnswerKey) -> dict[str, bytes]:
         "metric": selection.metric,
         "data_sha256": selection.dataset.ref.sha256,
         "scorer_sha256": selection.benchmark.scorer_sha256,
-        **{name: version(name) for name in ("nltk", "pydantic", "rapidfuzz")},
+        **{name: version(name) for name in ("charset_normalizer", "nltk", "pydantic", "rapidfuzz")},
     }
     root = _HERE / "template"
     texts = {path.relative_to(root).as_posix(): path.read_text("utf-8") for path in root.rglob("*") if path.is_file()}

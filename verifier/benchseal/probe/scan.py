@@ -49,7 +49,7 @@ def scan(harness: Harness, keys: Sequence[AnswerKey]) -> Scan:
 def _texts(harness: Harness) -> Iterator[tuple[str, str]]:
     for prefix, files in (("", harness.files), ("kit/", harness.kit)):
         for name, file in files.items():
-            yield prefix + name, file.content.decode(encoding_of(file.content), errors="replace")
+            yield prefix + name, file.content.decode(encoding_of(file.content) or "utf-8", errors="replace")
     for name, value in harness.settings.items():
         yield f"the setting {name}", json.dumps(value)
 

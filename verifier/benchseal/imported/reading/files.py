@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from benchseal import limits
-from benchseal.base.textfiles import check_nesting, decode, encoding_of, json_faults, read_bytes
+from benchseal.base.textfiles import check_nesting, json_faults, open_text, read_bytes
 from benchseal.errors import UsageError
 from benchseal.imported.questions import Questions
 from benchseal.imported.reading.shapes import lighten
@@ -32,7 +32,7 @@ def suffix_of(path: Path) -> str:
 def read_document(path: Path, questions: Questions) -> Any:
     """JSON Lines and tables become a list of rows."""
     name, suffix = str(path), suffix_of(path)
-    stream = _open_text(_unpack(read_bytes(path, limits.RESULTS_BYTES), name), name)
+    stream = open_text(_unpack(read_bytes(path, limits.RESULTS_BYTES), name), name)
     start = stream.read(limits.MB).lstrip()
     stream.seek(0)
     if not start:
@@ -62,27 +62,11 @@ def _unpack(content: bytes, name: str) -> bytes:
     return unpacked.getvalue()
 
 
-def _open_text(content: bytes, name: str) -> TextIO:
-    """A stream, because one emoji makes a whole text take four bytes for each character."""
-    stream = io.TextIOWrapper(io.BytesIO(content), encoding_of(content))
-    try:
-        for _ in _chunks(stream):
-            pass
-    except UnicodeError:
-        return _open_text(decode(content, name).encode("utf-8-sig"), name)
-    stream.seek(0)
-    return stream
-
-
-def _chunks(stream: TextIO) -> Iterator[str]:
-    return iter(partial(stream.read, limits.MB), "")
-
-
 def _read_json(stream: TextIO, name: str, questions: Questions) -> Any:
     decoder = json.JSONDecoder(object_hook=partial(lighten, questions), strict=False)
     with json_faults(name):
         try:
-            values = list(_values("".join(map(_escape_wide, _chunks(stream))), decoder))
+            values = list(_values("".join(map(_escape_wide, iter(partial(stream.read, limits.MB), ""))), decoder))
         except json.JSONDecodeError:
             # Escapes shift the columns, so the position comes from the text as it was written.
             stream.seek(0)
