@@ -25,6 +25,8 @@ def reproduce(path: Path, spec: RunSpec, size: int, dataset: str | None = None, 
         report, record, seed = bundle.report, bundle.folder.record, seed_or_new(spec.seed)
         if not report.holds:
             raise BenchsealError(f"{path} does not hold, so nothing was run. `benchseal verify` says why.")
+        if report.headline.is_judged:
+            raise UsageError(f"A judge scores {path}, and a live sample runs without judges. Drop --reproduce.")
         plan = plan_bundle(bundle, spec, live_access(bundle, spec), install)
     ids = [f"{key.task_id}/{gold.index}" for key, gold in shuffled(plan.selection.keys, seed)[:size]]
     if len(ids) < SMALLEST_SAMPLE:

@@ -63,8 +63,7 @@ def score_folder(folder: RunFolder, selection: Selection, edition: int = CURRENT
         there = (at.path / "answers.json").is_file()
         reason = attempt.reason if there else "Its answers.json is missing."
         verdicts.append(verify_task(selection, key, at.answers() if there else None, trial=at.trial, reason=reason))
-    report = build_report(folder, selection, verdicts, edition)
-    return verdicts, report.model_copy(update={"held_out_split": is_held_out(selection)})
+    return verdicts, build_report(folder, selection, verdicts, edition, is_held_out(selection))
 
 
 def _checked(folder: RunFolder, dataset: str | None) -> Bundle:
@@ -85,7 +84,7 @@ def _checked(folder: RunFolder, dataset: str | None) -> Bundle:
     except (OverflowError, ValidationError):
         raise UsageError("The bundle's timings or token counts are too large to add up. Pack the run again.") from None
     level = "rescored" if report.holds and not changes else None
-    report = report.model_copy(update={"notes": report.notes + checked.corrections})
+    report = report.with_notes(*checked.corrections)
     verified = BundleReport(**dict(report), level=level, answers_only=manifest.answers_only, changes=tuple(changes))
     return Bundle(folder, selection, verdicts, verified, checked.corrections)
 

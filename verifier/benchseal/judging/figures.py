@@ -37,7 +37,7 @@ def with_judges(
     results = [_result(report, selection, *pair, own) for pair, own in zip(judges, judged, strict=True)]
     named = [(result.name, own) for result, own in zip(results, judged, strict=True)]
     agreement = (_agreement(selection, first, second) for first, second in combinations(named, 2))
-    return report.model_copy(update={"judges": tuple(results), "agreement": tuple(filter(None, agreement))})
+    return report.with_judges(tuple(results), tuple(filter(None, agreement)))
 
 
 def _result(report: Report, selection: Selection, judge: Judge, usage: Usage, judged: _Judged) -> JudgeResult:
@@ -47,7 +47,7 @@ def _result(report: Report, selection: Selection, judge: Judge, usage: Usage, ju
     answerable = table.only(ANSWERABLE)
     on_controls = {}
     if judge.controls:
-        on_controls = {kind: [judge.on(case) for case in made] for kind, made in control_cases(selection).items()}
+        on_controls = {kind: [judge.on(case) for case in cases] for kind, cases in control_cases(selection).items()}
     failed_controls = [judgement for kind in on_controls.values() for judgement in kind if judgement.correct is None]
     return JudgeResult(
         name=judge.name,

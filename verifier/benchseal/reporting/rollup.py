@@ -40,8 +40,8 @@ def _overall(ranking: Ranking) -> Table:
         (
             entry.name,
             report.subject,
-            score(report.question_micro_mean),
-            span(report.intervals.get("question_micro_mean")),
+            score(report.headline.value),
+            span(report.headline.interval),
             failed_cell(report.failed),
             _recall(report),
             dollars(report.usage.cost_usd) if report.usage.requests else "-",
@@ -49,7 +49,8 @@ def _overall(ranking: Ranking) -> Table:
         for entry in ranking.entries
         for report in [entry.report]
     ]
-    return Table(("run", "", "micro mean", "95% interval", "failed", "turn recall", "cost"), rows)
+    title = ranking.entries[0].report.headline.title.removeprefix("question-")
+    return Table(("run", "", title, "95% interval", "failed", "turn recall", "cost"), rows)
 
 
 def _recall(report: Report) -> str:

@@ -49,6 +49,9 @@ def not_held_out(title: str, declares_held_out: bool) -> str:
 
 def _scores(report: Report) -> Iterator[Block]:
     yield from failed_blocks(report.failed)
+    if (headline := report.headline).is_judged:
+        interval = f", 95% interval {span(headline.interval)}" if headline.interval else ""
+        yield Paragraph(f"{headline.title.capitalize()}: {score(headline.value)}{interval}.")
     yield _between_controls(report)
     if report.question_micro_mean is not None:
         yield from _categories(report)

@@ -124,7 +124,7 @@ class RoundLoop:
             return RoundPoint(round=folder.number, failure="There is no sandbox here to run the changed harness in.")
         train = self._run(folder, self.plans.train, harness)
         reasons = [task.reason for task in train.tasks.values()]
-        if folder.number and all(reasons) and not train.question_micro_mean:
+        if folder.number and all(reasons) and not train.headline.value:
             return RoundPoint(round=folder.number, failure=shorten(str(reasons[0]), _LONGEST_FAILURE))
         dev = self._run(folder, self.plans.dev, harness) if self.plans.dev else None
         rewards = {name: task.reward or 0.0 for name, task in train.tasks.items()}
@@ -145,4 +145,4 @@ class RoundLoop:
 
 
 def _means(report: Report) -> Means:
-    return Means(question_micro_mean=report.question_micro_mean, conversation_mean=report.conversation_mean)
+    return Means(question_micro_mean=report.headline.value, conversation_mean=report.conversation_mean)

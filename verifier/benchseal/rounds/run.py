@@ -10,7 +10,7 @@ from benchseal.base.concurrency import InterruptError
 from benchseal.base.console import say
 from benchseal.base.words import count, dollars
 from benchseal.datasets.splits import choose_pool, find_split
-from benchseal.errors import BenchsealError
+from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.execution.sandboxes.folders import copy_state
 from benchseal.gateway.record import usage_in
@@ -25,7 +25,7 @@ from benchseal.running.run import Finished, check_access, run_plan
 from benchseal.running.series import new_or_resumed_series, within_budget
 from benchseal.running.upgrade import upgrade_note, with_harness_of
 from benchseal.scoring.report import RoundPoint
-from benchseal.scoring.summary import summarize
+from benchseal.scoring.summary import Facts, summarize
 from benchseal.scoring.verdict import verify_task
 from benchseal.stored.facts import recipe, subject
 from benchseal.stored.folder import RunFolder
@@ -59,6 +59,8 @@ def estimate_rounds(train: Plan) -> Estimate:
 
 def _round_plans(train: Plan) -> RoundPlans:
     dataset, dev = train.selection.dataset, None
+    if dataset.benchmark.headline == "judge":
+        raise UsageError(f"A judge scores {dataset.ref.title}, and rounds run without judges. Drop --rounds.")
     if (split := find_split(dataset, train.spec)) and split.dev:
         spec = train.spec.model_copy(update={"side": "dev", "tasks": (), "questions": (), "sampling": "all"})
         side = choose_pool(dataset, spec)
@@ -153,11 +155,7 @@ def _unfinished(loop: RoundLoop, error: BenchsealError) -> Finished:
     train = loop.plans.train
     reason, record = f"Round {len(loop.records)} did not finish. {error}", resume.describe(train)
     verdicts = [verify_task(train.selection, key, None, reason=reason) for key in train.selection.keys]
-    report = summarize(train.selection, verdicts, subject(record), recipe(record))
-    so_far = {
-        "sandbox": train.sandbox,
-        "side": record.side,
-        "usage": usage_in(loop.calls()),
-        "rounds": tuple(record.point for record in loop.records),
-    }
-    return Finished(loop.series.path, report.model_copy(update=so_far), reason, isinstance(error, InterruptError))
+    so_far = tuple(record.point for record in loop.records)
+    facts = Facts(sandbox=train.sandbox, side=record.side, usage=usage_in(loop.calls()), rounds=so_far)
+    report = summarize(train.selection, verdicts, subject(record), recipe(record), facts)
+    return Finished(loop.series.path, report, reason, isinstance(error, InterruptError))

@@ -1,6 +1,7 @@
 """The paired difference between two results. It needs their reports and nothing else."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import fmean
 from typing import Literal
 
@@ -93,21 +94,35 @@ def compare(
     on = on or a.headline.measure
     measured = measure(on, sides)
     first, second = (_side(side, table) for side, table in zip(sides, measured.tables, strict=True))
-    outage = Comparison(
+    of_both = partial(
+        Comparison,
         metric=a.metric,
         dataset=a.dataset,
         on=on,
         measure=measured.title,
         a=first,
         b=second,
-        outcome="outage",
-        reason=measured.outage,
         max_drop=max_drop,
     )
     if measured.outage:
-        return outage
-    compared = outage.model_copy(update=_figures(_changes(*measured.tables), list(a.categories), max_drop))
-    return compared.model_copy(update={"notes": measured.warnings + compared.notes})
+        return of_both(outcome="outage", reason=measured.outage)
+    changes = _changes(*measured.tables)
+    overall, groups = _difference(changes), _gains(changes)
+    by_category = _split(changes, lambda change: change.category)
+    largest_first = sorted(changes, key=lambda change: -abs(change.gain))
+    too_low = max_drop is not None and overall.difference < -max_drop - _ROUNDING
+    return of_both(
+        outcome="compared" if max_drop is None else "regression" if too_low else "pass",
+        questions=overall.questions,
+        difference=overall.difference,
+        interval=overall.interval,
+        p_value=sign_flip_p_value(groups) if len(groups) > 1 else None,
+        won=tuple(change for change in largest_first if change.gain > _ROUNDING),
+        lost=tuple(change for change in largest_first if change.gain < -_ROUNDING),
+        categories={name: _difference(by_category[name]) for name in a.categories if name in by_category},
+        conversations={name: _difference(part) for name, part in _split(changes, _conversation).items()},
+        notes=measured.warnings + _limits_of_the_test(len(groups)),
+    )
 
 
 def unlike(a: Report, b: Report) -> str | None:
@@ -154,25 +169,6 @@ def _changes(a: ScoreTable, b: ScoreTable) -> list[Change]:
         Change(question_id=question_id(task_id, index), category=category, a=score, b=after[task_id, index])
         for task_id, index, category, _, score in a.rows
     ]
-
-
-def _figures(changes: Sequence[Change], categories: Sequence[str], max_drop: float | None) -> dict[str, object]:
-    overall, groups = _difference(changes), _gains(changes)
-    by_category = _split(changes, lambda change: change.category)
-    largest_first = sorted(changes, key=lambda change: -abs(change.gain))
-    too_low = max_drop is not None and overall.difference < -max_drop - _ROUNDING
-    return {
-        "outcome": "compared" if max_drop is None else "regression" if too_low else "pass",
-        "questions": overall.questions,
-        "difference": overall.difference,
-        "interval": overall.interval,
-        "p_value": sign_flip_p_value(groups) if len(groups) > 1 else None,
-        "won": tuple(change for change in largest_first if change.gain > _ROUNDING),
-        "lost": tuple(change for change in largest_first if change.gain < -_ROUNDING),
-        "categories": {name: _difference(by_category[name]) for name in categories if name in by_category},
-        "conversations": {name: _difference(part) for name, part in _split(changes, _conversation).items()},
-        "notes": _limits_of_the_test(len(groups)),
-    }
 
 
 def _difference(changes: Sequence[Change]) -> Difference:

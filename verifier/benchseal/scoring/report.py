@@ -1,6 +1,6 @@
 """report.json. A part that does not apply to a result is null."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, computed_field, model_validator
 
@@ -205,9 +205,17 @@ class Headline(Value):
     interval: Interval | None
 
     @property
+    def is_judged(self) -> bool:
+        return self.name == "accuracy"
+
+    @property
     def measure(self) -> str:
         """What `--on` calls it."""
-        return "judge" if self.name == "accuracy" else "f1"
+        return "judge" if self.is_judged else "f1"
+
+    @property
+    def title(self) -> str:
+        return "judged accuracy" if self.is_judged else "question-micro mean"
 
 
 class Report(Stored):
@@ -267,6 +275,12 @@ class Report(Stored):
             return Headline(name="accuracy", value=None, interval=None)
         first = self.judges[0]
         return Headline(name="accuracy", value=first.accuracy, interval=first.intervals.get("accuracy"))
+
+    def with_notes(self, *notes: str, first: bool = False) -> Self:
+        return self.model_copy(update={"notes": notes + self.notes if first else self.notes + notes})
+
+    def with_judges(self, judges: tuple[JudgeResult, ...], agreement: tuple[Agreement, ...]) -> Self:
+        return self.model_copy(update={"judges": judges, "agreement": agreement})
 
     @property
     def holds(self) -> bool:

@@ -1,6 +1,6 @@
 """Many results side by side. Only those that measure the same thing are ranked together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 
 from benchseal.model import Stored, Value
@@ -54,15 +54,20 @@ def roll_up(reports: Mapping[str, Report]) -> Rollup:
     return Rollup(complete=all(report.holds for report in reports.values()), rankings=tuple(map(_rank, families)))
 
 
+def rank_of(score: float | None, among: Iterable[float | None]) -> int:
+    """From 1. Equal scores share a rank, and no score comes after every score."""
+    return 1 + sum(other is not None and (score is None or other > score) for other in among)
+
+
 def _rank(reports: Mapping[str, Report]) -> Ranking:
-    means = {name: mean for name, report in reports.items() if (mean := report.headline.value) is not None}
+    scores = {name: report.headline.value for name, report in reports.items()}
     first = next(iter(reports.values()))
-    ranked = sorted(reports, key=lambda name: -means.get(name, -1))
+    ranked = sorted(reports, key=lambda name: rank_of(scores[name], scores.values()))
     return Ranking(
         metric=first.metric,
         questions=first.questions,
         entries=tuple(Entry(name=name, report=_in_brief(reports[name])) for name in ranked),
-        contrasts=_contrasts(reports, list(means)),
+        contrasts=_contrasts(reports, [name for name, score in scores.items() if score is not None]),
     )
 
 

@@ -2,16 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from statistics import fmean, stdev
+from typing import Literal
 
 from benchseal.base.storage import sha256
 from benchseal.benchmarks.benchmark import ANSWERABLE, Benchmark
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
+from benchseal.model import SandboxName, Usage
 from benchseal.scoring.controls import control_names, control_verdicts
 from benchseal.scoring.editions import CURRENT
-from benchseal.scoring.report import AnswerLength, Declined, Errata, Means, Report, Spread, TaskResult
+from benchseal.scoring.report import (
+    AnswerLength,
+    Declined,
+    Errata,
+    Failures,
+    Means,
+    MemoryFigures,
+    Report,
+    RoundPoint,
+    RunFacts,
+    Spread,
+    TaskResult,
+)
+from benchseal.scoring.retrieval import Retrieval
 from benchseal.scoring.tables import ScoreTable
 from benchseal.scoring.uncertainty import ONE_CONVERSATION, interval
 from benchseal.scoring.verdict import QuestionVerdict, Verdict
@@ -20,10 +36,37 @@ _DIGITS = "123456789abcdefghijklmnopqrstuvwxyz"
 _known_controls: dict[object, dict[str, Means]] = {}
 
 
+EvidenceRanks = dict[str, tuple[int | None, ...]]
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The parts of a report that come from a run and not from its verdicts. Imported answers have none."""
+
+    edition: int = CURRENT
+    held_out_split: bool = False
+    side: Literal["train", "dev", "eval"] | None = None
+    held_out_measurement: int | None = None
+    sandbox: SandboxName | None = None
+    failed: Failures | None = None
+    notes: tuple[str, ...] = ()
+    usage: Usage = field(default_factory=Usage)
+    run: RunFacts | None = None
+    memory: MemoryFigures | None = None
+    retrieval: Retrieval | None = None
+    evidence_ranks: Mapping[str, EvidenceRanks] = field(default_factory=dict)  # by task
+    rounds: tuple[RoundPoint, ...] = ()
+
+
 def summarize(
-    selection: Selection, verdicts: Sequence[Verdict], subject: str, recipe: Mapping[str, str] | None = None
+    selection: Selection,
+    verdicts: Sequence[Verdict],
+    subject: str,
+    recipe: Mapping[str, str] | None = None,
+    facts: Facts | None = None,
 ) -> Report:
     """`verdicts` has one for each task and trial. `recipe` adds to the signature how the answers were made."""
+    facts = facts or Facts()
     by_task: dict[str, list[Verdict]] = defaultdict(list)
     by_trial: dict[int, list[Verdict]] = defaultdict(list)
     for verdict in verdicts:
@@ -36,20 +79,29 @@ def summarize(
         for question in verdict.questions:
             marked[golds[verdict.task_id, question.index].answerable].append(question)
     categories = selection.benchmark.categories
-    tasks = {key.task_id: _task_result(selection.benchmark, key, by_task[key.task_id]) for key in selection.keys}
+    ranks = facts.evidence_ranks if complete else {}
+    tasks = {
+        key.task_id: _task_result(selection.benchmark, key, by_task[key.task_id], ranks.get(key.task_id, {}))
+        for key in selection.keys
+    }
     table = ScoreTable.of(selection, {name: task.scores for name, task in tasks.items()} if complete else {})
     trials = tuple(means(by_trial[trial]) for trial in sorted(by_trial))
     overall = means(verdicts)
     partial = any(len(key.golds) < len(selection.dataset.key(key.task_id).golds) for key in selection.keys)
     pools = selection.dataset.manifest.split
     return Report(
-        edition=CURRENT,
+        edition=facts.edition,
         metric=selection.metric,
         signature=signature(selection, recipe or {}),
         subject=subject,
         dataset=selection.dataset.ref,
         presentation=selection.presentation,
         declares_held_out=bool(pools and pools.eval),
+        held_out_split=facts.held_out_split,
+        side=facts.side,
+        held_out_measurement=facts.held_out_measurement,
+        sandbox=facts.sandbox,
+        failed=facts.failed,
         complete=complete,
         partial=partial,
         questions=selection.questions,
@@ -71,7 +123,12 @@ def summarize(
         spread=_spread(trials),
         answer_length=_answer_length(marked[True]),
         errata=_errata(selection, table),
-        notes=_coverage(selection, partial) + ((ONE_CONVERSATION,) if len(selection.keys) == 1 else ()),
+        notes=_coverage(selection, partial) + ((ONE_CONVERSATION,) if len(selection.keys) == 1 else ()) + facts.notes,
+        usage=facts.usage,
+        run=facts.run,
+        memory=facts.memory,
+        rounds=facts.rounds,
+        retrieval=facts.retrieval if complete else None,
         tasks=tasks,
     )
 
@@ -126,7 +183,7 @@ def _which_questions(selection: Selection) -> str:
     return f"{selection.questions}@{sha256(' '.join(ids))[:12]}"
 
 
-def _task_result(benchmark: Benchmark, key: AnswerKey, trials: Sequence[Verdict]) -> TaskResult:
+def _task_result(benchmark: Benchmark, key: AnswerKey, trials: Sequence[Verdict], ranks: EvidenceRanks) -> TaskResult:
     if lost := [verdict for verdict in trials if verdict.status == "unmeasured"]:
         return TaskResult(status="unmeasured", reward=None, reason=lost[0].reason, scores={})
     across_trials = zip(*(verdict.questions for verdict in trials), strict=True)
@@ -137,6 +194,7 @@ def _task_result(benchmark: Benchmark, key: AnswerKey, trials: Sequence[Verdict]
         scores={str(marks[0].index): fmean([mark.score for mark in marks]) for marks in across_trials},
         categories="".join(_DIGITS[benchmark.categories.index(gold.category)] for gold in key.golds),
         unanswerable=tuple(g.index for g in key.golds if not (g.answerable or benchmark.unanswerable_category)),
+        evidence_ranks=ranks,
     )
 
 

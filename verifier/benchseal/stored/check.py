@@ -29,7 +29,7 @@ def verify_run(folder: RunFolder, selection: Selection) -> tuple[list[Verdict], 
         more = f" And {len(changes) - _MOST_SHOWN} more." if len(changes) > _MOST_SHOWN else ""
         listed = " ".join(changes[:_MOST_SHOWN]) + more
         raise BenchsealError(f"{folder.path} was changed after it ran. {listed} Restore it, or run it again.")
-    return fresh, report.model_copy(update={"notes": report.notes + checked.corrections})
+    return fresh, report.with_notes(*checked.corrections)
 
 
 def _changed_attempts(folder: RunFolder, stored: Sequence[Verdict], fresh: Sequence[Verdict]) -> Iterator[str]:

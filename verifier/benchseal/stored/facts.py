@@ -3,7 +3,6 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from math import ceil
 
 from benchseal.base.storage import sha256
@@ -16,9 +15,9 @@ from benchseal.model import Outputs, QuestionTrace, Usage
 from benchseal.scoring.editions import Edition
 from benchseal.scoring.failures import Made, count_failures
 from benchseal.scoring.outline import Outline
-from benchseal.scoring.report import Failures, MemoryFigures, Prompt, RunFacts, SeenRequest
-from benchseal.scoring.retrieval import Retrieval, measure_retrieval
-from benchseal.scoring.summary import mean
+from benchseal.scoring.report import MemoryFigures, Prompt, RunFacts, SeenRequest
+from benchseal.scoring.retrieval import measure_retrieval
+from benchseal.scoring.summary import EvidenceRanks, Facts, mean
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunRecord
 
 MOCK_NOTE = "The mock backend gave one fixed reply to every call. This checks the plumbing and measures nothing."
@@ -35,17 +34,6 @@ _PROBLEMS = {
     "rejected": "rejected by the provider as invalid; calls.jsonl has its words",
     "not_allowed": "refused by the gateway, for a model, route or option that the run does not allow",
 }
-
-
-@dataclass(frozen=True)
-class Facts:
-    run: RunFacts
-    usage: Usage
-    failed: Failures
-    memory: MemoryFigures | None
-    retrieval: Retrieval | None
-    evidence_ranks: Mapping[str, dict[str, tuple[int | None, ...]]]  # by task
-    notes: tuple[str, ...]
 
 
 def subject(record: RunRecord) -> str:
@@ -112,9 +100,21 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
         call_problems=dict(sorted(problems.items())),
     )
     memory = _memory([at for _, at in attempts], traces, by_phase) if record.harness.memory else None
-    ranks = {key.task_id: _evidence_ranks(key, by_index) for key, by_index in retrieved if retrieval}
-    notes = tuple(_notes(record, usage, problems, bool(traces and not retrieval)))
-    return Facts(run, usage, count_failures(measured), memory, retrieval, ranks, notes)
+    return Facts(
+        edition=edition,
+        held_out_split=record.held_out,
+        side=record.side,
+        held_out_measurement=record.held_out_measurement,
+        sandbox=record.sandbox,
+        failed=count_failures(measured),
+        notes=tuple(_notes(record, usage, problems, bool(traces and not retrieval))),
+        usage=usage,
+        run=run,
+        memory=memory,
+        retrieval=retrieval,
+        evidence_ranks={key.task_id: _evidence_ranks(key, by_index) for key, by_index in retrieved if retrieval},
+        rounds=record.rounds,
+    )
 
 
 def describe_request(body: bytes, length: int | None = None) -> str:
@@ -153,7 +153,7 @@ def _seen_request(folder: AttemptFolder) -> SeenRequest | None:
     return None
 
 
-def _evidence_ranks(key: AnswerKey, retrieved: Mapping[int, Sequence[str]]) -> dict[str, tuple[int | None, ...]]:
+def _evidence_ranks(key: AnswerKey, retrieved: Mapping[int, Sequence[str]]) -> EvidenceRanks:
     """Recall at any k follows from these. As in recall, an id that comes again takes no rank."""
     outline = Outline(key)
     asked = (gold for gold in key.golds if gold.answerable and gold.index in retrieved)

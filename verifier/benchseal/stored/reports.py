@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -28,34 +29,19 @@ from benchseal.stored.lost_calls import lost_calls, remember_lost_calls
 
 
 def build_report(
-    folder: RunFolder, selection: Selection, verdicts: Sequence[Verdict], edition: int = CURRENT
+    folder: RunFolder,
+    selection: Selection,
+    verdicts: Sequence[Verdict],
+    edition: int = CURRENT,
+    held_out: bool | None = None,
 ) -> Report:
-    record = folder.record
-    report = summarize(selection, verdicts, subject(record), recipe(record))
+    """`held_out` stands in for what the run says of itself, where that is not trusted."""
     facts = gather_facts(folder, selection, edition)
-    ranks = facts.evidence_ranks if report.complete and facts.retrieval else {}
-    report = report.model_copy(
-        update={
-            "edition": edition,
-            "failed": facts.failed,
-            "held_out_split": record.held_out,
-            "side": record.side,
-            "held_out_measurement": record.held_out_measurement,
-            "sandbox": record.sandbox,
-            "notes": report.notes + facts.notes,
-            "usage": facts.usage,
-            "run": facts.run,
-            "memory": facts.memory,
-            "retrieval": facts.retrieval if report.complete else None,
-            "rounds": record.rounds,
-            "tasks": {
-                name: task.model_copy(update={"evidence_ranks": ranks.get(name, {})})
-                for name, task in report.tasks.items()
-            },
-        }
-    )
+    if held_out is not None:
+        facts = replace(facts, held_out_split=held_out)
+    report = summarize(selection, verdicts, subject(folder.record), recipe(folder.record), facts)
     report = with_stored_judges(report, folder.path, selection, verdicts)
-    return report.model_copy(update={"notes": lost_calls(folder, report) + report.notes})
+    return report.with_notes(*lost_calls(folder, report), first=True)
 
 
 def with_stored_judges(report: Report, home: Path, selection: Selection, verdicts: Sequence[Verdict]) -> Report:

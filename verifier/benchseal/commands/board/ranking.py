@@ -10,10 +10,11 @@ from benchseal.datasets.selection import Selection
 from benchseal.imported.report import Finding, ImportedReport
 from benchseal.model import Stored, Value
 from benchseal.scoring.report import Failures, Means, Report
+from benchseal.scoring.rollup import rank_of
 from benchseal.scoring.summary import control_means
 from benchseal.scoring.uncertainty import Interval
 
-Figure = Literal["question_micro_mean", "answerable"]
+Figure = Literal["question_micro_mean", "accuracy", "answerable"]
 
 
 class Standing(Value):
@@ -63,7 +64,14 @@ class Submission:
 
     @property
     def ranked_by(self) -> Figure:
-        return "question_micro_mean" if self.report.complete else "answerable"
+        headline = self.report.headline
+        return headline.name if self.report.complete or headline.is_judged else "answerable"
+
+    @property
+    def figure(self) -> tuple[float | None, Interval | None]:
+        if self.ranked_by == "answerable":
+            return self.report.answerable.mean, self.report.intervals.get("answerable")
+        return self.report.headline.value, self.report.headline.interval
 
     @property
     def ranked_selection(self) -> Selection:
@@ -87,12 +95,17 @@ class Submission:
             return f"It has {own.questions:,} of the {every.questions:,} answerable questions{mean}."
         return None
 
+    @property
+    def why_unjudged(self) -> str | None:
+        headline = self.report.headline
+        return "No judge has read all its answers." if headline.is_judged and headline.value is None else None
+
 
 def build_board(entries: Sequence[Submission], unreadable: Sequence[Unranked]) -> Board:
     alike: dict[object, list[Submission]] = defaultdict(list)
     unranked = list(unreadable)
     for entry in entries:
-        if reason := entry.why_unranked:
+        if reason := entry.why_unranked or entry.why_unjudged:
             unranked.append(Unranked(name=entry.name, reason=reason))
         else:
             asked = frozenset((key.task_id, gold.index) for key in entry.ranked_selection.keys for gold in key.golds)
@@ -105,9 +118,9 @@ def build_board(entries: Sequence[Submission], unreadable: Sequence[Unranked]) -
 
 def _ranking(entries: list[Submission]) -> BoardTable:
     first, selection = entries[0], entries[0].ranked_selection
-    results = [_standing(entry) for entry in entries]
-    ranked = [row.model_copy(update={"rank": 1 + sum(r.score > row.score for r in results)}) for row in results]
-    controls = [_control(name, scores, first.ranked_by) for name, scores in control_means(selection).items()]
+    scores = [entry.figure[0] for entry in entries]
+    ranked = [_standing(entry, scores) for entry in entries]
+    controls = [_control(name, means, first.ranked_by) for name, means in control_means(selection).items()]
     return BoardTable(
         dataset=first.report.dataset.title,
         declares_held_out=first.report.declares_held_out,
@@ -120,12 +133,13 @@ def _ranking(entries: list[Submission]) -> BoardTable:
     )
 
 
-def _standing(entry: Submission) -> Standing:
-    report = entry.report
+def _standing(entry: Submission, among: Sequence[float | None]) -> Standing:
+    report, (score, interval) = entry.report, entry.figure
     return Standing(
         name=entry.name,
-        score=(report.headline.value if report.complete else report.answerable.mean) or 0,
-        interval=report.intervals.get(entry.ranked_by),
+        rank=rank_of(score, among),
+        score=score or 0,
+        interval=interval,
         conversation_mean=report.conversation_mean,
         conversation_interval=report.intervals.get("conversation_mean"),
         failed=report.failed,

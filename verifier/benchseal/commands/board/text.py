@@ -48,7 +48,9 @@ def _ranking(ranking: BoardTable) -> Iterator[Block]:
         names = ranking.conversations
         covered = ", ".join(names) if len(names) <= 3 else count(len(names), "conversation")
         yield Heading(f"{ranking.dataset}: {count(ranking.questions, 'question')} in {covered}")
-        figures = ["question-micro mean", "conversation mean"]
+        figures = (
+            ["judged accuracy"] if ranking.ranked_by == "accuracy" else ["question-micro mean", "conversation mean"]
+        )
     yield Paragraph(f"Metric: {ranking.metric}", "quiet")
     header = ("entry", "rank", *figures, "failed", "level", "model", "cost", "findings")
     yield Table(header, [_cells(row, len(figures)) for row in ranking.rows])

@@ -52,7 +52,7 @@ def score_bar(label: str, mean: float | None, interval: Interval | None, remark:
     return Bar(label, mean, score(mean), interval, remark, span(interval) if interval else "", ink)
 
 
-def between_controls(own: Sequence[Bar], report: Report, measure: str = "The question-micro mean") -> Bars:
+def between_controls(own: Sequence[Bar], report: Report, measure: str = "") -> Bars:
     """Means over all the report's questions, among those of its controls, the highest first."""
     controls = [
         score_bar(name, means.question_micro_mean, None, CONTROL_LABELS.get(name, "").partition(": ")[2], "faint")
@@ -60,6 +60,7 @@ def between_controls(own: Sequence[Bar], report: Report, measure: str = "The que
     ]
     bars = sorted([*controls, *own], key=lambda bar: 1 if bar.value is None else -bar.value)
     lines = " A line is a 95% interval, over conversations." if any(bar.interval for bar in own) else ""
+    measure = measure or f"The {report.headline.title}"
     return Bars(bars, caption=f"{measure}. Grey bars are controls, on the same questions.{lines}")
 
 
@@ -124,7 +125,7 @@ def _k_at(ks: Sequence[int], position: float) -> str:
 
 def cost_plot(reports: Mapping[str, Report]) -> list[Part]:
     """Nothing if no model was used. If a price is unknown, tokens stand in for dollars."""
-    scored = [(name, r, mean) for name, r in reports.items() if (mean := r.question_micro_mean) is not None]
+    scored = [(name, r, mean) for name, r in reports.items() if (mean := r.headline.value) is not None]
     if not any(report.usage.requests for _, report, _ in scored):
         return []
     priced = all(report.usage.cost_usd is not None or not report.usage.requests for _, report, _ in scored)
@@ -134,7 +135,7 @@ def cost_plot(reports: Mapping[str, Report]) -> list[Part]:
 
     series, inks = [], inks_of(reports)
     for number, (name, report, mean) in enumerate(scored, 1):
-        x, interval = spent(report.usage), report.intervals.get("question_micro_mean")
+        x, interval = spent(report.usage), report.headline.interval
         words = f"{score(mean)} for {dollars(x) if priced else f'{x:,.0f} tokens'}"
         label, named = (str(number), f"{number}. {name}") if len(scored) > 1 else ("", name)
         series.append(Curve(f"{named}, {words}", [Point(x, mean, words, label, interval)], inks[name]))
@@ -144,7 +145,7 @@ def cost_plot(reports: Mapping[str, Report]) -> list[Part]:
     line = [Point(end, floor, score(floor)) for end in (0, across.ticks[-1])]
     series.append(Curve(f"the {name} control, {score(floor)} for nothing", line, "faint", dashed=True))
     caption = "" if priced else "A price is unknown, so this counts tokens. Give prices with --prices."
-    return [Plot(series, across, replace(SCORES, title="Question-micro mean"), caption)]
+    return [Plot(series, across, replace(SCORES, title=scored[0][1].headline.title.capitalize()), caption)]
 
 
 def best_control(report: Report) -> tuple[str, float]:

@@ -72,9 +72,9 @@ def result_page(report: Report, summary: Sequence[Block], answer_sets: AnswerSet
 
 
 def _lead(report: Report) -> Lead:
-    if (mean := report.question_micro_mean) is None:
+    if (mean := report.headline.value) is None:
         return _no_overall_mean(report)
-    interval, (control, floor) = report.intervals.get("question_micro_mean"), best_control(report)
+    interval, (control, floor) = report.headline.interval, best_control(report)
     if abs(mean - floor) < 0.0005:
         place = "level with"
     else:
@@ -83,10 +83,12 @@ def _lead(report: Report) -> Lead:
     meaning = f"That is {place} {control}, the best control that never reads the conversation.{doubt}"
     if report.failed and report.failed.questions:
         meaning += f" It includes {count(report.failed.questions, 'failed question')}."
-    return Lead(score(mean), _with_interval("question-micro mean", interval), meaning)
+    return Lead(score(mean), _with_interval(report.headline.title, interval), meaning)
 
 
 def _no_overall_mean(report: Report) -> Lead:
+    if report.headline.is_judged and not unmeasured(report):
+        return Lead("No score", "no judge has read every answer", "Add or finish one with `benchseal judge`.")
     if (answerable := report.answerable).mean is not None:
         label = f"F1 on {count(answerable.questions, 'answerable question')}"
         return Lead(score(answerable.mean), _with_interval(label, report.intervals.get("answerable")))
@@ -100,9 +102,9 @@ def _with_interval(label: str, interval: Interval | None) -> str:
 
 
 def _scale(report: Report) -> list[Part]:
-    if report.question_micro_mean is not None:
+    if report.headline.value is not None:
         remark = f"conversation mean {score(report.conversation_mean)}"
-        own = score_bar(report.subject, report.question_micro_mean, report.intervals.get("question_micro_mean"), remark)
+        own = score_bar(report.subject, report.headline.value, report.headline.interval, remark)
         return [between_controls([replace(own, strong=True)], report)]
     # Imported results often leave out the unanswerable questions, and then their controls do too.
     if report.answerable.mean is not None and report.answerable.questions == report.questions:

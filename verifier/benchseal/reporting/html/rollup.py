@@ -53,21 +53,21 @@ def _covered(ranking: Ranking) -> str:
 
 def _lead(ranking: Ranking) -> Lead:
     best, *others = ranking.entries
-    if (mean := best.report.question_micro_mean) is None:
+    if (mean := best.report.headline.value) is None:
         return Lead("No score", "no run is complete")
-    if not others or (next_mean := others[0].report.question_micro_mean) is None:
-        return Lead(score(mean), f"question-micro mean of {best.name}")
+    if not others or (next_mean := others[0].report.headline.value) is None:
+        return Lead(score(mean), f"{best.report.headline.title} of {best.name}")
     meaning = f"That is {signed(mean - next_mean)} against the next, {others[0].name}"
     for contrast in ranking.contrasts:
         if {contrast.a, contrast.b} == {best.name, others[0].name} and contrast.corrected_p_value is not None:
             meaning += f": {against_chance(contrast.corrected_p_value)}"
-    return Lead(score(mean), f"the highest question-micro mean, by {best.name}", f"{meaning}.")
+    return Lead(score(mean), f"the highest {best.report.headline.title}, by {best.name}", f"{meaning}.")
 
 
 def _scale(ranking: Ranking) -> Bars:
     reports = {entry.name: entry.report for entry in ranking.entries}
     bars = [
-        score_bar(name, report.question_micro_mean, report.intervals.get("question_micro_mean"), report.subject, ink)
+        score_bar(name, report.headline.value, report.headline.interval, report.subject, ink)
         for (name, report), ink in zip(reports.items(), inks_of(reports).values(), strict=True)
     ]
     return between_controls(bars, ranking.entries[0].report)
