@@ -3,6 +3,7 @@ import pytest
 from benchseal.bundles.pack import pack
 from benchseal.commands.run import start
 from benchseal.model import RunSpec
+from benchseal.stored.folder import RunFolder
 from support.bundles import ASKS_THE_MODEL, PROMPT, entries
 from support.harnesses import write_harness
 from support.provider import KEY, StandIn, echo_hash
@@ -33,7 +34,7 @@ def judged_run(tmp_path_factory, bwrap, sample):
 @pytest.fixture(scope="session")
 def bundle(judged_run, tmp_path_factory):
     path = tmp_path_factory.mktemp("bundle") / "result.zip"
-    pack(judged_run[0].path, path)
+    pack(RunFolder(judged_run[0].path), path)
     return path
 
 

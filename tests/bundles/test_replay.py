@@ -7,6 +7,7 @@ import pytest
 from benchseal.base.storage import sha256
 from benchseal.bundles.pack import pack
 from benchseal.execution import choice
+from benchseal.stored.folder import RunFolder
 from support.bundles import ASKS_THE_MODEL, PROMPT, edit_json, entries, reseal, write_zip
 from support.harnesses import write_harness
 
@@ -16,7 +17,7 @@ LIVE = ("--reproduce", "--model", "m", "--budget", "1", "--prices", "prices.json
 
 def packed(cli, *flags):
     cli("run", *SMALL, *flags)
-    pack(Path("r"))
+    pack(RunFolder.open(Path("r")))
     return "r.zip"
 
 

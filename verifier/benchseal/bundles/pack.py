@@ -38,44 +38,42 @@ class Packed(Value):
     files: dict[str, int]  # their sizes, unpacked
 
 
-def pack(run: Path, output: Path | None = None, answers_only: bool = False, dataset: str | None = None) -> Packed:
-    source = RunFolder.open(run)
+def pack(source: RunFolder, output: Path | None = None, answers_only: bool = False) -> Packed:
     target = output or Path(f"{source.path.resolve().name}.zip")
     if target.exists():
         raise UsageError(f"{target} already exists. Delete it, or choose another --output.")
-    selection = source.selection(dataset)
-    _, report = verify_run(source, selection)
+    _, report = verify_run(source)
     if not report.holds:
         raise BenchsealError(
             f"{source.path} has unmeasured tasks or judge errors. Finish it with `run --resume` or `judge`, then pack."
         )
     with tempfile.TemporaryDirectory(prefix="benchseal-bundle-") as scratch:
         draft = RunFolder(Path(scratch))
-        _fill(draft, source, selection, answers_only)
-        _seal(draft, selection, answers_only)
+        _fill(draft, source, answers_only)
+        _seal(draft, source.selection, answers_only)
         write_archive(draft.path, target)
         sizes = {name: path.stat().st_size for name, path in files_in(draft.path).items()}
     level: Level = "rescored" if answers_only else "reproduced"
     return Packed(bundle=str(target), size=target.stat().st_size, highest_level=level, files=sizes)
 
 
-def _fill(draft: RunFolder, source: RunFolder, selection: Selection, answers_only: bool) -> None:
+def _fill(draft: RunFolder, source: RunFolder, answers_only: bool) -> None:
     storage.save(draft.path / "run.json", _public_record(source.record, answers_only))
     if not answers_only:
         harness = source.harness()
         write_folder(harness.files, draft.path / "harness")
         write_folder(harness.kit, draft.path / "kit")
-    for key, at in source.attempts(selection):
+    for key, at in source.attempts(source.selection):
         copy = draft.attempt_folder(at.task_id, at.trial)
         _copy_attempt(key, at, copy)
-        quotes = None if answers_only else Quotes(selection.dataset.key(key.task_id))
+        quotes = None if answers_only else Quotes(source.selection.dataset.key(key.task_id))
         _write_calls(copy.calls, read_calls(at.calls), quotes)
-    for judge, grader in read_judges(source.path):
+    for judge, judge_folder in read_judges(source.path):
         # A judge's reasons repeat the gold answer.
-        verdicts = {case: made.model_copy(update={"reply": None}) for case, made in judge.judgements.items()}
-        place = JudgeFolder(draft.path / "judges" / grader.path.name)
+        verdicts = {case: judgement.model_copy(update={"reply": None}) for case, judgement in judge.judgements.items()}
+        place = JudgeFolder(draft.path / "judges" / judge_folder.path.name)
         place.save(judge.model_copy(update={"judgements": verdicts, "stop_reason": None}))
-        _write_calls(place.calls, read_calls(grader.calls), None)
+        _write_calls(place.calls, read_calls(judge_folder.calls), None)
 
 
 def _seal(draft: RunFolder, selection: Selection, answers_only: bool) -> None:

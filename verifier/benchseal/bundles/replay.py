@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from difflib import unified_diff
-from pathlib import Path
 
 from benchseal.base import console
 from benchseal.base.concurrency import run_until_signal
@@ -13,7 +12,7 @@ from benchseal.benchmarks.keys import AnswerKey
 from benchseal.bundles.outcomes import ChangedAnswer, Replayed
 from benchseal.bundles.plan import plan_bundle
 from benchseal.bundles.quotes import Quotes
-from benchseal.bundles.verify import Bundle, open_bundle
+from benchseal.bundles.verify import Bundle
 from benchseal.errors import BenchsealError
 from benchseal.execution.attempt import RunContext
 from benchseal.execution.harness.harness import harness_from
@@ -37,9 +36,7 @@ _LONGEST_DIFFED = 50_000
 
 
 @dataclass(frozen=True)
-class _Take:
-    """One attempt, made again."""
-
+class _ReplayedAttempt:
     key: AnswerKey
     at: AttemptFolder
     differences: tuple[ChangedAnswer, ...]
@@ -62,11 +59,10 @@ class _NamedAs:
         return await self.sandbox.run(launch)
 
 
-def replay(path: Path, spec: RunSpec, dataset: str | None = None, install: bool = False) -> Replayed:
-    with open_bundle(path, dataset) as bundle:
-        plan = plan_bundle(bundle, spec, _recorded_access(bundle.folder.record), install)
-        takes, reason = run_until_signal(_replay_all(bundle, plan))
-        return _conclude(bundle, plan, takes, reason)
+def replay(bundle: Bundle, spec: RunSpec, install: bool = False) -> Replayed:
+    plan = plan_bundle(bundle, spec, _recorded_access(bundle.folder.record), install)
+    replays, reason = run_until_signal(_replay_all(bundle, plan))
+    return _conclude(bundle, plan, replays, reason)
 
 
 def _recorded_access(record: RunRecord) -> Access:
@@ -75,31 +71,31 @@ def _recorded_access(record: RunRecord) -> Access:
     return Access(chat, embedding, tuple(Service(name, "") for name in record.services))
 
 
-async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_Take], str | None]:
+async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_ReplayedAttempt], str | None]:
     attempts = [
         (key, at) for key, at in bundle.folder.attempts(bundle.selection) if (at.path / "answers.json").is_file()
     ]
-    takes: list[_Take] = []
+    replays: list[_ReplayedAttempt] = []
 
-    async def take(pair: tuple[AnswerKey, AttemptFolder]) -> None:
-        takes.append(await _take(plan, context, *pair))
-        advance(len(takes), f"{len(takes)} of {len(attempts)} attempts")
+    async def replay_next(pair: tuple[AnswerKey, AttemptFolder]) -> None:
+        replays.append(await _replay_one(plan, context, *pair))
+        advance(len(replays), f"{len(replays)} of {len(attempts)} attempts")
 
     async with open_context(plan) as context:
         if plan.sandbox != "none":  # a harness that has no sandbox must know it
             context = replace(context, sandbox=_NamedAs(context.sandbox, bundle.folder.record.sandbox))
         with console.progress("Replaying", len(attempts)) as advance:
-            await for_each(attempts, take, plan.jobs)
-        takes.sort(key=lambda made: (made.at.trial, made.at.task_id))
-        failed = next((made for made in takes if made.missed or made.differences), None)
+            await for_each(attempts, replay_next, plan.jobs)
+        replays.sort(key=lambda replayed: (replayed.at.trial, replayed.at.task_id))
+        failed = next((replayed for replayed in replays if replayed.missed or replayed.differences), None)
         if failed is None or bundle.report.changes:
-            return takes, None
-        return takes, _why_not_replayable(
-            bundle.folder.record, failed, await _take(plan, context, failed.key, failed.at)
+            return replays, None
+        return replays, _why_not_replayable(
+            bundle.folder.record, failed, await _replay_one(plan, context, failed.key, failed.at)
         )
 
 
-async def _take(plan: Plan, context: RunContext, key: AnswerKey, at: AttemptFolder) -> _Take:
+async def _replay_one(plan: Plan, context: RunContext, key: AnswerKey, at: AttemptFolder) -> _ReplayedAttempt:
     before, stored = at.attempt(), at.answers()
     assert before, "opening the bundle has checked that"
     quotes = Quotes(plan.selection.dataset.key(key.task_id))
@@ -117,12 +113,12 @@ async def _take(plan: Plan, context: RunContext, key: AnswerKey, at: AttemptFold
         if old != new
     )
     counts = len(playback.served), len(playback.unused)
-    return _Take(
+    return _ReplayedAttempt(
         key, at, differences, *counts, frozenset(playback.missed), playback.first_missed, result.attempt.reason
     )
 
 
-def _why_not_replayable(record: RunRecord, first: _Take, second: _Take) -> str | None:
+def _why_not_replayable(record: RunRecord, first: _ReplayedAttempt, second: _ReplayedAttempt) -> str | None:
     """A harness that disagrees with itself is not thereby shown to have been changed."""
     if first.missed != second.missed:
         return "Its requests vary from one replay to the next, by the time or by chance, say."
@@ -144,10 +140,10 @@ def _names_today(call: Call) -> bool:
     return any(date.encode() in call.body for date in (*padded, *(d.replace(" 0", " ").lstrip("0") for d in padded)))
 
 
-def _conclude(bundle: Bundle, plan: Plan, takes: Sequence[_Take], reason: str | None) -> Replayed:
+def _conclude(bundle: Bundle, plan: Plan, replays: Sequence[_ReplayedAttempt], reason: str | None) -> Replayed:
     report = bundle.report
-    differences = tuple(difference for take in takes for difference in take.differences)
-    missed = next((take.first_missed for take in takes if take.first_missed), None)
+    differences = tuple(difference for replayed in replays for difference in replayed.differences)
+    missed = next((replayed.first_missed for replayed in replays if replayed.first_missed), None)
     holds = report.holds and not (differences or missed)
     return Replayed(
         subject=report.subject,
@@ -156,14 +152,14 @@ def _conclude(bundle: Bundle, plan: Plan, takes: Sequence[_Take], reason: str | 
         failed=report.failed,
         level="replayed" if holds else report.level,
         sandbox=plan.sandbox,
-        questions=sum(len(take.key.golds) for take in takes),
+        questions=sum(len(replayed.key.golds) for replayed in replays),
         changes=report.changes,
-        notes=(*bundle.corrections, *_notes(bundle.folder.record, takes, holds)),
+        notes=(*bundle.corrections, *_notes(bundle.folder.record, replays, holds)),
         outcome="replayed" if holds else "not replayable" if reason else "differs",
         reason=reason,
-        calls_replayed=sum(take.served for take in takes),
-        calls_missed=sum(len(take.missed) for take in takes),
-        calls_unused=sum(take.unused for take in takes),
+        calls_replayed=sum(replayed.served for replayed in replays),
+        calls_missed=sum(len(replayed.missed) for replayed in replays),
+        calls_unused=sum(replayed.unused for replayed in replays),
         missed_request=_described(missed) if missed else None,
         prompt_diff=None if holds or reason else "\n".join(_prompt_diff(plan.harness)) or None,
         differences=differences,
@@ -183,12 +179,12 @@ def _prompt_diff(harness: Harness) -> Iterator[str]:
             yield from unified_diff(used, filed, f"{name} in run.json", f"{name} in harness/", lineterm="")
 
 
-def _notes(record: RunRecord, takes: Sequence[_Take], holds: bool) -> Iterator[str]:
+def _notes(record: RunRecord, replays: Sequence[_ReplayedAttempt], holds: bool) -> Iterator[str]:
     for name in record.services:
         yield f"The remote store {name} was not re-run: its recorded replies were taken on trust."
     if record.backend == "mock":
         yield "The replies are those of the mock backend, which measures nothing."
-    if holds and (unused := sum(take.unused for take in takes)):
+    if holds and (unused := sum(replayed.unused for replayed in replays)):
         yield f"The harness did not ask for {count(unused, 'recorded call')}. A resumed run can leave some."
-    if failure := next((take.failure for take in takes if take.failure), None):
+    if failure := next((replayed.failure for replayed in replays if replayed.failure), None):
         yield f"In the replay: {failure}"

@@ -1,12 +1,11 @@
 """Run a seeded sample of a bundle's questions live, and compare the scores."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from statistics import fmean
 
 from benchseal.bundles.outcomes import Reproduced
 from benchseal.bundles.plan import live_access, plan_bundle
-from benchseal.bundles.verify import open_bundle
+from benchseal.bundles.verify import Bundle
 from benchseal.datasets.sampling import seed_or_new, shuffled
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.model import RunSpec
@@ -20,14 +19,13 @@ from benchseal.stored.folder import RunRecord
 SMALLEST_SAMPLE = 20  # with fewer, the interval is so wide that nearly any score agrees
 
 
-def reproduce(path: Path, spec: RunSpec, size: int, dataset: str | None = None, install: bool = False) -> Reproduced:
-    with open_bundle(path, dataset) as bundle:
-        report, record, seed = bundle.report, bundle.folder.record, seed_or_new(spec.seed)
-        if not report.holds:
-            raise BenchsealError(f"{path} does not hold, so nothing was run. `benchseal verify` says why.")
-        if report.headline.is_judged:
-            raise UsageError(f"A judge scores {path}, and a live sample runs without judges. Drop --reproduce.")
-        plan = plan_bundle(bundle, spec, live_access(bundle, spec), install)
+def reproduce(bundle: Bundle, spec: RunSpec, size: int, install: bool = False) -> Reproduced:
+    report, record, seed = bundle.report, bundle.folder.record, seed_or_new(spec.seed)
+    if not report.holds:
+        raise BenchsealError(f"{bundle.path} does not hold, so nothing was run. `benchseal verify` says why.")
+    if report.headline.is_judged:
+        raise UsageError(f"A judge scores {bundle.path}, and a live sample runs without judges. Drop --reproduce.")
+    plan = plan_bundle(bundle, spec, live_access(bundle, spec), install)
     ids = [f"{key.task_id}/{gold.index}" for key, gold in shuffled(plan.selection.keys, seed)[:size]]
     if len(ids) < SMALLEST_SAMPLE:
         raise UsageError(

@@ -29,6 +29,7 @@ from benchseal.stored.reports import build_report
 
 @dataclass(frozen=True)
 class Bundle:
+    path: Path
     folder: RunFolder  # there only while the bundle is open
     selection: Selection
     verdicts: list[Verdict]
@@ -39,7 +40,7 @@ class Bundle:
 @contextmanager
 def open_bundle(path: Path, dataset: str | None = None) -> Iterator[Bundle]:
     with tempfile.TemporaryDirectory(prefix="benchseal-bundle-") as scratch:
-        folder = RunFolder(Path(scratch).resolve())
+        folder = RunFolder(Path(scratch).resolve(), dataset)
         unpack(path, folder.path)
         for name in (MANIFEST, "run.json", "report.json"):
             if not (folder.path / name).is_file():
@@ -48,7 +49,7 @@ def open_bundle(path: Path, dataset: str | None = None) -> Iterator[Bundle]:
                     "unpack any other zip file, and give its folder."
                 )
         try:
-            yield _checked(folder, dataset)
+            yield _checked(path, folder)
         except BenchsealError as error:
             error.args = (str(error).replace(f"{folder.path}{os.sep}", f"{path}: "),)
             raise
@@ -66,11 +67,11 @@ def score_folder(folder: RunFolder, selection: Selection, edition: int = CURRENT
     return verdicts, build_report(folder, selection, verdicts, edition, is_held_out(selection))
 
 
-def _checked(folder: RunFolder, dataset: str | None) -> Bundle:
+def _checked(archive: Path, folder: RunFolder) -> Bundle:
     for pattern in (MANIFEST, "run.json", "attempts/*/*/attempt.json", "judges/*/judge.json"):
         for path in folder.path.glob(pattern):
             _check_values(path)
-    selection = folder.selection(dataset)
+    selection = folder.selection
     manifest = read_manifest(folder.path, selection)
     changes = list(changed_files(manifest, folder.path))
     try:
@@ -86,7 +87,7 @@ def _checked(folder: RunFolder, dataset: str | None) -> Bundle:
     level = "rescored" if report.holds and not changes else None
     report = report.with_notes(*checked.corrections)
     verified = BundleReport(**dict(report), level=level, answers_only=manifest.answers_only, changes=tuple(changes))
-    return Bundle(folder, selection, verdicts, verified, checked.corrections)
+    return Bundle(archive, folder, selection, verdicts, verified, checked.corrections)
 
 
 def _check_values(path: Path) -> None:

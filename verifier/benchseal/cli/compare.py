@@ -3,8 +3,9 @@ from pathlib import Path
 import click
 
 from benchseal.cli.shared import OneOf, emit, json_option, stored_dataset_option
-from benchseal.commands.compare import compare_paths
+from benchseal.commands.compare import open_result, write_comparison_page
 from benchseal.reporting.comparison import comparison_blocks
+from benchseal.scoring.comparison import compare as compare_reports
 from benchseal.scoring.measures import MEASURES
 
 
@@ -35,9 +36,8 @@ def compare(
     a: Path, b: Path, on: str | None, max_drop: float | None, html: Path | None, dataset: str | None, as_json: bool
 ) -> None:
     """Test the difference B minus A, or gate on it. Each is a run or a report.json."""
-    comparison = compare_paths(a, b, on, max_drop, dataset)
+    first, second = open_result(a, dataset), open_result(b, dataset)
+    comparison = compare_reports(first.report, second.report, (first.name, second.name), on, max_drop)
     if html:
-        from benchseal.commands.compare import write_comparison_page
-
-        write_comparison_page(html, comparison, a, b, dataset)
+        write_comparison_page(html, comparison, first, second)
     emit(comparison, comparison_blocks(comparison), as_json, holds=comparison.holds)

@@ -5,6 +5,7 @@ import click
 from benchseal.bundles.pack import pack as pack_run
 from benchseal.bundles.text import packed_blocks
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
+from benchseal.stored.folder import RunFolder
 
 
 @click.command()
@@ -15,5 +16,5 @@ from benchseal.cli.shared import emit, json_option, stored_dataset_option
 @json_option
 def pack(run: Path, output: Path | None, answers_only: bool, dataset: str | None, as_json: bool) -> None:
     """Turn a run into one zip file that anyone can verify, and that holds none of the dataset."""
-    packed = pack_run(run, output, answers_only, dataset)
+    packed = pack_run(RunFolder.open(run, dataset), output, answers_only)
     emit(packed, packed_blocks(packed.bundle, packed.size, packed.files, answers_only), as_json)

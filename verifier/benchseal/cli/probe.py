@@ -3,6 +3,7 @@ from typing import Any
 
 import click
 
+from benchseal.bundles.verify import open_bundle
 from benchseal.cli.replay import LIVE_FIELDS, SANDBOX_FIELDS, install_option
 from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option
@@ -29,7 +30,9 @@ def probe(bundle: Path | None, sample: int, install: bool, as_json: bool, **flag
     if bundle and given.keys() & _SET_BY_A_BUNDLE:
         raise click.UsageError("A bundle brings its own harness, settings and tasks. Drop those flags, or the bundle.")
     spec = with_implied_flags(spec_from(given))
-    probed = (
-        probe_bundle(bundle, spec, sample, given.get("dataset"), install) if bundle else probe_harness(spec, sample)
-    )
+    if bundle:
+        with open_bundle(bundle, given.get("dataset")) as opened:
+            probed = probe_bundle(opened, spec, sample, install)
+    else:
+        probed = probe_harness(spec, sample)
     emit(probed, probe_blocks(probed), as_json, holds=probed.conclusive and not probed.knows_answers)

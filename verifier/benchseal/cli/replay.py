@@ -30,16 +30,17 @@ def replay(
     bundle: Path, reproduce: bool, sample: int | None, install: bool, dataset: str | None, as_json: bool, **flags: Any
 ) -> None:
     """Run a bundle's harness in the sandbox against its recorded calls, offline and free, and compare the answers."""
-    if reproduce:
-        from benchseal.bundles.reproduce import reproduce as reproduce_bundle
-
-        reproduced = reproduce_bundle(bundle, spec_from(flags), sample or 100, dataset, install)
-        emit(reproduced, reproduction_blocks(reproduced), as_json, holds=reproduced.outcome == "reproduced")
-        return
-    if sample or given_flags(flags).keys() & LIVE_FIELDS:
-        raise click.UsageError("A replay calls nobody. Add --reproduce for a live sample, or drop its flags.")
-
     from benchseal.bundles.replay import replay as replay_bundle
+    from benchseal.bundles.reproduce import reproduce as reproduce_bundle
+    from benchseal.bundles.verify import open_bundle
 
-    replayed = replay_bundle(bundle, spec_from(flags), dataset, install)
-    emit(replayed, replay_blocks(replayed), as_json, holds=replayed.outcome == "replayed")
+    if not reproduce and (sample or given_flags(flags).keys() & LIVE_FIELDS):
+        raise click.UsageError("A replay calls nobody. Add --reproduce for a live sample, or drop its flags.")
+    spec = spec_from(flags)
+    with open_bundle(bundle, dataset) as opened:
+        if reproduce:
+            reproduced = reproduce_bundle(opened, spec, sample or 100, install)
+            emit(reproduced, reproduction_blocks(reproduced), as_json, holds=reproduced.outcome == "reproduced")
+        else:
+            replayed = replay_bundle(opened, spec, install)
+            emit(replayed, replay_blocks(replayed), as_json, holds=replayed.outcome == "replayed")

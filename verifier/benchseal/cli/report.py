@@ -23,14 +23,14 @@ from benchseal.stored.reports import refresh_reports
 @json_option
 def report(runs: tuple[Path, ...], html: Path | None, dataset: str | None, as_json: bool) -> None:
     """Rebuild a run's reports from its verdicts. Several runs give a rollup."""
-    folders = [RunFolder.open(run) for run in runs]
+    folders = [RunFolder.open(run, dataset) for run in runs]
     if len(folders) > 1:
-        rolled = rollup(folders, dataset)
+        rolled = rollup(folders)
         if html:
-            write_rollup_page(html, rolled, folders, dataset)
+            write_rollup_page(html, rolled, folders)
         emit(rolled, rollup_blocks(rolled), as_json, holds=rolled.complete)
     else:
-        rebuilt = refresh_reports(folders[0], dataset)
+        rebuilt = refresh_reports(folders[0])
         if html:
             storage.write(html, read_bytes(folders[0].path / "report.html", limits.RESULTS_BYTES))
         emit(rebuilt, summary_blocks(rebuilt), as_json, holds=rebuilt.holds)

@@ -15,5 +15,5 @@ from benchseal.stored.folder import RunFolder
 @json_option
 def show(run: Path, question: str, trial: int, dataset: str | None, as_json: bool) -> None:
     """Print one QUESTION of a run, such as conv-26/37, from prompt to score."""
-    detail = load_detail(RunFolder.open(run), question, trial, dataset)
+    detail = load_detail(RunFolder.open(run, dataset), question, trial)
     emit(detail, detail_blocks(detail), as_json, holds=detail.status == "measured")

@@ -44,10 +44,12 @@ def find_answers(paths: Sequence[Path], options: ImportOptions, runs_root: Path)
     """Imported answers get a folder that is named for their content, so they are found again under any name."""
     for path in paths:
         if (path / "run.json").exists() or not path.exists():
-            folder = RunFolder.open(runs_root / path if (runs_root / path / "run.json").exists() else path)
+            folder = RunFolder.open(
+                runs_root / path if (runs_root / path / "run.json").exists() else path, options.dataset
+            )
             if len(paths) > 1:
                 raise UsageError(f"{path} is a run, and runs are judged one at a time. Give it alone.")
-            return ToJudge(folder.path, folder.selection(options.dataset))
+            return ToJudge(folder.path, folder.selection)
     result = read_results(paths, options)
     content = " ".join(f"{v.metric} {v.data_sha256} {v.task_id} {v.answers_sha256}" for v in result.verdicts)
     return ToJudge(

@@ -59,8 +59,8 @@ class QuestionDetail(Stored):
     judges: dict[str, Judgement]
 
 
-def load_detail(folder: RunFolder, wanted: str, trial: int, dataset: str | None) -> QuestionDetail:
-    selection, record = folder.selection(dataset), folder.record
+def load_detail(folder: RunFolder, wanted: str, trial: int) -> QuestionDetail:
+    selection, record = folder.selection, folder.record
     key, gold = selection.dataset.question(wanted)
     if gold.index not in record.questions.get(key.task_id, ()):
         example = question_id(selection.keys[0].task_id, selection.keys[0].golds[0].index)

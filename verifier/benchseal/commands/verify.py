@@ -107,9 +107,8 @@ def _run_result(path: Path, dataset: str | None) -> Scored:
     from benchseal.stored.check import verify_run
     from benchseal.stored.folder import RunFolder
 
-    folder = RunFolder.open(path)
-    selection = folder.selection(dataset)
-    return Scored(selection, *verify_run(folder, selection))
+    folder = RunFolder.open(path, dataset)
+    return Scored(folder.selection, *verify_run(folder))
 
 
 def _bundle_result(path: Path, dataset: str | None) -> Scored:

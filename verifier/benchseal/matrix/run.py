@@ -116,4 +116,4 @@ def _write_rollup(path: Path, rollup: Rollup, results: Mapping[str, Sequence[Que
 
     storage.save(path / "report.json", rollup)
     storage.write(path / "report.md", to_markdown([*rollup_blocks(rollup), *answer_blocks(results)]))
-    write_rollup_page(path / "report.html", rollup, [RunFolder(path / name) for name in results], None)
+    write_rollup_page(path / "report.html", rollup, [RunFolder(path / name) for name in results])

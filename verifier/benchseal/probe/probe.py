@@ -1,11 +1,10 @@
 """Ask a sample of questions twice, with their evidence and without. Only a harness that knows them keeps them."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from benchseal.base.words import count, percent, score
 from benchseal.bundles.plan import live_access, plan_bundle
-from benchseal.bundles.verify import open_bundle
+from benchseal.bundles.verify import Bundle
 from benchseal.datasets.sampling import seed_or_new
 from benchseal.errors import UsageError
 from benchseal.model import RunSpec
@@ -22,12 +21,10 @@ def probe_harness(spec: RunSpec, size: int) -> Probed:
     return _probe(plan_run(spec), size)
 
 
-def probe_bundle(path: Path, spec: RunSpec, size: int, dataset: str | None, install: bool) -> Probed:
-    with open_bundle(path, dataset) as bundle:
-        if bundle.report.changes:
-            raise UsageError(f"{path} was changed, so its harness may not be the one that ran. `verify` says how.")
-        plan = plan_bundle(bundle, spec, live_access(bundle, spec), install)
-    return _probe(plan, size)
+def probe_bundle(bundle: Bundle, spec: RunSpec, size: int, install: bool) -> Probed:
+    if bundle.report.changes:
+        raise UsageError(f"{bundle.path} was changed, so its harness may not be the one that ran. `verify` says how.")
+    return _probe(plan_bundle(bundle, spec, live_access(bundle, spec), install), size)
 
 
 def _probe(plan: Plan, size: int) -> Probed:
@@ -55,8 +52,8 @@ def probe_blocks(probed: Probed) -> Iterator[Block]:
     yield Heading(f"Probe of {probed.harness}: {count(probed.questions, 'question')}, seed {probed.seed}")
     passes = {"with the evidence": probed.with_evidence, "without it": probed.without_evidence}
     rows = [
-        (name, score(made.mean), f"{len(made.right):,}", percent(len(made.right) / probed.questions))
-        for name, made in passes.items()
+        (name, score(asked.mean), f"{len(asked.right):,}", percent(len(asked.right) / probed.questions))
+        for name, asked in passes.items()
     ]
     yield Table(("", "mean", f"right (F1 from {RIGHT_FROM})", "share"), rows, highlight=1)
     yield Paragraph(f"Its text holds {probed.scan.found:,} of {count(probed.scan.golds, 'distinctive gold answer')}.")

@@ -52,7 +52,7 @@ def _sampled(source: RunFolder, tasks: tuple[str, ...], spec: RunSpec) -> tuple[
     sampling = Sampling.parse(spec.sampling)
     if spec.rounds or not sampling.needs_rewards:
         return tasks
-    selection = source.selection(spec.dataset if "dataset" in spec.model_fields_set else None)
+    selection = RunFolder(source.path, spec.dataset if "dataset" in spec.model_fields_set else None).selection
     earlier = summarize(selection, stored_verdicts(source, selection), "").tasks
     rewards = {task: reward for task in tasks if task in earlier and (reward := earlier[task].reward) is not None}
     if not (picked := sampling.by_reward(rewards)):

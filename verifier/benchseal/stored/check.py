@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from benchseal.base import storage
-from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.scoring.report import Report
@@ -17,14 +16,15 @@ from benchseal.stored.reports import build_report
 _MOST_SHOWN = 5
 
 
-def verify_run(folder: RunFolder, selection: Selection) -> tuple[list[Verdict], Report]:
+def verify_run(folder: RunFolder) -> tuple[list[Verdict], Report]:
+    selection = folder.selection
     stored = stored_verdicts(folder, selection)
     fresh = [
         verify_task(selection, key, at.answers() if at.is_measured() else None, trial=at.trial, reason=verdict.reason)
         for (key, at), verdict in zip(folder.attempts(selection), stored, strict=True)
     ]
     report = build_report(folder, selection, fresh)
-    checked = _check_report(folder, selection, fresh, report)
+    checked = _check_report(folder, fresh, report)
     if changes := [*lost_calls(folder, report), *_changed_attempts(folder, stored, fresh), *checked.changes]:
         more = f" And {len(changes) - _MOST_SHOWN} more." if len(changes) > _MOST_SHOWN else ""
         listed = " ".join(changes[:_MOST_SHOWN]) + more
@@ -44,9 +44,9 @@ def _changed_attempts(folder: RunFolder, stored: Sequence[Verdict], fresh: Seque
             yield from (f"In {place}/verdict.json, {change}" for change in changes)
 
 
-def _check_report(folder: RunFolder, selection: Selection, verdicts: Sequence[Verdict], report: Report) -> Checked:
+def _check_report(folder: RunFolder, verdicts: Sequence[Verdict], report: Report) -> Checked:
     """A run that is in progress, or was killed, has a report that is behind its attempts."""
     if not (folder.path / "report.json").exists() or folder.status().state == "running":
         return Checked()
     stated = storage.load(folder.path / "report.json", Report).model_dump(mode="json", exclude_unset=True)
-    return check_report(stated, report, partial(build_report, folder, selection, verdicts))
+    return check_report(stated, report, partial(build_report, folder, folder.selection, verdicts))

@@ -147,13 +147,14 @@ class AttemptFolder:
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
+    dataset: str | None = None  # --dataset: where the run's data is, if not where it was
 
     @classmethod
-    def open(cls, path: Path) -> "RunFolder":
+    def open(cls, path: Path, dataset: str | None = None) -> "RunFolder":
         """By its path or, under ./runs, by its id."""
         for candidate in (path, "runs" / path):
             if (candidate / "run.json").is_file():
-                return cls(candidate)
+                return cls(candidate, dataset)
         near = [
             str(found.parent) for root in {path, path.parent, Path("runs")} for found in root.glob("[!.]*/run.json")
         ]
@@ -174,8 +175,9 @@ class RunFolder:
     def set_status(self, status: RunStatus) -> None:
         storage.save(self.path / "status.json", status)
 
-    def selection(self, dataset_reference: str | None = None) -> Selection:
-        dataset = reopen_dataset(self.record.dataset, dataset_reference)
+    @cached_property
+    def selection(self) -> Selection:
+        dataset = reopen_dataset(self.record.dataset, self.dataset)
         ids = [f"{task_id}/{index}" for task_id, indexes in self.record.questions.items() for index in indexes]
         return Selection(
             dataset, dataset.select(questions=ids), dataset.benchmark.presentation(self.record.presentation)

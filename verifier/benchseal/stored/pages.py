@@ -23,26 +23,26 @@ def write_result_page(
 ) -> None:
     """`home` is a run's folder, or the one that keeps the judges of imported answers."""
     trials = sorted({verdict.trial for verdict in verdicts})
-    sheets = [_sheet(f"trial {trial}", home, selection, verdicts, trial) for trial in trials]
+    sheets = [_answer_set(f"trial {trial}", home, selection, verdicts, trial) for trial in trials]
     storage.write(home / "report.html", render(result_page(report, summary, diagnose(selection, sheets, [report]))))
 
 
-def write_rollup_page(file: Path, rollup: Rollup, folders: Sequence[RunFolder], dataset: str | None) -> None:
+def write_rollup_page(file: Path, rollup: Rollup, folders: Sequence[RunFolder]) -> None:
     from benchseal.reporting.html.rollup import rollup_page
 
     named = {name: folder for folder in folders for name in (folder.record.id, str(folder.path))}
     all_answer_sets = [
-        answers_of_runs({e.name: (named[e.name], e.report) for e in ranking.entries[:_MOST_RUNS_EXPLORED]}, dataset)
+        answers_of_runs({e.name: (named[e.name], e.report) for e in ranking.entries[:_MOST_RUNS_EXPLORED]})
         for ranking in rollup.rankings
     ]
     storage.write(file, render(rollup_page(rollup, all_answer_sets)))
 
 
-def answers_of_runs(runs: Mapping[str, tuple[RunFolder, Report]], dataset: str | None) -> AnswerSets:
+def answers_of_runs(runs: Mapping[str, tuple[RunFolder, Report]]) -> AnswerSets:
     """The first trial of each of some runs, which have the same questions."""
-    selection = next(iter(runs.values()))[0].selection(dataset)
+    selection = next(iter(runs.values()))[0].selection
     sheets = [
-        _sheet(
+        _answer_set(
             name if folder.record.trials == 1 else f"{name}, trial 1",
             folder.path,
             selection,
@@ -54,7 +54,7 @@ def answers_of_runs(runs: Mapping[str, tuple[RunFolder, Report]], dataset: str |
     return diagnose(selection, sheets, [report for _, report in runs.values()])
 
 
-def _sheet(name: str, home: Path, selection: Selection, verdicts: Sequence[Verdict], trial: int) -> AnswerSet:
+def _answer_set(name: str, home: Path, selection: Selection, verdicts: Sequence[Verdict], trial: int) -> AnswerSet:
     own = [verdict for verdict in verdicts if verdict.trial == trial]
     recalls = {verdict.task_id: RunFolder(home).attempt_folder(verdict.task_id, trial).recall() for verdict in own}
     return AnswerSet(

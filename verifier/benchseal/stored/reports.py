@@ -76,14 +76,18 @@ def save_reports(
     write_result_page(home, report, summary, selection, verdicts)
 
 
-def refresh_reports(folder: RunFolder, dataset: str | None = None) -> Report:
+def refresh_reports(folder: RunFolder) -> Report:
     """Write a run's reports anew, unless its folder is read-only. A run that is in progress is left alone."""
-    selection = folder.selection(dataset)
     if not os.access(folder.path, os.W_OK):
         say(f"{folder.path} is read-only, so its files stay as they are.")
-        return build_report(folder, selection, stored_verdicts(folder, selection))
+        return current_report(folder)
     with locked(folder):
-        return write_reports(folder, selection)
+        return write_reports(folder, folder.selection)
+
+
+def current_report(folder: RunFolder) -> Report:
+    """Added up anew, as the run's report.json may be missing or old."""
+    return build_report(folder, folder.selection, stored_verdicts(folder, folder.selection))
 
 
 class _Printed(Report):
@@ -92,18 +96,12 @@ class _Printed(Report):
     model_config = ConfigDict(extra="ignore")
 
 
-def read_report(path: Path, dataset: str | None) -> Report:
-    """A run is added up anew, as its report.json may be missing or old. A file needs no dataset."""
-    if not (path / "run.json").exists() and (file := path / "report.json" if path.is_dir() else path).exists():
-        text = read_text(file, limits.RESULTS_BYTES)
-        document = parse_json(text, str(file)) if text.lstrip().startswith("{") else None
-        if not (isinstance(document, dict) and {"metric", "tasks"} <= document.keys()):
-            raise UsageError(
-                f"{file} is not a report. Give a run folder or a report.json; `benchseal verify FILE --json` "
-                "prints one for any results."
-            )
-        return storage.parse(text.encode(errors="replace"), _Printed, str(file))
-
-    folder = RunFolder.open(path)
-    selection = folder.selection(dataset)
-    return build_report(folder, selection, stored_verdicts(folder, selection))
+def read_report(file: Path) -> Report:
+    text = read_text(file, limits.RESULTS_BYTES)
+    document = parse_json(text, str(file)) if text.lstrip().startswith("{") else None
+    if not (isinstance(document, dict) and {"metric", "tasks"} <= document.keys()):
+        raise UsageError(
+            f"{file} is not a report. Give a run folder or a report.json; `benchseal verify FILE --json` "
+            "prints one for any results."
+        )
+    return storage.parse(text.encode(errors="replace"), _Printed, str(file))
