@@ -7,6 +7,8 @@ from click.testing import CliRunner
 
 from benchseal.cli import benchseal
 from benchseal.datasets.dataset import open_dataset
+from benchseal.datasets.manifest import find_manifest
+from benchseal.datasets.pins import PinnedFiles
 from benchseal.execution.sandboxes.local import obstacle
 from support.datasets import conversations, write_dataset
 from support.provider import KEY, StandIn
@@ -26,7 +28,7 @@ def own_environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith(PROVIDER_VARIABLES)]:
             patch.delenv(name)
-        for name in ("HG_LOCOMO_DATA", "BENCHSEAL_REFERENCE", "BENCHSEAL_CACHE"):
+        for name in ("HG_LOCOMO_DATA", "BENCHSEAL_DATA", "BENCHSEAL_REFERENCE", "BENCHSEAL_CACHE"):
             if os.environ.get(name):
                 patch.setenv(name, str(Path(os.environ[name]).absolute()))
         if "BENCHSEAL_CACHE" not in os.environ:
@@ -40,6 +42,18 @@ def locomo(own_environment):
     if not (Path(os.environ.get("HG_LOCOMO_DATA", "")) / "raw" / "locomo10.json").is_file():
         pytest.skip("needs LoCoMo: set HG_LOCOMO_DATA to the folder that holds raw/locomo10.json")
     return open_dataset("locomo")
+
+
+@pytest.fixture(scope="session")
+def real_data(own_environment):
+    """`real_data("beam-100k")` opens a dataset that is already under BENCHSEAL_DATA, and skips if it is not."""
+
+    def open_if_there(name):
+        if "BENCHSEAL_DATA" not in os.environ or PinnedFiles(*find_manifest(name)).missing:
+            pytest.skip(f"needs {name}: set BENCHSEAL_DATA, and run `benchseal data download --dataset {name}`")
+        return open_dataset(name)
+
+    return open_if_there
 
 
 @pytest.fixture(scope="session")

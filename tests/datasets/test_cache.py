@@ -55,7 +55,7 @@ def change_a_byte(folder):
 
 def test_the_data_is_parsed_once(ours, monkeypatch):
     first = read(ours)
-    monkeypatch.setattr(pins.PinnedFile, "items", lambda *_: pytest.fail("the data was parsed again"))
+    monkeypatch.setattr(pins.PinnedFiles, "items", lambda *_: pytest.fail("the data was parsed again"))
     assert read(ours) == first
     assert ["only-in-c1" in repr(conversation) for _, conversation in first] == [False, True, False, False]
 
@@ -82,7 +82,7 @@ def test_changed_data_is_refused_though_its_tasks_are_cached(ours, own_cache, mo
     if is_large:
         monkeypatch.setattr(pins, "_ALWAYS_HASHED_BYTES", 0)
     read(ours)
-    assert (own_cache / "checked").exists() == is_large
+    assert (own_cache / "hashes").exists() == is_large
     change_a_byte(ours)
     with pytest.raises(PinError, match="not the pinned file"):
         read(ours)

@@ -1,6 +1,8 @@
 import hashlib
 import shutil
 import socket
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -121,3 +123,26 @@ def test_the_errata_name_99_wrong_golds(locomo):
         pytest.skip("needs the errata: run `benchseal data download`")
     assert len(errata) == 99
     assert all(locomo.key(task_id).golds[index].answerable for task_id, index in errata)
+
+
+@pytest.mark.parametrize("takes_ranges", [True, False])
+def test_a_broken_download_goes_on_where_it_stopped(cli, served, takes_ranges):
+    class Breaks(BaseHTTPRequestHandler):
+        def do_GET(self):
+            start = int(self.headers.get("Range", "=0-").partition("=")[2][:-1]) * takes_ranges
+            starts.append(start)
+            self.send_response(206 if start else 200)
+            self.send_header("Content-Length", str(len(served.content) - start))
+            self.end_headers()
+            self.wfile.write(served.content[start : 1000 if len(starts) == 1 else None])
+
+    starts = []
+    with HTTPServer(("127.0.0.1", 0), Breaks) as server:
+        threading.Thread(target=lambda: [server.handle_request() for _ in range(2)], daemon=True).start()
+        text = served.manifest.read_text()
+        served.manifest.write_text(text.replace(served.origin, f"http://127.0.0.1:{server.server_port}"))
+        assert "goes on from there" in cli("data", "download", "--dataset", "remote", exit_code=1).stderr
+        assert not served.path.exists()
+        cli("data", "download", "--dataset", "remote")
+    assert starts == [0, 1000 * takes_ranges]
+    assert [path.read_bytes() for path in served.path.parent.iterdir()] == [served.content]

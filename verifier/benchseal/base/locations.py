@@ -15,3 +15,16 @@ DATASETS = ROOT / "data" / "datasets"
 
 def cache() -> Path:
     return Path(os.environ.get("BENCHSEAL_CACHE") or user_cache_path("benchseal")).absolute()
+
+
+def data_homes() -> list[Path]:
+    """Where downloads are looked for."""
+    chosen = os.environ.get("BENCHSEAL_DATA")
+    return [*([Path(chosen).expanduser().absolute()] if chosen else []), cache()]
+
+
+def data(name: str) -> Path:
+    """Where a download is or, if it is nowhere yet, where it goes. BENCHSEAL_DATA may be read-only."""
+    paths = [home / name for home in data_homes()]
+    writable = (path for path in paths if os.access(next(filter(Path.exists, path.parents)), os.W_OK))
+    return next(filter(Path.exists, paths), None) or next(writable, paths[-1])

@@ -1,11 +1,12 @@
 import click
 
-from benchseal.cli.shared import dataset_option, emit, json_option
+from benchseal.base.words import count
+from benchseal.cli.shared import dataset_option, emit, json_option, tasks_option
 from benchseal.commands.data import lint_blocks
-from benchseal.datasets.dataset import open_dataset
+from benchseal.datasets.dataset import Dataset, open_dataset
 from benchseal.datasets.lint import lint as lint_dataset
 from benchseal.datasets.manifest import find_manifest
-from benchseal.datasets.pins import data_folder, fetch_errata
+from benchseal.datasets.pins import PinnedFiles, fetch_errata
 from benchseal.errors import BenchsealError
 from benchseal.reporting.blocks import Paragraph
 
@@ -17,11 +18,14 @@ def data() -> None:
 
 @data.command()
 @dataset_option
+@tasks_option
 @json_option
-def download(dataset: str, as_json: bool) -> None:
+def download(dataset: str, tasks: tuple[str, ...], as_json: bool) -> None:
     """Fetch the data, unless it is here, and check it against its pin."""
-    _print_pin(dataset, as_json)
-    fetch_errata(*find_manifest(dataset))
+    opened = open_dataset(dataset, afresh=True)
+    opened.fetch(opened.select(tasks))
+    _print_pin(opened, as_json)
+    fetch_errata(opened.manifest)
 
 
 @data.command()
@@ -29,11 +33,14 @@ def download(dataset: str, as_json: bool) -> None:
 @json_option
 def verify(dataset: str, as_json: bool) -> None:
     """Check the data's size and sha256 against its pin. Downloads nothing."""
-    manifest, folder = find_manifest(dataset)
-    path = data_folder(manifest, folder) / manifest.file
-    if manifest.url and not path.exists():
-        raise BenchsealError(f"{path} is not there. Run `benchseal data download --dataset {dataset}`.")
-    _print_pin(dataset, as_json)
+    files = PinnedFiles(*find_manifest(dataset))
+    missing = files.missing
+    for name in files.manifest.files.keys() - missing:
+        files.open(name)
+    if missing:
+        lacks = f"lacks {count(len(missing), 'file')}, such as {missing[0]}" if files.manifest.files else "is not there"
+        raise BenchsealError(f"{files.path} {lacks}. Run `benchseal data download --dataset {dataset}`.")
+    _print_pin(open_dataset(dataset, afresh=True), as_json)
 
 
 @data.command()
@@ -45,8 +52,8 @@ def lint(dataset: str, as_json: bool) -> None:
     emit(result, lint_blocks(result), as_json, holds=result.ok)
 
 
-def _print_pin(reference: str, as_json: bool) -> None:
-    dataset = open_dataset(reference, afresh=True)
-    size, sha256 = dataset.path.stat().st_size, dataset.ref.sha256
-    facts = {"dataset": dataset.ref.name, "path": str(dataset.path), "size": size, "sha256": sha256}
-    emit(facts, [Paragraph(f"{dataset.path} matches its pin: {size:,} bytes, sha256 {sha256}.")], as_json)
+def _print_pin(dataset: Dataset, as_json: bool) -> None:
+    path, sha256 = dataset.path, dataset.ref.sha256
+    size = sum(file.stat().st_size for file in (path.rglob("*.json") if path.is_dir() else [path]))
+    facts = {"dataset": dataset.ref.name, "path": str(path), "size": size, "sha256": sha256}
+    emit(facts, [Paragraph(f"{path} matches its pin: {size:,} bytes, sha256 {sha256}.")], as_json)

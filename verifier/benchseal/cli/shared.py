@@ -8,6 +8,7 @@ import click
 from pydantic_core import to_jsonable_python
 
 from benchseal.benchmarks.registry import all_benchmarks
+from benchseal.datasets.manifest import bundled_names
 from benchseal.errors import suggest
 from benchseal.model import DEFAULT_DATASET
 from benchseal.reporting.blocks import Block
@@ -31,7 +32,11 @@ PRESENTATIONS = {name: effect for each in all_benchmarks() for name, effect in e
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
 dataset_option = click.option(
-    "--dataset", default=DEFAULT_DATASET, show_default=True, metavar="NAME|FOLDER", help="locomo, sample or your own."
+    "--dataset",
+    default=DEFAULT_DATASET,
+    show_default=True,
+    metavar="NAME|FOLDER",
+    help=f"{', '.join(bundled_names())}, or your own.",
 )
 stored_dataset_option = click.option(
     "--dataset", metavar="NAME|FOLDER", help="Where the data is, if the result is for a dataset of your own."

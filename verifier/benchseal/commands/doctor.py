@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.manifest import find_manifest
-from benchseal.datasets.pins import data_folder
+from benchseal.datasets.pins import PinnedFiles
 from benchseal.errors import BenchsealError
 from benchseal.execution.choice import has_dask
 from benchseal.execution.sandboxes.local import obstacle
@@ -49,7 +49,7 @@ def _checked(check: Callable[[], Check]) -> Check:
 
 def _data() -> Check:
     manifest, folder = find_manifest(RunSpec().dataset)
-    path = data_folder(manifest, folder) / manifest.file
+    path = PinnedFiles(manifest, folder).path
     if not path.exists():
         return Check(False, f"{manifest.title} will be downloaded to {path} on first use.")
     return Check(True, f"{open_dataset(manifest.name).path} matches its pin.")

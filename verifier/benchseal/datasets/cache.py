@@ -18,7 +18,7 @@ from benchseal.base.console import say
 from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.benchmarks.reading import Remarks
-from benchseal.datasets.pins import PinnedFile
+from benchseal.datasets.pins import PinnedFiles
 from benchseal.errors import BenchsealError
 from benchseal.model import Conversation
 
@@ -40,7 +40,7 @@ def tasks_folder() -> Path:
     return locations.cache() / "tasks"
 
 
-def cached_keys(file: PinnedFile, benchmark: Benchmark) -> tuple[AnswerKey, ...]:
+def cached_keys(file: PinnedFiles, benchmark: Benchmark) -> tuple[AnswerKey, ...]:
     """The caller has checked the file's pin."""
     folder = _writable(tasks_folder()) / f"{file.dataset}-{file.manifest.sha256.lower()[:24]}"
     index = folder / f"keys-{_reader_version(benchmark)}"
@@ -58,7 +58,7 @@ def _read_index(path: Path) -> list[_Entry] | None:
     return None
 
 
-def _split(file: PinnedFile, benchmark: Benchmark, index: Path) -> list[_Entry]:
+def _split(file: PinnedFiles, benchmark: Benchmark, index: Path) -> list[_Entry]:
     if file.path.stat().st_size > _SLOW_FROM_BYTES:
         say(f"Reading {file.path.name} into {index.parent}. This is done once.")
     entries = []

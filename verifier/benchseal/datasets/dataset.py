@@ -11,12 +11,13 @@ from pydantic import Field
 from benchseal.base import locations, storage
 from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import AnswerKey, Gold
+from benchseal.benchmarks.reading import Remarks
 from benchseal.benchmarks.registry import DEFAULT, find_benchmark
 from benchseal.datasets.cache import cached_keys, tasks_folder
-from benchseal.datasets.manifest import BenchmarkName, Manifest, bundled_names, find_manifest, is_bundled
-from benchseal.datasets.pins import PinError, PinnedFile
+from benchseal.datasets.manifest import BenchmarkName, Manifest, find_manifest, is_bundled, is_bundled_name
+from benchseal.datasets.pins import PinError, PinnedFiles
 from benchseal.errors import BenchsealError, UsageError, unknown
-from benchseal.model import Value
+from benchseal.model import Conversation, Value
 
 
 class DatasetRef(Value):
@@ -34,6 +35,7 @@ class Dataset:
     folder: Path
     path: Path
     keys: tuple[AnswerKey, ...]
+    questions_only: bool = False  # its conversations are not at hand, and read as empty
 
     @cached_property
     def ref(self) -> DatasetRef:
@@ -46,8 +48,13 @@ class Dataset:
 
     @property
     def private(self) -> list[Path]:
-        """The places that hold its answers."""
-        return [self.path, self.folder, tasks_folder()]
+        """The places that hold its answers. Another download of the same benchmark may hold them too."""
+        return [
+            self.path,
+            self.folder,
+            tasks_folder(),
+            *(home / self.benchmark.name for home in locations.data_homes()),
+        ]
 
     @cached_property
     def _by_name(self) -> dict[str, AnswerKey]:
@@ -60,7 +67,9 @@ class Dataset:
         raise unknown("task", task, [key.task_id if "/" in task else key.sample_id for key in self.keys])
 
     def question(self, question_id: str) -> tuple[AnswerKey, Gold]:
-        """The question `conv-26/37`."""
+        """The question `conv-26/37`. The only question of a task also goes by the task's id."""
+        if (key := self._by_name.get(question_id)) and len(key.golds) == 1:
+            return key, key.golds[0]
         task, _, index = question_id.rpartition("/")
         if not (task and index.isdecimal() and len(index) < 10):
             raise UsageError(f"'{question_id}' is not a question id. Write it as {self.keys[0].sample_id}/0.")
@@ -68,6 +77,11 @@ class Dataset:
         if int(index) >= len(key.golds):
             raise UsageError(f"{key.sample_id} has no question {index}. Choose from 0 to {len(key.golds) - 1}.")
         return key, key.golds[int(index)]
+
+    def fetch(self, keys: Sequence[AnswerKey]) -> None:
+        """Where tasks have files of their own, download and check those now, so that no fault waits for mid-run."""
+        for key in () if self.benchmark.is_one_file else keys:
+            key.load()
 
     def select(
         self, tasks: Sequence[str] = (), questions: Sequence[str] = (), limit: int | None = None
@@ -90,9 +104,13 @@ class Dataset:
 def open_dataset(reference: str, *, afresh: bool = False) -> Dataset:
     """A dataset by name or folder, with its pin checked. Conversations are read when they are needed."""
     manifest, folder = find_manifest(reference)
-    file = PinnedFile(manifest, folder)
-    file.check(afresh=afresh)
-    dataset = Dataset(manifest, folder, file.path, cached_keys(file, find_benchmark(manifest.benchmark)))
+    files, benchmark = PinnedFiles(manifest, folder), find_benchmark(manifest.benchmark)
+    files.check(afresh=afresh)
+    if benchmark.is_one_file:
+        keys = cached_keys(files, benchmark)
+    else:
+        keys = tuple(benchmark.read(files, Remarks(refuse=str(files.path))))
+    dataset = Dataset(manifest, folder, files.path, keys)
     if not is_bundled(folder):
         # Stored results hold no paths, so the cache remembers where these bytes were last seen.
         with suppress(BenchsealError):
@@ -100,9 +118,25 @@ def open_dataset(reference: str, *, afresh: bool = False) -> Dataset:
     return dataset
 
 
+def open_questions(reference: str) -> Dataset:
+    """For marking other people's answers, which needs no large download."""
+    manifest, folder = find_manifest(reference)
+    if not (manifest.questions_from or manifest.files):
+        return open_dataset(reference)
+    keys = tuple(
+        AnswerKey(
+            f"{manifest.name}/{key.sample_id}",
+            tuple(replace(gold, cited=(), evidence=(), evidence_sessions=(), date=None) for gold in key.golds),
+            lambda: Conversation((), ()),
+        )
+        for key in open_dataset(manifest.questions_from or reference).keys
+    )
+    return Dataset(manifest, folder, PinnedFiles(manifest, folder).path, keys, questions_only=True)
+
+
 def reopen_dataset(ref: DatasetRef, reference: str | None = None) -> Dataset:
     """The very data that a stored result was made with."""
-    if reference is None and ref.name not in bundled_names():
+    if reference is None and not is_bundled_name(ref.name, ref.benchmark):
         note = _last_seen(ref)
         reference = note.read_bytes().decode(errors="surrogateescape") if note.is_file() else None
         if reference is None or not Path(reference).is_dir():

@@ -13,7 +13,7 @@ from benchseal.datasets.pins import errata_path
 
 def load_errata(dataset: Dataset) -> dict[tuple[str, int], WrongGold] | None:
     """The wrong golds by task id and question index, or None where there is no audit file."""
-    pin, path = dataset.manifest.errata, errata_path(dataset.manifest, dataset.folder)
+    pin, path = dataset.manifest.errata, errata_path(dataset.manifest)
     if not pin or not path.is_file():
         return None
     content = read_bytes(path, limits.RESULTS_BYTES)

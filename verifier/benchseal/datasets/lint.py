@@ -7,7 +7,7 @@ from benchseal.benchmarks.keys import AnswerKey
 from benchseal.benchmarks.reading import Remark, Remarks
 from benchseal.benchmarks.registry import find_benchmark
 from benchseal.datasets.manifest import MANIFEST, find_manifest
-from benchseal.datasets.pins import PinError, PinnedFile
+from benchseal.datasets.pins import PinError, PinnedFiles
 from benchseal.model import Conversation
 
 
@@ -24,7 +24,7 @@ class Lint:
 
 def lint(reference: str) -> Lint:
     manifest, folder = find_manifest(reference)
-    benchmark, files, remarks = find_benchmark(manifest.benchmark), PinnedFile(manifest, folder), Remarks()
+    benchmark, files, remarks = find_benchmark(manifest.benchmark), PinnedFiles(manifest, folder), Remarks()
     try:
         files.check(afresh=True)
     except PinError as error:

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, field_validator, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from benchseal.base import locations
 from benchseal.base.config import parse_toml
@@ -54,6 +54,8 @@ class Manifest(Value):
     url: str | None = None
     folder_variable: str | None = None
     errata: Pin | None = None
+    questions_from: str | None = None  # a smaller dataset with the same questions and golds
+    files: dict[str, tuple[int, str] | str] = Field(default_factory=dict)  # each one's size and sha256, or git's hash
 
     @field_validator("name")
     @classmethod
@@ -80,11 +82,18 @@ def find_manifest(reference: str) -> tuple[Manifest, Path]:
         raise UsageError(f'{folder} has no {MANIFEST}. Add one with the lines name = "mine" and file = "FILE.json".')
     manifest = parse_toml(read_text(path), str(path), Manifest)
     if not is_bundled(folder):
-        if manifest.name.lower() in names:
+        if is_bundled_name(manifest.name.lower(), manifest.benchmark):
             raise UsageError(f"{path}: the name '{manifest.name}' belongs to a bundled dataset. Choose another.")
-        if extra := [key for key in ("url", "folder_variable", "errata") if getattr(manifest, key)]:
+        if extra := [
+            key for key in ("url", "folder_variable", "errata", "questions_from", "files") if getattr(manifest, key)
+        ]:
             raise UsageError(f"{path}: only bundled datasets are downloaded. Remove '{extra[0]}'.")
     return manifest, folder
+
+
+def is_bundled_name(name: str, benchmark: str) -> bool:
+    """A user's dataset in another format may have had the name before it was bundled."""
+    return name in bundled_names() and find_manifest(name)[0].benchmark == benchmark
 
 
 def is_bundled(folder: Path) -> bool:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchseal import limits
-from benchseal.datasets.cache import tasks_folder
 from benchseal.datasets.dataset import Dataset, open_dataset
 from benchseal.datasets.selection import Selection
 from benchseal.datasets.splits import ChosenPool, choose_pool
@@ -51,7 +50,11 @@ class Plan:
 
     @property
     def private(self) -> list[Path]:
-        return [self.selection.dataset.path.parent, self.selection.dataset.folder, tasks_folder(), self.spec.runs_root]
+        return [
+            self.selection.dataset.path.parent,
+            *filter(Path.is_dir, self.selection.dataset.private),
+            self.spec.runs_root,
+        ]
 
     def without_judges(self) -> "Plan":
         return replace(self, spec=self.spec.model_copy(update={"judge_models": (), "judge_controls": False}))
@@ -72,6 +75,7 @@ def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: ChosenPool, 
         raise UsageError(f"The harness {harness.name} needs a model. Name one with --model, or use --harness loop.")
     seed = secrets.randbits(48) if spec.seed is None else spec.seed
     choice = choose_sandbox(spec, harness)
+    dataset.fetch(selection.keys)
     check_needs(harness, access, choice.sandbox)
     plan = Plan(
         spec, selection, harness, access, choice.sandbox, seed, side.held_out, side.notes, cluster_slots=choice.slots

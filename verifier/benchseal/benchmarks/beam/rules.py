@@ -1,0 +1,54 @@
+"""How BEAM is judged: one case for each item of a rubric, and event ordering by the order of an answer's lines."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import fmean
+from typing import ClassVar
+
+from benchseal.benchmarks.beam.ordering import order_score, pairs_to_ask
+from benchseal.benchmarks.beam.reading import ABSTENTION, CATEGORIES, EVENT_ORDERING, read_keys
+from benchseal.benchmarks.benchmark import Benchmark, Case, Control, Mark
+from benchseal.benchmarks.keys import AnswerKey, Gold
+from benchseal.benchmarks.reading import Files, Remarks
+from benchseal.benchmarks.refusals import REFUSAL
+from benchseal.model import Question
+
+RUBRIC_ITEM, SAME_EVENT = "rubric item", "same event"
+
+_OPENS_A_CONTRADICTION = ("Have ", "Has ", "Do ", "Did ", "Am ")
+_ANY_CONTRADICTION = "You have given me contradictory information about this. Which of your statements is correct?"
+
+
+def blind(questions: Sequence[Question]) -> dict[int, str]:
+    """The first word gives a contradiction away, and half of its rubric is the same for all of them."""
+    return {
+        q.index: _ANY_CONTRADICTION if q.question.startswith(_OPENS_A_CONTRADICTION) else REFUSAL for q in questions
+    }
+
+
+class Beam(Benchmark):
+    categories = CATEGORIES
+    controls: ClassVar[Mapping[str, Control]] = {"blind": blind}
+    is_one_file = False
+    unanswerable_category = ABSTENTION
+    fact_categories = ("information_extraction", "knowledge_update", "multi_session_reasoning", "temporal_reasoning")
+
+    def read(self, files: Files, remarks: Remarks) -> Iterator[AnswerKey]:
+        return read_keys(files, remarks)
+
+    def right_answer(self, gold: Gold) -> str:
+        """The gold of an ordering is one paragraph, which the authors' scorer would take for one event."""
+        return "\n".join(gold.rubric) if gold.category == EVENT_ORDERING else super().right_answer(gold)
+
+    def cases(self, key: AnswerKey, gold: Gold, answer: str, presentation: str) -> Sequence[Case] | Mark:
+        items = [Case(gold.question, item, answer, RUBRIC_ITEM) for item in gold.rubric]
+        pairs = pairs_to_ask(gold.rubric, answer) if gold.category == EVENT_ORDERING else []
+        return [*items, *(Case("", event, line, SAME_EVENT) for event, line in pairs)]
+
+    def combine(self, gold: Gold, answer: str, scores: Sequence[float]) -> float:
+        if gold.category != EVENT_ORDERING:
+            return fmean(scores)
+        verdicts = zip(pairs_to_ask(gold.rubric, answer), scores[len(gold.rubric) :], strict=True)
+        return order_score(gold.rubric, answer, {pair for pair, is_same in verdicts if is_same})
+
+
+BENCHMARK = Beam()
