@@ -10,7 +10,7 @@ import benchseal
 from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.selection import Selection
 from benchseal.model import Attempt, Outputs, QuestionTrace
-from benchseal.scoring.failures import Made, count_failures
+from benchseal.scoring.failures import MeasuredAttempt, count_failures
 from benchseal.scoring.summary import signature
 from support.harnesses import write_harness
 
@@ -81,11 +81,11 @@ def test_the_models_own_failures_are_named(sample):
     attempt = Attempt(task_id=key.task_id, trial=1, status="measured", scope="s")
     traces = {1: QuestionTrace(problem="cut_off"), 3: QuestionTrace(problem="too_long")}
     outputs = Outputs({0: "fine", 1: "half of", 2: " "}, {}, traces)
-    failed = count_failures([Made(key, attempt, outputs, asked_a_model=True)] * 2)
+    failed = count_failures([MeasuredAttempt(key, attempt, outputs, asked_a_model=True)] * 2)
     assert failed.questions == 4
     causes = {"cut_off": 1, "empty": 2, "too_long": 3, "left_out": 4}
     assert failed.by_cause == {cause: (f"conv-1/{index}",) for cause, index in causes.items()}
-    assert "empty" not in count_failures([Made(key, attempt, outputs)]).by_cause
+    assert "empty" not in count_failures([MeasuredAttempt(key, attempt, outputs)]).by_cause
 
 
 def test_strict_holds_for_a_matrix_and_in_python(cli):

@@ -63,11 +63,11 @@ def _fill(draft: RunFolder, source: RunFolder, answers_only: bool) -> None:
         harness = source.harness()
         write_folder(harness.files, draft.path / "harness")
         write_folder(harness.kit, draft.path / "kit")
-    for key, at in source.attempts(source.selection):
-        copy = draft.attempt_folder(at.task_id, at.trial)
-        _copy_attempt(key, at, copy)
+    for key, attempt_dir in source.attempts(source.selection):
+        copy = draft.attempt_folder(attempt_dir.task_id, attempt_dir.trial)
+        _copy_attempt(key, attempt_dir, copy)
         quotes = None if answers_only else Quotes(source.selection.dataset.key(key.task_id))
-        _write_calls(copy.calls, read_calls(at.calls), quotes)
+        _write_calls(copy.calls, read_calls(attempt_dir.calls), quotes)
     for judge, judge_folder in read_judges(source.path):
         # A judge's reasons repeat the gold answer.
         verdicts = {case: judgement.model_copy(update={"reply": None}) for case, judgement in judge.judgements.items()}

@@ -48,7 +48,11 @@ def live_access(bundle: Bundle, spec: RunSpec) -> Access:
 def _check_variables(bundle: Bundle) -> None:
     """These become part of the sandbox's environment."""
     record = bundle.folder.record
-    scopes = [attempt.scope for _, at in bundle.folder.attempts(bundle.selection) if (attempt := at.attempt())]
+    scopes = [
+        attempt.scope
+        for _, attempt_dir in bundle.folder.attempts(bundle.selection)
+        if (attempt := attempt_dir.attempt())
+    ]
     odd = [word for word in (*record.services, *scopes) if not _WORD.fullmatch(word)]
     odd += [
         name for name in (record.model, record.embedding_model) if name and (len(name) > 500 or not name.isprintable())

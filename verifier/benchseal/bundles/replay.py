@@ -38,7 +38,7 @@ _LONGEST_DIFFED = 50_000
 @dataclass(frozen=True)
 class _ReplayedAttempt:
     key: AnswerKey
-    at: AttemptFolder
+    attempt_dir: AttemptFolder
     differences: tuple[ChangedAnswer, ...]
     served: int
     unused: int
@@ -73,7 +73,9 @@ def _recorded_access(record: RunRecord) -> Access:
 
 async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_ReplayedAttempt], str | None]:
     attempts = [
-        (key, at) for key, at in bundle.folder.attempts(bundle.selection) if (at.path / "answers.json").is_file()
+        (key, attempt_dir)
+        for key, attempt_dir in bundle.folder.attempts(bundle.selection)
+        if (attempt_dir.path / "answers.json").is_file()
     ]
     replays: list[_ReplayedAttempt] = []
 
@@ -86,35 +88,35 @@ async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_ReplayedAttempt
             context = replace(context, sandbox=_NamedAs(context.sandbox, bundle.folder.record.sandbox))
         with console.progress("Replaying", len(attempts)) as advance:
             await for_each(attempts, replay_next, plan.jobs)
-        replays.sort(key=lambda replayed: (replayed.at.trial, replayed.at.task_id))
+        replays.sort(key=lambda replayed: (replayed.attempt_dir.trial, replayed.attempt_dir.task_id))
         failed = next((replayed for replayed in replays if replayed.missed or replayed.differences), None)
         if failed is None or bundle.report.changes:
             return replays, None
         return replays, _why_not_replayable(
-            bundle.folder.record, failed, await _replay_one(plan, context, failed.key, failed.at)
+            bundle.folder.record, failed, await _replay_one(plan, context, failed.key, failed.attempt_dir)
         )
 
 
-async def _replay_one(plan: Plan, context: RunContext, key: AnswerKey, at: AttemptFolder) -> _ReplayedAttempt:
-    before, stored = at.attempt(), at.answers()
+async def _replay_one(plan: Plan, context: RunContext, key: AnswerKey, attempt_dir: AttemptFolder) -> _ReplayedAttempt:
+    before, stored = attempt_dir.attempt(), attempt_dir.answers()
     assert before, "opening the bundle has checked that"
     quotes = Quotes(plan.selection.dataset.key(key.task_id))
-    calls = [call for call in read_calls(at.calls) if call.route != "refused"]  # a client refuses by itself
-    replies = quotes.restore_all([call.reply for call in calls], str(at.calls))
+    calls = [call for call in read_calls(attempt_dir.calls) if call.route != "refused"]  # a client refuses by itself
+    replies = quotes.restore_all([call.reply for call in calls], str(attempt_dir.calls))
     playback = Playback((c.sha256, Reply(c.status, r)) for c, r in zip(calls, replies, strict=True))
     client = Client(Gateway(playback), plan.access, Record())
-    result = await attempt_key(plan, context, key, client, trial=at.trial, scope=before.scope)
+    result = await attempt_key(plan, context, key, client, trial=attempt_dir.trial, scope=before.scope)
     if result.attempt.status == "unmeasured":
         raise BenchsealError(f"{key.task_id} could not be replayed here. {result.attempt.reason}")
     pairs = ((g.index, stored.get(g.index, ""), result.outputs.answers.get(g.index, "")) for g in key.golds)
     differences = tuple(
-        ChangedAnswer(question_id=f"{key.sample_id}/{index}", trial=at.trial, stored=old, replayed=new)
+        ChangedAnswer(question_id=f"{key.sample_id}/{index}", trial=attempt_dir.trial, stored=old, replayed=new)
         for index, old, new in pairs
         if old != new
     )
     counts = len(playback.served), len(playback.unused)
     return _ReplayedAttempt(
-        key, at, differences, *counts, frozenset(playback.missed), playback.first_missed, result.attempt.reason
+        key, attempt_dir, differences, *counts, frozenset(playback.missed), playback.first_missed, result.attempt.reason
     )
 
 

@@ -58,12 +58,16 @@ def open_bundle(path: Path, dataset: str | None = None) -> Iterator[Bundle]:
 def score_folder(folder: RunFolder, selection: Selection, edition: int = CURRENT) -> tuple[list[Verdict], Report]:
     """From the answers alone, since a bundle holds no verdicts."""
     verdicts = []
-    for key, at in folder.attempts(selection):
-        if not (attempt := at.attempt()):
-            raise UsageError(f"{at.path / 'attempt.json'} is missing. Pack the run again.")
-        there = (at.path / "answers.json").is_file()
+    for key, attempt_dir in folder.attempts(selection):
+        if not (attempt := attempt_dir.attempt()):
+            raise UsageError(f"{attempt_dir.path / 'attempt.json'} is missing. Pack the run again.")
+        there = (attempt_dir.path / "answers.json").is_file()
         reason = attempt.reason if there else "Its answers.json is missing."
-        verdicts.append(verify_task(selection, key, at.answers() if there else None, trial=at.trial, reason=reason))
+        verdicts.append(
+            verify_task(
+                selection, key, attempt_dir.answers() if there else None, trial=attempt_dir.trial, reason=reason
+            )
+        )
     return verdicts, build_report(folder, selection, verdicts, edition, is_held_out(selection))
 
 

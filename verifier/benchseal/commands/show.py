@@ -67,9 +67,9 @@ def load_detail(folder: RunFolder, wanted: str, trial: int) -> QuestionDetail:
         raise UsageError(f"The run {record.id} did not ask {wanted}. Choose one that it did, such as {example}.")
     if trial > record.trials:
         raise UsageError(f"The run {record.id} has no trial {trial}. Choose from 1 to {record.trials}.")
-    at = folder.attempt_folder(key.task_id, trial)
-    attempt, recall = at.attempt(), at.recall()
-    verdicts = [at.verdict()] if at.is_measured() else []
+    attempt_dir = folder.attempt_folder(key.task_id, trial)
+    attempt, recall = attempt_dir.attempt(), attempt_dir.recall()
+    verdicts = [attempt_dir.verdict()] if attempt_dir.is_measured() else []
     marked = next((q for verdict in verdicts for q in verdict.questions if q.index == gold.index), None)
     ids, trace = recall.retrieved.get(gold.index), recall.traces.get(gold.index)
     place, outline = Place(key.task_id, trial, gold.index), Outline(key)
@@ -87,7 +87,7 @@ def load_detail(folder: RunFolder, wanted: str, trial: int) -> QuestionDetail:
         retrieved=None if ids is None else tuple(_sources(outline, gold, ids)),
         recalled=trace.recalled if trace else (),
         turn_recall=None if ids is None else turn_recall(outline, gold, ids),
-        calls=tuple(_exchanges(at, gold, [question.question for question in selection.asked(key)])),
+        calls=tuple(_exchanges(attempt_dir, gold, [question.question for question in selection.asked(key)])),
         answer=marked.answer if marked else None,
         score=marked.score if marked else None,
         working=selection.benchmark.explain(key, gold, marked.answer, selection.presentation) if marked else None,
@@ -104,7 +104,7 @@ def _sources(outline: Outline, gold: Gold, ids: Sequence[str]) -> Iterator[Sourc
         yield Source(id=source, date=date, text=text, is_evidence=is_evidence)
 
 
-def _exchanges(at: AttemptFolder, gold: Gold, wordings: Sequence[str]) -> Iterator[Exchange]:
+def _exchanges(attempt_dir: AttemptFolder, gold: Gold, wordings: Sequence[str]) -> Iterator[Exchange]:
     """A record does not say which question a call was for, so its text has to.
 
     Calls that hold the question as it was put come before those with its bare text, and those that hold no other
@@ -113,7 +113,7 @@ def _exchanges(at: AttemptFolder, gold: Gold, wordings: Sequence[str]) -> Iterat
     put, bare = _in_json(wordings[gold.index]), _in_json(gold.question.strip())
     others = [other for other in map(_in_json, wordings) if other not in put]
     found: dict[tuple[bool, bool], list[tuple[RecordedCall, bytes]]] = {}
-    for call, body in with_requests(read_calls(at.calls)):
+    for call, body in with_requests(read_calls(attempt_dir.calls)):
         if call.route == CHAT and call.phase == "answer" and bare in body:
             found.setdefault((put not in body, any(other in body for other in others)), []).append((call, body))
     for call, body in found[min(found)] if found else ():

@@ -14,7 +14,7 @@ from benchseal.reporting.figures import usage_line
 from benchseal.reporting.retrieval import random_blocks, retrieval_blocks, share_warning
 from benchseal.running.live import attempt_live
 from benchseal.running.plan import Plan, plan_run
-from benchseal.scoring.failures import Made, count_failures
+from benchseal.scoring.failures import MeasuredAttempt, count_failures
 from benchseal.scoring.report import Failures
 from benchseal.scoring.retrieval import Figures, Retrieval, measure_retrieval, random_retrieval
 from benchseal.scoring.summary import signature
@@ -45,15 +45,17 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     gateway = live_gateway(plan.spec)
     results = attempt_live(plan, keys, gateway, "Retrieving")
     pairs = zip(keys, results, strict=True)
-    attempts = [Made(key, each.attempt, each.outputs) for key, each in pairs if each.attempt.status == "measured"]
+    attempts = [
+        MeasuredAttempt(key, each.attempt, each.outputs) for key, each in pairs if each.attempt.status == "measured"
+    ]
     failed = count_failures(attempts)
     # An ingest may fail only because a sweep gives it no language model, so that proves no zero.
     measured = len(attempts) == len(keys) and "ingest" not in failed.by_cause
     # A hit may name many sources, and the last column should show all that the reader would get.
-    longest = max((len(ids) for made in attempts for ids in made.rankings.values()), default=0)
+    longest = max((len(ids) for one in attempts for ids in one.rankings.values()), default=0)
     cutoffs = [*ks, longest] if longest > max(ks) else ks
     retrieval = (
-        measure_retrieval(plan.selection.benchmark, [(made.key, made.rankings) for made in attempts], cutoffs)
+        measure_retrieval(plan.selection.benchmark, [(one.key, one.rankings) for one in attempts], cutoffs)
         if measured
         else None
     )

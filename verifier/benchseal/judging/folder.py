@@ -39,4 +39,6 @@ class JudgeFolder:
 def read_judges(home: Path) -> list[tuple[Judge, JudgeFolder]]:
     """The judges of a run's folder, in the order of its report."""
     folders = map(JudgeFolder, sorted((home / "judges").glob("*/")))
-    return sorted(((judge, at) for at in folders if (judge := at.load())), key=lambda pair: pair[0].position)
+    return sorted(
+        ((judge, judge_dir) for judge_dir in folders if (judge := judge_dir.load())), key=lambda pair: pair[0].position
+    )

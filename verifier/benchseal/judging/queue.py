@@ -88,8 +88,12 @@ class _JudgeWork:
         self.done = 0
         self._length = ReplyLength(judge.model)
         # Whether an answer declines is asked in the same words under every prompt.
-        kin = [at for other, at in others if other.backend == judge.backend and other.model == judge.model]
-        record = _ReplyTextRecord(self.folder.calls, (call for at in kin for call in read_calls(at.calls)))
+        kin = [
+            judge_dir for other, judge_dir in others if other.backend == judge.backend and other.model == judge.model
+        ]
+        record = _ReplyTextRecord(
+            self.folder.calls, (call for judge_dir in kin for call in read_calls(judge_dir.calls))
+        )
         # A gateway of its own: a judge's wrong key must not end the harness.
         self.client = Client(Gateway(gateway.transport), Access(chat=grader.provider), record, "judge")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchseal.base.words import count, percent, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.figures import percent_span, usage_line
-from benchseal.scoring.measures import doubt_about
+from benchseal.scoring.measures import unreliability_of
 from benchseal.scoring.report import Agreement, ControlRate, JudgeControls, JudgeResult, Report
 
 JUDGE_FIGURES = ("accuracy", "95% interval", "questions", "F1", "words")
@@ -32,8 +32,8 @@ def judge_figures(judge: JudgeResult, report: Report) -> tuple[str, ...]:
 
 
 def judged_share(judge: JudgeResult) -> str:
-    doubted = judge.accuracy is not None and doubt_about(judge)
-    return f"{percent(judge.accuracy)}{' (unreliable)' if doubted else ''}"
+    is_unreliable = judge.accuracy is not None and unreliability_of(judge)
+    return f"{percent(judge.accuracy)}{' (unreliable)' if is_unreliable else ''}"
 
 
 def judge_details(report: Report) -> Iterator[Block]:
@@ -49,8 +49,8 @@ def judge_details(report: Report) -> Iterator[Block]:
             )
             for name, group in judge.categories.items()
         ]
-        if doubt := doubt_about(judge):
-            yield Paragraph(doubt, "warning")
+        if warning := unreliability_of(judge):
+            yield Paragraph(warning, "warning")
         yield Table(("category", "questions", "accuracy", "95% interval", "F1"), rows)
         if judge.controls:
             yield _controls_table(judge.controls)
@@ -65,8 +65,8 @@ def judge_details(report: Report) -> Iterator[Block]:
 
 
 def _remarks(judge: JudgeResult, report: Report) -> Iterator[Block]:
-    if doubt := doubt_about(judge):
-        yield Paragraph(doubt, "warning")
+    if warning := unreliability_of(judge):
+        yield Paragraph(warning, "warning")
     if not judge.finished:
         yield Paragraph(f"{judge.name} is incomplete: {_errors(judge)}. {judge.reason}", "warning")
     if judge.backend == "mock":

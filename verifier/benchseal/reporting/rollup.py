@@ -8,7 +8,7 @@ from benchseal.reporting.failures import failed_cell, failure_summary
 from benchseal.reporting.figures import chance, signed, signed_span, span
 from benchseal.reporting.judges import JUDGE_FIGURES, judge_figures
 from benchseal.reporting.retrieval import share_warning
-from benchseal.scoring.measures import doubt_about
+from benchseal.scoring.measures import unreliability_of
 from benchseal.scoring.report import Report, first_failure, unmeasured
 from benchseal.scoring.rollup import Ranking, Rollup
 from benchseal.scoring.uncertainty import LEVEL, ONE_CONVERSATION
@@ -72,8 +72,8 @@ def _warnings(ranking: Ranking) -> Iterator[Block]:
         for judge in report.judges:
             if not judge.finished:
                 yield Paragraph(f"{entry.name}: {judge.name} is incomplete. {judge.reason}", "warning")
-            if doubt := doubt_about(judge):
-                yield Paragraph(f"{entry.name}: {doubt}", "warning")
+            if warning := unreliability_of(judge):
+                yield Paragraph(f"{entry.name}: {warning}", "warning")
             if judge.errata and judge.errata.above_ceiling:
                 yield Paragraph(f"{entry.name}: {judge.name} is above the ceiling that wrong golds leave.", "warning")
     if bare := [entry.name for entry in ranking.entries if entry.report.sandbox == "none"]:

@@ -15,8 +15,8 @@ from benchseal.gateway.record import Record
 from benchseal.model import Usage
 from benchseal.reporting.figures import usage_line
 from benchseal.running.attempts import attempt_key, for_each, open_context
-from benchseal.running.doubts import with_implied_flags
 from benchseal.running.plan import Plan
+from benchseal.running.unproven import unmeasured_if_unproven
 from benchseal.scoring.verdict import Verdict, verify_task
 
 
@@ -37,7 +37,7 @@ def attempt_live(plan: Plan, keys: Sequence[AnswerKey], gateway: Gateway, title:
 
     gateway.transport.check(*plan.access.providers)
     run_until_signal(attempt_all())
-    return [with_implied_flags(*results[position], proof) for position in range(len(keys))]
+    return [unmeasured_if_unproven(*results[position], proof) for position in range(len(keys))]
 
 
 def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Verdict], Usage]:

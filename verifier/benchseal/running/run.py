@@ -25,11 +25,11 @@ from benchseal.judging.queue import JudgeQueue
 from benchseal.model import Outputs
 from benchseal.reporting.figures import usage_line
 from benchseal.running.attempts import attempt_key, for_each, open_context
-from benchseal.running.doubts import review, unmeasured, with_implied_flags
 from benchseal.running.plan import Plan
 from benchseal.running.resume import as_begun, new_or_resumed_folder
 from benchseal.running.reuse import reusing, take_state
 from benchseal.running.series import records_of_calls
+from benchseal.running.unproven import unmeasured, unmeasured_if_unproven, unproven_attempts
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Verdict, verify_task
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunStatus
@@ -86,13 +86,13 @@ async def _do_the_rest(
     plan: Plan, folder: RunFolder, source: RunFolder | None, graders: Sequence[Grader]
 ) -> str | None:
     proof = Proof(plan.harness.bundled)
-    _reopen(folder, plan.selection, review(folder, plan.selection, proof))
+    _reopen(folder, plan.selection, unproven_attempts(folder, plan.selection, proof))
     proof.resume()
-    attempts = [at for _, at in folder.attempts(plan.selection)]
-    measured = [at for at in attempts if at.is_measured()]
+    attempts = [attempt_dir for _, attempt_dir in folder.attempts(plan.selection)]
+    measured = [attempt_dir for attempt_dir in attempts if attempt_dir.is_measured()]
     async with live_gateway(plan.spec, records_of_calls(folder.path)) as gateway:
         judges = JudgeQueue(gateway, folder.path, plan.selection, graders, plan.spec.concurrency)
-        judges.submit([at.verdict() for at in measured if graders])
+        judges.submit([attempt_dir.verdict() for attempt_dir in measured if graders])
         await judges.drain(_attempt_the_rest(plan, folder, source, gateway, judges, proof))
     return gateway.stop_reason
 
@@ -103,38 +103,39 @@ async def _attempt_the_rest(
     attempts = list(folder.attempts(plan.selection))
     # The longest go first, so that none of them is left to run alone at the end.
     to_do = sorted(
-        ((key, at) for key, at in attempts if not at.is_measured()),
+        ((key, attempt_dir) for key, attempt_dir in attempts if not attempt_dir.is_measured()),
         key=lambda pair: (pair[1].trial, -len(pair[0].golds)),
     )
     if not to_do:
         return
     finished = len(attempts) - len(to_do)
-    answered = {at: len(key.golds) for key, at in attempts} | {at: 0 for _, at in to_do}
+    answered = {attempt_dir: len(key.golds) for key, attempt_dir in attempts}
+    answered |= {attempt_dir: 0 for _, attempt_dir in to_do}
     # These are stored as unmeasured until the end, so that a run which is killed holds no zero without proof.
-    in_doubt: list[tuple[AnswerKey, AttemptFolder, AttemptResult, FailedCalls]] = []
+    unproven: list[tuple[AnswerKey, AttemptFolder, AttemptResult, FailedCalls]] = []
 
-    async def save(key: AnswerKey, at: AttemptFolder, result: AttemptResult) -> None:
-        judges.submit([await asyncio.to_thread(_verify_and_save, plan.selection, key, at, result)])
+    async def save(key: AnswerKey, attempt_dir: AttemptFolder, result: AttemptResult) -> None:
+        judges.submit([await asyncio.to_thread(_verify_and_save, plan.selection, key, attempt_dir, result)])
 
     async def attempt(pair: tuple[AnswerKey, AttemptFolder]) -> None:
         nonlocal finished
-        key, at = pair
+        key, attempt_dir = pair
         if not gateway.stop_reason:
-            reused = {"primed": True, "scope": take_state(source, at)} if source else {}
-            client = Client(gateway, plan.access, Record.for_another_try(at.calls), proof=proof)
+            reused = {"primed": True, "scope": take_state(source, attempt_dir)} if source else {}
+            client = Client(gateway, plan.access, Record.for_another_try(attempt_dir.calls), proof=proof)
             result = await attempt_key(
                 plan,
                 context,
                 key,
                 client,
-                trial=at.trial,
-                state=at.state,
-                answered=partial(answered.__setitem__, at),
+                trial=attempt_dir.trial,
+                state=attempt_dir.state,
+                answered=partial(answered.__setitem__, attempt_dir),
                 **reused,
             )
-            if (so_far := with_implied_flags(result, client.failed_calls, proof)) is not result:
-                in_doubt.append((key, at, result, client.failed_calls))
-            await save(key, at, so_far)
+            if (so_far := unmeasured_if_unproven(result, client.failed_calls, proof)) is not result:
+                unproven.append((key, attempt_dir, result, client.failed_calls))
+            await save(key, attempt_dir, so_far)
             finished += 1
             if finished == 1:
                 await asyncio.to_thread(work_ahead, plan.selection)
@@ -149,18 +150,20 @@ async def _attempt_the_rest(
             for_each(to_do, attempt, min(plan.jobs, len(to_do)), gap),
             _show_progress(lambda: finished, answered, sum(len(key.golds) for key, _ in attempts), gateway),
         )
-    for key, at, result, failed_calls in in_doubt:
-        if with_implied_flags(result, failed_calls, proof) is result:
-            await save(key, at, result)
+    for key, attempt_dir, result, failed_calls in unproven:
+        if unmeasured_if_unproven(result, failed_calls, proof) is result:
+            await save(key, attempt_dir, result)
 
 
-def _reopen(folder: RunFolder, selection: Selection, doubts: Mapping[AttemptFolder, str]) -> None:
+def _reopen(folder: RunFolder, selection: Selection, reasons: Mapping[AttemptFolder, str]) -> None:
     """An earlier release stored these as measured."""
-    for key, at in folder.attempts(selection):
-        if at in doubts and (attempt := at.attempt()):
+    for key, attempt_dir in folder.attempts(selection):
+        if attempt_dir in reasons and (attempt := attempt_dir.attempt()):
             for name in ("attempt.json", "answers.json", "recall.json"):
-                (at.path / name).unlink(missing_ok=True)
-            _verify_and_save(selection, key, at, AttemptResult(unmeasured(attempt, doubts[at]), Outputs(), b""))
+                (attempt_dir.path / name).unlink(missing_ok=True)
+            _verify_and_save(
+                selection, key, attempt_dir, AttemptResult(unmeasured(attempt, reasons[attempt_dir]), Outputs(), b"")
+            )
 
 
 def _verify_and_save(selection: Selection, key: AnswerKey, folder: AttemptFolder, result: AttemptResult) -> Verdict:

@@ -10,9 +10,7 @@ from benchseal.scoring.report import Cause, Failures
 
 
 @dataclass(frozen=True)
-class Made:
-    """A measured attempt, and what it left."""
-
+class MeasuredAttempt:
     key: AnswerKey
     attempt: Attempt
     outputs: Outputs
@@ -41,15 +39,15 @@ class Made:
         return "empty" if self.asked_a_model and not answer.strip() else None
 
 
-def count_failures(attempts: Sequence[Made]) -> Failures:
+def count_failures(attempts: Sequence[MeasuredAttempt]) -> Failures:
     causes: dict[str, Cause] = {}
-    for made in attempts:
-        for question, cause in made.failed():
+    for one in attempts:
+        for question, cause in one.failed():
             causes.setdefault(question, cause)
     ids = {cause: tuple(name for name, own in causes.items() if own == cause) for cause in get_args(Cause)}
     return Failures(
         questions=len(causes),
         by_cause={cause: names for cause, names in ids.items() if names},
-        attempts=sum(bool(made.attempt.reason) for made in attempts),
-        nothing_asked=bool(attempts) and all(made.ingest_failed for made in attempts),
+        attempts=sum(bool(one.attempt.reason) for one in attempts),
+        nothing_asked=bool(attempts) and all(one.ingest_failed for one in attempts),
     )

@@ -66,8 +66,8 @@ def _judged(sides: Sequence[Named]) -> Measured:
     if outages:
         return Measured(title, outage=" ".join(outages))
     tables = [_table(side, judge.scores).only(ANSWERABLE) for side, judge in zip(sides, judges, strict=True)]
-    doubts = dict.fromkeys(filter(None, map(doubt_about, judges)))
-    return Measured(title, _alike(tables, "verdicts"), warnings=tuple(doubts))
+    warnings = dict.fromkeys(filter(None, map(unreliability_of, judges)))
+    return Measured(title, _alike(tables, "verdicts"), warnings=tuple(warnings))
 
 
 def _common_judge(sides: Sequence[Named]) -> tuple[JudgeResult, JudgeResult]:
@@ -134,7 +134,7 @@ def _table(side: Named, scores: Scores) -> ScoreTable:
     return ScoreTable(tuple(rows))
 
 
-def doubt_about(judge: JudgeResult) -> str | None:
+def unreliability_of(judge: JudgeResult) -> str | None:
     """The warning that goes with the accuracy of a judge that accepts its wrong controls."""
     if not judge.controls:
         return None

@@ -19,10 +19,10 @@ _MOST_SHOWN = 5
 def verify_run(folder: RunFolder) -> tuple[list[Verdict], Report]:
     selection = folder.selection
     stored = stored_verdicts(folder, selection)
-    fresh = [
-        verify_task(selection, key, at.answers() if at.is_measured() else None, trial=at.trial, reason=verdict.reason)
-        for (key, at), verdict in zip(folder.attempts(selection), stored, strict=True)
-    ]
+    fresh = []
+    for (key, attempt_dir), verdict in zip(folder.attempts(selection), stored, strict=True):
+        answers = attempt_dir.answers() if attempt_dir.is_measured() else None
+        fresh.append(verify_task(selection, key, answers, trial=attempt_dir.trial, reason=verdict.reason))
     report = build_report(folder, selection, fresh)
     checked = _check_report(folder, fresh, report)
     if changes := [*lost_calls(folder, report), *_changed_attempts(folder, stored, fresh), *checked.changes]:

@@ -13,7 +13,7 @@ from benchseal.gateway.calls import CHAT, text_of
 from benchseal.gateway.record import read_calls, with_requests
 from benchseal.model import Outputs, QuestionTrace, Usage
 from benchseal.scoring.editions import Edition
-from benchseal.scoring.failures import Made, count_failures
+from benchseal.scoring.failures import MeasuredAttempt, count_failures
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import MemoryFigures, Prompt, RunFacts, SeenRequest
 from benchseal.scoring.retrieval import measure_retrieval
@@ -64,25 +64,25 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
     by_phase: dict[str, Usage] = defaultdict(Usage)
     problems: Counter[str] = Counter()
     measured = []
-    for key, at in attempts:
+    for key, attempt_dir in attempts:
         asked_a_model = False
-        for call in read_calls(at.calls):
+        for call in read_calls(attempt_dir.calls):
             asked_a_model |= (call.phase, call.route) == ("answer", CHAT)
             by_phase[call.phase] += call.usage
             problems.update([call.problem] if call.problem and call.problem in _PROBLEMS else [])
-        if (attempt := at.attempt()) and attempt.status == "measured":
-            measured.append(Made(key, attempt, _outputs(at), asked_a_model))
+        if (attempt := attempt_dir.attempt()) and attempt.status == "measured":
+            measured.append(MeasuredAttempt(key, attempt, _outputs(attempt_dir), asked_a_model))
     usage = sum(by_phase.values(), Usage())
-    first_trial = [made for made in measured if made.attempt.trial == 1]
-    retrieves = record.harness.memory or any(made.outputs.retrieved for made in first_trial)
+    first_trial = [one for one in measured if one.attempt.trial == 1]
+    retrieves = record.harness.memory or any(one.outputs.retrieved for one in first_trial)
     count_lost = retrieves and edition >= Edition.FAILURES_RECALL_NOTHING
-    retrieved = [(made.key, made.rankings if count_lost else made.outputs.retrieved) for made in first_trial]
+    retrieved = [(one.key, one.rankings if count_lost else one.outputs.retrieved) for one in first_trial]
     retrieval = measure_retrieval(
         selection.benchmark,
         retrieved,
         _cutoffs([ids for _, by_index in retrieved for ids in by_index.values()], record),
     )
-    traces = [trace for made in first_trial for trace in made.outputs.traces.values()]
+    traces = [trace for one in first_trial for trace in one.outputs.traces.values()]
     settings = record.harness.settings
     run = RunFacts(
         id=record.id,
@@ -96,10 +96,10 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
         delivery=record.delivery,
         backend=record.backend,
         model=record.model,
-        request=next(filter(None, (_seen_request(at) for _, at in attempts)), None),
+        request=next(filter(None, (_seen_request(attempt_dir) for _, attempt_dir in attempts)), None),
         call_problems=dict(sorted(problems.items())),
     )
-    memory = _memory([at for _, at in attempts], traces, by_phase) if record.harness.memory else None
+    memory = _memory([attempt_dir for _, attempt_dir in attempts], traces, by_phase) if record.harness.memory else None
     return Facts(
         edition=edition,
         held_out_split=record.held_out,
@@ -172,7 +172,8 @@ def _cutoffs(rankings: Sequence[Sequence[str]], record: RunRecord) -> list[int]:
 def _memory(
     attempts: Sequence[AttemptFolder], traces: Sequence[QuestionTrace], by_phase: Mapping[str, Usage]
 ) -> MemoryFigures:
-    ingests = [made.prepare_seconds for at in attempts if (made := at.attempt()) and made.prepare_seconds is not None]
+    stored = filter(None, map(AttemptFolder.attempt, attempts))
+    ingests = [attempt.prepare_seconds for attempt in stored if attempt.prepare_seconds is not None]
     latencies = sorted(trace.recall_seconds for trace in traces if trace.recall_seconds is not None)
     return MemoryFigures(
         ingest_seconds=sum(ingests) if ingests else None,

@@ -223,6 +223,8 @@ def holding(path: Path) -> Iterator[None]:
 def stored_verdicts(folder: RunFolder, selection: Selection) -> list[Verdict]:
     not_run = folder.status().reason or "The run did not get to it."
     return [
-        at.verdict() if at.attempt() else verify_task(selection, key, None, trial=at.trial, reason=not_run)
-        for key, at in folder.attempts(selection)
+        attempt_dir.verdict()
+        if attempt_dir.attempt()
+        else verify_task(selection, key, None, trial=attempt_dir.trial, reason=not_run)
+        for key, attempt_dir in folder.attempts(selection)
     ]

@@ -45,7 +45,8 @@ def build_report(
 
 
 def with_stored_judges(report: Report, home: Path, selection: Selection, verdicts: Sequence[Verdict]) -> Report:
-    return with_judges(report, selection, verdicts, [(judge, at.usage()) for judge, at in read_judges(home)])
+    judges = [(judge, judge_dir.usage()) for judge, judge_dir in read_judges(home)]
+    return with_judges(report, selection, verdicts, judges)
 
 
 def work_ahead(selection: Selection) -> None:

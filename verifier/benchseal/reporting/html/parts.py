@@ -106,7 +106,9 @@ def _recall_plot(unit: str, own: Mapping[str, Retrieval], inks: Mapping[str, Ink
     at_random = dict(sorted(pair for retrieval in own.values() for pair in retrieval.random.turn_recall.items()))
     ks = list(at_random)
     # k grows by multiples, so its values stand at even steps.
-    x = Axis(range(len(ks)) if len(ks) > 1 else (-1, 0, 1), lambda at: _k_at(ks, at), f"k, in {unit}s retrieved")
+    x = Axis(
+        range(len(ks)) if len(ks) > 1 else (-1, 0, 1), lambda offset: _k_at(ks, offset), f"k, in {unit}s retrieved"
+    )
 
     def points(by_k: ByK, labelled: bool) -> list[Point]:
         return [

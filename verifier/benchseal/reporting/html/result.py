@@ -25,7 +25,7 @@ from benchseal.reporting.html.parts import (
 from benchseal.reporting.judges import judge_blocks
 from benchseal.reporting.rounds import curve_blocks
 from benchseal.reporting.sections import detail_blocks, nothing_was_asked
-from benchseal.scoring.measures import doubt_about
+from benchseal.scoring.measures import unreliability_of
 from benchseal.scoring.report import JudgeResult, Report, RoundPoint, unmeasured
 from benchseal.scoring.uncertainty import Interval
 
@@ -138,7 +138,7 @@ def _judges(report: Report) -> Bars:
 
 def _judge_bars(judge: JudgeResult) -> Iterator[Bar]:
     interval, remark = judge.intervals.get("accuracy"), f"accuracy on {count(judge.questions, 'answerable question')}"
-    aside = "(unreliable)" if doubt_about(judge) else percent_span(interval) if interval else ""
+    aside = "(unreliable)" if unreliability_of(judge) else percent_span(interval) if interval else ""
     yield Bar(judge.name, judge.accuracy, percent(judge.accuracy), interval, remark, aside, strong=True)
     if controls := judge.controls:
         rates = {"accepts wrong answers": controls.false_accept, "rejects right answers": controls.false_reject}

@@ -15,41 +15,40 @@ from benchseal.model import Attempt
 from benchseal.stored.folder import AttemptFolder, RunFolder
 
 
-def with_implied_flags(result: AttemptResult, failed_calls: FailedCalls, proof: Proof) -> AttemptResult:
+def unmeasured_if_unproven(result: AttemptResult, failed_calls: FailedCalls, proof: Proof) -> AttemptResult:
     """The result, made unmeasured if it rests on a failure for which the run has no proof yet."""
     attempt = result.attempt
-    if doubt := proof.doubt(failed_calls, bool(attempt.reason)):
+    if reason := proof.doubt(failed_calls, bool(attempt.reason)):
         own_reason = attempt.reason if attempt.status == "unmeasured" else None
-        return replace(result, attempt=unmeasured(attempt, own_reason or doubt))
+        return replace(result, attempt=unmeasured(attempt, own_reason or reason))
     return result
 
 
-def unmeasured(attempt: Attempt, doubt: str) -> Attempt:
+def unmeasured(attempt: Attempt, reason: str) -> Attempt:
     """Its state may lack what the failed calls should have put there, so no other run may reuse it."""
-    return attempt.model_copy(update={"status": "unmeasured", "reason": doubt, "primed": False})
+    return attempt.model_copy(update={"status": "unmeasured", "reason": reason, "primed": False})
 
 
-def doubted(folder: RunFolder, selection: Selection, bundled: bool) -> dict[AttemptFolder, str]:
-    """The attempts that are stored as measured and lack the proof for it, each with the reason."""
-    return review(folder, selection, Proof(bundled))
-
-
-def review(folder: RunFolder, selection: Selection, proof: Proof) -> dict[AttemptFolder, str]:
-    """As `doubted`, and `proof` learns of every stored call."""
-    failed = {at: FailedCalls() for _, at in folder.attempts(selection)}
-    for at, failed_calls in failed.items():
-        for call in read_calls(at.calls):
+def unproven_attempts(folder: RunFolder, selection: Selection, proof: Proof) -> dict[AttemptFolder, str]:
+    """Those stored as measured that lack the proof for it, with the reasons. `proof` learns of every stored call."""
+    failed = {attempt_dir: FailedCalls() for _, attempt_dir in folder.attempts(selection)}
+    for attempt_dir, failed_calls in failed.items():
+        for call in read_calls(attempt_dir.calls):
             proof.add(call.route, call.as_reply(), failed_calls)
-    return {at: doubt for at, failed_calls in failed.items() if (doubt := _doubt_of(at, failed_calls, proof))}
+    return {
+        attempt_dir: reason
+        for attempt_dir, failed_calls in failed.items()
+        if (reason := _why_unproven(attempt_dir, failed_calls, proof))
+    }
 
 
-def _doubt_of(at: AttemptFolder, failed_calls: FailedCalls, proof: Proof) -> str | None:
-    attempt = at.attempt()
+def _why_unproven(attempt_dir: AttemptFolder, failed_calls: FailedCalls, proof: Proof) -> str | None:
+    attempt = attempt_dir.attempt()
     if attempt is None or attempt.status != "measured":
         return None
     if may_be_a_lost_sandbox(attempt.reason):
         return KILLED
-    objection = next(_objections(list(read_calls(at.calls))), None) if any(failed_calls) else None
+    objection = next(_objections(list(read_calls(attempt_dir.calls))), None) if any(failed_calls) else None
     return objection or proof.doubt(failed_calls, bool(attempt.reason))
 
 

@@ -1,0 +1,36 @@
+import pytest
+
+from benchseal.commands.board.ranking import Submission, build_board
+from benchseal.errors import UsageError
+from benchseal.model import RunSpec
+from benchseal.rounds.run import estimate_rounds
+from benchseal.running.plan import plan_run
+from benchseal.scoring.rollup import rank_of, roll_up
+from benchseal.scoring.summary import summarize
+from support.results import marked
+
+
+@pytest.fixture
+def judged(sample, monkeypatch):
+    monkeypatch.setattr(type(sample.benchmark), "headline", "judge")
+    return sample
+
+
+def test_equal_scores_share_a_rank_and_no_score_comes_last():
+    scores = [0.5, None, 0.9, 0.5, 0.0]
+    assert [rank_of(score, scores) for score in scores] == [2, 5, 1, 2, 4]
+
+
+def test_f1_does_not_rank_a_judged_result_that_has_no_judge(judged):
+    selection, verdicts = marked(judged)
+    report = summarize(selection, verdicts, "perfect")
+    assert report.question_micro_mean == 1
+    assert roll_up({"a": report, "b": report}).rankings[0].contrasts == ()
+    board = build_board([Submission("a", selection, report, ())], [])
+    assert (board.rankings, board.unranked[0].reason) == ((), "No judge has read all its answers.")
+
+
+def test_f1_does_not_choose_a_round_of_a_judged_benchmark(judged):
+    plan = plan_run(RunSpec(dataset="sample", harness="memory", memory="lexical", rounds=1, sandbox="none"))
+    with pytest.raises(UsageError, match="rounds run without judges"):
+        estimate_rounds(plan)
