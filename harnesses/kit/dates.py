@@ -9,7 +9,7 @@ _MONTH = "January|February|March|April|May|June|July|August|September|October|No
 _MONTHS = _MONTH.split("|")
 _WRITTEN = re.compile(
     rf"\b(?:(?P<day>\d\d?)(?:st|nd|rd|th)?(?: of)? ?)?(?P<month>{_MONTH})\b"
-    r"(?: (?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?P<year>\d{4}))?"
+    r"(?:[ -](?P<day_after>\d\d?)(?:st|nd|rd|th)?\b)?(?:(?:-|,? ?)(?P<year>\d{4}))?"
     r"|\b(?P<year_first>(?:19|20)\d\d)(?:[-/](?P<month_number>\d\d)[-/](?P<day_last>\d\d))?"
 )
 
@@ -74,7 +74,7 @@ def without_periods(text: str) -> str:
 
 @cache
 def parse_date(text: str) -> date | None:
-    """The first whole date in a text, such as a session's `1:56 pm on 8 May, 2023`."""
+    """The first whole date in a text, such as `1:56 pm on 8 May, 2023`, `2023/05/08 (Mon) 13:56` or `May-08-2023`."""
     for period in periods(text):
         if period.year and period.month and period.day:
             return date(period.year, period.month, 1) + timedelta(period.day - 1)

@@ -11,7 +11,7 @@ from kit import dates
 from kit.evidence import Evidence, Statement, statements
 from kit.questions import Asked, Kind
 from kit.spans import Span, best_span
-from kit.task import DECLINE, bare_question
+from kit.task import DECLINE, ROLES, bare_question
 
 __all__ = ["Evidence", "read"]
 
@@ -31,7 +31,7 @@ _AMOUNTS = {
 def read(question: str, evidence: Sequence[Evidence], decline_margin: float = DECLINE_MARGIN) -> str:
     """A short answer, or DECLINE. The evidence comes best first, and may be of any length."""
     evidence = [piece.attributed() for piece in evidence]
-    speakers = dict.fromkeys(piece.speaker for piece in evidence if piece.speaker)
+    speakers = dict.fromkeys(piece.speaker for piece in evidence if piece.speaker and piece.speaker not in ROLES)
     asked = Asked.parse(bare_question(question), speakers)
     said = list(statements(evidence, asked))
     if not _is_on_topic(said, asked) or _lead_of_others(said, asked) > decline_margin:

@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any
 
 DECLINE = "Not mentioned in the conversation"
+USER, ASSISTANT = "user", "assistant"  # the speakers of a chat with an assistant
+ROLES = frozenset({USER, ASSISTANT})
 
 _INSTRUCTION = re.compile(r" (?:Use DATE of CONVERSATION|Select the correct answer:)")
 
@@ -37,6 +39,7 @@ class Conversation:
 class Question:
     index: int
     question: str
+    date: str | None = None  # when it is asked, if the task says
 
 
 def load_conversation() -> Conversation:
@@ -46,7 +49,7 @@ def load_conversation() -> Conversation:
 
 def load_questions() -> list[Question]:
     """Not available during `prepare`."""
-    return [Question(row["index"], row["question"]) for row in json.loads(_read("questions.json"))]
+    return [Question(row["index"], row["question"], row.get("date")) for row in json.loads(_read("questions.json"))]
 
 
 def load_settings() -> dict[str, Any]:

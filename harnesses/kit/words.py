@@ -5,10 +5,13 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+PREFIX_LENGTH = 4
+
 _WORD = re.compile(r"[^\W_]+")
-_ENDINGS = re.compile(r"(?<=\w{3})(?:ations?|ments?|ions?|ness|ingly|ings?|edly|ed|ers?|ful|ly|ies|ied|es|(?<![su])s)$")
+_ONLY_WORDS = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
+_SHORTEST_STEM, _LONGEST_ENDING = 3, 6
+_ENDINGS = re.compile(r"(?:ations?|ments?|ions?|ness|ingly|ings?|edly|ed|ers?|ful|ly|ies|ied|es|(?<![su])s)$")
 _SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\b[DM]r\.)(?<!\b[A-Z]\.)\s+|\n+")
-_DOUBLED = re.compile(r"(?<=\w{2})(\w)\1$")
 
 
 @cache
@@ -18,6 +21,8 @@ def word_list(name: str) -> frozenset[str]:
 
 
 def words(text: str) -> list[str]:
+    if text.isascii():  # the same words, several times sooner
+        return text.lower().encode().translate(_ONLY_WORDS).decode().split()
     return _WORD.findall(text.lower())
 
 
@@ -27,7 +32,7 @@ def terms(text: str) -> list[str]:
 
 def prefixes(stems: Iterable[str]) -> list[str]:
     """Coarser than stems: they also join `photograph` and `photo`, and get past many typing slips."""
-    return [stem[:4] for stem in stems]
+    return [stem[:PREFIX_LENGTH] for stem in stems]
 
 
 def sentences(text: str) -> list[str]:
@@ -51,10 +56,13 @@ def term_of(word: str) -> str:
     """The stem of a lower-case word; empty for a function word."""
     if word in word_list("function"):
         return ""
-    stem = _ENDINGS.sub("", _plain_forms().get(word, word))
-    if len(stem) > 3 and stem[-1] in "eyi":
+    stem = _plain_forms().get(word, word)
+    if ending := _ENDINGS.search(stem, max(_SHORTEST_STEM, len(stem) - _LONGEST_ENDING)):
+        stem = stem[: ending.start()]
+    if len(stem) > _SHORTEST_STEM and stem[-1] in "eyi":
         stem = stem[:-1]
-    return _DOUBLED.sub(r"\1", stem) if stem.isalpha() else stem
+    ends_doubled = len(stem) > _SHORTEST_STEM and stem[-1] == stem[-2] and stem.isalpha()
+    return stem[:-1] if ends_doubled else stem
 
 
 @cache

@@ -4,10 +4,11 @@ from datetime import date
 import pytest
 
 from kit import dates
+from kit.postings import Postings
 from kit.reader import Evidence, read
 from kit.search import Index
 from kit.task import DECLINE, Session, Turn, bare_question, render_turn
-from kit.words import terms
+from kit.words import terms, words
 
 MAY, JUNE = "1:56 pm on 8 May, 2021", "9:00 am on 20 June, 2021"
 
@@ -50,6 +51,46 @@ def test_a_caption_is_searched_and_the_index_survives_pickling():
     turns = (Turn("D1:1", "A", "Look at that!"), Turn("D1:2", "A", "Look at this!", "a photo of a lighthouse"))
     index = pickle.loads(pickle.dumps(Index([Session("D1", "some day", turns)])))
     assert index.search("lighthouse in May", 1)[0].turn.id == "D1:2"
+
+
+def chat(number, when, *texts):
+    turns = (Turn(f"D{number}:{n}", ("assistant", "user")[n % 2], text) for n, text in enumerate(texts, 1))
+    return Session(f"D{number}", when, tuple(turns))
+
+
+def test_what_a_user_said_outranks_the_same_from_an_assistant():
+    told = chat(2, MAY, "I own a kayak. Is it safe?", "Mostly.")
+    assert best("Do I own a kayak?", chat(1, MAY, "Name a boat.", "A kayak."), told) == "D2:1"
+
+
+def test_user_is_a_word_and_no_name():
+    assert best("Which user table?", chat(1, MAY, "The order table.", "Fine.", "The user table.", "Fine.")) == "D1:3"
+    evidence = [said("I bought a blue kayak.", "assistant"), said("What a day.", "user")]
+    assert read("What did the user buy?", evidence) == "blue kayak"
+
+
+@pytest.mark.parametrize("written", [MAY, "2021/05/08 (Sat) 13:56", "May-08-2021", "May-8-2021"])
+def test_a_sessions_date_is_read_in_each_spelling(written):
+    assert dates.parse_date(written) == date(2021, 5, 8)
+
+
+def test_postings_count_terms_prefixes_and_phrases_as_texts_are_added():
+    postings = Postings()
+    for text in ("photo photograph photo", "", "red car red car redo"):
+        postings.add(text.split())
+    assert (postings.of_term("photo"), postings.of_term("blue")) == ({0: 2}, {})
+    assert (postings.of_prefix("phot"), postings.of_prefix("red")) == ({0: 3}, {2: 2})
+    assert (postings.of_phrase(["red", "car"], range(3)), postings.of_phrase(["car", "red"], range(3))) == (
+        {2: 2},
+        {2: 1},
+    )
+    postings.add(["photon"])
+    assert postings.of_prefix("phot") == {0: 3, 3: 1}
+
+
+def test_ascii_text_has_the_same_words_as_any_other():
+    text = "".join(f"a{chr(code)}B " for code in range(128))
+    assert [*words(text), "é"] == words(f"{text} é")
 
 
 @pytest.mark.parametrize("text", ["", "?", "the of", "99 May 0000", "2021-13-45 31 February 9999", "\ud83d 東京 ² :²"])

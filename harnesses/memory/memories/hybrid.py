@@ -12,7 +12,7 @@ from tokenizers import CompiledTokenizer, Tokenizer
 
 from kit.memory import Hit, Session
 from kit.passages import Passages
-from kit.task import render_turn
+from kit.task import ASSISTANT, render_turn
 
 version = "1"
 requirements = ["numpy>=1.26", "onnxruntime>=1.20,<2", "tokenizers>=1,<2"]
@@ -33,6 +33,7 @@ model_files = {
 WEIGHTS = {"lexical": 0.9, "meaning": 3.2, "meaning_before": 1.8}
 
 Vector = NDArray[np.floating[Any]]
+_NO_MEANING: Vector = np.zeros(384, np.float32)
 
 
 class Hybrid:
@@ -42,7 +43,9 @@ class Hybrid:
 
     def retain(self, session: Session) -> None:
         self.passages.add(session)
-        self.vectors = np.vstack([self.vectors, *(embed(render_turn(turn)) for turn in session.turns)])
+        # The model reads only the start of an assistant's long reply, which is found by the turn before it instead.
+        vectors = (_NO_MEANING if turn.speaker == ASSISTANT else embed(render_turn(turn)) for turn in session.turns)
+        self.vectors = np.vstack([self.vectors, *vectors])
 
     def recall(self, question: str, k: int) -> list[Hit]:
         scores = np.sum([WEIGHTS[name] * signal for name, signal in self.signals(question).items()], axis=0)
