@@ -7,11 +7,12 @@ import sys
 
 from kit.answers import answer_all
 from kit.llm import replier
+from kit.prompts import for_this_task, render_question
 from kit.task import Question, fill, load_conversation, load_settings, render_conversation
 
 
 def main() -> None:
-    prompt = load_settings()["prompt"]
+    prompt = for_this_task(load_settings()["prompt"])
     for placeholder in ("{conversation}", "{question}"):
         if placeholder not in prompt:
             sys.exit(f"The prompt lacks {placeholder}. Add it to the file given with --set prompt=FILE.")
@@ -20,7 +21,8 @@ def main() -> None:
     reply = replier(fill(start, conversation=conversation))
 
     def answer(asked: Question) -> str:
-        return reply(asked.question + fill(end, conversation=conversation, question=asked.question)).answer()
+        question = render_question(asked)
+        return reply(question + fill(end, conversation=conversation, question=question)).answer()
 
     answer_all(answer)
 

@@ -6,6 +6,7 @@ from loop_tools import Final, Tools
 from kit.answers import Answer
 from kit.errors import CallError, under_test
 from kit.llm import Message, as_answer, chat
+from kit.prompts import render_question
 from kit.search import Index
 from kit.task import Conversation, Question, bare_question, fill
 
@@ -19,7 +20,7 @@ def solve(conversation: Conversation, index: Index, settings: Settings, question
         settings.prompt,
         speakers=" and ".join(conversation.speakers),
         context=tools.search(bare_question(question.question)),
-        question=question.question,
+        question=render_question(question),
     )
     try:
         return Answer(_converse(prompt, tools, settings.max_steps), list(tools.seen))

@@ -4,6 +4,7 @@ import os
 import sys
 from dataclasses import dataclass
 
+from kit.prompts import for_this_task
 from kit.task import load_settings
 
 
@@ -17,7 +18,8 @@ class Settings:
 
     @classmethod
     def load(cls) -> "Settings":
-        settings = cls(**load_settings())
+        values = load_settings()
+        settings = cls(**values | {"prompt": for_this_task(values["prompt"])})
         if "{question}" not in settings.prompt:
             sys.exit("The prompt lacks {question}. Add it to the file given with --set prompt=FILE.")
         return settings

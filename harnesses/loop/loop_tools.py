@@ -8,6 +8,7 @@ from loop_settings import Settings
 from loop_shell import TRANSCRIPT, run_shell
 
 from kit.llm import ToolCall
+from kit.prompts import wants_a_phrase
 from kit.search import Index
 from kit.task import DECLINE, Conversation, render_conversation, render_session, render_turn
 
@@ -33,10 +34,15 @@ class Tools:
         self._conversation = conversation
         self._index = index
         self._top_k = settings.top_k
+        reading, answering = (
+            ("Read a whole session, such as D3. Turn D3:7 is in it.", "Finish with a short answer.")
+            if wants_a_phrase()
+            else ("Read a whole session, by its id or by that of one of its turns.", "Finish with your answer.")
+        )
         self._tools = {
             "search": Tool("Find the turns that best match some words, names or a date.", "query", self.search),
-            "read_session": Tool("Read a whole session, such as D3. Turn D3:7 is in it.", "session", self._read),
-            "answer": Tool("Finish with a short answer.", "text", Final, final=True),
+            "read_session": Tool(reading, "session", self._read),
+            "answer": Tool(answering, "text", Final, final=True),
             "decline": Tool("Finish: the conversation does not say.", None, lambda _: Final(DECLINE), final=True),
         }
         if settings.offers_shell:
@@ -66,7 +72,7 @@ class Tools:
     def _read(self, name: str) -> str:
         wanted = name.partition(":")[0].upper()
         for session in self._conversation.sessions:
-            if session.id.upper() in (wanted, f"D{wanted}"):
+            if session.id.upper() in (wanted, f"D{wanted}") or any(turn.id == wanted for turn in session.turns):
                 self.seen.update(dict.fromkeys(turn.id for turn in session.turns))
                 return render_session(session)
         known = "; ".join(f"{session.id} ({session.date})" for session in self._conversation.sessions)

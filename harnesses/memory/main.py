@@ -2,12 +2,15 @@
 
 import os
 import sys
+from collections.abc import Callable
+from functools import partial
 
 from memory_plugin import FILE
 from memory_store import Settings, Store, clean_up, prime
 
 from kit.errors import say_if_under_test
 from kit.memory import StoreError
+from kit.prompts import for_this_task
 from kit.task import load_questions, load_settings
 
 
@@ -17,7 +20,7 @@ def check(settings: Settings) -> None:
             sys.exit(f"The prompt lacks {placeholder}. Add it to the file given with --set prompt=FILE.")
 
 
-def answer(settings: Settings) -> None:
+def answer(settings: Settings, *, primed: bool = True) -> None:
     from memory_reader import Reader, Recalled
 
     from kit.answers import answer_all
@@ -25,16 +28,16 @@ def answer(settings: Settings) -> None:
     stateful = os.environ.get("BENCHSEAL_DELIVERY") == "stateful"
     reader = Reader(settings, keep_history=stateful)
     # Every recall runs on the thread that made the memory, as sqlite and event loops demand. Only reading is parallel.
-    with Store(settings, save_changes=stateful) as store:
+    with Store(settings, primed=primed, save_changes=stateful) as store:
 
         def recall(question: str) -> Recalled:
             return Recalled.by(store.recall, question, settings["top_k"])
 
         if settings["reader"] == "tools":
-            answer_all(lambda asked: reader.answer(asked.question, recall(asked.question), recall), threads=1)
+            answer_all(lambda asked: reader.answer(asked, recall(asked.question), recall), threads=1)
             return
         recalled = {each: recall(each.question) for each in load_questions()}
-    answer_all(lambda question: reader.answer(question.question, recalled[question]))
+    answer_all(lambda question: reader.answer(question, recalled[question]))
 
 
 def traceback_from_the_memory(error: Exception) -> str:
@@ -49,9 +52,16 @@ def traceback_from_the_memory(error: Exception) -> str:
 
 def main(command: str) -> None:
     settings = load_settings()
+    settings["prompt"] = for_this_task(settings["prompt"])
     check(settings)
+    commands: dict[str, Callable[[Settings], None]] = {
+        "prepare": prime,
+        "answer": answer,
+        "cleanup": clean_up,
+        "ingest-and-answer": partial(answer, primed=False),
+    }
     try:
-        {"prepare": prime, "answer": answer, "cleanup": clean_up}[command](settings)
+        commands[command](settings)
     except Exception as error:
         say_if_under_test(error)
         sys.exit(str(error) if isinstance(error, StoreError) else traceback_from_the_memory(error))

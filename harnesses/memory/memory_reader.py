@@ -12,7 +12,8 @@ from memory_store import Settings, own_file
 from kit.answers import Answer
 from kit.errors import CallError
 from kit.memory import Hit
-from kit.task import Turn, bare_question, fill, load_conversation, model_name
+from kit.prompts import render_question
+from kit.task import Question, Turn, bare_question, fill, load_conversation, model_name
 
 CHARACTERS_PER_TOKEN = 4
 
@@ -42,7 +43,7 @@ class Reader:
         self._settings = settings
         self._history = own_file("history.jsonl") if keep_history else None
 
-    def answer(self, question: str, recalled: Recalled, recall: Callable[[str], Recalled] | None = None) -> Answer:
+    def answer(self, question: Question, recalled: Recalled, recall: Callable[[str], Recalled] | None = None) -> Answer:
         """With `recall`, a model may search for more."""
         recalls, context = [recalled], recalled.text()
 
@@ -55,11 +56,11 @@ class Reader:
             text = ""
         elif model_name():
             try:
-                text = self._ask_model(question, context, search if recall else None)
+                text = self._ask_model(render_question(question), context, search if recall else None)
             except CallError as error:  # the memory keeps the credit for what it recalled
                 return replace(_traced("", recalls), failure=error)
         else:
-            text = self._read_by_rule(question, recalled.hits)
+            text = self._read_by_rule(question.question, recalled.hits)
         return _traced(text, recalls)
 
     def _ask_model(self, question: str, context: str, search: Callable[[str], str] | None) -> str:

@@ -21,7 +21,7 @@ from kit.memory import Hit, Session, StoreError
 from kit.task import load_conversation, state_folder
 
 OWN_FOLDER = ".harness"  # the rest of the state folder is the memory's
-PROBE_HITS = 5
+PROBE_HITS, PROBE_CHARACTERS = 5, 500  # a turn can be longer than an embedding model or a store takes as a query
 
 Settings = Mapping[str, Any]
 
@@ -36,6 +36,12 @@ class Primed:
     left_out: list[str]  # variables that could not be pickled
     ingest_again: bool = False
     probe_first: bool = False
+
+    @classmethod
+    def load(cls) -> Self:
+        if not own_file("primed.json").is_file():
+            raise StoreError("The state folder holds no finished ingest, so no question is put to the memory.")
+        return cls(**json.loads(own_file("primed.json").read_bytes()))
 
     def is_met_by(self, plugin: Plugin) -> bool:
         found = _probe(plugin, self.probe)
@@ -88,7 +94,7 @@ def _watch_for_calls() -> Callable[[], bool]:
 def _a_long_late_turn() -> str:
     """Late, because a memory that has lost its index tends to return the first turns."""
     texts = [turn.text for session in load_conversation().sessions for turn in session.turns]
-    return max(texts[len(texts) // 2 :], key=len, default="")
+    return max(texts[len(texts) // 2 :], key=len, default="")[:PROBE_CHARACTERS]
 
 
 def _survives(plugin: Plugin, snapshot: Snapshot, new: Snapshot, primed: Primed) -> bool:
@@ -110,11 +116,9 @@ def _survives(plugin: Plugin, snapshot: Snapshot, new: Snapshot, primed: Primed)
 class Store:
     """The primed memory, in an answering process."""
 
-    def __init__(self, settings: Settings, *, save_changes: bool) -> None:
-        if not own_file("primed.json").is_file():
-            raise StoreError("The state folder holds no finished ingest, so no question is put to the memory.")
+    def __init__(self, settings: Settings, *, primed: bool, save_changes: bool) -> None:
         self._settings = settings
-        self._primed = Primed(**json.loads(own_file("primed.json").read_bytes()))
+        self._primed = Primed.load() if primed else Primed(True, "", [], [], ingest_again=True)
         self._checked = False
         self._new: Snapshot | None = None
         if self._primed.ingest_again:

@@ -17,8 +17,8 @@ from benchseal.model import Question, Task
 
 
 class Rig:
-    def __init__(self, folder, monkeypatch, key):
-        self.folder, self.monkeypatch, self.key = folder, monkeypatch, key
+    def __init__(self, folder, monkeypatch, key, benchmark=LOCOMO):
+        self.folder, self.monkeypatch, self.key, self.benchmark = folder, monkeypatch, key, benchmark
         self.requests, self.connections = [], set()
         for name in ("task", "state", "out"):
             (folder / name).mkdir()
@@ -27,8 +27,10 @@ class Rig:
             monkeypatch.delenv(name, raising=False)
 
     def give(self, questions=None, settings=None, presentation="open"):
-        asked = tuple(Question(g.index, LOCOMO.wording(self.key, g, presentation)) for g in self.key.golds)
-        task = Task(self.key.task_id, LOCOMO.instruction(presentation), self.key.conversation, asked)
+        asked = tuple(
+            Question(g.index, self.benchmark.wording(self.key, g, presentation), g.date) for g in self.key.golds
+        )
+        task = Task(self.key.task_id, self.benchmark.instruction(presentation), self.key.conversation, asked)
         if questions is not None:
             task = replace(task, questions=tuple(Question(*pair) for pair in enumerate(questions)))
         for name, content in {
