@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from functools import cache, partial
 from math import inf
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TextIO
 
 from benchseal import limits
@@ -113,13 +114,15 @@ def json_items(path: Path) -> Iterator[Any]:
     with path.open("rb") as file:
         encoding = json.detect_encoding(file.read(4))
         file.seek(0)
+        # Only `read`, since ijson prefers `readinto`, which would give it the bytes without recoding.
+        recoded = SimpleNamespace(read=codecs.EncodedFile(file, "utf-8", encoding).read)
         try:
-            for item in ijson.items(codecs.EncodedFile(file, "utf-8", encoding), "item", use_float=True):
+            for item in ijson.items(recoded, "item", use_float=True):
                 check_nesting(item, str(path))
                 yield item
         except (ijson.JSONError, UnicodeError) as error:
-            cause = str(error).partition("\n")[0]
-            raise UsageError(f"{path}, before byte {file.tell():,}: not valid JSON in {encoding} ({cause}).") from None
+            cause, place = str(error).partition("\n")[0], f"{path}, before byte {file.tell():,}"
+            raise UsageError(f"{place}: not valid JSON in {encoding} ({cause}). Mend it, or save as UTF-8.") from None
 
 
 def as_text(value: object) -> str:
