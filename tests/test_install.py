@@ -84,7 +84,7 @@ def test_a_wheel_runs_outside_the_checkout_in_an_ascii_locale(checkout, tmp_path
     before = sorted(target.rglob("*"))
     variables = {"PYTHONPATH": str(target), "PYTHONDONTWRITEBYTECODE": "1"}
     variables |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    where = call(sys.executable, "-c", "from benchseal.locations import ROOT; print(ROOT)", cwd=tmp_path, **variables)
+    where = call(sys.executable, "-c", "from benchseal.base.locations import ROOT; print(ROOT)", cwd=tmp_path, **variables)
     assert where.stdout.strip() == str(target / "benchseal/bundled")
     printed = call(target / "bin/benchseal", *SAMPLE_RUN[:-1], "--runs-root", "my rüns", cwd=tmp_path, **variables)
     assert "question-micro mean" in printed.stdout

@@ -62,7 +62,7 @@ def test_a_full_disk_is_named_and_the_run_can_be_resumed(cli, provider, bwrap, t
 
 
 def test_runs_at_once_in_one_folder_keep_apart(tmp_path):
-    command = [*BENCHSEAL, "run", "--dataset", "sample", "--limit", "1"]
+    command = [*BENCHSEAL, "run", "--dataset", "sample", "--tasks", "conv-1", "--limit", "1"]
     flags = ([], ["--run-id", "same"], ["--run-id", "same"])
     processes = [subprocess.Popen(command + more, cwd=tmp_path, stdout=subprocess.DEVNULL) for more in flags]
     assert sorted(process.wait() for process in processes) == [0, 0, 2]
@@ -117,13 +117,29 @@ PAST_A_LIMIT = {
     "large dataset": (
         "data lint --dataset d",
         lambda: own_dataset(Path("d"), lambda path: sparse(path, limits.DATASET_BYTES)),
-        "512 MB",
+        "4 GB",
     ),
     "deep dataset": ("data lint --dataset d", lambda: own_dataset(Path("d"), text(DEEP)), "nested"),
 }
 
 
-@pytest.mark.parametrize("case", PAST_A_LIMIT)
+SWELLING = ("large results", "gzip bomb", "alias bomb", "large dataset")  # unguarded, these would fill the memory
+
+
+def arguments(command):
+    return [*command.split(), *([] if "--dataset" in command else ["--dataset", "sample"])]
+
+
+@pytest.mark.parametrize("case", [case for case in PAST_A_LIMIT if case not in SWELLING])
+def test_input_past_a_limit_is_refused(cli, case):
+    command, make, message = PAST_A_LIMIT[case]
+    make()
+    assert message in cli(*arguments(command), exit_code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "case", [pytest.param(case, marks=[] if case in SWELLING else [pytest.mark.heavy]) for case in PAST_A_LIMIT]
+)
 def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path, monkeypatch, case):
     command, make, message = PAST_A_LIMIT[case]
     monkeypatch.chdir(tmp_path)
@@ -133,7 +149,6 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path, 
         resource.setrlimit(resource.RLIMIT_DATA, (1500 * limits.MB,) * 2)
         resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
 
-    words = [*BENCHSEAL, *command.split(), *([] if "--dataset" in command else ["--dataset", "sample"])]
-    ended = subprocess.run(words, preexec_fn=cap, capture_output=True, text=True)
+    ended = subprocess.run([*BENCHSEAL, *arguments(command)], preexec_fn=cap, capture_output=True, text=True)
     assert (ended.returncode, "Traceback" in ended.stderr) == (2, False), ended.stderr
     assert message in ended.stderr
