@@ -62,6 +62,7 @@ class Benchmark(ABC):
     unanswerable_category: ClassVar[str | None] = None  # one that has no answerable question
     list_categories: ClassVar[tuple[str, ...]] = ()  # the gold is a list, marked item by item
     date_categories: ClassVar[tuple[str, ...]] = ()  # the gold is mostly a date
+    rubric_categories: ClassVar[tuple[str, ...]] = ()  # the gold describes a good answer, and is none itself
     fact_categories: ClassVar[tuple[str, ...]]  # the gold cannot be known without its evidence
 
     @property

@@ -7,7 +7,7 @@ from benchseal.base.words import count, percent, score
 from benchseal.benchmarks.benchmark import ANSWERABLE
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.failures import failed_blocks, reason_blocks
-from benchseal.reporting.figures import span, usage_line
+from benchseal.reporting.figures import percent_span, span, usage_line
 from benchseal.reporting.judges import judge_blocks, judge_details
 from benchseal.reporting.retrieval import retrieval_blocks, share_warning
 from benchseal.reporting.rounds import curve_blocks
@@ -68,11 +68,17 @@ def _scores(report: Report) -> Iterator[Block]:
 
 
 def caveat_blocks(report: Report) -> Iterator[Block]:
-    """The second opinions on a score: its other trials, the errata and the judges."""
+    """The second opinions on a score: its other trials, the cross-check, the errata and the judges."""
     if spread := report.spread:
         yield Paragraph(
             f"Over {len(report.trials)} trials: {score(spread.lowest)} to {score(spread.highest)}, "
             f"standard deviation {score(spread.standard_deviation)}."
+        )
+    if (checked := report.cross_check) and checked.questions:
+        interval = f" (95% interval {percent_span(checked.interval)})" if checked.interval else ""
+        yield Paragraph(
+            f"Offline cross-check: {percent(checked.accuracy)} of {count(checked.questions, 'answer')} look right"
+            f"{interval}. It is evidence, not the score."
         )
     if (errata := report.errata) and errata.answerable.mean is not None:
         overall = "" if errata.question_micro_mean is None else f"{score(errata.question_micro_mean)} overall, and "

@@ -77,6 +77,14 @@ class AnswerLength(Value):
     gold_words: float
 
 
+class CrossCheck(Value):
+    """The share of answers that a few rules accept, among those that they can mark. It is never the official score."""
+
+    accuracy: float | None
+    questions: int
+    interval: Interval | None = None
+
+
 class Errata(Value):
     """The scores without the questions whose gold answer the public audit found wrong."""
 
@@ -244,6 +252,7 @@ class Report(Stored):
     trials: tuple[Means, ...]
     spread: Spread | None = None
     answer_length: AnswerLength | None = None
+    cross_check: CrossCheck | None = None  # null in reports from before there was one
     errata: Errata | None = None
     notes: tuple[str, ...] = ()
     usage: Usage = Field(default_factory=Usage)

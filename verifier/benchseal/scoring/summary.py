@@ -13,9 +13,11 @@ from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
 from benchseal.model import SandboxName, Usage
 from benchseal.scoring.controls import control_names, control_verdicts
+from benchseal.scoring.crosscheck.marks import cross_check
 from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.report import (
     AnswerLength,
+    CrossCheck,
     Declined,
     Errata,
     Failures,
@@ -85,6 +87,7 @@ def summarize(
         for key in selection.keys
     }
     table = ScoreTable.of(selection, {name: task.scores for name, task in tasks.items()} if complete else {})
+    checked = ScoreTable.of(selection, cross_check(selection, verdicts) if complete else {}).scored()
     trials = tuple(means(by_trial[trial]) for trial in sorted(by_trial))
     overall = means(verdicts)
     partial = any(len(key.golds) < len(selection.dataset.key(key.task_id).golds) for key in selection.keys)
@@ -122,6 +125,7 @@ def summarize(
         trials=trials,
         spread=_spread(trials),
         answer_length=_answer_length(marked[True]),
+        cross_check=CrossCheck(accuracy=checked.group().mean, questions=len(checked), interval=checked.interval()),
         errata=_errata(selection, table),
         notes=_coverage(selection, partial) + ((ONE_CONVERSATION,) if len(selection.keys) == 1 else ()) + facts.notes,
         usage=facts.usage,

@@ -55,6 +55,9 @@ class ScoreTable:
     def without(self, places: Container[tuple[str, int]]) -> "ScoreTable":
         return ScoreTable(tuple(row for row in self.rows if (row.task_id, row.number) not in places))
 
+    def scored(self) -> "ScoreTable":
+        return ScoreTable(tuple(row for row in self.rows if row.score is not None))
+
     def by_conversation(self) -> list[list[float]]:
         groups = defaultdict(list)
         for row in self.rows:

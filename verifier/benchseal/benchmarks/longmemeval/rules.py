@@ -12,6 +12,7 @@ ABSTENTION = "abstention"
 
 class LongMemEval(Benchmark):
     categories = CATEGORIES
+    rubric_categories = (PREFERENCE,)
     fact_categories = tuple(category for category in CATEGORIES if category != PREFERENCE)
 
     def read(self, files: Files, remarks: Remarks) -> Iterator[AnswerKey]:
