@@ -50,7 +50,7 @@ def test_lint_warns_of_what_would_be_misread_in_silence(cli):
         ('name = "our set"', "line 1: name: use 1 to 64 of", 2),
         ('name = "ours"\nsha = "0"', "line 2: unknown key 'sha'. Did you mean 'sha256'?", 2),
         ('name = "ours"\n[split]\ndev = ["c0"]\neval = ["c0"]', "line 2: split: the pools overlap in c0", 2),
-        ('name =\u00a0"ours"', "line 1, column 7", 2),
+        ('name =\u00a0"ours"', r"column 7). Mend that line: 'name =\xa0", 2),
     ],
 )
 def test_a_bad_manifest_is_refused_with_its_cause(cli, toml, message, exit_code):

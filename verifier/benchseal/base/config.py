@@ -69,7 +69,10 @@ def _toml_document(text: str, name: str) -> dict[str, Any]:
         document = tomllib.loads(text)
     except ValueError as error:
         fault = str(error).replace("at end of document", f"at line {len(text.splitlines())}, the end")
-        raise UsageError(f"{name} is not valid TOML: {fault}. Mend that line.") from None
+        # Quoted, so that a character which cannot be seen is spelt out.
+        place = re.search(r"line (\d+), column \d+\)$", fault)
+        quoted = ": " + repr(text.split("\n")[int(place[1]) - 1][:80]) if place else ""
+        raise UsageError(f"{name} is not valid TOML: {fault}. Mend that line{quoted}.") from None
     except RecursionError:
         raise too_deep(name) from None
     check_nesting(document, name)

@@ -3,7 +3,6 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from math import ceil
 
 from benchseal.base.storage import sha256
 from benchseal.base.words import count, shorten
@@ -169,16 +168,22 @@ def _cutoffs(rankings: Sequence[Sequence[str]], record: RunRecord) -> list[int]:
     return [*(k for k in _CUTOFFS if k < own), own]
 
 
+def _percentile(values: Sequence[float], percent: int) -> float | None:
+    import numpy as np
+
+    return float(np.percentile(values, percent, method="inverted_cdf")) if values else None
+
+
 def _memory(
     attempts: Sequence[AttemptFolder], traces: Sequence[QuestionTrace], by_phase: Mapping[str, Usage]
 ) -> MemoryFigures:
     stored = filter(None, map(AttemptFolder.attempt, attempts))
     ingests = [attempt.prepare_seconds for attempt in stored if attempt.prepare_seconds is not None]
-    latencies = sorted(trace.recall_seconds for trace in traces if trace.recall_seconds is not None)
+    latencies = [trace.recall_seconds for trace in traces if trace.recall_seconds is not None]
     return MemoryFigures(
         ingest_seconds=sum(ingests) if ingests else None,
-        recall_p50_seconds=latencies[ceil(len(latencies) * 0.5) - 1] if latencies else None,
-        recall_p95_seconds=latencies[ceil(len(latencies) * 0.95) - 1] if latencies else None,
+        recall_p50_seconds=_percentile(latencies, 50),
+        recall_p95_seconds=_percentile(latencies, 95),
         context_tokens=mean(trace.context_tokens for trace in traces if trace.context_tokens is not None),
         ingest_usage=by_phase["prepare"],
         answer_usage=by_phase["answer"],

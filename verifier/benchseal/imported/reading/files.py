@@ -77,7 +77,7 @@ def _read_json(stream: TextIO, name: str, questions: Questions) -> Any:
 
 
 def _escape_wide(chunk: str) -> str:
-    """The same JSON in one byte for each character."""
+    """The same JSON in one byte for each character. One emoji would make the whole text take four."""
     return chunk if chunk.isascii() else _WIDE.sub(lambda match: json.dumps(match[0])[1:-1], chunk)
 
 
