@@ -152,8 +152,19 @@ class JudgedErrata(Value):
     above_ceiling: tuple[str, ...]  # keys of Errata.ceilings
 
 
+class ControlScores(Value):
+    """What the same judge gives to answers that take no skill, over the questions of its `accuracy`."""
+
+    accuracy: dict[str, float | None]  # by control
+    errors: int  # their answers with no verdict
+    reused: int  # verdicts that an earlier run paid for
+
+
 class JudgeResult(Value):
-    """`accuracy` is over the answerable questions. No share is given while an answer lacks its verdict."""
+    """`accuracy` is over all questions where it is the headline, and else over the answerable ones.
+
+    No share is given while an answer lacks its verdict.
+    """
 
     name: str
     model: str
@@ -168,13 +179,15 @@ class JudgeResult(Value):
     categories: dict[str, Group]  # where the questions have no answer, the share that declined
     intervals: dict[str, Interval | None]  # `accuracy`, and each category
     errata: JudgedErrata | None = None
+    figures: dict[str, float | None] = Field({}, exclude_if=lambda figures: not figures)  # the benchmark's own
+    control_scores: ControlScores | None = Field(None, exclude_if=lambda scores: scores is None)
     controls: JudgeControls | None = None
     usage: Usage
     scores: Scores  # 1 for correct; means over trials
 
     @property
     def finished(self) -> bool:
-        return not (self.errors or (self.controls and self.controls.errors))
+        return not any(part and part.errors for part in (self, self.controls, self.control_scores))
 
 
 class Disagreement(Value):
