@@ -12,6 +12,7 @@ from benchseal.datasets.pins import PinnedFiles
 from benchseal.execution.sandboxes.local import obstacle
 from support.datasets import conversations, write_dataset
 from support.provider import KEY, StandIn
+from support.result_files import make_rows
 
 PROVIDER_VARIABLES = ("HG_AGENT_", "HG_JUDGE_", "OPENAI_", "ANTHROPIC_", "BENCHSEAL_SERVICE_")
 
@@ -68,6 +69,11 @@ def reference(own_environment):
 @pytest.fixture(scope="session")
 def sample():
     return open_dataset("sample")
+
+
+@pytest.fixture
+def rows(sample):
+    return make_rows(sample)
 
 
 @pytest.fixture

@@ -1,12 +1,5 @@
 import pytest
 
-from support.result_files import make_rows
-
-
-@pytest.fixture
-def rows(sample):
-    return make_rows(sample)
-
 
 @pytest.fixture
 def verify(cli):
