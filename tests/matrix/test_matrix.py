@@ -62,9 +62,9 @@ def test_the_smoke_matrix_leaves_runs_and_a_rollup(cli, sample):
 
 
 @pytest.mark.parametrize(("name", "size", "judges"), [("six-memories", 6, 0), ("full-campaign", 7, 2)])
-def test_the_shipped_matrices_can_be_planned(name, size, judges, provider):
+def test_the_shipped_matrices_can_be_planned(name, size, judges, provider, bwrap):
     _, experiments = read_matrix(CONFIGS / f"{name}.yaml")
-    plans = [plan_experiment(written, RunSpec(dataset="sample", sandbox="none")) for written in experiments]
+    plans = [plan_experiment(written, RunSpec(dataset="sample", sandbox=bwrap)) for written in experiments]
     assert len({(plan.harness.memory, plan.harness.settings["reader"]) for plan in plans}) == size
     assert {len(plan.spec.judge_models) for plan in plans} == {judges}
 
