@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
+import benchseal
 from support.harnesses import stored_answers, wait_until, write_harness
-from support.provider import DROP, echo_hash, error
+from support.provider import DROP, KEY, StandIn, echo_hash, error
 
 RUN = ("run", "--harness", "fullcontext", "--dataset", "sample", "--model", "gpt-4o-mini", "--json")
 SWALLOWS_ERRORS = """
@@ -27,11 +28,15 @@ def outcome(run_id):
     return [stored_answers(f"runs/{run_id}", name) for name in ("conv-1", "conv-2")], report["usage"]
 
 
-@pytest.fixture
-def clean(cli, provider):
-    cli(*RUN, "--run-id", "clean")
-    provider.seen.clear()
-    return outcome("clean")
+@pytest.fixture(scope="module")
+def clean(tmp_path_factory):
+    """The outcome of a run in which nothing goes wrong."""
+    with pytest.MonkeyPatch.context() as patch, StandIn(echo_hash) as provider:
+        patch.chdir(tmp_path_factory.mktemp("clean"))
+        patch.setenv("HG_AGENT_BASE_URL", provider.url)
+        patch.setenv("HG_AGENT_API_KEY", KEY)
+        benchseal.run(harness="fullcontext", dataset="sample", model="gpt-4o-mini", run_id="clean")
+        return outcome("clean")
 
 
 def test_the_report_shows_usage_and_a_request(cli, provider):
