@@ -126,6 +126,7 @@ def test_packages_and_images_are_listed_and_paths_are_never_read(cli, files, tmp
 
     said = cli("replay", needing('requirements = ["left-pad"]\nimage = "their/image"\n'), exit_code=2).stderr
     assert all(words in said for words in ("--install", "package left-pad", "image their/image"))
+    assert "package left-pad@1, and" in cli("replay", needing('npm = ["left-pad@1"]\n'), exit_code=2).stderr
     (tmp_path / "secret.py").write_text("")
     said = cli("replay", needing(f'requirements = ["{tmp_path}/secret.py"]\n'), "--install", exit_code=2).stderr
     assert "not a wheel among the harness's files" in said

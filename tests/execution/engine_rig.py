@@ -50,8 +50,8 @@ def own_engine():
             finally:
                 assert "API listen on" in log.read_text(), log.read_text()
             with docker.APIClient(host) as api:
-                _import(api, PYTHON_IMAGE, _python_files(), {"usr/bin/python3": _python()})
-                _import(api, SHELL_IMAGE, _with_libraries([Path("/bin/bash"), Path("/bin/cat")]), {})
+                import_image(api, PYTHON_IMAGE, _python_files(), {"usr/bin/python3": _python()})
+                import_image(api, SHELL_IMAGE, with_libraries([Path("/bin/bash"), Path("/bin/cat")]), {})
                 yield host, api
 
 
@@ -65,15 +65,15 @@ def _python_files():
         folders[:] = [name for name in folders if name not in _NOT_NEEDED and not name.startswith("config-")]
         files += [Path(parent, name) for name in names if ".opt-" not in name and not name.startswith("_test")]
     programs = [_python(), Path("/bin/sh"), Path("/bin/sleep"), *(path for path in files if path.suffix == ".so")]
-    return {*files, *_with_libraries(programs)}
+    return {*files, *with_libraries(programs)}
 
 
-def _with_libraries(programs):
+def with_libraries(programs):
     listing = subprocess.run(["ldd", *programs], capture_output=True, text=True, check=False).stdout
     return {*programs, *(Path(word) for word in listing.split() if word.startswith("/") and not word.endswith(":"))}
 
 
-def _import(api, name, files, links):
+def import_image(api, name, files, links):
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w", dereference=True) as archive:
         for folder in sorted({Path("/usr/bin"), *(parent for path in files for parent in path.parents[:-1])}):

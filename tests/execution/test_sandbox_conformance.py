@@ -91,6 +91,15 @@ def test_it_has_a_host_name_and_a_session_of_its_own(sandbox, launch):
     assert json.loads(outcome.outputs["answers.json"]) == ["sandbox", 1]
 
 
+def test_its_user_has_a_name_and_a_home(sandbox, launch):
+    code = "import grp, pwd\nme = pwd.getpwuid(os.getuid())\nsave([me[0], grp.getgrgid(os.getgid())[0], me.pw_dir])"
+    assert json.loads(launch(sandbox, code).outputs["answers.json"]) == ["harness", "harness", "/tmp"]
+
+
+def test_python3_is_the_chosen_interpreter(sandbox, launch):
+    assert json.loads(launch(sandbox, "save(sys.version)").outputs["answers.json"]) == sys.version
+
+
 def test_the_hosts_network_is_out_of_reach(sandbox, finds):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = listener.getsockname()

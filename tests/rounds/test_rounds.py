@@ -176,6 +176,7 @@ def test_an_improver_cannot_name_a_file_of_the_host_as_a_prompt(lent, tmp_path):
     ("name", "text", "message"),
     [
         ("harness/harness.toml", 'name = "h"\nanswer = ["x"]\nrequirements = ["other"]', "`requirements`"),
+        ("harness/harness.toml", 'name = "h"\nanswer = ["x"]\nnpm = ["other"]', "`npm`"),
         ("harness/harness.toml", 'name = "h"\nanswer = ["x"]\nimage = "other"', "`image`"),
         ("harness/other.whl", "", "wheel"),
         ("settings.json", "[]", "JSON object"),

@@ -119,6 +119,7 @@ class Harness:
     answer_settings: tuple[str, ...] = ()  # those that `prepare` does not use
     search: Mapping[str, list[JsonValue]] = field(default_factory=dict)
     requirements: tuple[str, ...] = ()
+    npm: tuple[str, ...] = ()
     model_files: Mapping[str, Pin] = field(default_factory=dict)  # by their path under BENCHSEAL_MODELS
     python: str | None = None  # a version specifier, where the host's own Python will not do
     image: str | None = None

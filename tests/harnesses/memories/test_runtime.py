@@ -95,6 +95,19 @@ def test_a_changed_sdk_is_installed_anew_and_for_another_platform(tmp_path):
         assert (install_packages(needing(tmp_path, "./sdk"), other) / "sdk.py").read_text() == code
 
 
+def test_requirements_follow_the_markers_of_the_platform_that_they_are_for(tmp_path, index):
+    markers = {
+        "theirs": "python_version == '3.99' and platform_machine == 's390x'",
+        "ours": "python_version < '3.99'",
+    }
+    for name in markers:
+        publish(index, project(tmp_path, name))
+    lines = [f"{name}; {marker}" for name, marker in markers.items()]
+    project(tmp_path, "sdk", dependencies=lines)
+    folder = install_packages(needing(tmp_path, "./sdk", lines[1]), Platform("3.99.1", "s390x"))
+    assert {path.stem for path in folder.glob("*.py")} == {"sdk", "theirs"}
+
+
 @pytest.mark.heavy
 def test_no_deps_leaves_out_a_pin_that_cannot_be_met(tmp_path, index):
     publish(index, project(tmp_path, "pinned", dependencies=["withdrawn==1"]))

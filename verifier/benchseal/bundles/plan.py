@@ -65,6 +65,8 @@ def _fetches(harness: Harness) -> Iterator[str]:
     for line in harness.requirements:
         source = "from the bundle" if line.endswith(".whl") else "from pip's index"
         yield f"the package {line} {source}, and what it depends on from pip's index"
+    for package in harness.npm:
+        yield f"the package {package}, and what it depends on, from npm's registry"
     for pin in harness.model_files.values():
         yield f"{pin.size:,} bytes from {pin.url}"
     if harness.image:

@@ -17,7 +17,7 @@ from benchseal.execution.harness.settings import is_prompt, resolve_settings
 from benchseal.model import Harness, Settings, SourceFile
 
 _SETTINGS = "settings.json"
-_FETCHED_BY_THE_HOST = ("requirements", "model_files", "python", "image")
+_FETCHED_BY_THE_HOST = ("requirements", "npm", "model_files", "python", "image")
 
 
 def lend(harness: Harness, folder: Path) -> None:

@@ -6,6 +6,7 @@ import asyncio
 import logging
 import os
 import pickle
+import re
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -21,14 +22,16 @@ _SLOTS = 512  # --jobs is the limit
 _SECONDS_TO_START = 120
 _SECONDS_TO_STOP = 20
 
-# What it takes to start Python, find a sandbox, and install a harness's requirements.
+# What it takes to start Python, find a sandbox, and install a harness's packages.
 _VARIABLES = (
     *("PATH", "HOME", "LANG", "LC_ALL", "TMPDIR", "LD_LIBRARY_PATH", "PYENV_ROOT", "UV_PYTHON_INSTALL_DIR"),
     *("SYSTEMROOT", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"),
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE"),
+    "NODE_EXTRA_CA_CERTS",
     *("DOCKER_HOST", "DOCKER_CONTEXT", "DOCKER_CONFIG", "DOCKER_CERT_PATH", "DOCKER_TLS_VERIFY"),
     *("BENCHSEAL_CACHE", "BENCHSEAL_DOCKER_IMAGE"),
 )
+_INSTALLERS = re.compile("PIP_|NPM_CONFIG_", re.IGNORECASE)
 _NO_MONITORING = {
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
@@ -42,7 +45,11 @@ _NO_MONITORING = {
 async def local_cluster() -> AsyncIterator[tuple[str, Security]]:
     # Whoever can connect to Dask can run code, so even loopback gets TLS, with a certificate made for this run.
     security = Security.temporary()
-    passed = {name: value for name, value in os.environ.items() if name.upper() in _VARIABLES or name[:4] == "PIP_"}
+    passed = {
+        name: value
+        for name, value in os.environ.items()
+        if name.upper() in _VARIABLES or name.upper().startswith(("PIP_", "NPM_CONFIG_"))
+    }
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"),
         env={**passed, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},

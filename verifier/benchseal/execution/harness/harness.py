@@ -2,12 +2,13 @@
 
 import json
 import os
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import AfterValidator, Field, JsonValue
 
 from benchseal import limits
 from benchseal.base import locations
@@ -22,6 +23,16 @@ MANIFEST = "harness.toml"
 _TEMPLATES = ("starter",)
 _NOT_SOURCE = ("__pycache__", "venv")
 _OLDER_MEMORY_HARNESS = "memories/example.py"  # a copy from before `takes_memory` is known by this file
+_NPM_PACKAGE = re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*(@(?!\.)[\w.^~<>=*|+ -]+)?", re.ASCII)
+
+
+def _from_npm_registry(package: str) -> str:
+    if not _NPM_PACKAGE.fullmatch(package) or package.lower().endswith((".tgz", ".tar", ".tar.gz")):
+        raise ValueError("write a name in npm's registry, like 'name@1.2.3', and no path, URL, alias or option")
+    return package
+
+
+NpmPackage = Annotated[str, AfterValidator(_from_npm_registry)]
 
 
 class HarnessManifest(Value):
@@ -31,6 +42,7 @@ class HarnessManifest(Value):
     prepare: tuple[str, ...] = ()
     cleanup: tuple[str, ...] = ()
     requirements: tuple[str, ...] = ()
+    npm: tuple[NpmPackage, ...] = ()
     model_files: dict[str, Pin] = Field(default_factory=dict)
     python: str | None = None
     image: str | None = None

@@ -10,6 +10,7 @@ from pydantic import Field, StrictBool, StrictFloat, StrictInt, StrictStr
 from benchseal.base.config import validate
 from benchseal.base.textfiles import read_text
 from benchseal.errors import UsageError
+from benchseal.execution.harness.harness import NpmPackage
 from benchseal.model import Needs, Pin, Value
 
 
@@ -19,6 +20,7 @@ class Declarations(Value):
     version: str | None = Field(None, pattern=r"^[\w.+-]{1,40}$", coerce_numbers_to_str=True)
     python: str | None = None
     requirements: tuple[str, ...] = ()
+    npm: tuple[NpmPackage, ...] = ()
     model_files: dict[str, Pin] = Field(default_factory=dict)
     needs: Needs = Field(default_factory=Needs)
     settings: dict[str, StrictBool | StrictInt | StrictFloat | StrictStr] = Field(default_factory=dict)
@@ -62,8 +64,9 @@ def _assignments(tree: ast.Module) -> dict[str, ast.expr]:
         match statement:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                 found[name] = value
-    if not isinstance(found.get("needs"), ast.Dict):  # a common word, which older memories were free to use
-        found.pop("needs", None)
+    for name, shape in (("needs", ast.Dict), ("npm", ast.List | ast.Tuple)):  # older memories were free to use these
+        if not isinstance(found.get(name), shape):
+            found.pop(name, None)
     return {name: value for name, value in found.items() if name in Declarations.model_fields}
 
 

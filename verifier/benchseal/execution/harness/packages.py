@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,6 +23,14 @@ NO_DEPS = "no-deps"  # `name[no-deps]==1` leaves out a package's own dependencie
 _PIP_INSTALL = ("install", "--only-binary=:all:", "--no-input", "--no-user", "--progress-bar=off")
 _PIP_SETTINGS = {"PIP_REQUIRE_VIRTUALENV": "0", "PIP_DISABLE_PIP_VERSION_CHECK": "1", "PIP_ROOT_USER_ACTION": "ignore"}
 _LINES_OF_ERROR = 12
+# pip chooses wheels for --platform, but has no option for markers: it would follow those of this machine.
+_PIP_WITH_MARKERS = """
+import runpy
+from pip._vendor.packaging.markers import Marker
+evaluate = Marker.evaluate
+Marker.evaluate = lambda self, environment=None, **more: evaluate(self, {!r} | dict(environment or ()), **more)
+runpy.run_module("pip", run_name="__main__")
+"""
 
 
 @dataclass(frozen=True)
@@ -41,24 +49,51 @@ class Platform:
         platforms = [f"--platform={system}_{self.machine}" for system in systems]
         return [f"--python-version={self.python_version}", "--implementation=cp", *platforms]
 
+    def markers(self) -> dict[str, str]:
+        return {
+            "os_name": "posix",
+            "sys_platform": "linux",
+            "platform_system": "Linux",
+            "platform_machine": self.machine,
+            "platform_python_implementation": "CPython",
+            "implementation_name": "cpython",
+            "implementation_version": self.python_version,
+            "python_full_version": self.python_version,
+            "python_version": ".".join(self.python_version.split(".")[:2]),
+        }
+
     def is_our_python(self) -> bool:
         return self.python_version.split(".")[:2] == list(platform.python_version_tuple()[:2])
 
 
 def install_packages(harness: Harness, target: Interpreter | Platform) -> Path | None:
-    """The folder to put on PYTHONPATH. It appears whole or not at all, so two runs may install at once."""
+    """The folder to put on PYTHONPATH."""
     if not harness.requirements:
         return None
     local = {line: _local_wheel(harness, line) for line in harness.requirements if wheels.is_path(line)}
     wanted = sorted(storage.sha256(local[line]) if line in local else line for line in harness.requirements)
-    name = storage.sha256(json.dumps([wanted, repr(target), sys.platform, platform.machine()]))[:16]
-    folder = locations.cache() / "packages" / name
-    if not folder.is_dir():
-        try:
-            _install(harness, local, target, folder)
-        except OSError as error:
-            if not folder.is_dir():  # else another run was first
-                raise storage.cannot_write(folder, error) from error
+    system = [sys.platform, platform.machine()] if isinstance(target, Interpreter) else [target.markers()]
+    key = [wanted, repr(target), *system]
+    return install_once(harness.requirements, key, lambda scratch: _install(harness, local, target, scratch))
+
+
+def install_once(names: Sequence[str], key: object, install: Callable[[Path], None]) -> Path:
+    """`install` fills `site` in a scratch folder. That appears whole or not at all, so two runs may install at once."""
+    folder = locations.cache() / "packages" / storage.sha256(json.dumps(key))[:16]
+    if folder.is_dir():
+        return folder
+    console.say(f"Installing {', '.join(names)} (once, into {folder})")
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as name:
+            site = Path(name, "site")
+            site.mkdir()
+            install(site.parent)
+            site.chmod(0o755)
+            site.rename(folder)
+    except OSError as error:
+        if not folder.is_dir():  # else another run was first
+            raise storage.cannot_write(folder, error) from error
     return folder
 
 
@@ -70,58 +105,50 @@ def _local_wheel(harness: Harness, line: str) -> bytes:
     return file.content
 
 
-def _install(harness: Harness, local: dict[str, bytes], target: Interpreter | Platform, folder: Path) -> None:
+def _install(harness: Harness, local: dict[str, bytes], target: Interpreter | Platform, scratch: Path) -> None:
     named = [wheels.parse_requirement(line) for line in harness.requirements if line not in local]
-    console.say(f"Installing {', '.join(harness.requirements)} (once, into {folder})")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=folder.parent) as name:
-        scratch = Path(name)
-        for line, content in local.items():
-            storage.write(scratch / "wheels" / Path(line).name, content)
-        whole = [f"./wheels/{Path(line).name}" for line in local] + [str(r) for r in named if NO_DEPS not in r.extras]
-        alone = [str(requirement) for requirement in named if NO_DEPS in requirement.extras]
-        (scratch / "site").mkdir()
-        for options, lines in (([], whole), (["--no-deps"], alone)):
-            if lines:
-                _run([*_pip(target), "--target=site", *options, "--", *lines], scratch)
-        (scratch / "site").chmod(0o755)
-        (scratch / "site").rename(folder)
+    for line, content in local.items():
+        storage.write(scratch / "wheels" / Path(line).name, content)
+    whole = [f"./wheels/{Path(line).name}" for line in local] + [str(r) for r in named if NO_DEPS not in r.extras]
+    alone = [str(requirement) for requirement in named if NO_DEPS in requirement.extras]
+    for options, lines in (([], whole), (["--no-deps"], alone)):
+        command = [*_pip(target), "--target=site", *options, "--", *lines]
+        if lines and (said := run_installer(command, scratch, **_PIP_SETTINGS, TMPDIR=str(scratch))):
+            raise BenchsealError(
+                f"Cannot install the requirements. pip said:\n{said}\n"
+                "Check the names, the network and pip's index. Only wheels are installed: for a package that has none, "
+                "build one with `pip wheel` and give its path."
+            )
 
 
 def _pip(target: Interpreter | Platform) -> list[str]:
-    pip = [sys.executable, "-P", "-m", "pip"]
     if isinstance(target, Interpreter):
-        return [*pip, f"--python={target.path}", *_PIP_INSTALL, "--compile"]
+        return [sys.executable, "-P", "-m", "pip", f"--python={target.path}", *_PIP_INSTALL, "--compile"]
+    pip = [sys.executable, "-P", "-c", _PIP_WITH_MARKERS.format(target.markers())]
     return [*pip, *_PIP_INSTALL, *target.pip_options(), "--compile" if target.is_our_python() else "--no-compile"]
 
 
-def _run(command: Sequence[str], scratch: Path) -> None:
-    """Run pip with the user's own configuration, which is where a private index and its credentials belong."""
+def run_installer(command: Sequence[str], folder: Path, **variables: str) -> str | None:
+    """Its last words if it fails. It has the user's own configuration, where a private index and its login belong."""
     last: deque[str] = deque(maxlen=_LINES_OF_ERROR)
     with (
         console.progress("Installing", 2) as advance,
         subprocess.Popen(
             command,
-            cwd=scratch,
-            env={**os.environ, **_PIP_SETTINGS, "TMPDIR": str(scratch)},
+            cwd=folder,
+            env={**os.environ, **variables},
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             errors="replace",
             umask=0o022,  # the sandbox is another user
-        ) as pip,
+        ) as installer,
     ):
-        for line in pip.stdout or ():
+        for line in installer.stdout or ():
             if line.startswith("ERROR") and not any(seen.startswith("ERROR") for seen in last):
                 last.clear()
             if line.strip():
                 last.append(re.sub(r"://[^/\s]*@", "://", line.rstrip())[:300])
             if line.startswith(("Collecting", "Installing")):
                 advance(line.startswith("Installing"), line.partition(" (")[0].strip()[:60])
-    if pip.returncode:
-        said = "\n".join(f"  {line}" for line in last)
-        raise BenchsealError(
-            f"Cannot install the requirements. pip said:\n{said}\n"
-            "Check the names, the network and pip's index. Only wheels are installed: for a package that has none, "
-            "build one with `pip wheel` and give its path."
-        )
+    return "\n".join(f"  {line}" for line in last or ["nothing"]) if installer.returncode else None

@@ -21,17 +21,28 @@ class Runtime:
     prefix: Path
     packages: Path | None = None
     models: Path | None = None
+    node: Path | None = None
+    node_modules: Path | None = None
+
+    def programs(self) -> dict[str, Path]:
+        """What comes first on the harness's PATH."""
+        return {"python": self.python, "python3": self.python} | ({"node": self.node} if self.node else {})
 
 
 def provide(harness: Harness) -> Runtime:
     """Install and download on first use; afterwards everything comes from the cache."""
     interpreter = find_interpreter(harness.python)
-    packages = None
+    packages = node = node_modules = None
     if harness.requirements:
         from benchseal.execution.harness.packages import install_packages
 
         packages = install_packages(harness, interpreter)
-    return Runtime(interpreter.path, interpreter.prefix, packages, fetch_models(harness))
+    if harness.npm:
+        from benchseal.execution.harness.npm import find_node, install_npm
+
+        found = find_node()
+        node, node_modules = Path(found.path), install_npm(harness.npm, found)
+    return Runtime(interpreter.path, interpreter.prefix, packages, fetch_models(harness), node, node_modules)
 
 
 def fetch_models(harness: Harness) -> Path | None:

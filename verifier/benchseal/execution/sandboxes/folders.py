@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchseal import limits
 from benchseal.execution.harness.harness import write_folder
-from benchseal.execution.sandboxes.protocol import OUTPUT_FILES, Launch, Limits, Outcome
+from benchseal.execution.sandboxes.protocol import OUTPUT_FILES, USER_NAME, Launch, Layout, Limits, Outcome
 from benchseal.execution.sandboxes.watching import Breach, describe
 from benchseal.model import Harness, SourceFile
 
@@ -38,6 +38,18 @@ def task_folder(launch: Launch, parent: Path) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(dir=parent, prefix="task-") as name:
         write_folder({name: SourceFile(content) for name, content in launch.task_files.items()}, Path(name))
         yield Path(name)
+
+
+def account_files(user: int, staging: Path) -> dict[str, Path]:
+    """By their path inside. They give the user a name, without which `whoami` and many Node programs fail."""
+    folder = staging / f"user-{user}"
+    files = {
+        "passwd": f"root:x:0:0::/:/bin/sh\n{USER_NAME}:x:{user}:{user}::{Layout().tmp}:/bin/sh\n",
+        "group": f"root:x:0:\n{USER_NAME}:x:{user}:\n",
+    }
+    if not folder.exists():
+        write_folder({name: SourceFile(text.encode()) for name, text in files.items()}, folder)
+    return {f"/etc/{name}": folder / name for name in files}
 
 
 def collect(launch: Launch, ending: int | Breach, log: bytes, out: Path, state: Path, caps: Limits) -> Outcome:

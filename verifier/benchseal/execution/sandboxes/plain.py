@@ -29,8 +29,10 @@ async def open_plain(harness: Harness, caps: Limits, private: Collection[Path]) 
     runtime = provide(harness)
     with staged(harness) as staging:
         (staging / "bin").mkdir()
-        for name in ("python", "python3"):
-            (staging / "bin" / name).symlink_to(runtime.python)
+        for name, program in runtime.programs().items():
+            (staging / "bin" / name).symlink_to(program)
+        if runtime.node_modules:
+            (staging / "node_modules").symlink_to(runtime.node_modules)
         yield Plain(staging, runtime, caps)
 
 
@@ -67,6 +69,7 @@ class Plain:
             harness=str(self.staging / "harness"),
             library=str(self.staging / "lib"),
             packages=str(self.runtime.packages or self.staging / "packages"),
+            node_modules=str(self.staging / "node_modules"),
             models=str(self.runtime.models or self.staging / "models"),
             task=str(resources.enter_context(task_folder(launch, self.staging))),
             state=str(own / "state"),
@@ -78,6 +81,7 @@ class Plain:
         log = Log(self.caps.log)
         ending = await self._supervise(launch, layout, log)
         paths = {self.staging: "<staging>", self.runtime.prefix: "<python>", Path(layout.packages): "<packages>"}
+        paths[self.runtime.node_modules or Path()] = "<node_modules>"
         return collect(launch, ending, without_paths(log.kept(), paths), own / "out", own / "state", self.caps)
 
     async def _supervise(self, launch: Launch, layout: Layout, log: Log) -> int | Breach:

@@ -12,6 +12,7 @@ from benchseal.model import SandboxName
 
 OUTPUT_FILES = ("answers.json", "retrieved.json", "trace.json")
 GATEWAY = "{gateway}"  # in a variable's value: the gateway's origin as the sandbox sees it
+USER_NAME = "harness"
 GATEWAY_PORT = 8484  # in sandboxes that have a network of their own
 
 Door = Callable[[], asyncio.BaseProtocol]
@@ -77,6 +78,7 @@ class Layout:
     harness: str = "/benchseal/harness"
     library: str = "/benchseal/lib"  # holds kit/
     packages: str = "/benchseal/packages"
+    node_modules: str = "/benchseal/node_modules"  # beside the harness, where Node's `import` looks
     models: str = "/benchseal/models"
     task: str = "/benchseal/task"
     state: str = "/benchseal/state"
@@ -88,9 +90,9 @@ class Layout:
     def environment(self, launch: Launch) -> dict[str, str]:
         """The harness's whole environment. Nothing of the host's is passed on."""
         return {
-            "PATH": f"{self.path}:{self.packages}/bin",
+            "PATH": f"{self.path}:{self.packages}/bin:{self.node_modules}/.bin",
             "HOME": self.tmp,
-            "USER": "harness",
+            "USER": USER_NAME,
             "TMPDIR": self.tmp,
             "LANG": "C.UTF-8",
             "TZ": "UTC",
@@ -99,6 +101,7 @@ class Layout:
             "PYTHONUTF8": "1",
             "PYTHONUNBUFFERED": "1",
             "PYTHONDONTWRITEBYTECODE": "1",
+            "NODE_PATH": self.node_modules,
             "BENCHSEAL_TASK": self.task,
             "BENCHSEAL_STATE": self.state,
             "BENCHSEAL_OUT": self.out,

@@ -14,6 +14,7 @@ from benchseal.execution.sandboxes.protocol import Layout, Limits, SandboxError
 
 INSTALL_LINE = "sudo apt-get install bubblewrap"
 INIT = "/benchseal/init.py"
+SAME_USER = 65534  # what we are called inside, where we cannot become another user
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
 _SYSTEM_EXTRAS = ("/etc/ld.so.cache", "/etc/alternatives", "/etc/ssl/certs", "/sys/devices/system/cpu")
@@ -24,7 +25,7 @@ _ISOLATION = (
 # A user namespace would leave root as root to the kernel, which then ignores the process limit. So when we are
 # root, process 1 keeps just enough to start the harness as a user who owns nothing.
 _AS_OTHER_USER = ("--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID")
-_AS_SAME_USER = ("--unshare-user", "--uid", "65534", "--gid", "65534")
+_AS_SAME_USER = ("--unshare-user", "--uid", str(SAME_USER), "--gid", str(SAME_USER))
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ def view(staging: Path, runtime: Runtime, private: Collection[Path], caps: Limit
         inside.harness: staging / "harness",
         inside.library: staging / "lib",
         inside.packages: runtime.packages,
+        inside.node_modules: runtime.node_modules,
         inside.models: runtime.models,
     }
     return [
@@ -77,10 +79,11 @@ def view(staging: Path, runtime: Runtime, private: Collection[Path], caps: Limit
         *_writable(inside.out, caps.output),
         *_system(),
         *_interpreter_without(private, runtime),
+        *("--dir", "/benchseal/bin"),
         *(
             word
-            for name in ("python", "python3")
-            for word in ("--symlink", str(runtime.python), f"/benchseal/bin/{name}")
+            for name, program in runtime.programs().items()
+            for word in ("--symlink", str(program), f"/benchseal/bin/{name}")
         ),
         *(word for target, source in read_only.items() if source for word in _bind(source, target)),
         *("--chdir", inside.harness),
@@ -98,11 +101,13 @@ def _system() -> list[str]:
 
 
 def _interpreter_without(private: Collection[Path], runtime: Runtime) -> list[str]:
-    """Mount the interpreter, and cover whatever is private in it or in the system's folders.
+    """Mount the interpreters, and cover whatever is private in it or in the system's folders.
 
     Either may lie inside the other, so the mounts go from the outside in.
     """
-    shown = {runtime.prefix / name for name in ("lib", "lib64")} | {runtime.python}
+    shown = {runtime.prefix / name for name in ("lib", "lib64")} | set(runtime.programs().values())
+    if runtime.node:  # conda's Node keeps its code in a library
+        shown |= {library.parent for library in runtime.node.parent.parent.glob("lib/libnode.so*")}
     shown = {path for path in shown if path.exists()}
     visible = [Path(path).resolve() for path in _SYSTEM] + [path.resolve() for path in shown]
     secrets = {

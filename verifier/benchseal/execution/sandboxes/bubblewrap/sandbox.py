@@ -16,8 +16,8 @@ from pathlib import Path
 from benchseal import limits
 from benchseal.base.concurrency import first_of, to_the_end
 from benchseal.execution.harness.runtime import Runtime, provide
-from benchseal.execution.sandboxes.bubblewrap.mounts import INIT, Bwrap, find_bwrap, view
-from benchseal.execution.sandboxes.folders import collect, copy_state, staged, task_folder, without_paths
+from benchseal.execution.sandboxes.bubblewrap.mounts import INIT, SAME_USER, Bwrap, find_bwrap, view
+from benchseal.execution.sandboxes.folders import account_files, collect, copy_state, staged, task_folder, without_paths
 from benchseal.execution.sandboxes.protocol import GATEWAY_PORT, Launch, Layout, Limits, Outcome, SandboxError
 from benchseal.execution.sandboxes.watching import KILLED, Breach, Log, follow_answers, time_out
 from benchseal.model import Harness, SandboxName
@@ -68,14 +68,16 @@ class Bubblewrap:
         control, theirs = map(resources.enter_context, socket.socketpair())
         control.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         control.setblocking(False)
-        process = await self._start(resources.enter_context(task_folder(launch, self.staging)), theirs)
+        user = secrets.choice(_UNUSED_USERS) if self.bwrap.switches_user else None
+        task = {Layout().task: resources.enter_context(task_folder(launch, self.staging))}
+        process = await self._start(task | account_files(user or SAME_USER, self.staging), theirs)
         theirs.close()
         assert process.stdout
         log, handles, ending = Log(self.caps.log), None, None
         following = asyncio.ensure_future(log.follow(process.stdout))
         try:
             if handles := await _receive_handles(control, resources):
-                ending = await self._supervise(launch, control, handles, log)
+                ending = await self._supervise(launch, control, handles, log, user)
         finally:
             if process.returncode is None and not isinstance(ending, int):
                 with suppress(ProcessLookupError):
@@ -92,12 +94,13 @@ class Bubblewrap:
             raise SandboxError(KILLED)
         return collect(launch, ending, printed, handles.out, handles.state, self.caps)
 
-    async def _start(self, task: Path, control: socket.socket) -> asyncio.subprocess.Process:
+    async def _start(self, read_only: dict[str, Path], control: socket.socket) -> asyncio.subprocess.Process:
         inside = Layout()
         return await asyncio.create_subprocess_exec(
             *self.bwrap.command,
             *self.mounts,
-            *("--ro-bind", str(task), inside.task, "--remount-ro", "/"),
+            *(word for target, source in read_only.items() for word in ("--ro-bind", str(source), target)),
+            *("--remount-ro", "/"),
             *(str(self.runtime.python), "-I", "-S", INIT),
             *(str(control.fileno()), str(GATEWAY_PORT), inside.state, inside.out, "/proc"),
             env={},  # --clearenv would come too late: a key would stay readable in /proc
@@ -109,10 +112,9 @@ class Bubblewrap:
         )
 
     async def _supervise(
-        self, launch: Launch, control: socket.socket, handles: _Handles, log: Log
+        self, launch: Launch, control: socket.socket, handles: _Handles, log: Log, user: int | None
     ) -> int | Breach | None:
         loop = asyncio.get_running_loop()
-        user = secrets.choice(_UNUSED_USERS) if self.bwrap.switches_user else None
         if launch.state_from:
             copy_state(launch.state_from, handles.state, user)
         door = await loop.create_server(launch.door, sock=handles.listener, backlog=1024) if launch.door else None

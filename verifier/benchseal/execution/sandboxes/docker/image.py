@@ -4,7 +4,7 @@ import io
 import os
 import re
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from benchseal import limits
 from benchseal.base import console
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import write_folder
+from benchseal.execution.harness.npm import DESCRIBE_NODE, Node, described_node
 from benchseal.execution.harness.packages import Platform
 from benchseal.execution.sandboxes.docker.engine import Blueprint, engine_errors, output_of
 from benchseal.execution.sandboxes.protocol import SandboxError
@@ -67,6 +68,17 @@ def find_image(api: docker.APIClient, reference: str) -> Image:
     return Image(reference, found["Id"], digest, variables, tuple(config.get("Volumes") or ()), _platforms[found["Id"]])
 
 
+def node_in(api: docker.APIClient, image: Image) -> Node:
+    with engine_errors(f"start the image {image.reference}"):
+        node = described_node(_ask(api, image.id, DESCRIBE_NODE))
+    if not node:
+        raise UsageError(
+            f"The harness has `npm` packages, and the image {image.reference} has no Node.js. "
+            "Name another as `image` in harness.toml, or in BENCHSEAL_DOCKER_IMAGE."
+        )
+    return node
+
+
 def borrow_python(api: docker.APIClient, folder: Path, inside: str) -> tuple[str, ...]:
     """Copy the default image's Python, with its own C library, to `folder`. Returns the command that starts it."""
     lender = find_image(api, default_image())
@@ -93,13 +105,18 @@ def _pull(api: docker.APIClient, reference: str) -> None:
                 advance(done / total, f"{done // limits.MB} of {total // limits.MB} MB")
 
 
-def _platform(api: docker.APIClient, image_id: str) -> Platform | None:
+def _ask(api: docker.APIClient, image_id: str, command: Sequence[str]) -> bytes:
+    """Empty where the image lacks the program."""
     try:
-        printed = output_of(api, Blueprint(image_id, ("python3", "-I", "-S", "-c", _DESCRIBE)), 200)
+        return output_of(api, Blueprint(image_id, command), 1000)
     except APIError as error:
-        if "python3" in str(error.explanation):
-            return None
+        if command[0] in str(error.explanation):
+            return b""
         raise
+
+
+def _platform(api: docker.APIClient, image_id: str) -> Platform | None:
+    printed = _ask(api, image_id, ("python3", "-I", "-S", "-c", _DESCRIBE))
     if not (found := _DESCRIPTION.match(printed.decode(errors="replace"))):
         return None
     return Platform(found[1], found[2], (int(found[3]), int(found[4])) if found[3] else None)

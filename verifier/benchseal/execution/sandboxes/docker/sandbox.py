@@ -16,11 +16,12 @@ from benchseal.base.concurrency import first_of, to_the_end
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import write_folder
 from benchseal.execution.harness.interpreters import KIT_NEEDS, fits
+from benchseal.execution.harness.npm import install_npm
 from benchseal.execution.harness.packages import install_packages
 from benchseal.execution.harness.runtime import fetch_models
-from benchseal.execution.sandboxes.docker.engine import Blueprint, Container, connect, engine_errors, remove_stale
-from benchseal.execution.sandboxes.docker.image import Image, borrow_python, default_image, find_image
-from benchseal.execution.sandboxes.folders import StateError, collect, staged, task_folder
+from benchseal.execution.sandboxes.docker.engine import USER, Blueprint, Container, connect, engine_errors, remove_stale
+from benchseal.execution.sandboxes.docker.image import Image, borrow_python, default_image, find_image, node_in
+from benchseal.execution.sandboxes.folders import StateError, account_files, collect, staged, task_folder
 from benchseal.execution.sandboxes.protocol import (
     GATEWAY_PORT,
     OUTPUT_FILES,
@@ -55,7 +56,9 @@ async def open_docker(harness: Harness, caps: Limits) -> AsyncIterator["Docker"]
             inside.harness: staging / "harness",
             inside.library: staging / "lib",
             inside.packages: install_packages(harness, image.platform) if image.platform else None,
+            inside.node_modules: install_npm(harness.npm, node_in(api, image)) if harness.npm else None,
             inside.models: fetch_models(harness),
+            **account_files(USER, staging),
         }
         # The engine would make each volume that an image declares a writable folder of any size.
         writable = dict.fromkeys((*image.volumes, inside.tmp), caps.tmp)
@@ -139,7 +142,7 @@ class Docker:
     def _orders(self, launch: Launch) -> bytes:
         inside, caps, own = Layout(), self.blueprint.caps, self.image_variables
         environment = {**own, **inside.environment(launch)}
-        for name in ("PATH", "PYTHONPATH"):
+        for name in ("PATH", "PYTHONPATH", "NODE_PATH"):
             if own.get(name):
                 environment[name] = f"{own[name]}:{environment[name]}"
         orders = {

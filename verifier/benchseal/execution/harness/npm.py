@@ -1,0 +1,78 @@
+"""Install npm packages into a cached folder of their own, from the registry only and with no script run."""
+
+import json
+import shutil
+import subprocess
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchseal.errors import BenchsealError
+from benchseal.execution.harness.packages import install_once, run_installer
+
+DESCRIBE_NODE = (
+    "node",
+    "-p",
+    "JSON.stringify([process.execPath, process.platform, process.arch,"
+    " process.report.getReport().header.glibcVersionRuntime ? 'glibc' : 'musl'])",
+)
+# What a package depends on could be a git repository, which npm builds even when it is told to run no scripts.
+_OTHER_SOURCES = ("allow-git", "allow-remote", "allow-file", "allow-directory")
+_OPTIONS = (
+    *(f"--{source}=none" for source in _OTHER_SOURCES),
+    *("--ignore-scripts", "--prefix=.", "--no-global", "--no-audit", "--no-fund", "--no-update-notifier"),
+)
+
+
+@dataclass(frozen=True)
+class Node:
+    path: str  # the real program: no shim of a version manager
+    os: str
+    cpu: str
+    libc: str
+
+
+def described_node(printed: bytes) -> Node | None:
+    """From the output of DESCRIBE_NODE."""
+    with suppress(ValueError, TypeError):
+        return Node(*json.loads(printed))
+    return None
+
+
+def find_node() -> Node:
+    if not (node := described_node(_output_of(*DESCRIBE_NODE))):
+        raise BenchsealError("The harness has `npm` packages, and this machine has no Node.js. Put `node` on PATH.")
+    return node
+
+
+def install_npm(packages: Sequence[str], node: Node) -> Path:
+    """A node_modules folder, with the builds that fit that Node."""
+    system = [f"--os={node.os}", f"--cpu={node.cpu}", f"--libc={node.libc}"]
+
+    def install(scratch: Path) -> None:
+        command = [_npm(), "install", *_OPTIONS, *system, "--", *packages]
+        if said := run_installer(command, scratch / "site"):
+            raise BenchsealError(
+                f"Cannot install the npm packages. npm said:\n{said}\n"
+                "Check the names, the network and npm's registry. All that they depend on must be in the registry too."
+            )
+        (scratch / "site/node_modules").chmod(0o755)
+
+    return install_once(packages, ["npm", sorted(packages), system], install) / "node_modules"
+
+
+def _npm() -> str:
+    npm = shutil.which("npm")
+    if not npm or _output_of(npm, "config", "get", _OTHER_SOURCES[-1]).strip() in (b"", b"undefined"):
+        raise BenchsealError(
+            "`npm` packages need a recent npm on this machine: an older one cannot be kept from running their code "
+            "outside the sandbox. Install Node.js, then run: npm install --global npm@11"
+        )
+    return npm
+
+
+def _output_of(*command: str) -> bytes:
+    with suppress(OSError, subprocess.SubprocessError):
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=60).stdout
+    return b""
