@@ -1,5 +1,6 @@
 """Turn a run's flags into the things that they name. All that can be wrong with them shows here, before any work."""
 
+import math
 import os
 import secrets
 from dataclasses import dataclass, replace
@@ -22,7 +23,8 @@ from benchseal.running.open_files import within_open_files
 from benchseal.scoring.report import RoundPoint
 
 _DEFAULT_MEMORY = "lexical"
-_JOBS_WHILE_WAITING = 10
+_JOBS_WHILE_WAITING, _MOST_JOBS_WHILE_WAITING = 10, 64
+_SPARE_JOBS = 1.25  # some sandboxes are starting or ending, and have no call open
 
 
 @dataclass(frozen=True)
@@ -41,8 +43,18 @@ class Plan:
     @property
     def jobs(self) -> int:
         """All that a cluster has room for. Else one a core, and more where harnesses wait for a model or a store."""
-        waits = self.access.providers or self.access.services
-        return self.spec.jobs or self.cluster_slots or max(os.cpu_count() or 1, _JOBS_WHILE_WAITING if waits else 1)
+        return self.spec.jobs or self.cluster_slots or max(os.cpu_count() or 1, self._jobs_that_wait)
+
+    @property
+    def _jobs_that_wait(self) -> int:
+        """Tasks with few questions have few calls open, so it takes more of them to keep a model busy."""
+        if not (self.access.providers or self.access.services):
+            return 1
+        if self.access.services or self.harness.requirements or self.harness.image:  # each may take gigabytes
+            return _JOBS_WHILE_WAITING
+        calls_each = max((len(key.golds) for key in self.selection.keys), default=1)
+        wanted = min(math.ceil(_SPARE_JOBS * self.spec.concurrency / calls_each), _MOST_JOBS_WHILE_WAITING)
+        return max(wanted, _JOBS_WHILE_WAITING)
 
     @property
     def caps(self) -> Limits:

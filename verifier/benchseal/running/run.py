@@ -144,8 +144,8 @@ async def _attempt_the_rest(
         _note_image(folder, context)
         Prices(plan.spec.prices).preload(*plan.access.providers)
         console.say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
-        # One harness can keep a model busy, and it starts sooner if the others do not start with it.
-        gap = _SECONDS_BETWEEN_STARTS if plan.access.chat else 0
+        # A harness that can keep a model busy alone starts sooner if the others do not start with it.
+        gap = _SECONDS_BETWEEN_STARTS if plan.access.chat and len(to_do[0][0].golds) >= plan.spec.concurrency else 0
         await first_of(
             for_each(to_do, attempt, min(plan.jobs, len(to_do)), gap),
             _show_progress(lambda: finished, answered, sum(len(key.golds) for key, _ in attempts), gateway),

@@ -1,0 +1,20 @@
+import pytest
+
+from benchseal.model import RunSpec
+from benchseal.running.plan import plan_run
+
+
+@pytest.mark.parametrize(
+    ("flags", "jobs"),
+    [
+        ({"dataset": "sample-longmemeval"}, 40),
+        ({"dataset": "sample-longmemeval", "concurrency": 64}, 64),
+        ({"dataset": "sample-longmemeval", "jobs": 3}, 3),
+        ({"dataset": "sample-longmemeval", "harness": "memory", "memory": "hybrid"}, 10),
+        ({"dataset": "sample-longmemeval", "model": None}, 2),
+        ({"dataset": "sample"}, 10),
+    ],
+)
+def test_enough_light_sandboxes_run_at_once_to_keep_a_model_busy(provider, bwrap, monkeypatch, flags, jobs):
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    assert plan_run(RunSpec(**{"model": "m"} | flags)).jobs == jobs
