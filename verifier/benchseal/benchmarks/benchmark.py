@@ -16,7 +16,7 @@ from benchseal.benchmarks.keys import AnswerKey, Gold, WrongGold
 from benchseal.benchmarks.reading import Files, Remarks
 from benchseal.benchmarks.refusals import REFUSAL, declines, is_plain_refusal
 from benchseal.errors import unknown
-from benchseal.model import Question
+from benchseal.model import Question, Turn
 
 ANSWERABLE = "answerable"
 UNKNOWN = "unknown"  # the presentation of other people's answers
@@ -140,6 +140,10 @@ class Benchmark(ABC):
     def combine(self, gold: Gold, answer: str, scores: Sequence[float]) -> float:
         """An answer's score, from a judge's score for each of its cases."""
         return fmean(scores)
+
+    def is_official_evidence(self, turn: Turn) -> bool:
+        """Whether the authors' own measure of retrieval counts this evidence turn. Most have no such measure."""
+        return False
 
     @cached_property
     def scorer_sha256(self) -> str:

@@ -50,7 +50,8 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     ]
     failed = count_failures(attempts)
     # An ingest may fail only because a sweep gives it no language model, so that proves no zero.
-    measured = len(attempts) == len(keys) and "ingest" not in failed.by_cause
+    may_be_the_ingest = "ingest" in failed.by_cause if plan.harness.prepare else failed.questions
+    measured = len(attempts) == len(keys) and not may_be_the_ingest
     # A hit may name many sources, and the last column should show all that the reader would get.
     longest = max((len(ids) for one in attempts for ids in one.rankings.values()), default=0)
     cutoffs = [*ks, longest] if longest > max(ks) else ks
@@ -71,7 +72,11 @@ def _plan(spec: RunSpec, top_k: int) -> Plan:
     plan = plan_run(spec.model_copy(update={"harness": "memory", "settings": settings}))
     access = replace(plan.access, chat=None)  # even if the environment names a model
     check_needs(plan.harness, access, plan.sandbox)
-    return replace(plan, access=access)
+    harness = plan.harness
+    if harness.bundled and not (harness.cleanup or access.providers or access.services):
+        # Our own memories need no proof that they survive a restart, and a second sandbox would double a sweep's cost.
+        harness = replace(harness, prepare=(), answer=(*harness.answer[:-1], "ingest-and-answer"))
+    return replace(plan, access=access, harness=harness)
 
 
 def _signature(plan: Plan) -> str:
@@ -114,7 +119,7 @@ def sweep_blocks(sweep: Sweep) -> Iterator[Block]:
 
 def sweep_json(sweep: Sweep) -> dict[str, object]:
     """The figures stand at the top level. Without any they are null, and the random line remains."""
-    unknown = dict.fromkeys([*Figures.model_fields, "categories", "not_measurable"])
+    unknown = dict.fromkeys([*Figures.model_fields, "categories", "not_measurable", "official"])
     return {
         "format": 1,
         "memory": sweep.memory,

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from benchseal.base.words import count, percent, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
+from benchseal.scoring.official_recall import OfficialFigures, OfficialRecall
 from benchseal.scoring.retrieval import Compared, Retrieval
 
 _MEASURES = {
@@ -15,7 +16,7 @@ _MEASURES = {
     "mrr": "MRR",
     "share_retrieved": "share of the conversation",
 }
-_Cell = Callable[[Compared, str, int], str]
+_Cell = Callable[[Compared | OfficialRecall, str, int], str]
 
 
 def retrieval_blocks(retrieval: Retrieval) -> list[Block]:
@@ -47,19 +48,23 @@ def _blocks(retrieval: Retrieval, heading: str, cell: _Cell) -> list[Block]:
         (name, f"{group.questions:,}", *(cell(group, "turn_recall", k) for k in ks))
         for name, group in retrieval.categories.items()
     ]
-    return [
+    blocks: list[Block] = [
         Heading(heading),
         Table(("", *columns), overall, highlight=0),
         Table(("turn recall", "questions", *columns), categories),
         *_coverage(retrieval),
     ]
+    if official := retrieval.official:
+        rows = [(name, *(cell(official, name, k) for k in ks)) for name in OfficialFigures.model_fields]
+        blocks.append(Table((f"by the authors' rules, {count(official.questions, 'question')}", *columns), rows))
+    return blocks
 
 
-def _random(group: Compared, measure: str, k: int) -> str:
+def _random(group: Compared | OfficialRecall, measure: str, k: int) -> str:
     return score(getattr(group.random, measure)[k])
 
 
-def _beside_random(group: Compared, measure: str, k: int) -> str:
+def _beside_random(group: Compared | OfficialRecall, measure: str, k: int) -> str:
     return f"{score(getattr(group, measure)[k])} ({_random(group, measure, k)})"
 
 

@@ -1,6 +1,6 @@
 """How much of the evidence was retrieved, beside what a random draw would get. See docs/retrieval.md."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from statistics import fmean
 from typing import Literal, NamedTuple
 
@@ -9,6 +9,7 @@ from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.errors import UsageError
 from benchseal.model import Value
 from benchseal.scoring import chance
+from benchseal.scoring.official_recall import OfficialRecall, Ranked, official_recall
 from benchseal.scoring.outline import Outline
 
 Unit = Literal["turn", "session"]
@@ -42,6 +43,7 @@ class Retrieval(Compared):
     repaired: int  # questions whose evidence ids were mended or dropped
     without_evidence: int
     not_measurable: int  # questions left out because their hits have no source ids
+    official: OfficialRecall | None = None
 
     @property
     def large_share(self) -> float | None:
@@ -62,11 +64,20 @@ class _Marks(NamedTuple):
     share_retrieved: float
 
 
+def _sessions_of(outline: Outline, turns: Iterable[str]) -> set[str]:
+    return {outline.session_of[turn] for turn in turns}
+
+
+def _evidence_sessions(outline: Outline, gold: Gold) -> set[str]:
+    """Those that the data names may include one with no evidence turn."""
+    return set(gold.evidence_sessions) or _sessions_of(outline, gold.evidence)
+
+
 def _marks(outline: Outline, gold: Gold, ids: Sequence[str]) -> _Marks:
     evidence, named = set(gold.evidence), [outline.turns_named(source) for source in ids]
     found = set().union(*named)
-    wanted = {outline.session_of[turn] for turn in evidence}
-    reached = wanted & {outline.session_of[turn] for turn in found}
+    wanted = _evidence_sessions(outline, gold)
+    reached = wanted & _sessions_of(outline, found)
     return _Marks(
         turn_recall=len(evidence & found) / len(evidence),
         session_recall=len(reached) / len(wanted),
@@ -100,11 +111,25 @@ class _Draw(NamedTuple):
 
 
 def _draws(outline: Outline, gold: Gold) -> dict[Unit, _Draw]:
-    wanted = {outline.session_of[turn] for turn in gold.evidence}
+    wanted = _evidence_sessions(outline, gold)
     sizes = tuple(sorted(len(outline.sessions[session].turns) for session in wanted))
     return {
         "turn": _Draw(len(outline.session_of), len(gold.evidence), sizes),
-        "session": _Draw(len(outline.sessions), len(wanted), (1,) * len(wanted)),
+        "session": _Draw(len(outline.sessions), len(_sessions_of(outline, gold.evidence)), (1,) * len(wanted)),
+    }
+
+
+def _official(benchmark: Benchmark, outline: Outline, gold: Gold, ids: Sequence[str]) -> dict[Unit, Ranked]:
+    def ranked(ranking: Iterable[str], wanted: Set[str], total: int) -> Ranked:
+        return Ranked([rank for rank, source in enumerate(ranking, 1) if source in wanted], len(wanted), total)
+
+    turns = {turn for turn in gold.evidence if benchmark.is_official_evidence(outline.turns[turn])}
+    if not turns:
+        return {}
+    sessions = dict.fromkeys(outline.session_of.get(source, source) for source in ids)
+    return {
+        "turn": ranked(ids, turns, len(outline.turns)),
+        "session": ranked(sessions, _sessions_of(outline, turns), len(outline.sessions)),
     }
 
 
@@ -112,6 +137,7 @@ class _Row(NamedTuple):
     category: str
     own: Mapping[int, _Marks]
     draws: Mapping[Unit, _Draw]  # the unit is known only after the last conversation
+    official: Mapping[Unit, Ranked]
 
 
 def turn_recall(outline: Outline, gold: Gold, ids: Sequence[str]) -> float | None:
@@ -133,7 +159,8 @@ def measure_retrieval(
         for gold in _with_evidence(known):
             if gold.index in retrieved:
                 ids = list(dict.fromkeys(retrieved[gold.index]))
-                rows.append(_Row(gold.category, {k: _marks(outline, gold, ids[:k]) for k in ks}, _draws(outline, gold)))
+                own = {k: _marks(outline, gold, ids[:k]) for k in ks}
+                rows.append(_Row(gold.category, own, _draws(outline, gold), _official(benchmark, outline, gold, ids)))
                 given += len(ids)
                 turns += len(outline.session_of.keys() & ids)
                 sessions += len(outline.sessions.keys() & ids)
@@ -151,22 +178,26 @@ def random_retrieval(benchmark: Benchmark, keys: Sequence[AnswerKey], ks: Sequen
         golds += (known := list(map(outline.with_known_evidence, key.golds)))
         for gold in _with_evidence(known):
             draws = _draws(outline, gold)
-            rows.append(_Row(gold.category, {k: draws[unit].marks(k) for k in ks}, draws))
+            own = {k: draws[unit].marks(k) for k in ks}
+            rows.append(_Row(gold.category, own, draws, _official(benchmark, outline, gold, ())))
     if not rows:
         raise UsageError(
             "No answerable question here has evidence, so there is nothing to retrieve. Add 'evidence' ids."
         )
-    return _summarise(rows, golds, unit, benchmark.categories)
+    return _summarise(rows, golds, unit, benchmark.categories, at_random=True)
 
 
 def _with_evidence(golds: Iterable[Gold]) -> list[Gold]:
     return [gold for gold in golds if gold.answerable and gold.evidence]
 
 
-def _summarise(rows: Sequence[_Row], golds: Sequence[Gold], unit: Unit, categories: Sequence[str]) -> Retrieval:
+def _summarise(
+    rows: Sequence[_Row], golds: Sequence[Gold], unit: Unit, categories: Sequence[str], *, at_random: bool = False
+) -> Retrieval:
     answerable = [gold for gold in golds if gold.answerable]
     scored = [(row, {k: row.draws[unit].marks(k) for k in row.own}) for row in rows]
     by_category = {category: [pair for pair in scored if pair[0].category == category] for category in categories}
+    official = [row.official[unit] for row in rows if row.official]
     return Retrieval(
         **dict(_compare(scored)),
         unit=unit,
@@ -174,6 +205,7 @@ def _summarise(rows: Sequence[_Row], golds: Sequence[Gold], unit: Unit, categori
         repaired=sum(set(gold.cited) != set(gold.evidence) for gold in answerable),
         without_evidence=sum(not gold.evidence for gold in answerable),
         not_measurable=len(_with_evidence(golds)) - len(rows),
+        official=official_recall(official, list(rows[0].own), at_random=at_random),
     )
 
 

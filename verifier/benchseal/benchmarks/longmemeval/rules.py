@@ -6,6 +6,7 @@ from benchseal.benchmarks.benchmark import Benchmark, Case, Mark
 from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.benchmarks.longmemeval.reading import CATEGORIES, PREFERENCE, read_keys
 from benchseal.benchmarks.reading import Files, Remarks
+from benchseal.model import Turn
 
 ABSTENTION = "abstention"
 
@@ -21,6 +22,10 @@ class LongMemEval(Benchmark):
     def cases(self, key: AnswerKey, gold: Gold, answer: str, presentation: str) -> Sequence[Case] | Mark:
         """The gold of an abstention says why there is no answer, and that of a preference is a rubric."""
         return [Case(gold.question, gold.answer, answer, gold.category if gold.answerable else ABSTENTION)]
+
+    def is_official_evidence(self, turn: Turn) -> bool:
+        """The authors index only what the user said."""
+        return turn.speaker == "user"
 
 
 BENCHMARK = LongMemEval()
