@@ -29,6 +29,10 @@ def test_it_reads_the_same(stream, encoding, escaped):
     assert repr(list(stream(text.encode(encoding)))) == repr(ITEMS)  # which tells 1 from 1.0
 
 
+def test_the_western_code_page_is_read_too(stream):
+    assert list(stream('["plain", "café €"]'.encode("cp1252"))) == ["plain", "café €"]
+
+
 def test_an_item_comes_before_the_rest_is_read(stream):
     assert next(stream(json.dumps(ITEMS).encode() + b"not JSON")) == ITEMS[0]
 
@@ -39,10 +43,10 @@ def test_a_file_that_holds_no_list_has_no_items(stream):
 
 @pytest.mark.parametrize(
     "content",
-    [b'[{"a": 1}, {"a"', b"[1, 2,, 3]", b"[1] [2]", b"<html>", b" ", b'["caf\xe9"]', '["a"]'.encode("utf-16")[:-1]],
+    [b'[{"a": 1}, {"a"', b"[1, 2,, 3]", b"[1] [2]", b"<html>", b" "],
 )
 def test_a_fault_is_named_with_its_file_and_place(stream, content):
-    with pytest.raises(UsageError, match=r"large\.json, before byte \d+: not valid JSON in utf-.*\(.+\)"):
+    with pytest.raises(UsageError, match=r"large\.json, before byte \d+: not valid JSON \(.+\)"):
         list(stream(content))
 
 

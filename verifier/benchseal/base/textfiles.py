@@ -6,12 +6,11 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, partial
 from math import inf
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any, TextIO
+from typing import Any, BinaryIO, TextIO
 
 from benchseal import limits
 from benchseal.base.console import say
@@ -33,18 +32,26 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
+def _is_utf8(file: BinaryIO) -> bool:
+    if b"\0" in file.read(2):  # UTF-16 with no mark, which can be valid UTF-8 too
+        return False
+    file.seek(0)
+    try:
+        deque(codecs.iterdecode(iter(partial(file.read, limits.MB), b""), "utf-8"), maxlen=0)
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
 def encoding_of(content: bytes) -> str | None:
     """UTF-8, UTF-16, UTF-32 or the Western code page of Windows. None for anything else."""
-    is_wide = b"\0" in content[:2]  # UTF-16 with no mark, which can be valid UTF-8 too
-    with suppress(UnicodeDecodeError):
-        if not is_wide:
-            deque(codecs.iterdecode(iter(partial(io.BytesIO(content).read, limits.MB), b""), "utf-8"), maxlen=0)
-            return "utf-8-sig"
+    if _is_utf8(io.BytesIO(content)):
+        return "utf-8-sig"
     from charset_normalizer import from_bytes
 
     # Binary data and damaged UTF-8 would pass for the code page, with the wrong letters.
     narrow = [] if _NOT_WESTERN.search(content) else ["cp1252"]
-    candidates = ["utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if is_wide else narrow)]
+    candidates = ["utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if b"\0" in content[:2] else narrow)]
     best = from_bytes(content, cp_isolation=candidates, threshold=inf, preemptive_behaviour=False).best()
     return None if best is None else best.encoding
 
@@ -104,25 +111,23 @@ def parse_json(text: str, name: str) -> Any:
 
 
 def json_items(path: Path) -> Iterator[Any]:
-    """The items of a file's top-level list, and none if it holds anything else. A large file is read as a stream."""
-    if path.stat().st_size <= _STREAMED_FROM_BYTES:
-        document = parse_json(read_text(path, _STREAMED_FROM_BYTES), str(path))
-        yield from document if isinstance(document, list) else ()
-        return
-    import ijson
-
+    """The items of a file's top-level list, and none if it holds anything else. Large UTF-8 is read as a stream."""
     with path.open("rb") as file:
-        encoding = json.detect_encoding(file.read(4))
+        if path.stat().st_size <= _STREAMED_FROM_BYTES or not _is_utf8(file):
+            document = parse_json(read_text(path, limits.RESULTS_BYTES), str(path))
+            yield from document if isinstance(document, list) else ()
+            return
+        import ijson
+
         file.seek(0)
-        # Only `read`, since ijson prefers `readinto`, which would give it the bytes without recoding.
-        recoded = SimpleNamespace(read=codecs.EncodedFile(file, "utf-8", encoding).read)
+        file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
         try:
-            for item in ijson.items(recoded, "item", use_float=True):
+            for item in ijson.items(file, "item", use_float=True):
                 check_nesting(item, str(path))
                 yield item
         except (ijson.JSONError, UnicodeError) as error:
-            cause, place = str(error).partition("\n")[0], f"{path}, before byte {file.tell():,}"
-            raise UsageError(f"{place}: not valid JSON in {encoding} ({cause}). Mend it, or save as UTF-8.") from None
+            cause = str(error).partition("\n")[0]
+            raise UsageError(f"{path}, before byte {file.tell():,}: not valid JSON ({cause}). Mend it.") from None
 
 
 def as_text(value: object) -> str:
