@@ -74,3 +74,20 @@ def test_runs_and_bundles_are_verified_audited_and_ranked(cli, board):
     ranked = [(row["name"], row["level"], row["cost_usd"]) for row in result["rankings"][0]["rows"] if row["rank"]]
     assert ranked == [("one", "rescored", 0), ("packed.zip", "rescored", 0)]
     assert [(entry["name"], entry["reason"][:14]) for entry in result["unranked"]] == [("edited.zip", "It was changed")]
+
+
+def test_other_tools_files_are_not_ordered_by_brevity(board, rows):
+    rows = [row for row in rows if row["category"] != 5]
+    answers = {
+        "wordy": lambda n, gold: f"{gold}. That is what I was able to find when I looked through all that they said.",
+        "brief": lambda n, gold: gold if n % 3 else "oak",
+        "selective": lambda n, gold: gold if n % 2 else "不知道",
+    }
+    for name, answer in answers.items():
+        save(f"all/{name}.json", [row | {"prediction": answer(n, row["gold"])} for n, row in enumerate(rows)])
+    (table,) = board()["rankings"]
+    wordy, brief, selective = (row for row in table["rows"] if row["rank"])
+    assert [row["name"] for row in (wordy, brief, selective)] == [f"{name}.json" for name in answers]
+    assert (table["ordered_by"], wordy["rank"], selective["cross_check"]["accuracy"]) == ("cross_check", 1, 1)
+    assert wordy["score"] < brief["score"]
+    assert f"{wordy['own_accuracy']:.1%}" in Path("board/board.md").read_text(encoding="utf-8")

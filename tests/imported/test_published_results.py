@@ -8,7 +8,11 @@ from benchseal.commands import verify as workflow
 
 PLAIN_FACTS = {"dropped-category", "dropped-questions"}
 FURTHER_FINDINGS = {
-    "memu.json": {"altered-questions", "altered-golds", "mixed-denominators"},
+    "memu.json": {"altered-questions", "altered-golds", "mixed-denominators", "above-ceiling"},
+    "evermemos.json": {"above-ceiling"},
+    "fullcontext-cot.json": {"above-ceiling"},
+    "statewave.json": {"above-ceiling"},
+    "wrong-on-purpose.json": {"verdicts-contradict-answers"},
     "mirix.json": {"mixed-denominators"},
     "verdicts-only.json": {"adversarial-grading", "category-names"},
 }

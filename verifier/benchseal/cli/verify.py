@@ -7,6 +7,7 @@ import click
 from benchseal.bundles.manifest import BundleReport
 from benchseal.bundles.text import bundle_blocks
 from benchseal.cli.shared import PRESENTATIONS, OneOf, emit, json_option
+from benchseal.commands.conclusion import conclusion_blocks
 from benchseal.commands.verify import ImportOptions, Verified
 from benchseal.commands.verify import verify as verify_paths
 from benchseal.imported.audit.claims import parse_claim
@@ -52,7 +53,7 @@ def import_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @import_options
-@click.option("--claim", metavar="SCORE", help="A published score, as 0.925 or 92.5%. Exit 1 unless the rows give it.")
+@click.option("--claim", metavar="SCORE", help="A published score, as 0.925 or 92.5%. Exit 1 unless it holds.")
 @click.option("--strict", is_flag=True, help="Exit 1 on any finding.")
 @json_option
 def verify(paths: tuple[Path, ...], claim: str | None, strict: bool, as_json: bool, **options: Any) -> None:
@@ -76,6 +77,7 @@ def _document(result: Verified) -> dict[str, object]:
 
 
 def _blocks(result: Verified) -> Iterator[Block]:
+    yield from conclusion_blocks(result)
     match result.report:
         case ImportedReport():
             yield from imported_blocks(result.report)
@@ -83,4 +85,4 @@ def _blocks(result: Verified) -> Iterator[Block]:
             yield from bundle_blocks(result.report)
         case _:
             yield from summary_blocks(result.report)
-    yield from audit_blocks(result.claimed, result.findings)
+    yield from audit_blocks(result.findings)

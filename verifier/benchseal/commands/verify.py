@@ -11,6 +11,7 @@ from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.imported.audit.answers import audit_answers
 from benchseal.imported.audit.claims import check_claim
+from benchseal.imported.audit.verdicts import above_ceiling, contradictions
 from benchseal.imported.matching.systems import select_rows
 from benchseal.imported.questions import Questions
 from benchseal.imported.reading.answers import AnswersFile, mark_answers, task_named_by
@@ -60,7 +61,7 @@ class Verified:
 
     @property
     def holds(self) -> bool:
-        return self.report.holds and (self.claimed.claim is None or self.claimed.claim_matches is not None)
+        return self.report.holds and self.claimed.holds
 
 
 def verify(paths: Sequence[Path], options: ImportOptions, claim: Decimal | None = None) -> list[Verified]:
@@ -168,6 +169,9 @@ def _imported_results(
 def _audited(result: Scored, claim: Decimal | None) -> Verified:
     report = result.report
     claimed, findings = (report.claimed, [*report.findings]) if isinstance(report, ImportedReport) else (Claimed(), [])
+    contradicted = contradictions(result.selection, result.verdicts, report)
+    claimed = claimed.model_copy(update={"contradicted": tuple(contradicted)})
+    findings = [*contradicted.values(), *findings, *above_ceiling(result.selection, report)]
     findings += audit_answers(result.selection, result.verdicts)
     if claim is not None:
         claimed, unmet = check_claim(claim, report, claimed)

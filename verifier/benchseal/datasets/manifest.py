@@ -54,6 +54,7 @@ class Manifest(Value):
     url: str | None = None
     folder_variable: str | None = None
     errata: Pin | None = None
+    judged_context: str | None = None  # what `verify` says beside a judged score, with its source
     questions_from: str | None = None  # a smaller dataset with the same questions and golds
     files: dict[str, tuple[int, str] | str] = Field(default_factory=dict)  # each one's size and sha256, or git's hash
 

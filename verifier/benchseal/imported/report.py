@@ -8,7 +8,7 @@ from pydantic import Field
 
 from benchseal.imported.matching.fields import Fields
 from benchseal.model import Value
-from benchseal.scoring.report import Group, Report
+from benchseal.scoring.report import Group, Report, Scores
 
 Code = Literal[
     "dropped-category",
@@ -25,6 +25,8 @@ Code = Literal[
     "claim-mismatch",
     "gold-matches",
     "comma-stuffing",
+    "verdicts-contradict-answers",
+    "above-ceiling",
 ]
 
 _EVIDENCE_LINES = 5
@@ -80,6 +82,12 @@ class Claimed(Value):
     summary: dict[str, float] = Field(default_factory=dict)  # the file's own overall figures, by their path
     claim: float | None = None
     claim_matches: str | None = None  # the figure that gives the claim
+    contradicted: tuple[str, ...] = ()  # whose verdicts the answers contradict
+
+    @property
+    def holds(self) -> bool:
+        rests_on_them = any(f"{source} " in f"{self.claim_matches} " for source in self.contradicted)
+        return self.claim is None or (self.claim_matches is not None and not rests_on_them)
 
 
 class ImportedReport(Report):
@@ -88,6 +96,8 @@ class ImportedReport(Report):
     near_matches: tuple[NearMatch, ...]
     coverage: Coverage | None
     claimed: Claimed
+    own_verdicts: Scores = Field(default_factory=dict)  # what the aligned rows state; the mean of several passes
+    own_f1: Scores = Field(default_factory=dict)
     findings: tuple[Finding, ...]
     unscored: str | None  # why there is no score, if there is none
 

@@ -8,7 +8,7 @@ from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.imported.audit.rows import audit_rows, misnamed_in_rows
 from benchseal.imported.audit.summaries import check_summary, figures_in, misnamed_in_summary
-from benchseal.imported.audit.tally import Tally
+from benchseal.imported.audit.tally import Tally, measures
 from benchseal.imported.matching.alignment import Alignment, align
 from benchseal.imported.matching.fields import Fields, choose_fields
 from benchseal.imported.matching.systems import refuse_several_systems
@@ -16,7 +16,7 @@ from benchseal.imported.names import as_answer
 from benchseal.imported.questions import Questions, Slot
 from benchseal.imported.reading.rows import Row, Sheet
 from benchseal.imported.report import Claimed, Coverage, Finding, ImportedReport, NearMatch, RowCounts, finding
-from benchseal.scoring.report import Group, Report
+from benchseal.scoring.report import Group, Report, Scores
 from benchseal.scoring.summary import mean, summarize, without_overall_means
 from benchseal.scoring.verdict import Verdict, verify_task
 
@@ -73,6 +73,8 @@ def score_imported(
         ),
         coverage=_coverage(summary, verdicts, questions.slots) if verdicts else None,
         claimed=claimed,
+        own_verdicts=_stated(aligned, fields, "accuracy"),
+        own_f1=_stated(aligned, fields, "f1"),
         findings=findings,
         unscored=None if verdicts else _why_unscored(imported, dataset),
     )
@@ -92,6 +94,14 @@ def _mark(
     )
     selection = Selection(dataset, keys, presentation)
     return selection, [verify_task(selection, key, answers[key.task_id]) for key in keys]
+
+
+def _stated(aligned: dict[Slot, Row], fields: Fields, measure: str) -> Scores:
+    scores: Scores = {}
+    for slot, row in aligned.items():
+        if (value := measures(row, fields).get(measure)) is not None:
+            scores.setdefault(slot.key.task_id, {})[str(slot.gold.index)] = value
+    return scores
 
 
 def _coverage(report: Report, verdicts: Sequence[Verdict], slots: Sequence[Slot]) -> Coverage:

@@ -27,14 +27,12 @@ def imported_blocks(report: ImportedReport) -> Iterator[Block]:
     yield from _stored(report.claimed)
 
 
-def audit_blocks(claimed: Claimed, findings: Sequence[Finding]) -> Iterator[Block]:
+def audit_blocks(findings: Sequence[Finding]) -> Iterator[Block]:
     yield Heading(count(len(findings), "finding") if findings else "No findings")
     for finding in findings:
         yield Paragraph(f"{finding.code}: {finding.message}", "warning")
         if finding.evidence:
             yield Verbatim("\n".join(finding.evidence))
-    if claimed.claim_matches:
-        yield Paragraph(f"The claim of {claimed.claim:g} holds: it is {claimed.claim_matches}.")
 
 
 def _partial_scores(report: ImportedReport, coverage: Coverage) -> Iterator[Block]:

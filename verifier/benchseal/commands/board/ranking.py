@@ -9,7 +9,7 @@ from benchseal.bundles.manifest import BundleReport, Level
 from benchseal.datasets.selection import Selection
 from benchseal.imported.report import Finding, ImportedReport
 from benchseal.model import Stored, Value
-from benchseal.scoring.report import Failures, Means, Report
+from benchseal.scoring.report import CrossCheck, Failures, Means, Report
 from benchseal.scoring.rollup import rank_of
 from benchseal.scoring.summary import control_means
 from benchseal.scoring.uncertainty import Interval
@@ -26,6 +26,8 @@ class Standing(Value):
     interval: Interval | None = None
     conversation_mean: float | None = None
     conversation_interval: Interval | None = None
+    cross_check: CrossCheck | None = None
+    own_accuracy: float | None = None  # by an imported file's own verdicts
     failed: Failures | None = None
     level: Level | None = None
     model: str | None = None
@@ -39,7 +41,8 @@ class BoardTable(Value):
     declares_held_out: bool
     held_out_split: bool  # every entry is a run on that pool
     metric: str
-    ranked_by: Figure
+    ranked_by: Figure  # what each row's `score` is
+    ordered_by: Literal["score", "cross_check"]  # what the ranks follow
     questions: int
     conversations: tuple[str, ...]
     rows: tuple[Standing, ...]
@@ -72,6 +75,12 @@ class Submission:
         if self.ranked_by == "answerable":
             return self.report.answerable.mean, self.report.intervals.get("answerable")
         return self.report.headline.value, self.report.headline.interval
+
+    @property
+    def cross_checked(self) -> float:
+        """How many answers the cross-check accepts, so that one which it cannot mark gains nothing."""
+        checked = self.report.cross_check
+        return round((checked.accuracy or 0) * checked.questions, 6) if checked else 0
 
     @property
     def ranked_selection(self) -> Selection:
@@ -118,8 +127,13 @@ def build_board(entries: Sequence[Submission], unreadable: Sequence[Unranked]) -
 
 def _ranking(entries: list[Submission]) -> BoardTable:
     first, selection = entries[0], entries[0].ranked_selection
-    scores = [entry.figure[0] for entry in entries]
-    ranked = [_standing(entry, scores) for entry in entries]
+    # Other tools were never told to answer briefly, so F1 would order them by the length of their answers.
+    by_cross_check = isinstance(first.report, ImportedReport) and not first.report.headline.is_judged
+    by_cross_check &= any(entry.cross_checked for entry in entries)
+    figures = [
+        entry.cross_checked / selection.questions if by_cross_check else entry.figure[0] or 0 for entry in entries
+    ]
+    ranked = [(own, _standing(entry, rank_of(own, figures))) for entry, own in zip(entries, figures, strict=True)]
     controls = [_control(name, means, first.ranked_by) for name, means in control_means(selection).items()]
     return BoardTable(
         dataset=first.report.dataset.title,
@@ -127,21 +141,24 @@ def _ranking(entries: list[Submission]) -> BoardTable:
         held_out_split=all(entry.report.held_out_split for entry in entries),
         metric=selection.metric,
         ranked_by=first.ranked_by,
+        ordered_by="cross_check" if by_cross_check else "score",
         questions=selection.questions,
         conversations=tuple(key.sample_id for key in selection.keys),
-        rows=tuple(sorted([*controls, *ranked], key=lambda row: -row.score)),
+        rows=tuple(row for _, row in sorted([*((row.score, row) for row in controls), *ranked], key=lambda r: -r[0])),
     )
 
 
-def _standing(entry: Submission, among: Sequence[float | None]) -> Standing:
+def _standing(entry: Submission, rank: int | None) -> Standing:
     report, (score, interval) = entry.report, entry.figure
     return Standing(
         name=entry.name,
-        rank=rank_of(score, among),
+        rank=rank,
         score=score or 0,
         interval=interval,
         conversation_mean=report.conversation_mean,
         conversation_interval=report.intervals.get("conversation_mean"),
+        cross_check=report.cross_check,
+        own_accuracy=report.claimed.stored_accuracy if isinstance(report, ImportedReport) else None,
         failed=report.failed,
         level="rescored",
         model=report.run and ("mock" if report.run.backend == "mock" else report.run.model or "none"),

@@ -2,20 +2,25 @@
 
 from collections.abc import Iterator
 
-from benchseal.base.words import count, dollars, score
+from benchseal.base.words import count, dollars, percent, score
 from benchseal.bundles.text import LEVELS
 from benchseal.commands.board.ranking import Board, BoardTable, Standing
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.failures import failed_cell, failure_summary
-from benchseal.reporting.figures import span
+from benchseal.reporting.figures import percent_span, span
 from benchseal.reporting.sections import not_held_out
+from benchseal.scoring.report import CrossCheck
 
 TITLE = "Leaderboard"
 
 _HOW_TO_READ = (
     "Every score was computed again from the answers. Results share a table only if their data, metric and "
     "questions are the same. Intervals are 95%, over conversations; where two overlap, the order may be chance. "
-    "Costs are as recorded by the submitter."
+    "Costs are as recorded by the submitter. The offline cross-check is evidence, and never the official score."
+)
+_BY_CROSS_CHECK = (
+    "These are other tools' files. F1 would order them by the brevity of their answers, and their own verdicts come "
+    "from different judges. So they are in the order of how many answers the cross-check accepts."
 )
 
 
@@ -41,9 +46,9 @@ def finding_blocks(board: Board) -> Iterator[Block]:
 
 def _ranking(ranking: BoardTable) -> Iterator[Block]:
     if ranking.ranked_by == "answerable":
-        yield Heading(f"{ranking.dataset}: F1 over the {ranking.questions:,} answerable questions alone")
+        yield Heading(f"{ranking.dataset}: the {ranking.questions:,} answerable questions alone")
         yield Paragraph("These leave out the unanswerable questions, so they have neither of the two overall means.")
-        figures = ["answerable mean"]
+        figures = ["F1"]
     else:
         names = ranking.conversations
         covered = ", ".join(names) if len(names) <= 3 else count(len(names), "conversation")
@@ -52,19 +57,33 @@ def _ranking(ranking: BoardTable) -> Iterator[Block]:
             ["judged accuracy"] if ranking.ranked_by == "accuracy" else ["question-micro mean", "conversation mean"]
         )
     yield Paragraph(f"Metric: {ranking.metric}", "quiet")
-    header = ("entry", "rank", *figures, "failed", "level", "model", "cost", "findings")
-    yield Table(header, [_cells(row, len(figures)) for row in ranking.rows])
+    header = ("entry", "rank", *figures, "cross-check", "own verdicts", "failed", "level", "model", "cost", "findings")
+    marked = max(row.cross_check.questions if row.cross_check else 0 for row in ranking.rows)
+    rows = [_cells(row, len(figures), marked) for row in ranking.rows]
+    shown = [n for n in range(len(header)) if any(row[n] not in ("", "-", "unknown") for row in rows)]
+    if ranking.ordered_by == "cross_check":
+        yield Paragraph(_BY_CROSS_CHECK)
+    yield Table([header[n] for n in shown], [[row[n] for n in shown] for row in rows])
     for row in ranking.rows:
         yield from failure_summary(row.name, row.failed)
     if not ranking.held_out_split:
         yield Paragraph(not_held_out(ranking.dataset, ranking.declares_held_out))
 
 
-def _cells(row: Standing, figures: int) -> tuple[str, ...]:
+def _cells(row: Standing, figures: int, marked: int) -> tuple[str, ...]:
     scores = [(row.score, row.interval), (row.conversation_mean, row.conversation_interval)][:figures]
     shown = (f"{score(mean)} ({span(interval)})" if interval else score(mean) for mean, interval in scores)
     if row.rank is None:
-        return row.name, "", *shown, "", "", "", "", ""
+        return row.name, "", *shown, *[""] * 7
     findings = ", ".join(dict.fromkeys(finding.code for finding in row.findings)) or "none"
     facts = failed_cell(row.failed), row.level or "", row.model or "unknown", dollars(row.cost_usd), findings
-    return row.name, str(row.rank), *shown, *facts
+    return row.name, str(row.rank), *shown, _cross_check(row.cross_check, marked), percent(row.own_accuracy), *facts
+
+
+def _cross_check(checked: CrossCheck | None, marked: int) -> str:
+    """`marked` is the most answers that it marked for any entry."""
+    if not (checked and checked.questions):
+        return "-"
+    if checked.questions < marked:
+        return f"{percent(checked.accuracy)} of only {checked.questions:,}"
+    return percent(checked.accuracy) + (f" ({percent_span(checked.interval)})" if checked.interval else "")

@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from benchseal.errors import UsageError
 from benchseal.imported.audit.summaries import rounds_to
+from benchseal.imported.audit.verdicts import OWN_F1, OWN_VERDICTS
 from benchseal.imported.report import Claimed, Finding, ImportedReport, finding
 from benchseal.scoring.report import Report
 
@@ -37,10 +38,10 @@ def _figures(report: Report, claimed: Claimed) -> dict[str, float]:
         "the question-micro mean": report.question_micro_mean,
         "the conversation mean": report.conversation_mean,
         f"the F1 over {report.answerable.questions:,} answerable questions": report.answerable.mean,
-        "the accuracy by the file's own verdicts": claimed.stored_accuracy,
-        "the accuracy by the majority of the file's own verdicts": claimed.stored_majority_accuracy,
-        "the accuracy by the file's own verdicts on answerable questions": claimed.stored_answerable_accuracy,
-        "the mean of the file's own F1 scores": claimed.stored_f1,
+        f"the accuracy by {OWN_VERDICTS}": claimed.stored_accuracy,
+        f"the accuracy by the majority of {OWN_VERDICTS}": claimed.stored_majority_accuracy,
+        f"the accuracy by {OWN_VERDICTS} on answerable questions": claimed.stored_answerable_accuracy,
+        f"the mean of {OWN_F1}": claimed.stored_f1,
     }
     figures |= {f"the accuracy by the judge {judge.name}": judge.accuracy for judge in report.judges}
     if isinstance(report, ImportedReport) and report.coverage and not report.complete:

@@ -1,4 +1,4 @@
-"""The words, numbers and sentences of an English text. All but `plain` take a text that `plain` gave."""
+"""The words, numbers and sentences of an English text. A `text` is one that `plain` gave."""
 
 import re
 import unicodedata
@@ -36,9 +36,9 @@ _NUMBER_IN_WORDS = re.compile(rf"\b({'|'.join(_NUMBERS)})(?:(?<=ty)[- ]({'|'.joi
 _SENTENCE_END = re.compile(r"(?<=\w\w[.!?]) |\n")
 
 
-def plain(text: str) -> str:
+def plain(raw: str) -> str:
     """In lower case, without accents or "n't", and with numbers in digits."""
-    text = text.strip().casefold()
+    text = raw.strip().casefold()
     if not text.isascii():
         text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))
         text = re.sub("[\u2010-\u2015]", "-", text.replace("\u2019", "'"))
@@ -71,3 +71,11 @@ def numbers_in(text: str) -> set[float]:
 
 def sentences(text: str) -> list[str]:
     return _SENTENCE_END.split(text)
+
+
+def may_be_foreign(raw: str) -> bool:
+    return any(word in _OF_OTHER_LANGUAGES or not word.isascii() for word in words(raw.casefold()))
+
+
+def surely_english(raw: str) -> bool:
+    return not may_be_foreign(raw) and any(len(word) > 2 for word in _FUNCTION_WORDS.intersection(words(plain(raw))))

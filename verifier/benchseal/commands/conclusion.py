@@ -1,0 +1,72 @@
+"""What `verify` opens with: the claim, what the answers support, and what remains unproven."""
+
+from collections.abc import Iterator
+
+from benchseal.base.words import count, percent, score
+from benchseal.commands.verify import Verified
+from benchseal.imported.audit.verdicts import OWN_VERDICTS
+from benchseal.imported.report import ImportedReport
+from benchseal.reporting.blocks import Block, Heading, Paragraph
+
+
+def conclusion_blocks(result: Verified) -> Iterator[Block]:
+    report, claimed = result.report, result.claimed
+    yield Heading(f"Verdict on {report.subject}")
+    yield Paragraph(_outcome(result), "plain" if result.holds and not claimed.contradicted else "warning")
+    if not report.holds:
+        return
+    yield Paragraph(_support(result))
+    is_judged = bool(report.judges) or claimed.stored_accuracy is not None
+    fair = " Nor is it proven that the verdicts are fair." if is_judged else ""
+    if claimed.stored_accuracy is not None:
+        fair += " Test them with `benchseal judge FILE --judge-model MODEL --sample 200`."
+    yield Paragraph(f"It remains unproven that a system gave these answers, and had not seen the golds.{fair}")
+    if is_judged and (context := result.selection.dataset.manifest.judged_context):
+        yield Paragraph(context)
+    if codes := dict.fromkeys(finding.code for finding in result.findings):
+        yield Paragraph(f"Findings, with their evidence below: {', '.join(codes)}.")
+
+
+def _outcome(result: Verified) -> str:
+    report, claimed = result.report, result.claimed
+    claim = None if claimed.claim is None else f"The claim of {claimed.claim * 100:g}%"
+    if not report.holds:
+        why = "it has no answers to score" if isinstance(report, ImportedReport) else "it is unfinished or was changed"
+        return f"{claim or 'This result'} cannot be verified: {why}."
+    if claim and not claimed.claim_matches:
+        return f"{claim} does not hold: no figure of this result gives it, {_extent(result)}."
+    if claim and not result.holds:
+        return f"{claim} does not hold: it is {claimed.claim_matches}, which the answers contradict."
+    if claim:
+        return f"{claim} holds {_extent(result)}: it is {claimed.claim_matches}."
+    if claimed.stored_accuracy is None:
+        return f"No claim was given. The answers were scored again, {_extent(result)}."
+    doubt = ", but its answers contradict them" if OWN_VERDICTS in claimed.contradicted else ""
+    return f"The file's own verdicts give {percent(claimed.stored_accuracy)} {_extent(result)}{doubt}."
+
+
+def _extent(result: Verified) -> str:
+    report, title = result.report, result.report.dataset.title
+    golds = [gold for key in result.selection.dataset.keys for gold in key.golds]
+    answerable = sum(gold.answerable for gold in golds)
+    if report.questions == len(golds):
+        return f"on all {count(len(golds), 'question')} of {title}"
+    if report.answerable.questions == answerable:
+        left_out = len(golds) - report.questions
+        return f"on all {count(answerable, 'answerable question')} of {title}, without {left_out:,} that have no answer"
+    if report.answerable.questions == report.questions and not report.headline.is_judged:
+        return f"on only {report.questions:,} of the {answerable:,} answerable questions of {title}"
+    return f"on only {report.questions:,} of the {len(golds):,} questions of {title}"
+
+
+def _support(result: Verified) -> str:
+    report = result.report
+    facts = [f"The judge {judge.name} gives {percent(judge.accuracy)}." for judge in report.judges]
+    if report.answerable.mean is not None:
+        answerable = count(report.answerable.questions, "answerable question")
+        facts.append(f"Token F1, which favours short answers, is {score(report.answerable.mean)} on {answerable}.")
+    if (checked := report.cross_check) and checked.questions:
+        found = f"finds {percent(checked.accuracy)} of {count(checked.questions, 'answer')} right"
+    else:
+        found = "can mark none of these answers"
+    return " ".join([*facts, f"The offline cross-check, which is evidence and not the score, {found}."])
