@@ -140,6 +140,7 @@ class RunSpec(Value):
     tasks: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()
     limit: int | None = Field(None, ge=1)
+    sample: int | None = Field(None, ge=1)
     presentation: str | None = None  # by default, the benchmark's first
     delivery: Delivery = "batch"
     trials: int = Field(1, ge=1)

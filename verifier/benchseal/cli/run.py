@@ -4,13 +4,14 @@ from typing import Any
 
 import click
 
+from benchseal.cli.run_help import GroupedHelp
 from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option
 from benchseal.model import RunSpec
 from benchseal.reporting.blocks import Block, Paragraph
 
 
-@click.command()
+@click.command(cls=GroupedHelp)
 @spec_options()
 @click.option("--config", type=click.Path(path_type=Path), metavar="FILE.yaml", help="Run a matrix of experiments.")
 @click.option("--dry-run", is_flag=True, help="Estimate the cost, and call no model.")

@@ -45,6 +45,7 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         "--questions", multiple=True, callback=comma_separated, metavar="ID,...", help="Only these, such as conv-26/37."
     ),
     "limit": _flag("--limit", type=int, metavar="N", help="Only the first N questions of each conversation."),
+    "sample": _flag("--sample", type=int, metavar="N", help="Only N questions, in the categories' proportions."),
     "presentation": presentation_option,
     "delivery": _flag(
         "--delivery", type=OneOf(get_args(Delivery)), help="All questions at once, in order, or each on its own."

@@ -46,10 +46,11 @@ def _resolved(folder: RunFolder, plan: Plan) -> Experiment:
         evaluator = Evaluator(
             judge_model_id=models, judge_prompt=judges[0].brief.name, judge_controls=spec.judge_controls
         )
+    drawn = tuple(f"{task_id}/{index}" for task_id, indexes in record.questions.items() for index in indexes)
     benchmark = Benchmark(
         type=record.dataset.name,
         tasks=tuple(record.questions),
-        questions=spec.questions,
+        questions=drawn if spec.sample else spec.questions,
         limit=spec.limit,
         trials=spec.trials,
         presentation=plan.selection.presentation,

@@ -9,6 +9,7 @@ from pathlib import Path
 from benchseal.base.concurrency import InterruptError
 from benchseal.base.console import say
 from benchseal.base.words import count, dollars
+from benchseal.datasets.sampling import fair_sample
 from benchseal.datasets.splits import choose_pool, find_split
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
@@ -64,7 +65,8 @@ def _round_plans(train: Plan) -> RoundPlans:
     if (split := find_split(dataset, train.spec)) and split.dev:
         spec = train.spec.model_copy(update={"side": "dev", "tasks": (), "questions": (), "sampling": "all"})
         side = choose_pool(dataset, spec)
-        selection = replace(train.selection, keys=dataset.select(side.tasks, limit=spec.limit))
+        keys = fair_sample(dataset.select(side.tasks, limit=spec.limit), spec.sample, spec.seed)
+        selection = replace(train.selection, keys=keys)
         dev = replace(train, spec=spec, selection=selection, notes=side.notes)
     return RoundPlans(train, dev, plan_improver(train))
 

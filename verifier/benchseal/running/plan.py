@@ -8,6 +8,7 @@ from pathlib import Path
 
 from benchseal import limits
 from benchseal.datasets.dataset import Dataset, open_dataset
+from benchseal.datasets.sampling import fair_sample
 from benchseal.datasets.selection import Selection
 from benchseal.datasets.splits import ChosenPool, choose_pool
 from benchseal.errors import UsageError
@@ -80,7 +81,7 @@ def plan_run(spec: RunSpec) -> Plan:
 def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: ChosenPool, harness: Harness) -> Plan:
     selection = Selection(
         dataset,
-        dataset.select(side.tasks, spec.questions, spec.limit),
+        fair_sample(dataset.select(side.tasks, spec.questions, spec.limit), spec.sample, spec.seed),
         dataset.benchmark.presentation(spec.presentation),
     )
     if harness.needs_model and not access.chat:
