@@ -27,7 +27,8 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
         yield from failure_summary(side.name, side.failed, side.failure)
         yield from share_warning(side.large_share if comparison.on == "recall" else None, side.name)
     if comparison.p_value is not None:
-        flips = f"sign-flip test over {len(comparison.conversations)} conversations"
+        unit = "questions" if comparison.has_one_question_each else "conversations"
+        flips = f"sign-flip test over {len(comparison.conversations)} {unit}"
         meaning = f"The difference is {against_chance(comparison.p_value)}."
         yield Paragraph(f"Two-sided {flips}: p-value {chance(comparison.p_value)}. {meaning}")
     yield from (Paragraph(note, "warning") for note in comparison.notes)

@@ -1,7 +1,8 @@
 """What a report says, in order. The terminal gets the summary, and report.md the details too."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from benchseal.base.words import count, percent, score
 from benchseal.benchmarks.benchmark import ANSWERABLE
@@ -11,7 +12,8 @@ from benchseal.reporting.figures import percent_span, span, usage_line
 from benchseal.reporting.judges import judge_blocks, judge_details
 from benchseal.reporting.retrieval import retrieval_blocks, share_warning
 from benchseal.reporting.rounds import curve_blocks
-from benchseal.scoring.report import Means, MemoryFigures, Report, RunFacts
+from benchseal.scoring.report import MemoryFigures, Report, RunFacts, unmeasured
+from benchseal.scoring.uncertainty import Interval
 
 CONTROL_LABELS = {
     "noop": "noop: answers nothing",
@@ -19,11 +21,13 @@ CONTROL_LABELS = {
     "blind": "blind: sees only the questions",
     "oracle": "oracle: gives the gold answers",
 }
+NOT_THE_SCORE = "F1 (not the score)"
+
+_MOST_REASONS = 5
 
 
 def summary_blocks(report: Report) -> Iterator[Block]:
-    covered = f"{count(report.questions, 'question')} in {count(len(report.tasks), 'conversation')}"
-    yield Heading(f"{report.subject} on {report.dataset.title}: {covered}")
+    yield Heading(f"{report.subject} on {report.dataset.title}: {covered(report)}")
     yield from _failures(report)
     if nothing_was_asked(report):
         yield Paragraph("No ingest succeeded, so no question was asked, and every score is 0.", "warning")
@@ -38,6 +42,24 @@ def summary_blocks(report: Report) -> Iterator[Block]:
     yield Paragraph(f"Signature: {report.signature}", "quiet")
 
 
+def covered(report: Report) -> str:
+    if report.has_one_question_each:
+        return f"{count(report.questions, 'question')}, each with its own history"
+    return f"{count(report.questions, 'question')} in {count(len(report.tasks), 'conversation')}"
+
+
+def why_no_headline(report: Report) -> str | None:
+    """For a result that is measured, but waits for its judge."""
+    if not report.headline.is_judged or report.headline.value is not None or unmeasured(report):
+        return None
+    if judge := report.headline_judge:
+        return f"{judge.name} has not given every verdict. Finish it with `benchseal judge`."
+    return (
+        "A judge scores this benchmark, and F1 only counts the words shared with the gold. "
+        "Add one with `benchseal judge RUN --judge-model MODEL`."
+    )
+
+
 def nothing_was_asked(report: Report) -> bool:
     return bool(report.complete and report.failed and report.failed.nothing_asked)
 
@@ -49,9 +71,10 @@ def not_held_out(title: str, declares_held_out: bool) -> str:
 
 def _scores(report: Report) -> Iterator[Block]:
     yield from failed_blocks(report.failed)
-    if (headline := report.headline).is_judged:
-        interval = f", 95% interval {span(headline.interval)}" if headline.interval else ""
-        yield Paragraph(f"{headline.title.capitalize()}: {score(headline.value)}{interval}.")
+    if reason := why_no_headline(report):
+        yield Paragraph(f"No score yet. {reason}", "warning")
+    elif (judge := report.headline_judge) and judge.accuracy is not None:
+        yield Paragraph(f"Judged by {judge.name}.")
     yield _between_controls(report)
     if report.question_micro_mean is not None:
         yield from _categories(report)
@@ -70,8 +93,9 @@ def _scores(report: Report) -> Iterator[Block]:
 def caveat_blocks(report: Report) -> Iterator[Block]:
     """The second opinions on a score: its other trials, the cross-check, the errata and the judges."""
     if spread := report.spread:
+        over = "F1 over" if report.headline.is_judged else "Over"
         yield Paragraph(
-            f"Over {len(report.trials)} trials: {score(spread.lowest)} to {score(spread.highest)}, "
+            f"{over} {len(report.trials)} trials: {score(spread.lowest)} to {score(spread.highest)}, "
             f"standard deviation {score(spread.standard_deviation)}."
         )
     if (checked := report.cross_check) and checked.questions:
@@ -90,18 +114,13 @@ def caveat_blocks(report: Report) -> Iterator[Block]:
 
 
 def detail_blocks(report: Report) -> Iterator[Block]:
-    yield Heading("Conversations")
-    rows = [
-        (name, task.status, score(task.reward), (task.reason or "").partition("\n")[0])
-        for name, task in report.tasks.items()
-    ]
-    yield Table(("task", "status", "reward", "remark"), rows)
+    yield from _conversations(report)
     if report.spread:
         yield Heading("Trials")
         trials = [
             (str(n), score(t.question_micro_mean), score(t.conversation_mean)) for n, t in enumerate(report.trials, 1)
         ]
-        yield Table(("trial", "question-micro mean", "conversation mean"), trials)
+        yield Table(("trial", *_names_of_means(report)), trials)
     yield from judge_details(report)
     if report.retrieval:
         yield from retrieval_blocks(report.retrieval)
@@ -109,39 +128,94 @@ def detail_blocks(report: Report) -> Iterator[Block]:
         yield from _recipe(report.run)
 
 
+def _names_of_means(report: Report) -> tuple[str, str]:
+    if report.headline.is_judged:
+        return NOT_THE_SCORE, "F1 by conversation"
+    return "question-micro mean", "conversation mean"
+
+
+def _conversations(report: Report) -> Iterator[Block]:
+    """Where each has one question, only those that went wrong."""
+    by_rule = {name: task.reward for name, task in report.tasks.items()}
+    columns = {"reward": by_rule}
+    if report.headline.is_judged:
+        columns = {report.headline.title: report.headline_by_task, NOT_THE_SCORE: by_rule}
+    rows = [
+        (name, task.status, *(score(means[name]) for means in columns.values()), (task.reason or "").partition("\n")[0])
+        for name, task in report.tasks.items()
+        if task.reason or not report.has_one_question_each
+    ]
+    if rows:
+        yield Heading("Tasks that went wrong" if report.has_one_question_each else "Conversations")
+        yield Table(("task", "status", *columns, "remark"), rows)
+
+
 def _failures(report: Report) -> Iterator[Block]:
     tasks_by_cause = defaultdict(list)
     for name, task in report.tasks.items():
         if task.reason:
             tasks_by_cause[task.status, task.reason].append(name)
-    for position, ((status, reason), names) in enumerate(tasks_by_cause.items()):
+    for position, ((status, reason), names) in enumerate(list(tasks_by_cause.items())[:_MOST_REASONS]):
         which = ", ".join(names) if len(names) <= 3 else count(len(names), "task")
         blocks = reason_blocks(f"{which} {'not measured' if status == 'unmeasured' else 'scored as written'}.", reason)
         yield from (
             block for block in blocks if isinstance(block, Paragraph) or not position
         )  # one traceback is enough
+    if more := sum(map(len, list(tasks_by_cause.values())[_MOST_REASONS:])):
+        yield Paragraph(f"{count(more, 'more task')} went wrong in other ways, which report.md lists.", "warning")
     if report.run and any(status == "measured" for status, _ in tasks_by_cause):
         yield Paragraph("All that the harness printed is in the run's folder, as attempts/TASK/TRIAL/log.txt.", "quiet")
 
 
+class _Column(NamedTuple):
+    title: str
+    own: float | None
+    interval: Interval | None
+    controls: Mapping[str, float | None]
+
+
+def _columns(report: Report) -> list[_Column]:
+    headline, titles = report.headline, _names_of_means(report)
+    interval = report.intervals.get("question_micro_mean")
+    by_rule = _Column(titles[0], report.question_micro_mean, interval, report.controls_by_rule)
+    if not headline.is_judged:
+        controls = {name: means.conversation_mean for name, means in report.controls.items()}
+        return [
+            by_rule,
+            _Column(titles[1], report.conversation_mean, report.intervals.get("conversation_mean"), controls),
+        ]
+    judged = _Column(headline.title, headline.value, headline.interval, report.headline_controls)
+    return [by_rule] if headline.value is None else [judged, by_rule]
+
+
 def _between_controls(report: Report) -> Table:
-    own = Means(question_micro_mean=report.question_micro_mean, conversation_mean=report.conversation_mean)
-    entries = [(CONTROL_LABELS.get(name, name), means) for name, means in report.controls.items()]
-    position = sum((means.question_micro_mean or 0) <= (own.question_micro_mean or 0) for _, means in entries[:-1])
-    entries.insert(position, (report.subject, own))
-    rows = [(name, score(means.question_micro_mean), score(means.conversation_mean)) for name, means in entries]
-    overall = report.intervals.get("question_micro_mean"), report.intervals.get("conversation_mean")
-    if all(overall):
-        rows.insert(position + 1, ("  95% interval", span(overall[0]), span(overall[1])))
-    return Table(("", "question-micro mean", "conversation mean"), rows, highlight=position)
+    first, *_ = columns = _columns(report)
+    names = sorted(report.controls, key=lambda name: (name == "oracle", first.controls[name] or 0))
+    rows = [(CONTROL_LABELS.get(name, name), *(score(column.controls[name]) for column in columns)) for name in names]
+    position = sum((first.controls[name] or 0) <= (first.own or 0) for name in names[:-1])
+    rows.insert(position, (report.subject, *(score(column.own) for column in columns)))
+    if all(column.interval for column in columns):
+        rows.insert(position + 1, ("  95% interval", *(span(column.interval) for column in columns)))
+    return Table(("", *(column.title for column in columns)), rows, highlight=position)
+
+
+def _category_table(report: Report) -> Table:
+    label, judge = report.benchmark.label, report.headline_judge
+    if judge and judge.accuracy is not None:
+        judged = [
+            (label(name), f"{g.questions:,}", score(g.mean), span(judge.intervals.get(name)), score(by_rule.mean))
+            for (name, g), by_rule in zip(judge.categories.items(), report.categories.values(), strict=True)
+        ]
+        return Table(("category", "questions", report.headline.title, "95% interval", "F1"), judged)
+    rows = [
+        (label(name), f"{group.questions:,}", score(group.mean), span(report.intervals.get(name)))
+        for name, group in (*report.categories.items(), (ANSWERABLE, report.answerable))
+    ]
+    return Table(("category", "questions", "F1" if report.headline.is_judged else "mean", "95% interval"), rows)
 
 
 def _categories(report: Report) -> Iterator[Block]:
-    rows = [
-        (report.benchmark.label(name), f"{group.questions:,}", score(group.mean), span(report.intervals.get(name)))
-        for name, group in (*report.categories.items(), (ANSWERABLE, report.answerable))
-    ]
-    yield Table(("category", "questions", "mean", "95% interval"), rows)
+    yield _category_table(report)
     shares = [f"{percent(share)} of {kind}" for kind, share in report.declined if share is not None]
     length = report.answer_length
     words = f" Answers average {length.words:.1f} words, and golds {length.gold_words:.1f}." if length else ""

@@ -81,6 +81,10 @@ class Comparison(Stored):
     notes: tuple[str, ...] = ()
 
     @property
+    def has_one_question_each(self) -> bool:
+        return self.questions == len(self.conversations)
+
+    @property
     def holds(self) -> bool:
         return self.outcome in ("compared", "pass")
 
@@ -121,7 +125,8 @@ def compare(
         lost=tuple(change for change in largest_first if change.gain < -_ROUNDING),
         categories={name: _difference(by_category[name]) for name in a.categories if name in by_category},
         conversations={name: _difference(part) for name, part in _split(changes, _conversation).items()},
-        notes=measured.warnings + _limits_of_the_test(len(groups)),
+        notes=measured.warnings
+        + _limits_of_the_test(len(groups), "questions" if a.has_one_question_each else "conversations"),
     )
 
 
@@ -196,13 +201,11 @@ def _split(changes: Sequence[Change], by: Callable[[Change], str]) -> dict[str, 
     return parts
 
 
-def _limits_of_the_test(conversations: int) -> tuple[str, ...]:
+def _limits_of_the_test(conversations: int, unit: str) -> tuple[str, ...]:
     if conversations == 1:
         return (ONE_CONVERSATION,)
     if conversations > MOST_FOR_EXACT_TEST:
-        return (f"With over {MOST_FOR_EXACT_TEST} conversations, the p-value comes from a random sample of the flips.",)
+        return (f"With over {MOST_FOR_EXACT_TEST} {unit}, the p-value comes from a random sample of the flips.",)
     if (lowest := 2 / 2**conversations) > 1 - LEVEL:
-        return (
-            f"With {conversations} conversations no p-value can be under {lowest:g}, however large the difference.",
-        )
+        return (f"With {conversations} {unit} no p-value can be under {lowest:g}, however large the difference.",)
     return ()

@@ -1,5 +1,6 @@
 """report.json. A part that does not apply to a result is null."""
 
+from statistics import fmean
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, computed_field, model_validator
@@ -20,6 +21,11 @@ Scores = dict[str, dict[Index, Score]]
 class Means(Value):
     question_micro_mean: float | None
     conversation_mean: float | None
+    accuracy: float | None = Field(None, exclude_if=lambda share: share is None)  # of a round that a judge scores
+
+    @property
+    def headline(self) -> float | None:
+        return self.question_micro_mean if self.accuracy is None else self.accuracy
 
 
 class Group(Value):
@@ -186,6 +192,11 @@ class JudgeResult(Value):
     scores: Scores  # 1 for correct; means over trials
 
     @property
+    def identity(self) -> tuple[str, Backend, str]:
+        """Accuracies can be compared only where this is the same."""
+        return self.model, self.backend, self.prompt.sha256
+
+    @property
     def finished(self) -> bool:
         return not any(part and part.errors for part in (self, self.controls, self.control_scores))
 
@@ -297,6 +308,34 @@ class Report(Stored):
             return Headline(name="accuracy", value=None, interval=None)
         first = self.judges[0]
         return Headline(name="accuracy", value=first.accuracy, interval=first.intervals.get("accuracy"))
+
+    @property
+    def headline_judge(self) -> JudgeResult | None:
+        return self.judges[0] if self.judges and self.headline.is_judged else None
+
+    @property
+    def headline_controls(self) -> dict[str, float | None]:
+        """What the controls get on the headline's measure."""
+        if not self.headline.is_judged:
+            return self.controls_by_rule
+        scores = self.headline_judge and self.headline_judge.control_scores
+        return {name: scores.accuracy.get(name) if scores else None for name in self.controls}
+
+    @property
+    def headline_by_task(self) -> dict[str, float | None]:
+        if not self.headline.is_judged:
+            return {name: task.reward for name, task in self.tasks.items()}
+        scores = self.headline_judge.scores if self.headline_judge else {}
+        return {name: fmean(scores[name].values()) if scores.get(name) else None for name in self.tasks}
+
+    @property
+    def controls_by_rule(self) -> dict[str, float | None]:
+        return {name: means.question_micro_mean for name, means in self.controls.items()}
+
+    @property
+    def has_one_question_each(self) -> bool:
+        """Then a figure for each conversation would only repeat those of the questions."""
+        return self.headline.is_judged and self.questions == len(self.tasks) > 1
 
     def with_notes(self, *notes: str, first: bool = False) -> Self:
         return self.model_copy(update={"notes": notes + self.notes if first else self.notes + notes})

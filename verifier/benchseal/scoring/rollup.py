@@ -29,7 +29,7 @@ class Contrast(Value):
 
 
 class Ranking(Value):
-    """Results with the same metric, data and questions: the best first, and those with no score last."""
+    """Results with the same metric, data, questions and judge: the best first, and those with no score last."""
 
     metric: str
     questions: int
@@ -46,12 +46,17 @@ def roll_up(reports: Mapping[str, Report]) -> Rollup:
     """`reports` are by name. Where there are many alike, the first of them is the baseline of the others."""
     families: list[dict[str, Report]] = []
     for name, report in reports.items():
-        alike = (family for family in families if not any(unlike(report, other) for other in family.values()))
+        alike = (family for family in families if all(_rank_together(report, other) for other in family.values()))
         if family := next(alike, None):
             family[name] = report
         else:
             families.append({name: report})
     return Rollup(complete=all(report.holds for report in reports.values()), rankings=tuple(map(_rank, families)))
+
+
+def _rank_together(a: Report, b: Report) -> bool:
+    judges = {judge.identity for report in (a, b) if (judge := report.headline_judge)}
+    return len(judges) < 2 and not unlike(a, b)
 
 
 def rank_of(score: float | None, among: Iterable[float | None]) -> int:

@@ -45,6 +45,7 @@ class ShownAnswer(NamedTuple):
     ranks: Sequence[int | None] | None = None  # of each evidence turn; None where retrieval is unknown
     recalled: Sequence[str] = ()
     judgements: Sequence[Judgement] = ()
+    judged: float | None = None  # by the judge who decides
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,10 @@ class AnswerSets:
 def diagnose(selection: Selection, sheets: Sequence[AnswerSet], reports: Sequence[Report]) -> AnswerSets:
     judge = _deciding_judge(reports)
     basis = f"Right means that {judge} accepts it." if judge else f"Right means a score of {_ENOUGH_F1} or more."
+    if reports[0].headline.is_judged:
+        basis = f"Right means full marks from {judge}."
+        if not judge:
+            basis = f"No judge has read every answer, so right here only means an F1 of {_ENOUGH_F1} or more."
     lines: list[list[ShownAnswer]] = [[] for _ in sheets]
     for key in selection.keys:
         outline = Outline(key)
@@ -85,10 +90,11 @@ def _lines(key: AnswerKey, outline: Outline, sheet: AnswerSet, judge: str | None
         place = Place(key.task_id, verdict.trial, gold.index)
         ids, trace = retrieved.get(gold.index), traces.get(gold.index)
         ranks = _ranks(outline, gold, ids)
-        right = sheet.judgements[judge][place].correct if judge else marked.score >= _ENOUGH_F1
+        judged = sheet.judgements[judge][place].score if judge else None
+        right = marked.score >= _ENOUGH_F1 if judged is None else judged == 1
         judgements = [by_place[place] for by_place in sheet.judgements.values()]
         outcome = Diagnosis.RIGHT if right else _fault(gold, ranks)
-        yield ShownAnswer(outcome, marked, ids, ranks, trace.recalled if trace else (), judgements)
+        yield ShownAnswer(outcome, marked, ids, ranks, trace.recalled if trace else (), judgements, judged)
 
 
 def _ranks(outline: Outline, gold: Gold, ids: Sequence[str] | None) -> Sequence[int | None] | None:

@@ -20,6 +20,7 @@ from benchseal.reporting.html.parts import (
     score_bar,
     side_by_side,
 )
+from benchseal.reporting.sections import NOT_THE_SCORE
 from benchseal.scoring.comparison import Change, Comparison, Difference
 from benchseal.scoring.report import Report
 
@@ -46,7 +47,7 @@ def comparison_page(comparison: Comparison, a: Report, b: Report, answer_sets: A
         sections=[
             *side_by_side(
                 Section("Categories", _differences(comparison.categories)),
-                Section("Conversations", _differences(comparison.conversations)),
+                Section("Conversations", [] if a.has_one_question_each else _differences(comparison.conversations)),
                 Section("Recall", recall_plot(reports)),
                 Section("Cost", cost_plot(reports)),
                 Section("Notes", [*paragraphs(blocks, "plain"), *notes]),
@@ -78,8 +79,11 @@ def _scale(comparison: Comparison, a: Report) -> list[Part]:
         score_bar(first, comparison.a.mean, comparison.a.interval, comparison.a.subject),
         score_bar(second, comparison.b.mean, comparison.b.interval, comparison.b.subject, "second"),
     ]
-    # The controls are known for the question-micro mean alone.
-    return [between_controls(bars, a) if comparison.on == "f1" else Bars(bars)]
+    if comparison.on == "f1":
+        return [between_controls(bars, a, NOT_THE_SCORE if a.headline.is_judged else "", a.controls_by_rule)]
+    # Controls are known over all the questions alone, and the judge of both may not be the one that leads A.
+    is_headline = comparison.on == "judge" and a.headline.is_judged and comparison.measure.endswith(a.judges[0].name)
+    return [between_controls(bars, a) if is_headline else Bars(bars)]
 
 
 def _differences(parts: Mapping[str, Difference]) -> list[Part]:

@@ -1,6 +1,6 @@
 """The explorer's data, packed so that a page stays small. static/questions.js unpacks it."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
@@ -10,12 +10,14 @@ from benchseal.base.console import printable
 from benchseal.base.words import shorten
 from benchseal.benchmarks.refusals import REFUSAL
 from benchseal.datasets.errata import load_errata
+from benchseal.judging.judge import Judgement
 from benchseal.reporting.html.answers import AnswerSets, Diagnosis, ShownAnswer
 from benchseal.reporting.html.page import Explorer
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.tables import question_id
 
 _MOST_BYTES = 2_700_000
+_EVIDENCE_BYTES, _OTHER_TURNS_BYTES = 700_000, 900_000
 _LENGTHS = (4000, 2000, 1000, 600, 400, 250, 150, 100, 60, 30, 10)
 _OUTCOMES = {outcome: number for number, outcome in enumerate(Diagnosis)}
 
@@ -40,6 +42,7 @@ class _Question(NamedTuple):
     evidence: list[int | None]
     erratum: str | None
     tag: str | None
+    rubric: Sequence[str]
 
 
 class _Answer(NamedTuple):
@@ -51,12 +54,12 @@ class _Answer(NamedTuple):
     retrieved: int | None
     ranks: Sequence[int | None] | None
     recalled: int
-    judgements: list[tuple[bool | None, int]]
+    judgements: list[tuple[bool | None, int] | tuple[bool | None, int, float]]  # with partial credit, if any
 
 
 class _Packer:
-    def __init__(self, most_listed: int) -> None:
-        self.most_listed = most_listed
+    def __init__(self, most_listed: int, is_judged: bool) -> None:
+        self.most_listed, self.is_judged = most_listed, is_judged
         self.said = _Numbering[str]()  # by harnesses and judges, so of any length
         self.phrases = _Numbering[str]()
         self.sources = _Numbering[_Source]()
@@ -68,29 +71,47 @@ class _Packer:
         date, text = outline.date_and_text(name)
         return self.sources[name, self.phrases[date], text if name in outline.turns else f"{text.capitalize()}."]
 
+    def fitted_sources(self, evidence: Container[int | None]) -> list[_Source]:
+        """Turns can be as long as essays. The evidence has room of its own, so that it loses the least."""
+        sources = list(self.sources)
+        for is_evidence, room in ((True, _EVIDENCE_BYTES), (False, _OTHER_TURNS_BYTES)):
+            places = [place for place in range(len(sources)) if (place in evidence) == is_evidence]
+            for place, text in zip(places, _fitted([sources[place][2] for place in places], room), strict=True):
+                sources[place] = (*sources[place][:2], text)
+        return sources
+
     def answer(self, line: ShownAnswer, find: _Finder) -> _Answer | None:
         if line.marked is None:
             return None
-        ids = line.retrieved
+        ids, mean, rule = line.retrieved, line.marked.score, line.marked.rule
+        if self.is_judged and line.judged is not None:
+            mean, rule = line.judged, f"by the judge. F1 is {mean:.2f}"
         return _Answer(
             outcome=_OUTCOMES[line.outcome],
             text=self.said[line.marked.answer],
-            score=round(line.marked.score, 4),
+            score=round(mean, 4),
             declined=int(line.marked.declined),
-            rule=self.phrases[line.marked.rule],
+            rule=self.phrases[rule],
             retrieved=None if ids is None else self.rankings[len(ids), *map(find, ids[: self.most_listed])],
             ranks=line.ranks,
             recalled=self.said["\n\n".join(line.recalled)],
-            judgements=[(j.correct, self.said[j.reply or j.rule or ""]) for j in line.judgements],
+            judgements=list(map(self.judgement, line.judgements)),
         )
+
+    def judgement(self, judgement: Judgement) -> tuple[bool | None, int] | tuple[bool | None, int, float]:
+        packed = judgement.correct, self.said[judgement.reply or judgement.rule or ""]
+        return packed if judgement.credit is None else (*packed, round(judgement.credit, 2))
 
 
 def explorer(answer_sets: AnswerSets, tags: Mapping[str, str] | None = None) -> Explorer:
     """`tags` are by question id, and each can be filtered on."""
-    packer = _Packer(most_listed=max(5, min(20, 60 // len(answer_sets.sheets))))
-    errata = load_errata(answer_sets.selection.dataset) or {}
+    selection = answer_sets.selection
+    is_judged = selection.benchmark.headline == "judge"
+    most = 10 if len(selection.keys) > 100 else 20  # questions of different conversations share no turns
+    packer = _Packer(max(5, min(most, 60 // len(answer_sets.sheets))), is_judged)
+    errata = load_errata(selection.dataset) or {}
     questions, answers, lines = [], [], zip(*answer_sets.lines, strict=True)
-    for key in answer_sets.selection.keys:
+    for key in selection.keys:
         outline = Outline(key)
         find = cache(partial(packer.source, outline))
         for gold in key.golds:
@@ -105,15 +126,18 @@ def explorer(answer_sets: AnswerSets, tags: Mapping[str, str] | None = None) -> 
                     evidence=list(map(find, outline.with_known_evidence(gold).evidence)),
                     erratum=wrong.reason if wrong else None,
                     tag=tags.get(name) if tags else None,
+                    rubric=gold.rubric,
                 )
             )
             answers.append([packer.answer(line, find) for line in next(lines)])
+    has_verdicts = any(line.judged is not None for line in answer_sets.lines[0])
     rest = _json(
         {
+            "measure": "F1" if is_judged and not has_verdicts else "score",
             "outcomes": [outcome.value for outcome in Diagnosis],
             "sheets": [{"name": sheet.name, "judges": list(sheet.judgements)} for sheet in answer_sets.sheets],
             "phrases": list(packer.phrases),
-            "sources": list(packer.sources),
+            "sources": packer.fitted_sources({place for question in questions for place in question.evidence}),
             "rankings": list(packer.rankings),
             "questions": questions,
             "answers": answers,
@@ -121,18 +145,18 @@ def explorer(answer_sets: AnswerSets, tags: Mapping[str, str] | None = None) -> 
     )
     # Many sheets, or a large dataset, outgrow the limit before the texts of their answers vanish.
     room = max(_MOST_BYTES - len(rest), 80 * len(questions) * len(answer_sets.sheets))
-    return Explorer((b"[%b,%b]" % (rest, _fitted(list(packer.said), room))).decode())
+    return Explorer((b"[%b,%b]" % (rest, _json(_fitted(list(packer.said), room)))).decode())
 
 
-def _fitted(texts: Sequence[str], room: int) -> bytes:
-    """The texts as JSON. The longest lose their middle, until all fit."""
+def _fitted(texts: Sequence[str], room: int) -> list[str]:
+    """The longest lose their middle, until all fit as JSON."""
     sizes = list(map(len, texts))
     for length in _LENGTHS:
         if length == _LENGTHS[-1] or sum(min(size, length) for size in sizes) <= room:
-            packed = _json([printable(min(text, shorten(text, length), key=len)) for text in texts])
-            if len(packed) <= room:
+            fitted = [printable(min(text, shorten(text, length), key=len)) for text in texts]
+            if len(_json(fitted)) <= room:
                 break
-    return packed
+    return fitted
 
 
 def _json(value: object) -> bytes:

@@ -52,15 +52,22 @@ def score_bar(label: str, mean: float | None, interval: Interval | None, remark:
     return Bar(label, mean, score(mean), interval, remark, span(interval) if interval else "", ink)
 
 
-def between_controls(own: Sequence[Bar], report: Report, measure: str = "") -> Bars:
-    """Means over all the report's questions, among those of its controls, the highest first."""
-    controls = [
-        score_bar(name, means.question_micro_mean, None, CONTROL_LABELS.get(name, "").partition(": ")[2], "faint")
-        for name, means in report.controls.items()
+def between_controls(
+    own: Sequence[Bar], report: Report, measure: str = "", controls: Mapping[str, float | None] | None = None
+) -> Bars:
+    """Means over all the report's questions, among those of its controls, the highest first.
+
+    Both `measure` and `controls` are by default the headline's.
+    """
+    faint = [
+        score_bar(name, mean, None, CONTROL_LABELS.get(name, "").partition(": ")[2], "faint")
+        for name, mean in (report.headline_controls if controls is None else controls).items()
     ]
-    bars = sorted([*controls, *own], key=lambda bar: 1 if bar.value is None else -bar.value)
-    lines = " A line is a 95% interval, over conversations." if any(bar.interval for bar in own) else ""
-    measure = measure or f"The {report.headline.title}"
+    bars = sorted([*faint, *own], key=lambda bar: 1 if bar.value is None else -bar.value)
+    unit = "questions" if report.has_one_question_each else "conversations"
+    lines = f" A line is a 95% interval, over {unit}." if any(bar.interval for bar in own) else ""
+    judge = f", by {report.headline_judge.name}" if report.headline_judge else ""
+    measure = measure or f"The {report.headline.title}{judge}"
     return Bars(bars, caption=f"{measure}. Grey bars are controls, on the same questions.{lines}")
 
 
@@ -126,7 +133,9 @@ def _k_at(ks: Sequence[int], position: float) -> str:
 
 
 def cost_plot(reports: Mapping[str, Report]) -> list[Part]:
-    """Nothing if no model was used. If a price is unknown, tokens stand in for dollars."""
+    """Nothing if no model was used, or the judges differ. If a price is unknown, tokens stand in for dollars."""
+    if len({judge.identity for report in reports.values() if (judge := report.headline_judge)}) > 1:
+        return []
     scored = [(name, r, mean) for name, r in reports.items() if (mean := r.headline.value) is not None]
     if not any(report.usage.requests for _, report, _ in scored):
         return []
@@ -143,17 +152,19 @@ def cost_plot(reports: Mapping[str, Report]) -> list[Part]:
         series.append(Curve(f"{named}, {words}", [Point(x, mean, words, label, interval)], inks[name]))
     title = "Cost in US dollars, without judges" if priced else "Tokens in and out, without judges"
     across = Axis.around([0, *(spent(r.usage) for _, r, _ in scored)], _dollar_tick if priced else _token_tick, title)
-    name, floor = best_control(scored[0][1])
-    line = [Point(end, floor, score(floor)) for end in (0, across.ticks[-1])]
-    series.append(Curve(f"the {name} control, {score(floor)} for nothing", line, "faint", dashed=True))
+    if best := best_control(scored[0][1]):
+        name, floor = best
+        line = [Point(end, floor, score(floor)) for end in (0, across.ticks[-1])]
+        series.append(Curve(f"the {name} control, {score(floor)} for nothing", line, "faint", dashed=True))
     caption = "" if priced else "A price is unknown, so this counts tokens. Give prices with --prices."
     return [Plot(series, across, replace(SCORES, title=scored[0][1].headline.title.capitalize()), caption)]
 
 
-def best_control(report: Report) -> tuple[str, float]:
-    """Of those that never read the conversation."""
-    means = ((name, means.question_micro_mean or 0) for name, means in report.controls.items() if name != "oracle")
-    return max(means, key=lambda pair: pair[1])
+def best_control(report: Report) -> tuple[str, float] | None:
+    """Of those that never read the conversation. It is unknown until the judge has read them all."""
+    means = {name: mean for name, mean in report.headline_controls.items() if name != "oracle"}
+    known = [(name, mean) for name, mean in means.items() if mean is not None]
+    return max(known, key=lambda pair: pair[1]) if len(known) == len(means) else None
 
 
 def _dollar_tick(value: float) -> str:

@@ -21,7 +21,8 @@ from benchseal.reporting.html.parts import (
     score_bar,
     side_by_side,
 )
-from benchseal.reporting.rollup import rollup_blocks
+from benchseal.reporting.rollup import rollup_blocks, shows_f1
+from benchseal.reporting.sections import NOT_THE_SCORE, covered
 from benchseal.scoring.rollup import Ranking, Rollup
 
 
@@ -47,14 +48,13 @@ def rollup_page(rollup: Rollup, all_answer_sets: Sequence[AnswerSets]) -> Page:
 
 
 def _covered(ranking: Ranking) -> str:
-    conversations = len(ranking.entries[0].report.tasks)
-    return f"{count(ranking.questions, 'question')} in {count(conversations, 'conversation')} · {ranking.metric}"
+    return f"{covered(ranking.entries[0].report)} · {ranking.metric}"
 
 
 def _lead(ranking: Ranking) -> Lead:
     best, *others = ranking.entries
     if (mean := best.report.headline.value) is None:
-        return Lead("No score", "no run is complete")
+        return Lead("No score", "no run is judged in full" if shows_f1(ranking) else "no run is complete")
     if not others or (next_mean := others[0].report.headline.value) is None:
         return Lead(score(mean), f"{best.report.headline.title} of {best.name}")
     meaning = f"That is {signed(mean - next_mean)} against the next, {others[0].name}"
@@ -66,20 +66,26 @@ def _lead(ranking: Ranking) -> Lead:
 
 def _scale(ranking: Ranking) -> Bars:
     reports = {entry.name: entry.report for entry in ranking.entries}
+    first, on_f1 = ranking.entries[0].report, shows_f1(ranking)
     bars = [
-        score_bar(name, report.headline.value, report.headline.interval, report.subject, ink)
-        for (name, report), ink in zip(reports.items(), inks_of(reports).values(), strict=True)
+        score_bar(name, r.question_micro_mean, r.intervals.get("question_micro_mean"), r.subject, ink)
+        if on_f1
+        else score_bar(name, r.headline.value, r.headline.interval, r.subject, ink)
+        for (name, r), ink in zip(reports.items(), inks_of(reports).values(), strict=True)
     ]
-    return between_controls(bars, ranking.entries[0].report)
+    return (
+        between_controls(bars, first, NOT_THE_SCORE, first.controls_by_rule) if on_f1 else between_controls(bars, first)
+    )
 
 
 def _sections(ranking: Ranking, answer_sets: AnswerSets) -> list[Section]:
     reports = {entry.name: entry.report for entry in ranking.entries}
     blocks = rollup_blocks(Rollup(complete=True, rankings=(ranking,)))
     figures = [b for b in blocks if isinstance(b, Table) or (isinstance(b, Paragraph) and b.tone != "warning")]
-    rows = [
-        (task, *(score(r.tasks[task].reward) for r in reports.values())) for task in ranking.entries[0].report.tasks
-    ]
+    first = ranking.entries[0].report
+    rows = [(task, *(score(r.tasks[task].reward) for r in reports.values())) for task in first.tasks]
+    corner = NOT_THE_SCORE if first.headline.is_judged else ""
+    by_task = [] if first.has_one_question_each else [Table((corner, *reports), rows)]
     notes = [Paragraph(f"{name}: {note}") for name, report in reports.items() for note in report.notes]
     questions: list[Part] = [explorer(answer_sets)]
     if len(answer_sets.sheets) < len(reports):
@@ -89,5 +95,5 @@ def _sections(ranking: Ranking, answer_sets: AnswerSets) -> list[Section]:
         Section("Outcomes", outcome_table(answer_sets)),
         Section("Figures", figures),
         Section("Questions", questions),
-        Section("Details", folds([Heading("Conversations"), Table(("", *reports), rows), Heading("Notes"), *notes])),
+        Section("Details", folds([Heading("Conversations"), *by_task, Heading("Notes"), *notes])),
     ]

@@ -54,6 +54,7 @@ function storyOf(question, answer) {
   const marks = element("div",
     element("h3", "Gold"),
     element("p", question.gold),
+    question.rubric.length > 0 && [element("h3", "Rubric"), element("ul", question.rubric.map((item) => element("li", item)))],
     question.trap && element("p.quiet", `The trap: ${question.trap}`),
     question.erratum !== null && element("p.warning", `The public audit finds this gold wrong. ${question.erratum}`),
     evidenceOf(question, answer),
@@ -67,7 +68,7 @@ function rowOf(question, answer) {
     element("span.place", element("code", question.id), element("small", question.category)),
     element("span.asked", question.question),
     element("span.given", labelled("Gold", question.gold), labelled("Answer", shownText(answer))),
-    element("span.marked", element("b", figure(answer)), outcomeOf(answer), element("small", question.tag)),
+    element("span.marked", element("b", answer.isF1 && "F1 ", figure(answer)), outcomeOf(answer), element("small", question.tag)),
   ));
   row.addEventListener("toggle", () => row.append(storyOf(question, answer)), { once: true });
   return row;
@@ -89,6 +90,7 @@ function download(name, text) {
 function start(root) {
   const data = unpack(JSON.parse(root.querySelector("script").textContent));
   const views = viewsOf(data);
+  const orders = ordersOf(data);
   const form = root.querySelector("form");
   const toolbar = root.querySelector(".toolbar");
   const [status, previous, next, exporter] = toolbar.children;
@@ -116,23 +118,24 @@ function start(root) {
       view: views.get(fields.view.value),
       category: fields.category.value,
       conversation: fields.conversation.value,
-      order: ORDERS.get(fields.order.value),
+      order: orders.get(fields.order.value),
     });
     show(0);
   }
 
   offer(fields.sheet, data.sheets.map((sheet) => sheet.name));
   offer(fields.view, [...views.keys()]);
-  offer(fields.order, [...ORDERS.keys()]);
+  offer(fields.order, [...orders.keys()]);
   for (const name of ["category", "conversation"]) {
     const values = distinct(data.questions.map((question) => question[name]));
     offer(fields[name], ["all", ...values], ["", ...values]);
   }
+  fields.conversation.parentElement.hidden ||= fields.conversation.length > data.questions.length;
   form.addEventListener("input", filter);
   form.addEventListener("submit", (event) => event.preventDefault());
   previous.addEventListener("click", () => show(first - PAGE_SIZE));
   next.addEventListener("click", () => show(first + PAGE_SIZE));
-  exporter.addEventListener("click", () => download("questions.csv", toCsv(chosen, data.sheets)));
+  exporter.addEventListener("click", () => download("questions.csv", toCsv(chosen, data)));
   form.hidden = toolbar.hidden = false;
   filter();
 }

@@ -10,22 +10,23 @@ function unpack([data, said]) {
     const [outcome, text, score, declined, rule, retrieved, ranks, recalled, judgements] = packed;
     return {
       sheet: sheet.name, outcome: data.outcomes[outcome], text: said[text], score, declined, rule: data.phrases[rule],
+      isF1: data.measure === "F1",
       retrieved: rankings[retrieved], ranks, recalled: said[recalled],
-      judgements: judgements.map(([correct, reply], at) => ({ judge: sheet.judges[at], correct, reply: said[reply] })),
+      judgements: judgements.map(([correct, reply, credit], at) => ({ judge: sheet.judges[at], correct, credit, reply: said[reply] })),
     };
   }
 
-  const questions = data.questions.map(([id, category, question, gold, trap, evidence, erratum, tag], at) => ({
-    id, conversation: id.slice(0, id.lastIndexOf("/")), category, question, gold, trap, erratum, tag,
+  const questions = data.questions.map(([id, category, question, gold, trap, evidence, erratum, tag, rubric], at) => ({
+    id, conversation: id.slice(0, id.lastIndexOf("/")), category, question, gold, trap, erratum, tag, rubric,
     evidence: evidence.map((source) => sources[source]), answers: data.answers[at].map(answer),
   }));
-  return { questions, sheets: data.sheets, outcomes: data.outcomes };
+  return { questions, sheets: data.sheets, outcomes: data.outcomes, measure: data.measure };
 }
 
 const distinct = (values) => [...new Set(values)];
 const isRight = (answer) => answer.outcome === "right";
 const isWrong = (answer) => answer.score !== null && !isRight(answer);
-const verdictOf = ({ correct }) => (correct === null ? "judge error" : correct ? "correct" : "wrong");
+const verdictOf = ({ correct, credit }) => (correct === null ? "judge error" : correct ? "correct" : credit ? `${credit} of 1` : "wrong");
 
 // Each view is a test of a question and the answer on show. Those that nothing passes are not offered.
 function viewsOf({ questions, outcomes }) {
@@ -43,10 +44,10 @@ function viewsOf({ questions, outcomes }) {
   return new Map(views.filter(([, test]) => questions.some((q) => q.answers.some((answer) => test(q, answer)))));
 }
 
-const ORDERS = new Map([
+const ordersOf = ({ measure }) => new Map([
   ["as asked", () => 0],
-  ["lowest score first", (a, b) => (a.score ?? 2) - (b.score ?? 2)],
-  ["highest score first", (a, b) => (b.score ?? -1) - (a.score ?? -1)],
+  [`lowest ${measure} first`, (a, b) => (a.score ?? 2) - (b.score ?? 2)],
+  [`highest ${measure} first`, (a, b) => (b.score ?? -1) - (a.score ?? -1)],
 ]);
 
 function choose(questions, { words, sheet, view, category, conversation, order }) {
@@ -71,10 +72,10 @@ function csvCell(value) {
   return `"${harmless.replaceAll('"', '""')}"`;
 }
 
-function toCsv(questions, sheets) {
+function toCsv(questions, { sheets, measure }) {
   const judges = distinct(sheets.flatMap((sheet) => sheet.judges));
   const ids = (sources) => sources.map((source) => source?.id ?? "?").join(" ");
-  const header = ["id", "category", "question", "gold", "answers_of", "answer", "score", "outcome", "evidence", "retrieved"];
+  const header = ["id", "category", "question", "gold", "answers_of", "answer", measure, "outcome", "evidence", "retrieved"];
   const rows = questions.flatMap((q) => q.answers.map(({ sheet, text, score, outcome, retrieved, judgements }) => [
     q.id, q.category, q.question, q.gold, sheet, text, score, outcome, ids(q.evidence),
     retrieved && ids(retrieved.listed) + (retrieved.total > retrieved.listed.length ? " ..." : ""),
