@@ -22,7 +22,7 @@ from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.dataset import open_dataset
 from benchseal.execution.harness.harness import load_harness
 from benchseal.execution.harness.memories import with_memory
-from benchseal.execution.harness.runtime import fetch_models
+from benchseal.execution.harness.model_files import fetch_models
 
 sys.path.insert(0, str(locations.HARNESSES))
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from kit import task
 
@@ -39,3 +40,32 @@ def embedding_model(memory: str) -> str:
     if name := os.environ.get("BENCHSEAL_EMBEDDING_MODEL"):
         return name
     raise StoreError(f"The {memory} memory needs embeddings. Name a model for them with --embedding-model.")
+
+
+def embedding_width(memory: str) -> int:
+    """The length of that model's vectors, which some stores must be told. It is asked for once."""
+    file = task.state_folder() / "embedding-width"
+    if not file.exists():
+        from openai import OpenAI
+
+        reply = OpenAI().embeddings.create(model=embedding_model(memory), input=["width"], encoding_format="float")
+        file.write_text(str(len(reply.data[0].embedding)))
+    return int(file.read_text())
+
+
+def memory_model() -> str | None:
+    """The language model that a memory should call: that of --memory-model, or else the reader's."""
+    return os.environ.get("BENCHSEAL_MEMORY_MODEL") or task.model_name()
+
+
+def whole_reply(completion: Any) -> Any:
+    """For a library that takes a reply that is cut off or empty for "no facts". Leaves only the answer in it."""
+    from kit.reasoning import without_reasoning
+
+    choice = completion.choices[0]
+    if choice.finish_reason == "length":
+        raise StoreError("The model's reply was cut off. Give it more room with --set reply_tokens=N.")
+    choice.message.content = without_reasoning(choice.message.content or "")
+    if not choice.message.content:
+        raise StoreError("The model's reply was empty, or ended while it was reasoning. Try another model.")
+    return completion

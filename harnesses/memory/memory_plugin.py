@@ -1,6 +1,7 @@
 """Load the memory's file and call its class, whether that is sync or async."""
 
 import ast
+import gc
 import inspect
 import sys
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping
@@ -12,7 +13,8 @@ from typing import Any
 from kit.errors import under_test
 from kit.memory import Hit, StoreError
 
-FILE = Path(__file__).with_name("chosen_memory.py")  # put here by --memory
+FOLDER = Path(__file__).with_name("chosen_memory")  # --memory puts this here, or else one file
+FILE = FOLDER / "memory.py" if FOLDER.is_dir() else FOLDER.with_suffix(".py")
 METHODS = ("retain", "recall", "wait_ready", "close", "cleanup")
 
 
@@ -83,6 +85,13 @@ def _as_hit(found: object) -> Hit:
     raise StoreError(f"recall() returned the hit {found!r:.200}. Return a string or kit.memory.Hit(text, ids).")
 
 
+def neighbours() -> dict[str, ModuleType]:
+    """The other modules of the memory's folder that are imported by now."""
+    files = {name: getattr(module, "__dict__", {}).get("__file__") for name, module in list(sys.modules.items())}
+    inside = [name for name, file in files.items() if str(file).startswith(f"{FOLDER}/") and file != str(FILE)]
+    return {name: sys.modules[name] for name in inside}
+
+
 def _run_file(settings: Mapping[str, Any]) -> ModuleType:
     """The file's `settings = {...}` holds defaults. Here that line assigns the run's values instead."""
     if not FILE.is_file():
@@ -93,6 +102,12 @@ def _run_file(settings: Mapping[str, Any]) -> ModuleType:
             case ast.Assign(targets=[ast.Name("settings")]) | ast.AnnAssign(target=ast.Name("settings")):
                 statement.value = ast.copy_location(ast.Name("__settings__", ast.Load()), statement)
     module = sys.modules[FILE.stem] = ModuleType(FILE.stem)
+    if FOLDER.is_dir():
+        for name in neighbours():  # an earlier instance's, whose files and locks go when they are collected
+            del sys.modules[name]
+        gc.collect()
+        sys.path.insert(0, str(FOLDER))  # both `import store` and `from . import store` find a neighbour
+        vars(module).update(__path__=[str(FOLDER)], __package__=FILE.stem)
     vars(module).update(__file__=str(FILE), __settings__=dict(settings))
     exec(compile(tree, FILE, "exec"), vars(module))
     return module

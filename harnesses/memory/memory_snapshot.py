@@ -4,10 +4,11 @@ import pickle
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-from memory_plugin import Plugin
+from memory_plugin import Plugin, neighbours
 
 from kit.task import state_folder
 
@@ -22,7 +23,7 @@ class Database:
 
 
 class Snapshot:
-    """The variables of the instance, its class and its file, at one moment."""
+    """The variables of the instance, its class and its files, at one moment."""
 
     def __init__(self, plugin: Plugin) -> None:
         values: dict[Place, object] = {}
@@ -45,7 +46,7 @@ class Snapshot:
 
 def restore(plugin: Plugin, changes: bytes) -> None:
     for (owner, name), value in pickle.loads(changes).items():
-        target = _owners(plugin)[owner]
+        target = import_module(owner.removeprefix("import ")) if " " in owner else _owners(plugin)[owner]
         if isinstance(value, Database):
             getattr(target, name).deserialize(value.content)
         elif owner == "instance":
@@ -55,7 +56,8 @@ def restore(plugin: Plugin, changes: bytes) -> None:
 
 
 def _owners(plugin: Plugin) -> dict[str, Any]:
-    return {"module": plugin.module, "class": type(plugin.instance), "instance": plugin.instance}
+    beside = {f"import {name}": module for name, module in neighbours().items()}
+    return {**beside, "module": plugin.module, "class": type(plugin.instance), "instance": plugin.instance}
 
 
 def _variables(plugin: Plugin) -> Iterator[tuple[Place, object]]:

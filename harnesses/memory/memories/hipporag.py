@@ -8,12 +8,13 @@ import sys
 from typing import Any
 from unittest.mock import MagicMock
 
-from kit.memory import Hit, Session, StoreError, embedding_model
-from kit.task import model_name, state_folder
+from kit.memory import Hit, Session, StoreError, embedding_model, memory_model, whole_reply
+from kit.task import state_folder
 
 version = "2.0.0a4"
 python = ">=3.11,<3.13"
-needs = {"model": True, "embedding_model": True, "sandbox": True}
+settings: dict[str, Any] = {"reply_tokens": 16_384}  # the most that one call may take, reasoning included
+needs = {"model": True, "embedding_model": True, "sandbox": True, "settings": {"reply_tokens": {"minimum": 1}}}
 requirements = [
     "hipporag[no-deps]==2.0.0a4",  # it pins openai 1.91.1, which is not to be had; the pins below are its own
     "openai==1.91.0",
@@ -34,8 +35,6 @@ class Hippo:
     def __init__(self) -> None:
         if os.environ.get("BENCHSEAL_SANDBOX") == "none":
             raise StoreError("hipporag runs what the model writes as code. Use --sandbox bwrap or docker.")
-        if not model_name():
-            raise StoreError("hipporag builds its graph with a model. Name one with --model.")
         self.sources: dict[str, list[str]] = {}  # HippoRAG keeps no metadata, so a passage is known by its text
         self.graph = _open(embedding_model("hipporag"))
 
@@ -72,10 +71,18 @@ def _open(embedder: str) -> Any:
 
     graph = HippoRAG(
         save_dir=str(state_folder() / "hipporag"),
-        llm_model_name=model_name(),
+        llm_model_name=memory_model(),
         llm_base_url=os.environ["OPENAI_BASE_URL"],
         embedding_model_name="text-embedding",  # only a name with these words makes it use the API
         embedding_base_url=os.environ["OPENAI_BASE_URL"],
     )
     graph.embedding_model.embedding_model_name = embedder
+    create = graph.llm_model.openai_client.chat.completions.create
+
+    def create_whole(**call: Any) -> Any:
+        """HippoRAG allows 2,048 tokens, or 512 when it filters facts, and takes a cut reply for one with no facts."""
+        limit = "max_tokens" if "max_tokens" in call else "max_completion_tokens"
+        return whole_reply(create(**call | {limit: settings["reply_tokens"]}))
+
+    graph.llm_model.openai_client.chat.completions.create = create_whole
     return graph

@@ -1,20 +1,26 @@
 """Mem0's open-source library, with a local Qdrant store. Its model and embedding calls go through the gateway."""
 
+import json
 import logging
 import os
 from typing import Any
 
-from kit.memory import Hit, Session, StoreError, embedding_model
-from kit.reasoning import without_reasoning
-from kit.task import model_name, render_turn, state_folder
+from kit.memory import Hit, Session, StoreError, embedding_model, embedding_width, memory_model, whole_reply
+from kit.task import render_turn, state_folder
 
 version = "2.2.1"
 requirements = ["mem0ai==2.2.1"]
 settings: dict[str, Any] = {
     "infer": True,  # a model draws facts from each session; false stores the passages as they are
     "threshold": 0.1,  # Mem0's own floor on a hit's score
+    "reply_tokens": 16_384,  # the most that one extraction may take, reasoning included
 }
-needs = {"model": "infer", "embedding_model": True, "settings": {"threshold": {"minimum": 0, "maximum": 1}}}
+answer_settings = ["threshold"]
+needs = {
+    "model": "infer",
+    "embedding_model": True,
+    "settings": {"threshold": {"minimum": 0, "maximum": 1}, "reply_tokens": {"minimum": 1}},
+}
 
 USER = "conversation"
 
@@ -36,23 +42,23 @@ class Losses(logging.Handler):
 class Mem0:
     def __init__(self) -> None:
         embedder = embedding_model("mem0")
-        if settings["infer"] and not model_name():
-            raise StoreError("mem0 draws facts with a model. Name one with --model, or use --set infer=false.")
         folder = state_folder() / "mem0"
         os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(folder))  # read on import
         from mem0 import Memory
 
-        store = {"path": str(folder / "qdrant"), "on_disk": True, "embedding_model_dims": _width(embedder)}
+        store = {"path": str(folder / "qdrant"), "on_disk": True, "embedding_model_dims": embedding_width("mem0")}
+        model = {"model": memory_model() or "unused", "max_tokens": settings["reply_tokens"]}
         self.memory = Memory.from_config(
             {
-                "llm": {"provider": "openai", "config": {"model": model_name() or "unused"}},
+                "llm": {"provider": "openai", "config": model},
                 "embedder": {"provider": "openai", "config": {"model": embedder}},
                 "vector_store": {"provider": "qdrant", "config": store},
                 "history_db_path": str(folder / "history.db"),
             }
         )
-        generate = self.memory.llm.generate_response
-        self.memory.llm.generate_response = lambda **request: _stated(generate(**request))
+        completions = self.memory.llm.client.chat.completions
+        create = completions.create
+        completions.create = lambda **call: whole_reply(create(**call))
 
     def retain(self, session: Session) -> None:
         if settings["infer"]:
@@ -68,6 +74,9 @@ class Mem0:
         # The library refuses a timestamp, and would tell the model to count "yesterday" from today.
         prompts._resolve_dates = lambda *_: (session.date, session.date)
         messages = [{"role": "user", "content": render_turn(turn, session.date)} for turn in session.turns]
+        if os.environ.get("BENCHSEAL_DRY_RUN"):  # no model answers, so each turn stands for a fact
+            facts = json.dumps({"memory": [{"text": message["content"]} for message in messages]})
+            self.memory.llm._parse_response = lambda *_: facts
         logging.getLogger("mem0").addHandler(losses := Losses())
         self.memory.add(messages, user_id=USER)
         logging.getLogger("mem0").removeHandler(losses)
@@ -85,22 +94,3 @@ class Mem0:
     def close(self) -> None:
         self.memory.close()
         self.memory.vector_store.client.close()
-
-
-def _stated(reply: str | None) -> str:
-    """Mem0 takes an empty reply for "no facts", and would lose the session without a word."""
-    if text := without_reasoning(reply or ""):
-        return text
-    raise StoreError("The model's reply was empty, or ended while it was reasoning. Try another model.")
-
-
-def _width(embedder: str) -> int:
-    """The length of the model's vectors, which Qdrant must be told. It is asked for once."""
-    file = state_folder() / "mem0" / "width"
-    if not file.exists():
-        from openai import OpenAI
-
-        vector = OpenAI().embeddings.create(model=embedder, input=["width"], encoding_format="float").data[0].embedding
-        file.parent.mkdir(exist_ok=True)
-        file.write_text(str(len(vector)))
-    return int(file.read_text())

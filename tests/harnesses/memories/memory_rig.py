@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 from benchseal.base import locations
 from benchseal.execution.harness.harness import configure, load_harness, write_folder
-from benchseal.execution.harness.memories import CHOSEN, with_memory
+from benchseal.execution.harness.memories import CHOSEN, SERVER, with_memory
 from benchseal.execution.harness.runtime import provide
 from benchseal.model import Conversation, Session, Turn
 
@@ -64,6 +64,7 @@ class Attempt:
         self.state.mkdir(parents=True)
         self.variables = variables or {}
         _write(self.folder / "task" / "conversation.json", json.dumps(asdict(talk)).encode())
+        _write(self.folder / "task" / "instruction.md", b"Answer in a short phrase.")
         _write(self.folder / "task" / "settings.json", json.dumps(self.harness.settings).encode())
 
     def prepare(self, succeeds=True):
@@ -108,7 +109,9 @@ class Attempt:
 
 def _shared_folder(harness):
     """One folder for all tests of this process, so that the harness's own modules are compiled once."""
-    folder = Path(_SCRATCH.name, "harness")
+    folder = Path(
+        _SCRATCH.name, "harness" if SERVER not in harness.files and CHOSEN in harness.files else secrets.token_hex()
+    )
     write_folder({CHOSEN: harness.files[CHOSEN]} if folder.exists() else harness.files, folder)
     return folder
 

@@ -36,10 +36,11 @@ def words(text):
 
 
 class Provider(JsonStandIn):
-    """Embeds a text as its bag of words, and fills the forms of Mem0 and HippoRAG by copying."""
+    """Embeds a text as its bag of words, and fills the forms of Mem0, HippoRAG, Graphiti and Cognee by copying."""
 
     WIDTH = 256
     fixed_reply = None
+    thinks_for = 0  # tokens before each reply
 
     @property
     def variables(self):
@@ -55,8 +56,12 @@ class Provider(JsonStandIn):
         if path.endswith("/embeddings"):
             texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
             return 200, {**common, "data": [{"index": n, "embedding": self._embed(t)} for n, t in enumerate(texts)]}
-        text = self.fixed_reply or self._complete(body["messages"][0]["content"], body["messages"][-1]["content"])
-        choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
+        first, last = body["messages"][0]["content"], body["messages"][-1]["content"]
+        form = _fill_form(body.get("response_format", {}).get("json_schema", {}).get("name"), first, last)
+        text = self.fixed_reply or (self._complete(first, last) if form is None else json.dumps(form))
+        is_cut = (body.get("max_tokens") or body.get("max_completion_tokens") or self.thinks_for) < self.thinks_for
+        message = {"role": "assistant", "content": "" if is_cut else text}
+        choice = {"index": 0, "finish_reason": "length" if is_cut else "stop", "message": message}
         return 200, {**common, "choices": [choice]}
 
     def _embed(self, text):
@@ -79,6 +84,27 @@ class Provider(JsonStandIn):
             entities = json.loads(last.strip().splitlines()[-1])["named_entities"]
             return json.dumps({"triples": [[entities[0], "goes with", other] for other in entities[1:]]})
         return "A reply."
+
+
+def _fill_form(name, first, last):
+    """Graphiti names its forms in the request, and Cognee in the prompt."""
+
+    def tagged(tag):
+        return last.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+
+    if '"KnowledgeGraph"' in first:
+        things = list(dict.fromkeys(words(last)))[:6]
+        edges = [{"source_node_id": things[0], "target_node_id": each, "relationship_name": "near"} for each in things]
+        return {"nodes": [{"id": each, "type": "Thing", "description": each} for each in things], "edges": edges[1:]}
+    if name == "ExtractedEntities":
+        speaker, _, said = tagged("CURRENT MESSAGE").partition("] ")[2].partition(":")
+        names = (speaker, max(words(said), key=len, default="nothing"))
+        return {"extracted_entities": [{"name": each, "entity_type_id": 0} for each in names]}
+    if name == "ExtractedEdges":
+        names = re.findall(r'"name": "(.*?)"', tagged("ENTITIES"))
+        ends = {"source_entity_name": names[0], "target_entity_name": names[-1]}
+        return {"edges": [{**ends, "relation_type": "SAID", "fact": tagged("CURRENT_MESSAGE")}]}
+    return name and {"entity_resolutions": [], "duplicate_facts": [], "contradicted_facts": [], "summaries": []}
 
 
 class Caura(JsonStandIn):

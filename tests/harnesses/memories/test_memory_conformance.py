@@ -8,8 +8,8 @@ from memory_standins import Caura, Provider, heams_checkout
 
 from benchseal.execution.harness.memories import bundled_memories
 
-BIG = {"hybrid", "mem0", "hipporag"}
-NEEDS_A_MODEL = {"mem0", "hipporag"}
+NEEDS_A_MODEL = {"mem0", "hipporag", "graphiti", "cognee"}
+BIG = {"hybrid", "mcp-qdrant", *NEEDS_A_MODEL}
 K = 2
 
 

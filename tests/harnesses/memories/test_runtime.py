@@ -14,8 +14,9 @@ import pytest
 
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness import wheels
+from benchseal.execution.harness.model_files import fetch_models
 from benchseal.execution.harness.packages import Platform, install_packages
-from benchseal.execution.harness.runtime import fetch_models, provide
+from benchseal.execution.harness.runtime import provide
 from benchseal.model import Harness, Pin, SourceFile
 from support.provider import StandIn
 

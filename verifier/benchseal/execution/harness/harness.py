@@ -8,14 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Literal
 
+import tomli_w
 from pydantic import AfterValidator, Field, JsonValue
 
 from benchseal import limits
 from benchseal.base import locations
-from benchseal.base.config import parse_toml
+from benchseal.base.config import load_toml, parse_toml
 from benchseal.base.storage import sha256
 from benchseal.base.textfiles import decode, read_bytes
 from benchseal.errors import UsageError, suggest
+from benchseal.execution.harness.model_files import pin_local_models
 from benchseal.execution.harness.settings import resolve_settings
 from benchseal.model import Harness, Needs, Pin, Settings, SourceFile, Value
 
@@ -70,7 +72,12 @@ def load_harness(reference: str, private: Collection[Path] = ()) -> Harness:
         raise UsageError(f"Unknown harness '{reference}'. {suggest(reference, names)} Or give a harness's folder.")
     if not (folder / MANIFEST).is_file():
         raise UsageError(f"{folder} has no {MANIFEST}. `benchseal new harness NAME` writes a folder to start from.")
-    harness = harness_from(read_folder(folder, private), str(folder / MANIFEST))
+    declared, _ = load_toml(folder / MANIFEST)
+    models = pin_local_models(declared, folder, private)
+    files = read_folder(folder, [*private, *models])
+    if models:  # the copy that a run keeps knows them by their hashes
+        files[MANIFEST] = SourceFile(tomli_w.dumps(declared).encode())
+    harness = harness_from(files, str(folder / MANIFEST))
     if harness.requirements:
         from benchseal.execution.harness.wheels import vendor
 

@@ -17,6 +17,7 @@ class Plugin:
     name: str
     version: str
     folders: tuple[Path, ...]  # its own project, and the local ones that it needs
+    uses_tiktoken: bool
 
 
 def find_plugin(memory: str) -> Plugin:
@@ -39,7 +40,8 @@ def find_plugin(memory: str) -> Plugin:
         for line in projects[folder].dependencies:
             if (local := folders.get(canonicalize_name(parse_requirement(line).name))) and local not in needed:
                 needed.append(local)
-    return Plugin(name, projects[offered[name]].version, tuple(needed))
+    wanted = {parse_requirement(line).name for line in projects[offered[name]].dependencies}
+    return Plugin(name, projects[offered[name]].version, tuple(needed), "tiktoken" in wanted)
 
 
 def _projects(roots: list[str]) -> dict[Path, Project]:

@@ -2,6 +2,7 @@
 
 import ast
 import warnings
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from benchseal.base.config import validate
 from benchseal.base.textfiles import read_text
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import NpmPackage
+from benchseal.execution.harness.model_files import pin_local_models
 from benchseal.model import Needs, Pin, Value
 
 
@@ -24,6 +26,7 @@ class Declarations(Value):
     model_files: dict[str, Pin] = Field(default_factory=dict)
     needs: Needs = Field(default_factory=Needs)
     settings: dict[str, StrictBool | StrictInt | StrictFloat | StrictStr] = Field(default_factory=dict)
+    answer_settings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -31,9 +34,10 @@ class MemoryFile:
     source: str
     declares: Declarations
     cleans_up: bool
+    local_models: list[Path]
 
 
-def read_memory_file(path: Path) -> MemoryFile:
+def read_memory_file(path: Path, private: Collection[Path]) -> MemoryFile:
     source = read_text(path)
     tree = _parse(source, path)
     classes = [node for node in tree.body if isinstance(node, ast.ClassDef)]
@@ -44,8 +48,9 @@ def read_memory_file(path: Path) -> MemoryFile:
         raise UsageError(f"{path} needs a class with retain(self, session) and recall(self, question, k). Add one.")
     assigned = _assignments(tree)
     values = {name: _literal(name, node, path) for name, node in assigned.items()}
+    models = pin_local_models(values, path.parent, private)
     declares = validate(values, Declarations, str(path), lambda place: assigned[str(place[0])].lineno)
-    return MemoryFile(source, declares, cleans_up="cleanup" in methods)
+    return MemoryFile(source, declares, "cleanup" in methods, models)
 
 
 def _parse(source: str, path: Path) -> ast.Module:
@@ -64,7 +69,8 @@ def _assignments(tree: ast.Module) -> dict[str, ast.expr]:
         match statement:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                 found[name] = value
-    for name, shape in (("needs", ast.Dict), ("npm", ast.List | ast.Tuple)):  # older memories were free to use these
+    shapes = {"needs": ast.Dict, **dict.fromkeys(("npm", "answer_settings"), ast.List | ast.Tuple)}
+    for name, shape in shapes.items():  # older memories were free to use these names
         if not isinstance(found.get(name), shape):
             found.pop(name, None)
     return {name: value for name, value in found.items() if name in Declarations.model_fields}

@@ -7,7 +7,7 @@ from pathlib import Path
 from benchseal.base import locations
 from benchseal.base.storage import sha256
 from benchseal.execution.harness.harness import MANIFEST, bundled_names, read_folder
-from benchseal.execution.harness.memories import CHOSEN
+from benchseal.execution.harness.memories import CHOSEN, IN_FOLDER
 from benchseal.model import SourceFile
 
 
@@ -28,5 +28,6 @@ def _bundled_hashes() -> frozenset[str]:
 
 def _among(files: Mapping[str, SourceFile], hashes: Collection[str]) -> tuple[str, ...]:
     names = {name for name, file in files.items() if sha256(file.content) in hashes}
+    has_memory = CHOSEN in files or IN_FOLDER in files
     # `with_memory` writes the manifest, from the bundled one and from what the memory declares.
-    return tuple(sorted(names | {MANIFEST} if CHOSEN in files and "main.py" in names else names))
+    return tuple(sorted(names | {MANIFEST} if has_memory and "main.py" in names else names))

@@ -1,18 +1,11 @@
 """What a harness needs from outside the sandbox: an interpreter, its packages and its model files."""
 
-import hashlib
-import json
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchseal.base import locations, storage
-from benchseal.base.download import download
-from benchseal.errors import UsageError
 from benchseal.execution.harness.interpreters import find_interpreter
-from benchseal.model import Harness, Pin
-
-_MODEL_PATH = re.compile(r"\w[\w.+-]*(/\w[\w.+-]*)*", re.ASCII)
+from benchseal.execution.harness.model_files import fetch_models
+from benchseal.model import Harness
 
 
 @dataclass(frozen=True)
@@ -43,34 +36,3 @@ def provide(harness: Harness) -> Runtime:
         found = find_node()
         node, node_modules = Path(found.path), install_npm(harness.npm, found)
     return Runtime(interpreter.path, interpreter.prefix, packages, fetch_models(harness), node, node_modules)
-
-
-def fetch_models(harness: Harness) -> Path | None:
-    """A folder that holds the harness's model files and nothing else."""
-    if not harness.model_files:
-        return None
-    pins = sorted((name, pin.sha256) for name, pin in harness.model_files.items())
-    folder = locations.cache() / "models" / storage.sha256(json.dumps(pins))[:16]
-    checked = folder.with_suffix(".checked")
-    for name, pin in harness.model_files.items():
-        _check_declaration(name, pin)
-        path = folder / name
-        if not (path.is_file() and path.stat().st_size == pin.size and (checked.exists() or _is_pinned(path, pin))):
-            download(pin, path)
-    if not checked.exists():
-        for path in (folder, *folder.rglob("*")):
-            path.chmod(0o755 if path.is_dir() else 0o644)  # the sandbox is another user
-        storage.write(checked, "")
-    return folder
-
-
-def _check_declaration(name: str, pin: Pin) -> None:
-    if not _MODEL_PATH.fullmatch(name):
-        raise UsageError(f"The model file '{name}' needs a plain relative path, such as 'minilm/model.onnx'.")
-    if not pin.url.startswith(("https://", "http://")):
-        raise UsageError(f"The model file '{name}' needs a URL that starts with https:// or http://.")
-
-
-def _is_pinned(path: Path, pin: Pin) -> bool:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == pin.sha256

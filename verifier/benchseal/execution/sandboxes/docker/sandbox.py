@@ -16,9 +16,9 @@ from benchseal.base.concurrency import first_of, to_the_end
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import write_folder
 from benchseal.execution.harness.interpreters import KIT_NEEDS, fits
+from benchseal.execution.harness.model_files import fetch_models
 from benchseal.execution.harness.npm import install_npm
 from benchseal.execution.harness.packages import install_packages
-from benchseal.execution.harness.runtime import fetch_models
 from benchseal.execution.sandboxes.docker.engine import USER, Blueprint, Container, connect, engine_errors, remove_stale
 from benchseal.execution.sandboxes.docker.image import Image, borrow_python, default_image, find_image, node_in
 from benchseal.execution.sandboxes.folders import StateError, account_files, collect, staged, task_folder

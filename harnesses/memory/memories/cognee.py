@@ -1,0 +1,104 @@
+"""Cognee, on its own embedded stores: a model draws a graph from the passages, and its hybrid search recalls."""
+
+import os
+import sys
+from importlib.metadata import distribution
+from typing import Any
+from unittest.mock import AsyncMock, patch
+
+from kit.memory import Hit, Session, StoreError, embedding_model, embedding_width, memory_model, whole_reply
+from kit.task import state_folder
+
+version = "1.6.6"
+requirements = ["cognee==1.6.6", "./placeholders/langdetect"]
+settings: dict[str, Any] = {
+    "unit": "session",
+    "reply_tokens": 16_384,  # the most that one extraction may take, reasoning included
+}
+needs = {"model": True, "embedding_model": True, "settings": {"reply_tokens": {"minimum": 1}}}
+
+GRAPH = "cognee.infrastructure.databases.graph.ladybug.adapter.LadybugAdapter"
+FIXED = {
+    "TELEMETRY_DISABLED": "1",
+    "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "HF_HUB_OFFLINE": "1",
+    "COGNEE_SKIP_CONNECTION_TEST": "true",
+    "COGNEE_LOG_FILE": "false",
+    "LOG_LEVEL": "ERROR",
+    "ENABLE_BACKEND_ACCESS_CONTROL": "false",
+    "CACHING": "false",  # or a question would see the earlier ones
+    "EMBEDDING_PROVIDER": "openai_compatible",
+    # A sandbox counts reserved addresses as memory: 32 GB for the graph by default, and more with every thread.
+    "KUZU_MAX_DB_SIZE": str(2**29),
+    "KUZU_BUFFER_POOL_SIZE": str(2**28),
+    **dict.fromkeys(("GRAPH_DATABASE_SUBPROCESS_ENABLED", "VECTOR_DB_SUBPROCESS_ENABLED"), "false"),
+    **dict.fromkeys(("KUZU_NUM_THREADS", "TOKIO_WORKER_THREADS", "LANCE_CPU_THREADS", "OMP_NUM_THREADS"), "1"),
+}
+
+
+class Cognee:
+    def __init__(self) -> None:
+        self.cognee = _import_cognee()
+        self.sources: dict[str, list[str]] = {}  # a chunk is known by its text
+
+    def retain(self, session: Session) -> None:
+        for passage in session.passages:
+            self.sources.setdefault(passage.text, []).extend(passage.ids)
+
+    async def wait_ready(self) -> None:
+        import litellm
+        from cognee.infrastructure.databases.graph import get_graph_engine
+
+        complete = litellm.acompletion
+
+        async def complete_whole(**call: Any) -> Any:
+            return whole_reply(await complete(**call, max_tokens=settings["reply_tokens"]))
+
+        await self.cognee.add(list(self.sources))
+        graph = await get_graph_engine()
+        # Cognee asks for a checkpoint after each write, and each one costs the graph 8 MB of its addresses for good.
+        with patch("litellm.acompletion", complete_whole), patch(f"{GRAPH}.checkpoint", AsyncMock()):
+            await self.cognee.cognify()
+        await graph.checkpoint()
+        nodes, _ = await graph.get_graph_data()
+        if not any(fields["type"] == "Entity" for _, fields in nodes):
+            raise StoreError("Cognee has no graph: the model gave it no facts. Try another model.")
+
+    async def recall(self, question: str, k: int) -> list[Hit]:
+        """The search gives k chunks, and entities and facts beside them. Those follow the last chunk."""
+        from cognee.modules.retrieval.hybrid.context import format_hybrid_context
+
+        hybrid = self.cognee.SearchType.HYBRID_COMPLETION
+        lanes = {"chunks_top_k": k}
+        (found,) = await self.cognee.search(
+            question, hybrid, top_k=k, only_context=True, verbose=True, retriever_specific_config=lanes
+        )
+        parts = found["objects_result"]
+        hits = [Hit(text, self._ids(text)) for text in (chunk.payload["text"] for chunk in parts["chunks"][:k])]
+        last = hits.pop() if hits else Hit("")
+        return [*hits, Hit(f"{last.text}\n\n{format_hybrid_context('', {**parts, 'chunks': []})}", last.ids)]
+
+    def _ids(self, chunk: str) -> list[str]:
+        return self.sources.get(chunk) or next((ids for text, ids in self.sources.items() if chunk in text), [])
+
+
+def _import_cognee() -> Any:
+    """It reads its settings on import."""
+    url, key = os.environ["OPENAI_BASE_URL"], os.environ["OPENAI_API_KEY"]
+    os.environ.update(
+        FIXED | {f"{part}_ROOT_DIRECTORY": str(state_folder() / part.lower()) for part in ("DATA", "SYSTEM", "CACHE")},
+        LLM_MODEL=f"openai/{memory_model()}",
+        LLM_ENDPOINT=url,
+        LLM_API_KEY=key,
+        EMBEDDING_MODEL=embedding_model("cognee"),
+        EMBEDDING_DIMENSIONS=str(embedding_width("cognee")),
+        EMBEDDING_ENDPOINT=url,
+        EMBEDDING_API_KEY=key,
+        TIKTOKEN_CACHE_DIR=str(distribution("litellm").locate_file("litellm/litellm_core_utils/tokenizers")),
+    )
+    import cognee
+    from cognee.infrastructure.llm.retry_config import llm_retry_stop_condition
+
+    llm_retry_stop_condition.stops[1].max_delay = 0  # it would repeat a call for four minutes, and get the same reply
+    sys.excepthook = sys.__excepthook__
+    return cognee
