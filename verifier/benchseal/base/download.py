@@ -1,6 +1,9 @@
 """Fetch a pinned file. It appears under its name only when it fits its pin, and a broken download goes on later."""
 
 import hashlib
+import os
+import ssl
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock
@@ -61,6 +64,18 @@ def download(pin: Pin | BlobPin, path: Path) -> None:
         raise storage.cannot_write(path, error) from error
 
 
+@cache
+def trusted_certificates() -> ssl.SSLContext:
+    """The system's, and those of REQUESTS_CA_BUNDLE, with which a company's network is often set up for Python."""
+    context = ssl.create_default_context()
+    if bundle := os.environ.get("REQUESTS_CA_BUNDLE"):
+        try:
+            context.load_verify_locations(**{"capath" if Path(bundle).is_dir() else "cafile": bundle})
+        except OSError:
+            raise ConnectionError(f"REQUESTS_CA_BUNDLE names {bundle}, which is no PEM file. Mend it") from None
+    return context
+
+
 def _receive(pin: Pin | BlobPin, part: Path, path: Path) -> None:
     from http.client import HTTPException, IncompleteRead
     from urllib.request import Request, urlopen
@@ -69,7 +84,8 @@ def _receive(pin: Pin | BlobPin, part: Path, path: Path) -> None:
     have = part.stat().st_size if part.exists() and part.stat().st_size < most else 0
     console.say(f"Downloading {path.name}" + (f" ({limits.in_words(most)})" if isinstance(pin, Pin) else ""))
     try:
-        with urlopen(Request(pin.url, headers={"Range": f"bytes={have}-"} if have else {}), timeout=30) as response:
+        request = Request(pin.url, headers={"Range": f"bytes={have}-"} if have else {})
+        with urlopen(request, timeout=30, context=trusted_certificates()) as response:
             have = have if response.status == 206 else 0
             total = have + int(response.headers.get("Content-Length") or 0)
             with part.open("ab" if have else "wb") as file, console.progress(path.name, total or most) as advance:

@@ -7,6 +7,7 @@ from typing import Any, TypeVar, get_args
 import click
 from pydantic import ValidationError
 
+from benchseal.base.console import say
 from benchseal.cli.shared import OneOf, comma_separated, dataset_option, presentation_option, tasks_option
 from benchseal.model import Delivery, RunSpec, SandboxName
 
@@ -31,6 +32,17 @@ def _flag(*names: str, help: str, **options: Any) -> Callable[[F], F]:
     return click.option(*names, help=help, **options)
 
 
+def _model_flag(name: str, help: str) -> Callable[[F], F]:
+    """--judge-model may be repeated, so people repeat these too."""
+
+    def last(ctx: click.Context, param: click.Parameter, values: tuple[str, ...]) -> str | None:
+        if len(set(values)) > 1:
+            say(f"Warning: {name} is repeated, and only {values[-1]} is used. To compare models, run a matrix.")
+        return values[-1] if values else None
+
+    return _flag(name, multiple=True, callback=last, metavar="NAME", help=help)
+
+
 _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "harness": _flag(
         "--harness", "--harness-path", "harness", metavar="NAME|FOLDER", help="loop, fullcontext, memory or your own."
@@ -52,8 +64,8 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     ),
     "trials": _flag("--trials", type=int, metavar="N", help="Attempts at each task."),
     "seed": _flag("--seed", type=int, metavar="N", help="For shuffles and samples."),
-    "model": _flag("--model", metavar="NAME", help="The model that the harness may call.  [default: HG_AGENT_MODEL]"),
-    "embedding_model": _flag("--embedding-model", metavar="NAME", help="The embedding model that it may call."),
+    "model": _model_flag("--model", "The model that the harness may call.  [default: HG_AGENT_MODEL]"),
+    "embedding_model": _model_flag("--embedding-model", "The embedding model that it may call."),
     "services": _flag(
         "--service",
         "services",

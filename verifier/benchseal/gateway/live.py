@@ -59,7 +59,8 @@ class Live(Transport):
             if self._budget.cap is not None and self._prices.cost(provider, Tokens(1, 1)) is None:
                 raise UsageError(
                     f"--budget needs the price of {provider.model}, which is unknown. Give --prices FILE with dollars "
-                    f'per million tokens, such as: "{provider.model}": {{input: 0.4, cached_input: 0.1, output: 1.6}}'
+                    f'per million tokens, such as: "{provider.model}": {{input: 0.4, cached_input: 0.1, output: 1.6}}\n'
+                    f'If it runs on your own machine and costs nothing, write: "{provider.model}": {{input: 0}}'
                 )
 
     async def relay(self, gateway: Gateway, call: Call, service: Service, request: ServiceRequest) -> Reply:
@@ -156,8 +157,9 @@ class Live(Transport):
         else:
             may_be_billed = response is None or isinstance(response, GivenUp)  # we stopped waiting for it
         cost = (carried + wasted).cost_usd
-        assumed = worst if cost is None and may_be_billed else 0.0
-        self._budget.spent += cost or assumed
+        is_unknown = cost is None or carried.estimated_tokens
+        assumed = max(worst - (cost or 0.0), 0.0) if is_unknown and may_be_billed else 0.0
+        self._budget.spent += (cost or 0.0) + assumed
         if wasted.requests or assumed:
             call.charge(wasted, assumed)
 
@@ -187,7 +189,7 @@ class Live(Transport):
         return Retryable(flaw) if flaw else self._account(gateway, call, provider, body)
 
     def _account(self, gateway: Gateway, call: Call, provider: Provider, body: Json) -> Reply:
-        tokens = tokens_in(body)
-        usage = self._prices.usage(provider, tokens, stated_cost(body)) if tokens else Usage(requests=1)
+        tokens, prices = tokens_in(body), self._prices
+        usage = prices.usage(provider, tokens, stated_cost(body)) if tokens else prices.unstated(provider, call)
         gateway.usage += usage
         return Reply(200, body, usage, quiet_problem(call, body, tokens))

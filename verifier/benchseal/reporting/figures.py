@@ -34,4 +34,5 @@ def usage_line(usage: Usage) -> str:
     return (
         f"{count(usage.requests, 'call')}, {usage.prompt_tokens:,} tokens in ({cached} cached), "
         f"{usage.completion_tokens:,} out, cost {dollars(usage.cost_usd)}"
+        + (f" (with an estimate of {usage.estimated_tokens:,} tokens for embeddings)" if usage.estimated_tokens else "")
     )

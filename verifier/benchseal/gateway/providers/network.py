@@ -9,6 +9,7 @@ import aiohttp
 from yarl import URL
 
 from benchseal import limits
+from benchseal.base.download import trusted_certificates
 from benchseal.gateway.deadlines import Deadlines
 from benchseal.gateway.providers.faults import Retryable
 
@@ -40,6 +41,10 @@ class Network:
             connector=aiohttp.TCPConnector(limit=0), timeout=_CONNECTING, cookie_jar=aiohttp.DummyCookieJar()
         )
         most = limits.EMBEDDINGS_REPLY_BYTES if url.path.endswith("/embeddings") else limits.REPLY_BYTES
+        try:
+            certificates = trusted_certificates() if url.scheme == "https" else True
+        except ConnectionError as error:
+            return Retryable(str(error), unreachable=True)
         received = bytearray()
         try:
             async with (
@@ -51,12 +56,18 @@ class Network:
                     data=body or None,
                     allow_redirects=False,
                     proxy=_proxy(url.scheme, url.host),
+                    ssl=certificates,
                 ) as response,
             ):
                 async for piece in response.content.iter_any():
                     received += piece
                     if len(received) > most:
                         return GivenUp(f"a reply of over {limits.in_words(most)}")
+        except aiohttp.ClientConnectorCertificateError as error:
+            why = getattr(error.certificate_error, "verify_message", "not valid")
+            return Retryable(
+                f"its certificate: {why}; REQUESTS_CA_BUNDLE can name an issuer to trust", unreachable=True
+            )
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             return Retryable(f"no connection: {getattr(error, 'strerror', None) or 'timed out'}", unreachable=True)
         except TimeoutError:
@@ -75,4 +86,5 @@ class Network:
 
 @cache
 def _proxy(scheme: str, host: str) -> str | None:
-    return None if host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(host) else getproxies().get(scheme)
+    proxy = None if host in ("localhost", "127.0.0.1", "::1") or proxy_bypass(host) else getproxies().get(scheme)
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy

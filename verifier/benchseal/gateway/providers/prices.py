@@ -10,6 +10,8 @@ from pathlib import Path
 from pydantic import Field, RootModel
 
 from benchseal.base.config import load_yaml, validate
+from benchseal.gateway.calls import EMBEDDINGS, Call
+from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN
 from benchseal.gateway.providers.provider import Provider
 from benchseal.model import Usage, Value
 
@@ -70,6 +72,13 @@ class Prices:
             cost_usd=self.cost(provider, tokens) if stated_cost is None else stated_cost,
         )
 
+    def unstated(self, provider: Provider, call: Call) -> Usage:
+        """For a reply with no usage. Embeddings bill their input alone, so that can be estimated. Reasoning cannot."""
+        if call.route != EMBEDDINGS:
+            return Usage(requests=1, cost_usd=0.0 if self.cost(provider, Tokens(1, 1)) == 0 else None)
+        tokens = _estimated_tokens(call.request().get("input"))
+        return self.usage(provider, Tokens(tokens, 0)).model_copy(update={"estimated_tokens": tokens})
+
     def preload(self, *providers: Provider) -> None:
         """The table takes a while to load. A thread does that once the first sandbox is on its way."""
 
@@ -85,6 +94,13 @@ class Prices:
         plain = self.cost(provider, Tokens(request_bytes, completion))
         written = self.cost(provider, Tokens(request_bytes, completion, written=request_bytes))
         return None if plain is None or written is None else max(plain, written)
+
+
+def _estimated_tokens(given: object) -> int:
+    """Of a text, a token's id, or lists of those."""
+    if isinstance(given, list):
+        return sum(map(_estimated_tokens, given))
+    return -(-len(given.encode()) // CHARACTERS_PER_TOKEN) if isinstance(given, str) else 1
 
 
 def _listed_price(model: str, vendor: str | None, prompt: int) -> Price | None:

@@ -1,0 +1,59 @@
+import asyncio
+
+import pytest
+
+from benchseal.errors import UsageError
+from benchseal.gateway.calls import EMBEDDINGS, OutageError
+from benchseal.gateway.client import Access, Client
+from benchseal.gateway.live import Live, live_gateway
+from benchseal.gateway.record import Record
+from benchseal.model import RunSpec, Usage
+from benchseal.reporting.figures import usage_line
+from support.provider import completion
+
+
+@pytest.fixture
+def embed(provider, tmp_path):
+    """Each token costs a dollar, and no reply states its usage."""
+    provider.respond = lambda seen: {"data": [{"index": 0, "embedding": [1.0]}]}
+    (tmp_path / "prices.yaml").write_text("e: {input: 1000000}")
+
+    async def send(*inputs, **flags):
+        spec = RunSpec(embedding_model="e", prices=tmp_path / "prices.yaml", **flags)
+        async with live_gateway(spec) as gateway:
+            client = Client(gateway, Access.of(spec), Record())
+            for given in inputs:
+                await client.ask(EMBEDDINGS, {"model": "e", "input": given})
+            return gateway.usage
+
+    return lambda *inputs, **flags: asyncio.run(send(*inputs, **flags))
+
+
+def test_embeddings_with_no_usage_are_estimated_and_said_to_be(embed):
+    usage = embed("x" * 40, ["x" * 20, "y" * 20], [[1, 2, 3]])
+    assert usage == Usage(requests=3, prompt_tokens=23, estimated_tokens=23, cost_usd=23)
+    assert "an estimate of 23 tokens" in usage_line(usage)
+    assert "estimated_tokens" not in Usage(requests=1).model_dump()
+
+
+def test_the_budget_counts_the_most_that_they_could_have_cost(embed, provider):
+    with pytest.raises(OutageError, match="budget"):
+        embed("x" * 400, "y" * 400, budget=700)
+    assert len(provider.seen) == 1
+
+
+def test_a_local_model_is_free_only_once_it_is_declared_as_the_message_shows(ask, provider, tmp_path):
+    spec = RunSpec(model="local:8b", budget=1)
+    with pytest.raises(UsageError, match="costs nothing") as refusal:
+        Live(spec).check(Access.of(spec).chat)
+    (tmp_path / "prices.yaml").write_text(str(refusal.value).rpartition("write: ")[2])
+    provider.respond = lambda seen: completion("yes") | {"usage": None}
+    (free,), _ = ask("q", model=spec.model, budget=1, prices=tmp_path / "prices.yaml")
+    (unknown,), _ = ask("q", model=spec.model)
+    assert (free.usage.cost_usd, unknown.usage.cost_usd) == (0, None)
+
+
+def test_a_repeated_model_warns_and_the_last_is_used(cli, provider):
+    small = ("run", "--harness", "fullcontext", "--dataset", "sample", "--tasks", "conv-1", "--limit", "1")
+    assert "--model is repeated, and only b is used" in cli(*small, "--model", "a", "--model", "b").stderr
+    assert {seen.json["model"] for seen in provider.seen} == {"b"}
