@@ -3,6 +3,7 @@
 import pytest
 
 from benchseal.benchmarks.benchmark import Case
+from benchseal.benchmarks.registry import find_benchmark
 from benchseal.judging.figures import with_judges
 from benchseal.judging.judge import Judge, Judgement, Place
 from benchseal.judging.prompts import load_judge_prompt
@@ -59,7 +60,9 @@ def judged(oracle, passes):
         for verdict in verdicts
         for marked in verdict.questions
     }
-    judge = Judge(model="m", backend="openai", brief=load_judge_prompt("strict"), judgements=judgements)
+    judge = Judge(
+        model="m", backend="openai", brief=load_judge_prompt("strict", find_benchmark("locomo")), judgements=judgements
+    )
     return with_judges(report, selection, verdicts, [(judge, Usage())])
 
 

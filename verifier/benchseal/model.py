@@ -156,8 +156,9 @@ class RunSpec(Value):
     prices: Path | None = None
 
     judge_models: tuple[str, ...] = ()
-    judge_prompt: str = "strict"
+    judge_prompt: str | None = None  # by default, the benchmark's
     judge_controls: bool = False
+    control_scores: bool = False
 
     sandbox: SandboxName | Literal["auto"] = "auto"
     sandbox_memory: float = Field(limits.MEMORY_BYTES / limits.GB, gt=0, le=1e6)

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 from benchseal.benchmarks.f1 import f1, tokens
+from benchseal.benchmarks.forms import Form
 from benchseal.benchmarks.keys import AnswerKey, Gold, WrongGold
 from benchseal.benchmarks.reading import Files, Remarks
 from benchseal.benchmarks.refusals import REFUSAL, declines, is_plain_refusal
@@ -23,6 +24,9 @@ UNKNOWN = "unknown"  # the presentation of other people's answers
 
 Control = Callable[[Sequence[Question]], dict[int, str]]
 """Answers that are made from the questions alone."""
+
+PublishedPrompts = Mapping[str, Callable[[], dict[str, Form]]]
+"""By their name in --judge-prompt. Each is downloaded when it is called, and gives a form for each kind of case."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,14 @@ class Case:
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
 
 
+class Scored(NamedTuple):
+    """What a judge made of one answer."""
+
+    gold: Gold
+    score: float
+    parts: Sequence[float]  # the score of each case; none where a rule decided
+
+
 class Benchmark(ABC):
     """The rules for reading, asking and marking. Each is `BENCHMARK` in a folder that has its name."""
 
@@ -55,6 +67,8 @@ class Benchmark(ABC):
     presentations: ClassVar[Mapping[str, str]] = {"open": "puts all questions alike"}  # the first is the default
     headline: ClassVar[Literal["mark", "judge"]] = "judge"
     controls: ClassVar[Mapping[str, Control]] = {}  # beside noop, refuse and oracle
+    published_prompts: ClassVar[PublishedPrompts] = {}
+    default_prompt: ClassVar[str] = "strict"
     is_one_file: ClassVar[bool] = True  # or else a folder, with files for each task
     is_numbered: ClassVar[bool] = False  # people also know a category by its position, from 1
     suffixes: ClassVar[tuple[str, ...]] = ()  # how the words begin that a presentation adds to a question
@@ -140,6 +154,21 @@ class Benchmark(ABC):
     def combine(self, gold: Gold, answer: str, scores: Sequence[float]) -> float:
         """An answer's score, from a judge's score for each of its cases."""
         return fmean(scores)
+
+    def own_forms(self, rigour: str | None) -> dict[str, Form]:
+        """Our words for the kinds of case that need others. `rigour` is strict, lenient, or None for a user's file."""
+        return {}
+
+    def judge_text(self, name: str) -> str:
+        return (self.folder / f"judge-{name}.txt").read_text(encoding="utf-8")
+
+    def accuracy_counts(self, answerable: bool) -> bool:
+        """Whether such a question is part of a judge's accuracy."""
+        return answerable or self.headline == "judge"
+
+    def figures(self, answers: Sequence[Scored]) -> dict[str, list[float]]:
+        """What the authors report beside accuracy, each figure as the values that it is the mean of."""
+        return {}
 
     def is_official_evidence(self, turn: Turn) -> bool:
         """Whether the authors' own measure of retrieval counts this evidence turn. Most have no such measure."""

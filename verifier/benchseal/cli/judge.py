@@ -13,7 +13,7 @@ from benchseal.reporting.blocks import Paragraph
 from benchseal.running.estimate import estimate_blocks
 
 _FIELDS = (
-    *("judge_models", "judge_prompt", "judge_controls"),
+    *("judge_models", "judge_prompt", "judge_controls", "control_scores"),
     *("concurrency", "retries", "call_timeout", "budget", "prices", "runs_root"),
 )
 

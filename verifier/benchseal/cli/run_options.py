@@ -88,7 +88,14 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         metavar="NAME",
         help="A model that judges the answers; repeatable.",
     ),
-    "judge_prompt": _flag("--judge-prompt", metavar="strict|lenient|FILE", help="What the judges are told."),
+    "judge_prompt": _flag(
+        "--judge-prompt",
+        metavar="NAME|FILE",
+        help="What the judges are told: official, mem0, strict or lenient.  [default: official; strict for LoCoMo]",
+    ),
+    "control_scores": _flag(
+        "--control-scores", is_flag=True, help="Have the judges score the controls on LoCoMo too, as on the others."
+    ),
     "judge_controls": _flag(
         "--judge-controls", is_flag=True, help="Test each judge on answers known to be right or wrong."
     ),

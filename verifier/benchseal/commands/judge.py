@@ -15,12 +15,12 @@ from benchseal.imported.report import ImportedReport
 from benchseal.imported.text import imported_blocks
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.judging.graders import Grader, check_graders, graders_from, provider_of
-from benchseal.judging.judge import cases
+from benchseal.judging.judge import answers_in, cases_of
 from benchseal.judging.queue import JudgeQueue
 from benchseal.model import RunSpec
 from benchseal.reporting.blocks import Block
 from benchseal.reporting.sections import summary_blocks
-from benchseal.running.estimate import Estimate, caveats, rehearse_judges
+from benchseal.running.estimate import Estimate, caveats, control_notes, rehearse_judges
 from benchseal.running.run import Finished
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import Verdict
@@ -58,7 +58,7 @@ def find_answers(paths: Sequence[Path], options: ImportOptions, runs_root: Path)
 
 
 def judge(answers: ToJudge, spec: RunSpec) -> Finished:
-    graders = _graders(answers.home, spec)
+    graders = _graders(answers, spec)
     check_graders(spec, graders)
     folder = RunFolder(answers.home)
     try:
@@ -86,20 +86,19 @@ def judge(answers: ToJudge, spec: RunSpec) -> Finished:
 def estimate_judging(answers: ToJudge, spec: RunSpec) -> Estimate:
     verdicts = answers.verdicts()
     graders = []
-    for grader in _graders(answers.home, spec):
+    for grader in _graders(answers, spec):
         stored = JudgeFolder.of(answers.home, grader.judge).load() or grader.judge
-        graders.append(
-            replace(grader, judge=stored.model_copy(update={"controls": stored.controls or spec.judge_controls}))
-        )
-    asked = dict.fromkeys(cases(answers.selection, verdicts))
-    counted = rehearse_judges(spec, answers.selection, graders, asked)
+        graders.append(replace(grader, judge=stored.also_doing(grader.judge.controls, grader.judge.scores_controls)))
+    asked = cases_of(answers_in(answers.selection, verdicts).values())
+    counted = rehearse_judges(spec, answers.selection, graders, asked=asked)
     return Estimate(
         questions=answers.selection.questions,
         trials=max(verdict.trial for verdict in verdicts),
         usage=counted.usage,
         judge_usage=counted.usage,
         uncached_cost_usd=counted.uncached.cost_usd,
-        notes=tuple(caveats(counted.usage)) or ("Every answer has its verdict, so no call would be made.",),
+        notes=(*control_notes(graders, counted.usage), *caveats(counted.usage))
+        or ("Every answer has its verdict, so no call would be made.",),
     )
 
 
@@ -107,19 +106,20 @@ def summary_of(report: Report) -> Iterator[Block]:
     return imported_blocks(report) if isinstance(report, ImportedReport) else summary_blocks(report)
 
 
-def _graders(home: Path, spec: RunSpec) -> list[Grader]:
+def _graders(answers: ToJudge, spec: RunSpec) -> list[Grader]:
     """The judges that the flags name or, with none named, those that the result has."""
-    if spec.judge_models or spec.judge_prompt != RunSpec().judge_prompt:
-        return graders_from(spec)
+    benchmark = answers.selection.benchmark
+    if spec.judge_models or spec.judge_prompt not in (None, benchmark.default_prompt):
+        return graders_from(spec, benchmark)
     graders = []
-    for stored, _ in read_judges(home):
+    for stored, _ in read_judges(answers.home):
         provider = provider_of(stored.model)
         if provider.backend != stored.backend:
             raise UsageError(
                 f"{stored.name} was asked through the {stored.backend} backend, and the settings now give "
                 f"{provider.backend}. Set HG_JUDGE_BACKEND, or name a judge with --judge-model."
             )
-        graders.append(Grader(stored.model_copy(update={"controls": spec.judge_controls}), provider))
+        graders.append(Grader(stored.also_doing(spec.judge_controls, spec.control_scores), provider))
     if not graders:
         raise UsageError("These answers have no judge yet. Name one with --judge-model.")
     return graders

@@ -1,15 +1,16 @@
-"""Answers whose truth is known, which show what a judge's verdict is worth. All are made from the data by rule."""
+"""Answers whose truth is known, which show what a judge and its score are worth. All are made by rule."""
 
 import re
-from collections.abc import Callable, Iterator
-from functools import partial
-from itertools import islice
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice, product
 
-from benchseal.benchmarks.benchmark import Benchmark, Case
+from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.f1 import f1
 from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.datasets.sampling import in_hash_order
 from benchseal.datasets.selection import Selection
+from benchseal.judging.judge import Answer
+from benchseal.scoring.controls import control_answers, control_names
 
 RIGHT = "gold answer"
 _MOST_OF_A_KIND = 200
@@ -23,36 +24,57 @@ _YEAR = re.compile(r"\b(19|20)\d\d\b")
 _OPEN_ENDED = re.compile(r"^(before|after|since|by|until)\b", re.IGNORECASE)
 
 
-def control_cases(selection: Selection) -> dict[str, list[Case]]:
-    """By kind. Every kind but RIGHT is wrong. The same selection always gives the same cases."""
+def answers_of_controls(selection: Selection) -> dict[str, list[Answer]]:
+    """By control, to the questions that a judge's accuracy counts."""
+    answers: dict[str, list[Answer]] = {name: [] for name in control_names(selection.benchmark)}
+    for name, key in product(answers, selection.keys):
+        given, whole = control_answers(selection, key, name), selection.dataset.key(key.task_id)
+        counted = (gold for gold in key.golds if selection.benchmark.accuracy_counts(gold.answerable))
+        answers[name] += (Answer.of(selection, whole, gold, given.get(gold.index, "")) for gold in counted)
+    return answers
+
+
+def known_answers(selection: Selection) -> dict[str, list[Answer]]:
+    """By kind. Every kind but RIGHT is wrong. The same selection always gives the same answers."""
     benchmark = selection.benchmark
+    # A judged benchmark has few questions to a task, and some that an answer from elsewhere can rightly pass.
+    is_judged = benchmark.headline == "judge"
+    categories = benchmark.fact_categories if is_judged else benchmark.categories
+    everywhere = [gold for key in selection.dataset.keys for gold in key.golds if gold.answerable and is_judged]
     drawn = in_hash_order(
-        ((selection.dataset.key(key.task_id), gold) for key in selection.keys for gold in key.golds if gold.answerable),
+        (
+            (selection.dataset.key(key.task_id), gold)
+            for key in selection.keys
+            for gold in key.golds
+            if gold.answerable and gold.category in categories
+        ),
         lambda pair: f"{pair[0].task_id}/{pair[1].index}",
     )
 
-    def made_by(rule: Callable[[AnswerKey, Gold], str | None]) -> list[Case]:
-        made = (Case(gold.question, gold.answer, answer) for key, gold in drawn if (answer := rule(key, gold)))
+    def unrelated(key: AnswerKey, gold: Gold) -> Iterator[str]:
+        return _unrelated_answers(benchmark, everywhere or key.golds, gold)
+
+    def made_by(rule: Callable[[AnswerKey, Gold], str | None]) -> list[Answer]:
+        made = (Answer.of(selection, key, gold, text) for key, gold in drawn if (text := rule(key, gold)))
         return list(islice(made, _MOST_OF_A_KIND))
 
     return {
         RIGHT: made_by(lambda key, gold: gold.answer),
-        "another question's answer": made_by(lambda key, gold: next(_unrelated_answers(benchmark, key, gold), None)),
+        "another question's answer": made_by(lambda key, gold: next(unrelated(key, gold), None)),
         "shifted date": made_by(
             lambda key, gold: _shifted_date(gold) if gold.category in benchmark.date_categories else None
         ),
-        "list of guesses": made_by(partial(_guesses, benchmark)),
+        "list of guesses": made_by(lambda key, gold: _guesses(benchmark, gold, unrelated(key, gold))),
     }
 
 
-def _unrelated_answers(benchmark: Benchmark, key: AnswerKey, gold: Gold) -> Iterator[str]:
-    """Answers of the same category and conversation that share no word with the gold, and so are hardly ever right.
+def _unrelated_answers(benchmark: Benchmark, golds: Sequence[Gold], gold: Gold) -> Iterator[str]:
+    """Answers of the same category that share no word with the gold, and so are hardly ever right.
 
     Those to questions that open with the same word come first, so that a "when" gets a date.
     """
-    others = [
-        other for other in key.golds[gold.index + 1 :] + key.golds[: gold.index] if other.category == gold.category
-    ]
+    position = golds.index(gold)
+    others = [other for other in (*golds[position + 1 :], *golds[:position]) if other.category == gold.category]
     others.sort(key=lambda other: other.question.split()[:1] != gold.question.split()[:1])
     answers = dict.fromkeys(map(benchmark.right_answer, others))
     return (answer for answer in answers if answer and not f1(answer, gold.answer))
@@ -68,9 +90,9 @@ def _shifted_date(gold: Gold) -> str | None:
     return None if shifted == gold.answer else shifted
 
 
-def _guesses(benchmark: Benchmark, key: AnswerKey, gold: Gold) -> str | None:
+def _guesses(benchmark: Benchmark, gold: Gold, unrelated: Iterator[str]) -> str | None:
     """The gold is among them, but a reader could not tell which it is."""
-    guesses = list(islice(_unrelated_answers(benchmark, key, gold), _WRONG_GUESSES))
+    guesses = list(islice(unrelated, _WRONG_GUESSES))
     if len(guesses) < _WRONG_GUESSES:
         return None
     guesses.insert(gold.index % (_WRONG_GUESSES + 1), benchmark.right_answer(gold))

@@ -1,19 +1,20 @@
 """From judgements to the figures of a report."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
 
-from benchseal.benchmarks.benchmark import ANSWERABLE
+from benchseal.benchmarks.benchmark import Benchmark, Scored
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
-from benchseal.judging.controls import RIGHT, control_cases
-from benchseal.judging.judge import Judge, Judgement, Place
+from benchseal.judging.controls import RIGHT, answers_of_controls, known_answers
+from benchseal.judging.judge import Answer, Judge, Judgement, Place, answers_in
 from benchseal.model import Usage
 from benchseal.scoring.report import (
     Agreement,
     ControlRate,
+    ControlScores,
     Disagreement,
     Errata,
     JudgeControls,
@@ -23,53 +24,72 @@ from benchseal.scoring.report import (
     Scores,
     unmeasured,
 )
+from benchseal.scoring.summary import mean
 from benchseal.scoring.tables import ScoreTable, question_id
 from benchseal.scoring.uncertainty import cohens_kappa
 from benchseal.scoring.verdict import Verdict
 
 _Judged = Mapping[Place, Judgement]
+_Groups = Mapping[str, Sequence[Judgement]]
+_ACCEPTED = 0.5  # where a rubric gives part of the credit
 
 
 def with_judges(
     report: Report, selection: Selection, verdicts: Sequence[Verdict], judges: Sequence[tuple[Judge, Usage]]
 ) -> Report:
-    judged = [judge.on_answers(selection, verdicts) for judge, _ in judges]
-    results = [_result(report, selection, *pair, own) for pair, own in zip(judges, judged, strict=True)]
+    answers = answers_in(selection, verdicts) if judges else {}
+    judged = [{place: judge.on_answer(selection.benchmark, it) for place, it in answers.items()} for judge, _ in judges]
+    results = [_result(report, selection, *pair, answers, own) for pair, own in zip(judges, judged, strict=True)]
     named = [(result.name, own) for result, own in zip(results, judged, strict=True)]
-    agreement = (_agreement(selection, first, second) for first, second in combinations(named, 2))
+    counted = [place for place, it in answers.items() if selection.benchmark.accuracy_counts(it.gold.answerable)]
+    agreement = (_agreement(counted, first, second) for first, second in combinations(named, 2))
     return report.with_judges(tuple(results), tuple(filter(None, agreement)))
 
 
-def _result(report: Report, selection: Selection, judge: Judge, usage: Usage, judged: _Judged) -> JudgeResult:
-    failed = [judgement for judgement in judged.values() if judgement.correct is None]
+def _result(
+    report: Report, selection: Selection, judge: Judge, usage: Usage, answers: Mapping[Place, Answer], judged: _Judged
+) -> JudgeResult:
+    benchmark, failed = selection.benchmark, _failed(judged.values())
     scores = {} if unmeasured(report) or failed else _scores(judged)
     table = ScoreTable.of(selection, scores)
-    answerable = table.only(ANSWERABLE)
-    on_controls = {}
-    if judge.controls:
-        on_controls = {kind: [judge.on(case) for case in cases] for kind, cases in control_cases(selection).items()}
-    failed_controls = [judgement for kind in on_controls.values() for judgement in kind if judgement.correct is None]
+    counted = table.for_accuracy(benchmark)
+    scored = [
+        Scored(answer.gold, judged[place].score, [judge.on(case).score for case in answer.cases])
+        for place, answer in (answers.items() if scores else ())
+    ]
+    on_known = _on_groups(judge, benchmark, known_answers(selection) if judge.controls else {})
+    on_controls = _on_groups(judge, benchmark, answers_of_controls(selection) if judge.scores_controls else {})
     return JudgeResult(
         name=judge.name,
         model=judge.model,
         backend=judge.backend,
         prompt_name=judge.brief.name,
         prompt=judge.brief.prompt,
-        accuracy=answerable.group().mean,
-        questions=len(answerable),
+        accuracy=counted.group().mean,
+        questions=len(counted),
         errors=len(failed),
         unreadable=sum(judgement.reply is not None for judgement in failed),
-        reason=_reason(judge, failed + failed_controls),
+        reason=_reason(judge, _failed(failed, *on_known.values(), *on_controls.values())),
         categories={category: table.only(category).group() for category in report.categories},
         intervals={
-            "accuracy": answerable.interval(),
+            "accuracy": counted.interval(),
             **{category: table.only(category).interval() for category in report.categories},
         },
-        errata=_errata(selection, answerable, report.errata) if scores and report.errata else None,
-        controls=_controls(on_controls, len(failed_controls)) if judge.controls else None,
+        errata=_errata(selection, counted, report.errata) if scores and report.errata else None,
+        figures={name: mean(values) for name, values in benchmark.figures(scored).items()},
+        control_scores=_control_scores(on_controls, judge.reused) if judge.scores_controls else None,
+        controls=_controls(on_known) if judge.controls else None,
         usage=usage,
         scores=scores,
     )
+
+
+def _on_groups(judge: Judge, benchmark: Benchmark, groups: Mapping[str, Sequence[Answer]]) -> _Groups:
+    return {name: [judge.on_answer(benchmark, answer) for answer in answers] for name, answers in groups.items()}
+
+
+def _failed(*groups: Iterable[Judgement]) -> list[Judgement]:
+    return [judgement for group in groups for judgement in group if judgement.correct is None]
 
 
 def _scores(judged: _Judged) -> Scores:
@@ -98,24 +118,35 @@ def _errata(selection: Selection, answerable: ScoreTable, errata: Errata) -> Jud
     )
 
 
-def _controls(by_kind: Mapping[str, Sequence[Judgement]], errors: int) -> JudgeControls:
+def _control_scores(by_control: _Groups, reused: int) -> ControlScores:
+    accuracy = {
+        name: None if _failed(judgements) else mean(judgement.score for judgement in judgements)
+        for name, judgements in by_control.items()
+    }
+    return ControlScores(accuracy=accuracy, errors=len(_failed(*by_control.values())), reused=reused)
+
+
+def _controls(by_kind: _Groups) -> JudgeControls:
     wrong = {kind: judgements for kind, judgements in by_kind.items() if kind != RIGHT}
     return JudgeControls(
         false_reject=_rate(by_kind[RIGHT], mistake=False),
         false_accept=_rate([judgement for kind in wrong.values() for judgement in kind], mistake=True),
         false_accept_by_kind={kind: _rate(judgements, mistake=True) for kind, judgements in wrong.items()},
-        errors=errors,
+        errors=len(_failed(*by_kind.values())),
     )
 
 
 def _rate(judgements: Sequence[Judgement], mistake: bool) -> ControlRate:
-    verdicts = [judgement.correct for judgement in judgements]
-    known = verdicts and None not in verdicts
-    return ControlRate(answers=len(verdicts), rate=verdicts.count(mistake) / len(verdicts) if known else None)
+    rate = mean((judgement.score >= _ACCEPTED) == mistake for judgement in judgements)
+    return ControlRate(answers=len(judgements), rate=None if _failed(judgements) else rate)
 
 
-def _agreement(selection: Selection, first: tuple[str, _Judged], second: tuple[str, _Judged]) -> Agreement | None:
-    pairs = dict(_read_by_both(selection, first[1], second[1]))
+def _agreement(places: Sequence[Place], first: tuple[str, _Judged], second: tuple[str, _Judged]) -> Agreement | None:
+    """What a rule decided is left out: it would count as agreement."""
+    both = ((place, first[1][place], second[1][place]) for place in places)
+    pairs = {
+        place: (a.score >= _ACCEPTED, b.score >= _ACCEPTED) for place, a, b in both if not (a.rule or _failed((a, b)))
+    }
     if not pairs:
         return None
     return Agreement(
@@ -129,12 +160,3 @@ def _agreement(selection: Selection, first: tuple[str, _Judged], second: tuple[s
             if a != b
         ),
     )
-
-
-def _read_by_both(selection: Selection, first: _Judged, second: _Judged) -> Iterator[tuple[Place, tuple[bool, bool]]]:
-    """What a rule decided is left out: it would count as agreement."""
-    answerable = {(key.task_id, gold.index) for key in selection.keys for gold in key.golds if gold.answerable}
-    for place, a in first.items():
-        b = second[place]
-        if (place.task_id, place.number) in answerable and not a.rule and not (a.correct is None or b.correct is None):
-            yield place, (a.correct, b.correct)

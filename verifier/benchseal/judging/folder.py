@@ -16,10 +16,7 @@ class JudgeFolder:
 
     @classmethod
     def of(cls, home: Path, judge: Judge) -> "JudgeFolder":
-        """The same model and words always get the same folder, whatever the prompt's file was called."""
-        words = judge.brief.model_dump_json(exclude={"name"})
-        digest = storage.sha256(f"{judge.backend} {judge.model} {words}")[:12]
-        return cls(home / "judges" / f"{re.sub(r'[^A-Za-z0-9]+', '-', judge.model)[:40]}-{digest}")
+        return cls(home / "judges" / f"{re.sub(r'[^A-Za-z0-9]+', '-', judge.model)[:40]}-{judge.identity[:12]}")
 
     @property
     def calls(self) -> Path:

@@ -5,24 +5,26 @@ import shutil
 from collections.abc import Awaitable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, count
+from itertools import count
 from pathlib import Path
 
 from benchseal.base import console
 from benchseal.base.concurrency import all_of, first_of, to_the_end
 from benchseal.base.words import shorten
 from benchseal.benchmarks.benchmark import Case
+from benchseal.benchmarks.forms import ReplyShape
 from benchseal.datasets.selection import Selection
 from benchseal.gateway.calls import CHAT, Call, OutageError, Reply, text_of
 from benchseal.gateway.client import Access, Client
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.record import Phase, Record, read_calls
-from benchseal.judging.controls import control_cases
+from benchseal.gateway.record import Phase, Record, RecordedCall, read_calls
+from benchseal.judging.controls import answers_of_controls, known_answers
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.judging.graders import Grader
-from benchseal.judging.judge import Judgement, cases
-from benchseal.judging.replies import read_verdict
+from benchseal.judging.judge import Judgement, answers_in, cases_of
+from benchseal.judging.replies import read_score
 from benchseal.judging.reply_length import ReplyLength
+from benchseal.judging.reuse import keep, reusable
 from benchseal.scoring.verdict import Verdict
 
 _TRIES = 3  # of one case, in one command
@@ -45,7 +47,7 @@ class JudgeQueue:
 
     def submit(self, verdicts: Sequence[Verdict]) -> None:
         for work in self._work:
-            work.take(cases(self._exam, verdicts))
+            work.take(cases_of(answers_in(self._exam, verdicts).values()))
 
     async def drain(self, answering: Awaitable[object] | None = None) -> None:
         """Judge what is submitted until `answering` is over and nothing waits."""
@@ -60,8 +62,10 @@ class JudgeQueue:
         if answering:
             await answering
         for work in self._work:
+            if work.grader.judge.scores_controls and not self._gateway.stop_reason:
+                work.take_controls(cases_of(*answers_of_controls(self._exam).values()))
             if work.grader.judge.controls and not self._gateway.stop_reason:
-                work.take(chain(*control_cases(self._exam).values()))
+                work.take(cases_of(*known_answers(self._exam).values()))
         if total := sum(len(work.taken) for work in self._work):
             await first_of(all_of(*(work.waiting.join() for work in self._work)), self._show_progress(total))
 
@@ -80,28 +84,43 @@ class _JudgeWork:
         self.folder, others = JudgeFolder.of(home, grader.judge), read_judges(home)
         last = max((other.position for other, _ in others), default=-1)
         judge = self.folder.load() or grader.judge.model_copy(update={"position": last + 1})
-        judge = judge.model_copy(update={"controls": judge.controls or grader.judge.controls, "stop_reason": None})
+        judge = judge.also_doing(grader.judge.controls, grader.judge.scores_controls)
+        judge = judge.model_copy(update={"stop_reason": None})
         self.folder.save(judge)
         self.grader, self.judgements = replace(grader, judge=judge), dict(judge.judgements)
         self.waiting: asyncio.Queue[Case] = asyncio.Queue()
         self.taken: set[str] = set()
-        self.done = 0
+        self.done, self._reused = 0, judge.reused
+        self._of_controls: set[str] = set()
+        self._fresh: dict[str, Judgement] = {}  # what the server has said during this command
         self._length = ReplyLength(judge.model)
         # Whether an answer declines is asked in the same words under every prompt.
         kin = [
             judge_dir for other, judge_dir in others if other.backend == judge.backend and other.model == judge.model
         ]
-        record = _ReplyTextRecord(
+        self._record = _ReplyTextRecord(
             self.folder.calls, (call for judge_dir in kin for call in read_calls(judge_dir.calls))
         )
         # A gateway of its own: a judge's wrong key must not end the harness.
-        self.client = Client(Gateway(gateway.transport), Access(chat=grader.provider), record, "judge")
+        self.client = Client(Gateway(gateway.transport), Access(chat=grader.provider), self._record, "judge")
 
     def take(self, offered: Iterable[Case]) -> None:
         for case in offered:
-            if case.digest not in self.taken and self.grader.judge.on(case).correct is None:
+            if case.digest not in self.taken and self._lacks(case):
                 self.taken.add(case.digest)
                 self.waiting.put_nowait(case)
+
+    def take_controls(self, offered: Sequence[Case]) -> None:
+        earlier = reusable(self.grader)
+        for case in offered:
+            self._of_controls.add(case.digest)
+            if case.digest in earlier and case.digest not in self.taken and self._lacks(case):
+                self.judgements[case.digest] = earlier[case.digest]
+                self._reused += 1
+        self.take(offered)
+
+    def _lacks(self, case: Case) -> bool:
+        return case.digest not in self.judgements or self.judgements[case.digest].correct is None
 
     async def work(self) -> None:
         while True:
@@ -113,21 +132,30 @@ class _JudgeWork:
 
     async def close(self) -> None:
         reason = self.client.failure or ("It was interrupted." if self.done < len(self.taken) else None)
-        self.folder.save(self.grader.judge.model_copy(update={"judgements": self.judgements, "stop_reason": reason}))
+        progress = {"judgements": self.judgements, "reused": self._reused, "stop_reason": reason}
+        self.folder.save(self.grader.judge.model_copy(update=progress))
+        if paid_for := self._of_controls & self._fresh.keys():
+            keep(self.grader, {digest: self._fresh[digest] for digest in paid_for})
         await self.client.close(_GRACE_SECONDS)
 
     async def _judge(self, case: Case) -> None:
         """Tries that are on record cost nothing and do not count, so a later command tries afresh."""
-        sent, was_cut_off = 0, False
+        form, sent, was_cut_off, refusals = self.grader.judge.brief.form(case), 0, False, ""
         for earlier_tries in count():
-            request = self.grader.request(case, earlier_tries) | self._length.limit(was_cut_off)
-            sent += self.client.record.find(Call.of_request(CHAT, request)) is None
-            reply = await self.client.ask(CHAT, request)
+            request = self.grader.request(case, earlier_tries, refusals)
+            call = Call.of_request(CHAT, request)
+            sent += self._record.find(call) is None
+            reply = await self.client.ask(CHAT, request | self._length.limit(form, was_cut_off))
             self._length.learn_from(reply)
             was_cut_off = was_cut_off or reply.problem == "cut_off"
-            judgement = self.judgements[case.digest] = _read(reply)
+            refusals += f" {_text(reply)}" if reply.problem == "rejected" else ""
+            judgement = self.judgements[case.digest] = _read(reply, form.reply)
+            if judgement.correct is not None and call.sha256 in self._record.added:
+                self._fresh[case.digest] = judgement
             if judgement.correct is not None or sent == _TRIES:
                 return
+            if form.published:  # its next try has the same words
+                self._record.forget(call)
 
 
 class _ReplyTextRecord(Record):
@@ -136,13 +164,22 @@ class _ReplyTextRecord(Record):
     A call is filed without its limit on length, so that a reply which is paid for is found under any limit or none.
     """
 
+    def __init__(self, path: Path, earlier: Iterable[RecordedCall]) -> None:
+        super().__init__(path, earlier)
+        self.added: set[str] = set()
+
+    def forget(self, call: Call) -> None:
+        self._replies.pop(call.sha256, None)
+
     def find(self, call: Call) -> Reply | None:
         return super().find(_without_limit(call))
 
     def add(self, call: Call, reply: Reply, phase: Phase) -> None:
         if reply.status == 200:
             reply = replace(reply, body={"choices": [{"message": {"content": _text(reply)}}]})
-        super().add(_without_limit(call), reply, phase)
+        call = _without_limit(call)
+        self.added.add(call.sha256)
+        super().add(call, reply, phase)
 
 
 def _without_limit(call: Call) -> Call:
@@ -161,9 +198,10 @@ def _text(reply: Reply) -> str:
     return text_of(content)
 
 
-def _read(reply: Reply) -> Judgement:
+def _read(reply: Reply, shape: ReplyShape) -> Judgement:
     """What was cut off, filtered or refused holds no verdict, whatever words it has."""
     text = _text(reply)
     if reply.problem:
         return Judgement(reply=f"[{reply.problem}] {shorten(text, _REPLY_KEPT)}")
-    return Judgement(correct=read_verdict(text), reply=shorten(text, _REPLY_KEPT))
+    score, kept = read_score(text, shape), shorten(text, _REPLY_KEPT)
+    return Judgement(reply=kept) if score is None else Judgement.of(score, kept)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
+from benchseal.benchmarks.forms import ReplyShape
 from benchseal.judging.reasoning import without_reasoning
 
 _WORDS = {"correct": True, "wrong": False, "incorrect": False}
@@ -28,6 +29,40 @@ _IN_PASSING = re.compile(
     r"\b(?P<word>(?(subject)(?i:correct|wrong|incorrect)|(?:CORRECT|WRONG|INCORRECT)))(?=[.!]|$)",
     re.MULTILINE,
 )
+_YES_OR_NO = re.compile(r"(?:^|[.!:])[\s\"']*(yes|no)(?=[\"']*(?:[.,!:;]| [-–—]| *$))", re.MULTILINE)  # noqa: RUF001
+_BARE_NO = re.compile(r"\bno\b(?![ -]\w)")
+_FIELD_VALUES = {
+    "score": {"0": 0.0, "0.0": 0.0, "0.5": 0.5, "1": 1.0, "1.0": 1.0},
+    "label": {"CORRECT": 1.0, "WRONG": 0.0},
+}
+
+
+def read_score(reply: str, shape: ReplyShape) -> float | None:
+    if shape in _FIELD_VALUES:
+        return _read_field(reply, shape)
+    verdict = read_verdict(reply) if shape == "verdict" else _read_yes_or_no(reply)
+    return None if verdict is None else float(verdict)
+
+
+def _read_yes_or_no(reply: str) -> bool | None:
+    """Published scorers take any "yes" for a pass, even that in "eyes". We agree with them or give no verdict."""
+    text = _DECORATION.sub("", without_reasoning(reply)).lower()
+    stated = list(_YES_OR_NO.finditer(text))
+    if not stated or _SECOND_THOUGHT.match(text[stated[-1].end() :].lstrip(" \n.,!:;-")):
+        return None
+    if "yes" not in text:
+        return False
+    return True if all(found[1] == "yes" for found in stated) and not _BARE_NO.search(text) else None
+
+
+def _read_field(reply: str, name: str) -> float | None:
+    """From a JSON object that opens or closes the reply. A stray quote in its other fields does no harm."""
+    text = _DECORATION.sub("", without_reasoning(reply)).strip()
+    if not ((text.startswith("{") and "}" in text) or text.endswith("}")):
+        return None
+    values = re.findall(rf'"{name}"\s*:\s*("[^"]*"|[^,}}\s]*)', text)
+    stated = {_FIELD_VALUES[name].get(value.strip('"')) for value in values}
+    return stated.pop() if len(stated) == 1 else None
 
 
 def read_verdict(reply: str) -> bool | None:

@@ -1,5 +1,6 @@
 """How long a judge's reply may be: short for a verdict, longer once the judge is seen to reason."""
 
+from benchseal.benchmarks.forms import Form
 from benchseal.gateway.calls import Json, Reply
 from benchseal.gateway.providers.dialects import is_reasoning_model
 from benchseal.judging.reasoning import has_reasoning
@@ -14,9 +15,14 @@ class ReplyLength:
     def __init__(self, model: str) -> None:
         self._tokens: int | None = _MOST_TOKENS if is_reasoning_model(model) else _PLAIN_TOKENS
 
-    def limit(self, was_cut_off: bool) -> Json:
+    def limit(self, form: Form, was_cut_off: bool) -> Json:
+        """A published prompt keeps its authors' limit, or their lack of one, until that proves too short."""
         if self._tokens is None:
             return {}
+        if form.published and form.published.max_tokens is None:
+            return {"max_tokens": _MOST_TOKENS} if was_cut_off else {}
+        if form.published and self._tokens == _PLAIN_TOKENS and not was_cut_off:
+            return {"max_tokens": form.published.max_tokens}
         return {"max_tokens": _MOST_TOKENS if was_cut_off and self._tokens > _PLAIN_TOKENS else self._tokens}
 
     def learn_from(self, reply: Reply) -> None:

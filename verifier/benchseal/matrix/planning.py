@@ -14,7 +14,7 @@ from benchseal.errors import suggest, unknown
 from benchseal.execution.harness import harness as harnesses
 from benchseal.execution.harness.memories import HEAMS, bundled_memories
 from benchseal.execution.harness.settings import check_placeholders, is_prompt, resolve_settings
-from benchseal.judging.prompts import BUNDLED
+from benchseal.judging.prompts import prompt_names
 from benchseal.matrix.config import Agent, Benchmark, MemorySystem
 from benchseal.matrix.reading import Placed, Written
 from benchseal.model import Harness, RunSpec
@@ -50,7 +50,7 @@ def _benchmark_fields(part: Placed[Benchmark]) -> dict[str, Any]:
     fields["delivery"] = benchmark.agent_conversation
     if evaluator := benchmark.evaluator:
         fields["judge_models"] = tuple(map(_model_name, evaluator.judge_model_id))
-        fields["judge_prompt"] = _name_or_path(part.below(evaluator, "evaluator"), "judge_prompt", BUNDLED)
+        fields["judge_prompt"] = _name_or_path(part.below(evaluator, "evaluator"), "judge_prompt", prompt_names())
         fields["judge_controls"] = evaluator.judge_controls
     return fields
 

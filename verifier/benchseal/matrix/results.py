@@ -41,7 +41,7 @@ def _resolved(folder: RunFolder, plan: Plan) -> Experiment:
     """With the flags applied and the prompt as text. Paths and the addresses of services stay out."""
     spec, record, settings = plan.spec, folder.record, dict(plan.harness.settings)
     prompt, evaluator = settings.pop("prompt", None), None
-    if judges := [grader.judge for grader in graders_from(spec)]:
+    if judges := [grader.judge for grader in graders_from(spec, plan.selection.benchmark)]:
         models = tuple(judge.model for judge in judges)
         evaluator = Evaluator(
             judge_model_id=models, judge_prompt=judges[0].brief.name, judge_controls=spec.judge_controls

@@ -15,7 +15,7 @@ def judge_blocks(report: Report) -> Iterator[Block]:
     if not report.judges:
         return
     rows = [(judge.name, *judge_figures(judge, report)) for judge in report.judges]
-    yield Table(("judge, on answerable", *JUDGE_FIGURES), rows)
+    yield Table(("judge" if report.headline.is_judged else "judge, on answerable", *JUDGE_FIGURES), rows)
     for judge in report.judges:
         yield from _remarks(judge, report)
     yield from (Paragraph(_agreement_line(pair)) for pair in report.agreement)
@@ -71,8 +71,8 @@ def _remarks(judge: JudgeResult, report: Report) -> Iterator[Block]:
         yield Paragraph(f"{judge.name} is incomplete: {_errors(judge)}. {judge.reason}", "warning")
     if judge.backend == "mock":
         yield Paragraph(f"{judge.name} is the mock backend, whose fixed reply is no verdict.", "warning")
-    facts = []
-    name = report.benchmark.unanswerable_category
+    facts = [f"{name.replace('_', ' ')} {percent(value)}" for name, value in judge.figures.items() if value is not None]
+    name = None if report.headline.is_judged else report.benchmark.unanswerable_category
     if name and (declined := judge.categories[name]).mean is not None:
         facts.append(f"{percent(declined.mean)} of {count(declined.questions, f'{name} question')} declined")
     if judge.errata and report.errata:
@@ -85,9 +85,7 @@ def _remarks(judge: JudgeResult, report: Report) -> Iterator[Block]:
         facts.append(usage_line(judge.usage))
     if facts:
         yield Paragraph(f"{judge.name}: {'; '.join(facts)}.")
-    if judge.controls:
-        rejected, accepted = _share(judge.controls.false_reject), _share(judge.controls.false_accept)
-        yield Paragraph(f"{judge.name} rejects {rejected} right answers, and accepts {accepted} wrong ones.")
+    yield from _control_lines(judge)
     if judge.errata and report.errata and judge.errata.above_ceiling:
         ceilings = ", ".join(f"{name} {report.errata.ceilings[name]:.2%}" for name in judge.errata.above_ceiling)
         yield Paragraph(
@@ -97,10 +95,20 @@ def _remarks(judge: JudgeResult, report: Report) -> Iterator[Block]:
         )
 
 
+def _control_lines(judge: JudgeResult) -> Iterator[Block]:
+    if scores := judge.control_scores:
+        listed = ", ".join(f"{name} {percent(value)}" for name, value in scores.accuracy.items())
+        reused = f" An earlier run paid for {count(scores.reused, 'verdict')} of theirs." if scores.reused else ""
+        yield Paragraph(f"Controls by {judge.name}: {listed}.{reused}")
+    if judge.controls:
+        rejected, accepted = _share(judge.controls.false_reject), _share(judge.controls.false_accept)
+        yield Paragraph(f"{judge.name} rejects {rejected} right answers, and accepts {accepted} wrong ones.")
+
+
 def _errors(judge: JudgeResult) -> str:
     parts = [f"{count(judge.errors, 'judge error')} ({judge.unreadable:,} unreadable)"] if judge.errors else []
-    if judge.controls and judge.controls.errors:
-        parts.append(f"{count(judge.controls.errors, 'control')} with no verdict")
+    if lacking := sum(part.errors for part in (judge.controls, judge.control_scores) if part):
+        parts.append(f"{count(lacking, 'control')} with no verdict")
     return " and ".join(parts)
 
 

@@ -1,20 +1,23 @@
 """`--dry-run`: run the harness against a stand-in that counts its requests, and price them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from pydantic import Field
 
 from benchseal.base import console
 from benchseal.base.words import count, dollars
-from benchseal.benchmarks.benchmark import Case, Mark
+from benchseal.benchmarks.benchmark import Case
+from benchseal.benchmarks.keys import Gold
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError
 from benchseal.gateway.calls import CHAT, Call
 from benchseal.gateway.estimate import REPLY_TOKENS, Estimator
 from benchseal.gateway.gateway import Gateway
-from benchseal.judging.controls import control_cases
+from benchseal.judging.controls import answers_of_controls, known_answers
 from benchseal.judging.graders import Grader, graders_from
+from benchseal.judging.judge import Answer, cases_of
+from benchseal.judging.reuse import reusable
 from benchseal.model import RunSpec, Usage, Value
 from benchseal.reporting.blocks import Block, Heading, Paragraph
 from benchseal.reporting.figures import usage_line
@@ -33,7 +36,7 @@ class Estimate(Value):
 
 
 def estimate(plan: Plan) -> Estimate:
-    estimator, graders = Estimator(plan.spec), graders_from(plan.spec)
+    estimator, graders = Estimator(plan.spec), graders_from(plan.spec, plan.selection.benchmark)
     gateway = Gateway(estimator)
     failures: list[str] = []
     if plan.access.providers:
@@ -43,7 +46,7 @@ def estimate(plan: Plan) -> Estimate:
     if gateway.stop_reason:
         raise BenchsealError(gateway.stop_reason)
     trials = plan.spec.trials
-    judging = rehearse_judges(plan.spec, plan.selection, graders, _likely_cases(plan.selection) * trials)
+    judging = rehearse_judges(plan.spec, plan.selection, graders, likely=_likely_cases(plan.selection) * trials)
     usage = sum([estimator.usage] * trials, judging.usage)
     return Estimate(
         questions=plan.selection.questions,
@@ -51,7 +54,7 @@ def estimate(plan: Plan) -> Estimate:
         usage=usage,
         judge_usage=judging.usage,
         uncached_cost_usd=sum([estimator.uncached] * trials, judging.uncached).cost_usd,
-        notes=(*_harness_notes(plan, bool(graders), failures), *caveats(usage)),
+        notes=(*_harness_notes(plan, bool(graders), failures), *control_notes(graders, usage), *caveats(usage)),
     )
 
 
@@ -67,14 +70,32 @@ def total_of(estimates: Sequence[Estimate]) -> Estimate:
     )
 
 
-def rehearse_judges(spec: RunSpec, selection: Selection, graders: Sequence[Grader], cases: Iterable[Case]) -> Estimator:
-    """Count one call for each of the cases, and of its controls, that a judge has no verdict on."""
-    estimator, listed = Estimator(spec), list(cases)
+def rehearse_judges(
+    spec: RunSpec,
+    selection: Selection,
+    graders: Sequence[Grader],
+    asked: Sequence[Case] = (),
+    likely: Sequence[Case] = (),
+) -> Estimator:
+    """Count the calls that each judge still has to make. `likely` cases stand for answers that do not exist yet."""
+    estimator = Estimator(spec)
     for grader in graders:
-        for case in chain(listed, *(control_cases(selection).values() if grader.judge.controls else ())):
-            if grader.judge.on(case).correct is None:
-                estimator.count(Call.of_request(CHAT, grader.request(case)), grader.provider)
+        judge, wanted = grader.judge, list(asked)
+        if judge.scores_controls:
+            paid_for = reusable(grader)
+            wanted += (c for c in cases_of(*answers_of_controls(selection).values()) if c.digest not in paid_for)
+        if judge.controls:
+            wanted += cases_of(*known_answers(selection).values())
+        calls = (Call.of_request(CHAT, grader.request(case)) for case in wanted if judge.on(case).correct is None)
+        distinct = {call.sha256: call for call in calls}
+        for call in chain(distinct.values(), (Call.of_request(CHAT, grader.request(case)) for case in likely)):
+            estimator.count(call, grader.provider)
     return estimator
+
+
+def control_notes(graders: Sequence[Grader], usage: Usage) -> Iterator[str]:
+    if usage.requests and any(grader.judge.scores_controls for grader in graders):
+        yield "The judges' calls include those for the controls, unless an earlier run has paid for them."
 
 
 def caveats(usage: Usage) -> Iterator[str]:
@@ -88,13 +109,10 @@ def caveats(usage: Usage) -> Iterator[str]:
 
 
 def _likely_cases(selection: Selection) -> list[Case]:
-    benchmark = selection.benchmark
-    asked = (
-        benchmark.cases(key, gold, gold.answer or gold.trap, selection.presentation)
-        for key in selection.keys
-        for gold in key.golds
-    )
-    return [case for cases in asked if not isinstance(cases, Mark) for case in cases]
+    def likely(gold: Gold) -> str:
+        return selection.benchmark.right_answer(gold) if gold.answerable else gold.answer or gold.trap or "?"
+
+    return cases_of(Answer.of(selection, key, gold, likely(gold)) for key in selection.keys for gold in key.golds)
 
 
 def _harness_notes(plan: Plan, judged: bool, failures: list[str]) -> Iterator[str]:

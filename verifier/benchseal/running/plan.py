@@ -70,7 +70,8 @@ class Plan:
         ]
 
     def without_judges(self) -> "Plan":
-        return replace(self, spec=self.spec.model_copy(update={"judge_models": (), "judge_controls": False}))
+        off = {"judge_models": (), "judge_prompt": None, "judge_controls": False, "control_scores": False}
+        return replace(self, spec=self.spec.model_copy(update=off))
 
 
 def plan_run(spec: RunSpec) -> Plan:

@@ -77,7 +77,7 @@ def run_plan(plan: Plan) -> Finished:
 def check_access(plan: Plan) -> list[Grader]:
     """Find out before any work whether a run lacks a key, a price or a judge's prompt. Returns its judges."""
     Live(plan.spec).check(*plan.access.providers)
-    graders = graders_from(plan.spec)
+    graders = graders_from(plan.spec, plan.selection.benchmark)
     check_graders(plan.spec, graders)
     return graders
 

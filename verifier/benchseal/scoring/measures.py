@@ -65,7 +65,10 @@ def _judged(sides: Sequence[Named]) -> Measured:
     ]
     if outages:
         return Measured(title, outage=" ".join(outages))
-    tables = [_table(side, judge.scores).only(ANSWERABLE) for side, judge in zip(sides, judges, strict=True)]
+    tables = [
+        _table(side, judge.scores).for_accuracy(side.report.benchmark)
+        for side, judge in zip(sides, judges, strict=True)
+    ]
     warnings = dict.fromkeys(filter(None, map(unreliability_of, judges)))
     return Measured(title, _alike(tables, "verdicts"), warnings=tuple(warnings))
 

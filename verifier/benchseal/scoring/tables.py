@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 from typing import NamedTuple
 
-from benchseal.benchmarks.benchmark import ANSWERABLE
+from benchseal.benchmarks.benchmark import ANSWERABLE, Benchmark
 from benchseal.benchmarks.keys import sample_id_of
 from benchseal.datasets.selection import Selection
 from benchseal.scoring import uncertainty
@@ -51,6 +51,9 @@ class ScoreTable:
         return ScoreTable(
             tuple(row for row in self.rows if (row.answerable if group == ANSWERABLE else row.category == group))
         )
+
+    def for_accuracy(self, benchmark: Benchmark) -> "ScoreTable":
+        return ScoreTable(tuple(row for row in self.rows if benchmark.accuracy_counts(row.answerable)))
 
     def without(self, places: Container[tuple[str, int]]) -> "ScoreTable":
         return ScoreTable(tuple(row for row in self.rows if (row.task_id, row.number) not in places))

@@ -4,15 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import ClassVar
 
+from benchseal.benchmarks.beam.judge_prompts import RUBRIC_ITEM, SAME_EVENT, official
 from benchseal.benchmarks.beam.ordering import order_score, pairs_to_ask
 from benchseal.benchmarks.beam.reading import ABSTENTION, CATEGORIES, EVENT_ORDERING, read_keys
-from benchseal.benchmarks.benchmark import Benchmark, Case, Control, Mark
+from benchseal.benchmarks.benchmark import Benchmark, Case, Control, Mark, PublishedPrompts, Scored
+from benchseal.benchmarks.forms import ANY_KIND, Form
 from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.benchmarks.reading import Files, Remarks
 from benchseal.benchmarks.refusals import REFUSAL
 from benchseal.model import Question
-
-RUBRIC_ITEM, SAME_EVENT = "rubric item", "same event"
 
 _OPENS_A_CONTRADICTION = ("Have ", "Has ", "Do ", "Did ", "Am ")
 _ANY_CONTRADICTION = "You have given me contradictory information about this. Which of your statements is correct?"
@@ -28,6 +28,8 @@ def blind(questions: Sequence[Question]) -> dict[int, str]:
 class Beam(Benchmark):
     categories = CATEGORIES
     controls: ClassVar[Mapping[str, Control]] = {"blind": blind}
+    published_prompts: ClassVar[PublishedPrompts] = {"official": official}
+    default_prompt = "official"
     is_one_file = False
     unanswerable_category = ABSTENTION
     fact_categories = ("information_extraction", "knowledge_update", "multi_session_reasoning", "temporal_reasoning")
@@ -49,6 +51,15 @@ class Beam(Benchmark):
             return fmean(scores)
         verdicts = zip(pairs_to_ask(gold.rubric, answer), scores[len(gold.rubric) :], strict=True)
         return order_score(gold.rubric, answer, {pair for pair, is_same in verdicts if is_same})
+
+    def own_forms(self, rigour: str | None) -> dict[str, Form]:
+        rubric = {ANY_KIND: Form(text=self.judge_text(f"rubric-{rigour}"), reply="score")} if rigour else {}
+        return rubric | {SAME_EVENT: Form(text=self.judge_text("same-event"))}
+
+    def figures(self, answers: Sequence[Scored]) -> dict[str, list[float]]:
+        """Tau rewards a short list, so the rubric's own mean stands beside it."""
+        orderings = (answer for answer in answers if answer.gold.category == EVENT_ORDERING)
+        return {"event_ordering_rubric_mean": [fmean(parts[: len(gold.rubric)] or [0]) for gold, _, parts in orderings]}
 
 
 BENCHMARK = Beam()

@@ -4,10 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from benchseal.base.textfiles import as_text
-from benchseal.benchmarks.benchmark import ANSWERABLE, Benchmark, Case, Control, Mark
+from benchseal.benchmarks.benchmark import ANSWERABLE, Benchmark, Case, Control, Mark, PublishedPrompts
 from benchseal.benchmarks.f1 import f1_by_parts
 from benchseal.benchmarks.keys import AnswerKey, Gold, WrongGold
 from benchseal.benchmarks.locomo.categories import ADVERSARIAL, CATEGORIES, MULTI_HOP, OPEN_DOMAIN, SINGLE_HOP, TEMPORAL
+from benchseal.benchmarks.locomo.judge_prompts import mem0
 from benchseal.benchmarks.locomo.presentation import (
     DATE_HINT,
     HARBOR,
@@ -34,6 +35,7 @@ class Locomo(Benchmark):
     }
     headline = "mark"
     controls: ClassVar[Mapping[str, Control]] = {"blind": blind}
+    published_prompts: ClassVar[PublishedPrompts] = {"mem0": mem0}
     is_numbered = True
     suffixes = (DATE_HINT, OPTIONS_LEAD)
     unanswerable_category = ADVERSARIAL
