@@ -1,4 +1,5 @@
 import asyncio
+from importlib import import_module
 
 import pytest
 
@@ -7,6 +8,7 @@ from benchseal.gateway.calls import CHAT
 from benchseal.gateway.client import Access, Client
 from benchseal.gateway.live import live_gateway
 from benchseal.gateway.record import Record
+from benchseal.gateway.server import Server
 from benchseal.model import RunSpec
 
 
@@ -20,10 +22,35 @@ def pauses(monkeypatch):
 
 
 @pytest.fixture
+def through(provider, tmp_path, monkeypatch):
+    """`through(use)` calls `use(client)` with a real SDK's client that points at a gateway."""
+    monkeypatch.setenv("BENCHSEAL_SERVICE_STORE_HEADER", "X-API-Key: store-secret")
+
+    async def serve(use, sdk="OpenAI", model="m", **flags):
+        spec = RunSpec(model=model, embedding_model="e", services={"store": f"{provider.origin}/api"}, **flags)
+        async with (
+            live_gateway(spec) as gateway,
+            Server(Client(gateway, Access.of(spec), Record(tmp_path / "calls"))) as server,
+        ):
+            door = await asyncio.get_running_loop().create_server(server.door, "127.0.0.1", 0)
+            variables = server.variables(f"http://127.0.0.1:{door.sockets[0].getsockname()[1]}")
+            connect = getattr(import_module(sdk.lower()), sdk)  # only now, as an SDK takes a second to import
+            try:
+                with connect(
+                    base_url=variables[f"{sdk.upper()}_BASE_URL"], api_key=variables[f"{sdk.upper()}_API_KEY"]
+                ) as client:
+                    return await asyncio.to_thread(use, client)
+            finally:
+                door.close()
+
+    return lambda *arguments, **flags: asyncio.run(serve(*arguments, **flags))
+
+
+@pytest.fixture
 def ask(provider):
     """Send prompts (or whole requests) through one client at once. Returns the replies or errors, and the client."""
 
-    def send(*prompts, model="m", record=None, proof=None, **flags):
+    def send(*prompts, model="m", route=CHAT, record=None, proof=None, **flags):
         spec = RunSpec(model=model, **flags)
         requests = [
             {
@@ -37,7 +64,7 @@ def ask(provider):
             async with live_gateway(spec) as gateway:
                 client = Client(gateway, Access.of(spec), record or Record(), proof=proof)
                 replies = await asyncio.gather(
-                    *(client.ask(CHAT, request) for request in requests), return_exceptions=True
+                    *(client.ask(route, request) for request in requests), return_exceptions=True
                 )
                 return replies, client
 

@@ -146,6 +146,7 @@ def test_anthropic_tools_go_both_ways(ask, anthropic):
     assert anthropic.seen[0].json == {
         "model": "m",
         "max_tokens": 4096,
+        "temperature": 0,
         "system": [{"type": "text", "text": "Be brief."}],
         "tools": [{"name": "find", "description": "", "input_schema": {"type": "object"}}],
         "tool_choice": {"type": "any"},

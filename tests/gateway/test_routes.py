@@ -1,6 +1,5 @@
 """The gateway as the unmodified `openai` SDK and plain HTTP see it."""
 
-import asyncio
 import base64
 import http.client
 import struct
@@ -8,40 +7,11 @@ import struct
 import openai
 import pytest
 
-from benchseal.gateway.client import Access, Client
-from benchseal.gateway.live import live_gateway
-from benchseal.gateway.record import Record
-from benchseal.gateway.server import Server
-from benchseal.model import RunSpec
 from support.provider import DROP, completion, error
 
 HELLO = [{"role": "user", "content": "hello"}]
 TOOLS = [{"type": "function", "function": {"name": "find", "parameters": {"type": "object"}}}]
 CALLED = {"id": "t", "type": "function", "function": {"name": "find", "arguments": '{"q": 1}'}}
-
-
-@pytest.fixture
-def through(provider, tmp_path, monkeypatch):
-    """`through(use)` calls `use(client)` with an SDK client that points at a gateway."""
-    monkeypatch.setenv("BENCHSEAL_SERVICE_STORE_HEADER", "X-API-Key: store-secret")
-    spec = RunSpec(model="m", embedding_model="e", services={"store": f"{provider.origin}/api"})
-
-    async def serve(use):
-        async with (
-            live_gateway(spec) as gateway,
-            Server(Client(gateway, Access.of(spec), Record(tmp_path / "calls"))) as server,
-        ):
-            door = await asyncio.get_running_loop().create_server(server.door, "127.0.0.1", 0)
-            variables = server.variables(f"http://127.0.0.1:{door.sockets[0].getsockname()[1]}")
-            try:
-                with openai.OpenAI(
-                    base_url=variables["OPENAI_BASE_URL"], api_key=variables["OPENAI_API_KEY"]
-                ) as client:
-                    return await asyncio.to_thread(use, client)
-            finally:
-                door.close()
-
-    return lambda use: asyncio.run(serve(use))
 
 
 def raw(method, path, body=None, **headers):
@@ -90,7 +60,7 @@ def test_embeddings_and_model_listing(through, provider):
         lambda client: client.chat.completions.create(model="m", messages="hello"),
         lambda client: client.chat.completions.create(model="m", messages=HELLO, max_tokens=-1),
         lambda client: client.embeddings.create(model="m", input="x"),
-        lambda client: client.responses.create(model="m", input="x"),
+        lambda client: client.responses.retrieve("resp_1"),
         lambda client: client.files.list(),
     ],
 )

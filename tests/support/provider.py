@@ -46,6 +46,25 @@ def completion(content, prompt_tokens=1000, finish_reason="stop", **message):
     }
 
 
+def response(*output, **fields):
+    """A reply of the Responses API. A string stands for a message."""
+    items = [
+        {"id": "msg_1", "type": "message", "role": "assistant", "content": [{"type": "output_text", "text": item}]}
+        if isinstance(item, str)
+        else item
+        for item in output
+    ]
+    usage = {"input_tokens": 1000, "input_tokens_details": {"cached_tokens": 600}, "output_tokens": 2}
+    return {"id": "resp_1", "status": "completed", "error": None, "output": items, "usage": usage, **fields}
+
+
+def anthropic_message(*content, **fields):
+    """A reply of the Messages API. A string stands for a text block."""
+    blocks = [{"type": "text", "text": block} if isinstance(block, str) else block for block in content]
+    usage = {"input_tokens": 400, "cache_read_input_tokens": 600, "output_tokens": 2}
+    return {"id": "msg_1", "role": "assistant", "content": blocks, "stop_reason": "end_turn", "usage": usage, **fields}
+
+
 def error(status, code, message="no", **headers):
     body = {"error": {"code": code, "type": code, "message": message}}
     return status, body, {name.replace("_", "-"): value for name, value in headers.items()}

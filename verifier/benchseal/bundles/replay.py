@@ -18,12 +18,13 @@ from benchseal.execution.attempt import RunContext
 from benchseal.execution.harness.harness import harness_from
 from benchseal.execution.harness.settings import is_prompt, resolve_settings
 from benchseal.execution.sandboxes.protocol import Launch, Outcome, Sandbox
-from benchseal.gateway.calls import CHAT, Call, Reply
+from benchseal.gateway.calls import Call, Reply
 from benchseal.gateway.client import Access, Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.playback import Playback
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.record import Record, read_calls
+from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service
 from benchseal.model import Harness, RunSpec, SandboxName
 from benchseal.running.attempts import attempt_key, for_each, open_context
@@ -170,7 +171,7 @@ def _conclude(bundle: Bundle, plan: Plan, replays: Sequence[_ReplayedAttempt], r
 
 def _described(call: Call) -> str:
     plain = f"{call.route}\n{call.body.decode(errors='replace')}"
-    return shorten(describe_request(call.body, 1600) if call.route == CHAT else plain, 4000)
+    return shorten(describe_request(call.route, call.body, 1600) if call.route in CHAT_ROUTES else plain, 4000)
 
 
 def _prompt_diff(harness: Harness) -> Iterator[str]:

@@ -7,8 +7,9 @@ from benchseal.base.words import percent, score, shorten
 from benchseal.benchmarks.keys import Gold, WrongGold
 from benchseal.datasets.errata import load_errata
 from benchseal.errors import UsageError
-from benchseal.gateway.calls import CHAT, text_of
+from benchseal.gateway.calls import text_of
 from benchseal.gateway.record import RecordedCall, read_calls, with_requests
+from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.judging.folder import read_judges
 from benchseal.judging.judge import Judgement, Place
 from benchseal.model import Status, Stored, Value
@@ -114,10 +115,10 @@ def _exchanges(attempt_dir: AttemptFolder, gold: Gold, wordings: Sequence[str]) 
     others = [other for other in map(_in_json, wordings) if other not in put]
     found: dict[tuple[bool, bool], list[tuple[RecordedCall, bytes]]] = {}
     for call, body in with_requests(read_calls(attempt_dir.calls)):
-        if call.route == CHAT and call.phase == "answer" and bare in body:
+        if call.route in CHAT_ROUTES and call.phase == "answer" and bare in body:
             found.setdefault((put not in body, any(other in body for other in others)), []).append((call, body))
     for call, body in found[min(found)] if found else ():
-        yield Exchange(request=describe_request(body), reply=_describe_reply(call))
+        yield Exchange(request=describe_request(call.route, body), reply=_describe_reply(call))
 
 
 def _in_json(text: str) -> bytes:
@@ -127,7 +128,7 @@ def _in_json(text: str) -> bytes:
 def _describe_reply(call: RecordedCall) -> str:
     if call.status != 200:
         return f"HTTP {call.status}: {call.reply['error']['message']}"
-    message = call.reply["choices"][0].get("message") or {}
+    message = CHAT_ROUTES[call.route].choices(call.reply)[0].get("message") or {}
     tools = json.dumps(message["tool_calls"], ensure_ascii=False) if message.get("tool_calls") else ""
     return "\n".join(filter(None, (text_of(message.get("content")), tools, call.problem and f"[{call.problem}]")))
 

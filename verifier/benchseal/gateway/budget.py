@@ -7,7 +7,6 @@ from contextlib import asynccontextmanager, suppress
 import orjson
 
 from benchseal.gateway.calls import Json, OutageError
-from benchseal.gateway.providers import anthropic
 
 
 class BudgetError(OutageError):
@@ -40,8 +39,7 @@ class Budget:
 
 
 def bill_in(content: bytes) -> Json:
-    """The usage that a reply of any shape states, as a chat completion states it."""
-    with suppress(AttributeError, LookupError, TypeError, ValueError):
-        usage = orjson.loads(content)["usage"]
-        return {"usage": anthropic.to_usage(usage) if "input_tokens" in usage else usage}
+    """The part of any reply that states its usage."""
+    with suppress(LookupError, TypeError, ValueError):
+        return {"usage": orjson.loads(content)["usage"]}
     return {}

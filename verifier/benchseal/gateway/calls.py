@@ -24,11 +24,15 @@ Problem = Literal[
     "superseded",  # it failed in an attempt that was then made again, and only its cost still counts
 ]
 
-CHAT, EMBEDDINGS = "chat/completions", "embeddings"
+CHAT, RESPONSES, MESSAGES, EMBEDDINGS = "chat/completions", "responses", "messages", "embeddings"
 REFUSED = "refused"  # stands for the route of a request that the gateway itself turned down
 BLOCK = 1024  # bytes
 
-_PROMPT_FIELDS = ("model", "tools", "messages")
+PROMPT_FIELDS = {
+    CHAT: ("model", "tools", "messages"),
+    RESPONSES: ("model", "tools", "instructions", "input"),
+    MESSAGES: ("model", "tools", "system", "messages"),
+}
 _TRANSPORT_FIELDS = ("stream", "stream_options")
 
 
@@ -43,6 +47,7 @@ class Call:
     sha256: str
     prefixes: list[Prefix]  # one for each whole block of the body, so that shared beginnings can be found
     fields: frozenset[str] = frozenset()
+    headers: dict[str, str] = field(default_factory=dict)  # those of the harness that the provider gets too
     in_flight: bool = False  # with the provider right now, and so being paid for
     abandoned: bool = False  # nobody waits for the reply any more
     charge: Callable[[Usage, float], None] = lambda usage, assumed_usd: None  # records a cost that no reply carries
@@ -50,7 +55,7 @@ class Call:
     @classmethod
     def of_request(cls, route: str, request: Json) -> "Call":
         """The prompt goes first, so that requests which share one also share their first bytes."""
-        ordered = {name: request[name] for name in _PROMPT_FIELDS if name in request}
+        ordered = {name: request[name] for name in PROMPT_FIELDS.get(route, PROMPT_FIELDS[CHAT]) if name in request}
         ordered |= {name: request[name] for name in sorted(request) if name not in _TRANSPORT_FIELDS}
         body = orjson.dumps(ordered)
         return cls(route, body, *_hashes(route, body), frozenset(ordered))

@@ -6,28 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 from math import inf
 
-from benchseal.gateway.calls import CHAT, EMBEDDINGS, REFUSED, Call, Json, OutageError, Reply
+from benchseal.gateway.calls import CHAT, REFUSED, Call, Json, OutageError, Reply
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.proof import FailedCalls, Failure, Proof
 from benchseal.gateway.providers.provider import Provider, find_provider
 from benchseal.gateway.record import Phase, Record
+from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest, find_service
 from benchseal.model import RunSpec
 
 _GRACE_SECONDS = 10
-# With these a provider would call another model, fetch from the web, or bill at a rate that no budget foresees.
-_FORBIDDEN_FIELDS = (
-    "models",
-    "route",
-    "plugins",
-    "web_search_options",
-    "data_sources",
-    "mcp_servers",
-    "service_tier",
-    "audio",
-    "prediction",
-)
 
 
 @dataclass(frozen=True)
@@ -74,17 +63,19 @@ class Client:
         self._closed = False
         self._open: dict[object, tuple[Call, asyncio.Task[Reply]]] = {}
 
-    def ask(self, route: str, request: Json) -> Awaitable[Reply]:
+    def ask(self, route: str, request: Json, headers: dict[str, str] | None = None) -> Awaitable[Reply]:
         """Identical requests share one reply, whether it is on record or on its way."""
-        provider = self.access.chat if route == CHAT else self.access.embedding
+        provider = self.access.chat if route in CHAT_ROUTES else self.access.embedding
         if provider is None or request.get("model") != provider.model:
             allowed = f"only {provider.model}" if provider else "no model there (see --model and --embedding-model)"
             return self.refuse(
                 403, f"The model {str(request.get('model'))[:80]} is not allowed at {route}: this run allows {allowed}."
             )
-        if forbidden := _forbidden_in(request):
-            return self.refuse(403, f"'{forbidden}' is not allowed: a harness gets the run's model and nothing else.")
+        if forbidden := CHAT_ROUTES.get(route, CHAT_ROUTES[CHAT]).forbidden(request):
+            reason = "a harness gets the run's model and nothing else"
+            return self.refuse(403, f"'{forbidden[:80]}' is not allowed: {reason}.")
         call = Call.of_request(route, request)
+        call.headers = headers or {}
         send = partial(self.gateway.transport.send, self.gateway, call, provider)
         return self._answer(call, call.sha256, send, self.record.find(call))
 
@@ -124,7 +115,7 @@ class Client:
         """Nobody waits for the open calls any more, so those that have not gone out never will."""
         for call, task in self._open.values():
             call.abandoned = True
-            if call.route in (CHAT, EMBEDDINGS):
+            if call.route in MODEL_ROUTES:
                 self.failed_calls.add(Failure(call.route, "unanswered"))
             if not call.in_flight:
                 task.cancel()
@@ -188,18 +179,3 @@ class Client:
         del self._open[key]
         if not task.cancelled():
             task.exception()  # already kept as `failure`
-
-
-def _forbidden_in(request: Json) -> str | None:
-    tools = request.get("tools") or []
-    if not isinstance(tools, list) or any(
-        not isinstance(tool, dict) or tool.get("type") != "function" for tool in tools
-    ):
-        return "a tool that is not a function"
-    for message in request.get("messages") or ():
-        for part in message["content"] if isinstance(message.get("content"), list) else ():
-            image = part.get("image_url") if isinstance(part, dict) else None
-            is_inline = isinstance(image, dict) and str(image.get("url")).startswith("data:")
-            if not isinstance(part, dict) or not (part.get("type") in ("text", "refusal") or is_inline):
-                return "content that is neither text nor an inline image"
-    return next((name for name in _FORBIDDEN_FIELDS if request.get(name) not in (None, "auto", "default")), None)

@@ -1,11 +1,12 @@
 """A transport that calls nobody, and counts what the calls would have cost."""
 
 from benchseal.gateway.caching.leaders import CACHEABLE
-from benchseal.gateway.calls import BLOCK, CHAT, Call, Prefix, Reply
+from benchseal.gateway.calls import BLOCK, Call, Prefix, Reply
 from benchseal.gateway.gateway import Gateway, Transport
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN, mock_reply
 from benchseal.gateway.providers.prices import Prices, Tokens
 from benchseal.gateway.providers.provider import Provider
+from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest
 from benchseal.model import RunSpec, Usage
 
@@ -19,9 +20,9 @@ class Estimator(Transport):
         self._seen: set[Prefix] = set()
 
     def count(self, call: Call, provider: Provider) -> None:
-        shared = sum(prefix in self._seen for prefix in call.prefixes) * BLOCK if call.route == CHAT else 0
+        shared = sum(prefix in self._seen for prefix in call.prefixes) * BLOCK if call.route in CHAT_ROUTES else 0
         self._seen.update(call.prefixes)
-        prompt, completion = len(call.body) // CHARACTERS_PER_TOKEN, REPLY_TOKENS if call.route == CHAT else 0
+        prompt, completion = len(call.body) // CHARACTERS_PER_TOKEN, REPLY_TOKENS if call.route in CHAT_ROUTES else 0
         self.usage += self._prices.usage(
             provider, Tokens(prompt, completion, shared // CHARACTERS_PER_TOKEN if shared >= CACHEABLE else 0)
         )

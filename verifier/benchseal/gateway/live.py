@@ -15,7 +15,7 @@ from benchseal.errors import UsageError
 from benchseal.gateway.budget import Budget, BudgetError, bill_in
 from benchseal.gateway.caching.breakpoints import Breakpoints
 from benchseal.gateway.caching.leaders import Leaders
-from benchseal.gateway.calls import Call, Json, OutageError, Reply, chat_completion, usage_fields
+from benchseal.gateway.calls import CHAT, Call, Json, OutageError, Reply
 from benchseal.gateway.gateway import Gateway, Transport
 from benchseal.gateway.providers import anthropic
 from benchseal.gateway.providers.dialects import Outgoing, outgoing
@@ -26,6 +26,7 @@ from benchseal.gateway.providers.prices import Prices, Tokens
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.providers.replies import flaw_in, quiet_problem, stated_cost, tokens_in
 from benchseal.gateway.record import charged_in, usage_in
+from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest, relay
 from benchseal.gateway.slots import Slots
 from benchseal.model import RunSpec, Usage
@@ -92,7 +93,9 @@ class Live(Transport):
                 if isinstance(result, Retryable) and result.by_model:
                     malformed += 1
                     if malformed == _MOST_MALFORMED or tries == self._tries:
-                        nothing = chat_completion(provider.model, {"content": ""}, "stop", usage_fields(0, 0), "failed")
+                        nothing = CHAT_ROUTES.get(call.route, CHAT_ROUTES[CHAT]).reply(
+                            provider.model, "", 0, 0, "failed"
+                        )
                         result = Reply(200, nothing, problem="malformed")
                 if isinstance(result, Reply):
                     gateway.answered_at = time.monotonic()
@@ -182,7 +185,7 @@ class Live(Transport):
                 reply = Reply.error(status, code or "invalid_request_error", message, problem)
                 return replace(reply, objection=objection and f"{provider.host} {objection}.")
         try:
-            body = anthropic.to_chat_completion(body) if provider.backend == "anthropic" else body
+            body = anthropic.to_chat_completion(body) if (call.route, provider.backend) == (CHAT, "anthropic") else body
         except _MALFORMED:
             body = None
         flaw = flaw_in(call.route, body)

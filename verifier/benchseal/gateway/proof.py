@@ -10,6 +10,7 @@ from typing import Literal
 
 from benchseal.gateway.calls import CHAT, EMBEDDINGS, REFUSED, Problem, Reply
 from benchseal.gateway.providers.replies import flaw_in, has_answer
+from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
 
 Kind = Problem | Literal["unanswered"]
 
@@ -55,12 +56,17 @@ class FailedCalls:
 
 def failure_in(route: str, reply: Reply) -> Failure | None:
     """It reads the reply itself too, since the first release recorded some useless ones with no `problem`."""
-    if reply.problem == "superseded" or not (route in (CHAT, EMBEDDINGS) or reply.problem == "not_allowed"):
+    if reply.problem == "superseded" or not (route in MODEL_ROUTES or reply.problem == "not_allowed"):
         return None
     if reply.status != 200:
         return Failure(route, reply.problem or "rejected", str(reply.body["error"]["message"]))
-    is_usable = not flaw_in(route, reply.body) and (route != CHAT or has_answer(reply.body))
+    is_usable = not flaw_in(route, reply.body) and (route == EMBEDDINGS or has_answer(route, reply.body))
     return None if is_usable and reply.problem in (None, "cut_off") else Failure(route, reply.problem or "empty")
+
+
+def _model_at(route: str) -> str:
+    """The chat routes count as one, or a failure on a second route would earn a harness another try."""
+    return CHAT if route in CHAT_ROUTES else route
 
 
 class Proof:
@@ -76,13 +82,13 @@ class Proof:
     def add(self, route: str, reply: Reply, attempt: FailedCalls) -> None:
         if failure := failure_in(route, reply):
             attempt.add(failure)
-            self._failures[route][failure.problem] += 1
-            self._attempts[route].add(attempt)
-        elif route in (CHAT, EMBEDDINGS) and reply.problem != "superseded":
-            self._served.add(route)
+            self._failures[_model_at(route)][failure.problem] += 1
+            self._attempts[_model_at(route)].add(attempt)
+        elif route in MODEL_ROUTES and reply.problem != "superseded":
+            self._served.add(_model_at(route))
 
     def has_served(self, route: str) -> bool:
-        return bool(self._served) if route == REFUSED else route in self._served
+        return bool(self._served) if route == REFUSED else _model_at(route) in self._served
 
     def resume(self) -> None:
         """Goes further than the last try did, so that a run whose first calls happen to fail can still finish."""
@@ -104,6 +110,7 @@ class Proof:
 
     def reason_to_stop(self, route: str) -> str | None:
         """The first calls have all failed, so the rest would only cost time and money."""
+        route = _model_at(route)
         failures = self._failures[route]
         if self.has_served(route) or failures.total() < self._patience:
             return None

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO, Literal
 from pydantic import ValidationError
 
 from benchseal.base import storage
-from benchseal.gateway.calls import BLOCK, REFUSED, Call, Prefix, Problem, Reply
+from benchseal.gateway.calls import BLOCK, MESSAGES, REFUSED, RESPONSES, Call, Prefix, Problem, Reply
 from benchseal.gateway.proof import failure_in
 from benchseal.model import Stored, Usage, Value
 
@@ -30,7 +30,7 @@ class SharedBody(Value):
 
 
 class RecordedCall(Stored):
-    """A line has format 2 only where its `problem` needs that."""
+    """A line has format 2 only where its `problem` or its `route` needs that."""
 
     format: Literal[1, 2] = 2  # type: ignore[assignment]
     sha256: str
@@ -76,7 +76,7 @@ class Record:
         if not self._path:
             return
         line = RecordedCall(
-            format=2 if reply.problem in _NEW_IN_FORMAT_2 else 1,
+            format=2 if reply.problem in _NEW_IN_FORMAT_2 or call.route in (RESPONSES, MESSAGES) else 1,
             sha256=call.sha256,
             route=call.route,
             phase=phase,

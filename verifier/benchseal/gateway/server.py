@@ -1,15 +1,15 @@
 """The HTTP face of a client: the few routes that a sandbox can reach."""
 
 import logging
-from collections.abc import Iterator
-from typing import Any, Self
+from typing import Self
 
 import orjson
 from aiohttp import web
 
 from benchseal import limits
-from benchseal.gateway.calls import CHAT, EMBEDDINGS, Json, OutageError, Reply
+from benchseal.gateway.calls import EMBEDDINGS, RESPONSES, Json, OutageError, Reply
 from benchseal.gateway.client import Client
+from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest
 
 DUMMY_KEY = "benchseal-dummy-key"
@@ -39,6 +39,7 @@ class Server:
             variables |= {"OPENAI_BASE_URL": f"{origin}/v1", "OPENAI_API_KEY": DUMMY_KEY}
             variables["BENCHSEAL_CONCURRENCY"] = str(access.concurrency)
         if access.chat:
+            variables |= {"ANTHROPIC_BASE_URL": origin, "ANTHROPIC_API_KEY": DUMMY_KEY}
             variables["BENCHSEAL_MODEL"] = access.chat.model
         if access.embedding:
             variables["BENCHSEAL_EMBEDDING_MODEL"] = access.embedding.model
@@ -47,7 +48,7 @@ class Server:
     async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
         route = request.path.removeprefix("/v1/")
         try:
-            if request.method == "POST" and route in (CHAT, EMBEDDINGS):
+            if request.method == "POST" and route in MODEL_ROUTES:
                 return await self._model_call(route, request)
             if request.method == "GET" and (listing := self._models(route)):
                 return _json(Reply(200, listing))
@@ -55,7 +56,7 @@ class Server:
                 base = f"/services/{service.name}"
                 if f"{request.rel_url.raw_path}/".startswith(f"{base}/"):
                     return await self._service_call(service, request.rel_url.raw_path_qs.removeprefix(base), request)
-            open_routes = f"/v1/{CHAT}, /v1/{EMBEDDINGS}, /v1/models and the run's services"
+            open_routes = f"/v1/{', /v1/'.join(MODEL_ROUTES)}, /v1/models and the run's services"
             return _json(
                 await self._client.refuse(
                     404, f"{request.method} {request.path[:80]} is not served. There are {open_routes}."
@@ -68,18 +69,19 @@ class Server:
 
     async def _model_call(self, route: str, http: web.BaseRequest) -> web.StreamResponse:
         request = _parse(route, await _read(http))
-        options, streams = request.get("stream_options"), route == CHAT and request.get("stream")
+        options, streams, chat = request.get("stream_options"), request.get("stream"), CHAT_ROUTES.get(route)
+        headers = {name: http.headers[name] for name in chat.passed_headers if name in http.headers} if chat else {}
         try:
-            pending = self._client.ask(route, request)
+            pending = self._client.ask(route, request, headers)
         except orjson.JSONEncodeError:
             raise _BadRequestError("The request is nested too deeply.") from None
         del request  # the call keeps it as bytes, which are several times smaller
         reply = await pending
-        if not streams or reply.status != 200:
-            return _json(reply)
-        chunks = _chunks(reply.body, with_usage=isinstance(options, dict) and bool(options.get("include_usage")))
-        events = b"".join(b"data: %b\n\n" % data for data in (*map(orjson.dumps, chunks), b"[DONE]"))
-        return web.Response(body=events, content_type="text/event-stream")
+        if chat and reply.status != 200:
+            return _json(chat.error(reply))
+        if chat and streams:
+            return web.Response(body=b"".join(chat.stream(reply.body, options)), content_type="text/event-stream")
+        return _json(reply)
 
     async def _service_call(self, service: Service, target: str, http: web.BaseRequest) -> web.StreamResponse:
         request = ServiceRequest(http.method, target, dict(http.headers), await _read(http))
@@ -121,10 +123,12 @@ def _parse(route: str, body: bytes) -> Json:
         request = None
     if not isinstance(request, dict):
         raise _BadRequestError("The request's body must be a JSON object.")
-    messages = request.get("messages", [] if route == EMBEDDINGS else None)
-    if not (isinstance(messages, list) and all(isinstance(message, dict) for message in messages)):
-        raise _BadRequestError("'messages' must be a list of objects.")
-    for name in ("n", "max_tokens", "max_completion_tokens"):
+    name = "input" if route == RESPONSES else "messages"
+    messages = request.get(name, [] if route in (EMBEDDINGS, RESPONSES) else None)
+    is_text = route == RESPONSES and isinstance(messages, str)
+    if not (is_text or (isinstance(messages, list) and all(isinstance(message, dict) for message in messages))):
+        raise _BadRequestError(f"'{name}' must be a list of objects.")
+    for name in ("n", "max_tokens", "max_completion_tokens", "max_output_tokens"):
         if request.get(name) is not None and not (isinstance(request[name], int) and request[name] > 0):
             raise _BadRequestError(f"'{name}' must be a whole number above 0.")
     return request
@@ -135,18 +139,3 @@ def _json(reply: Reply) -> web.Response:
     return web.Response(
         status=reply.status, body=orjson.dumps(reply.body), content_type="application/json", headers=headers
     )
-
-
-def _chunks(completion: Json, with_usage: bool) -> Iterator[Json]:
-    """A finished reply as a stream. Fetching it whole is what makes retries, usage and the record exact."""
-    head = {name: completion.get(name) for name in ("id", "created", "model")} | {"object": "chat.completion.chunk"}
-    for position, choice in enumerate(completion["choices"]):
-        delta: dict[str, Any] = dict(choice.get("message") or {})
-        if delta.get("tool_calls"):
-            delta["tool_calls"] = [{"index": index, **call} for index, call in enumerate(delta["tool_calls"])]
-        yield head | {"choices": [{"index": position, "delta": delta, "finish_reason": None}]}
-        yield head | {
-            "choices": [{"index": position, "delta": {}, "finish_reason": choice.get("finish_reason") or "stop"}]
-        }
-    if with_usage:
-        yield head | {"choices": [], "usage": completion.get("usage")}

@@ -6,11 +6,11 @@ from dataclasses import replace
 from benchseal.datasets.selection import Selection
 from benchseal.execution.attempt import AttemptResult
 from benchseal.execution.sandboxes.watching import KILLED, may_be_a_lost_sandbox
-from benchseal.gateway.calls import CHAT, EMBEDDINGS
 from benchseal.gateway.proof import FailedCalls, Proof, failure_in
 from benchseal.gateway.providers.faults import objection_in
 from benchseal.gateway.providers.replies import flaw_in
 from benchseal.gateway.record import RecordedCall, read_calls, with_requests
+from benchseal.gateway.routes import MODEL_ROUTES
 from benchseal.model import Attempt
 from benchseal.stored.folder import AttemptFolder, RunFolder
 
@@ -55,7 +55,7 @@ def _why_unproven(attempt_dir: AttemptFolder, failed_calls: FailedCalls, proof: 
 def _objections(calls: list[RecordedCall]) -> Iterator[str]:
     """What the first release handed to the harness, and today's gateway would not."""
     for call, request in with_requests(calls):
-        if call.route in (CHAT, EMBEDDINGS) and (failure := failure_in(call.route, call.as_reply())):
+        if call.route in MODEL_ROUTES and (failure := failure_in(call.route, call.as_reply())):
             if call.status == 200 and (flaw := flaw_in(call.route, call.reply)):
                 yield f"The provider sent {flaw}."
             elif call.status != 200 and (advice := objection_in(call.status, failure.words, call.problem, request)):

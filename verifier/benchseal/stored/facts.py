@@ -8,8 +8,9 @@ from benchseal.base.storage import sha256
 from benchseal.base.words import count, shorten
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.selection import Selection
-from benchseal.gateway.calls import CHAT, text_of
+from benchseal.gateway.calls import PROMPT_FIELDS, Json, text_of
 from benchseal.gateway.record import read_calls, with_requests
+from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.model import Outputs, QuestionTrace, Usage
 from benchseal.scoring.editions import Edition
 from benchseal.scoring.failures import MeasuredAttempt, count_failures
@@ -21,6 +22,7 @@ from benchseal.stored.folder import AttemptFolder, RunFolder, RunRecord
 
 MOCK_NOTE = "The mock backend gave one fixed reply to every call. This checks the plumbing and measures nothing."
 
+_OF_A_TOOL = ("tools", "action", "arguments", "input", "output")  # in an item of the Responses API
 _CUTOFFS = (1, 3, 5, 10, 20, 50)
 _PROBLEMS = {
     "too_long": "refused as too long for the model. Use a model or a server setting with a larger context",
@@ -66,7 +68,7 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
     for key, attempt_dir in attempts:
         asked_a_model = False
         for call in read_calls(attempt_dir.calls):
-            asked_a_model |= (call.phase, call.route) == ("answer", CHAT)
+            asked_a_model |= call.phase == "answer" and call.route in CHAT_ROUTES
             by_phase[call.phase] += call.usage
             problems.update([call.problem] if call.problem and call.problem in _PROBLEMS else [])
         if (attempt := attempt_dir.attempt()) and attempt.status == "measured":
@@ -116,19 +118,25 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
     )
 
 
-def describe_request(body: bytes, length: int | None = None) -> str:
+def describe_request(route: str, body: bytes, length: int | None = None) -> str:
     """A chat request for people to read. With `length`, longer messages lose their middle."""
     request = json.loads(body)
-    options = {name: value for name, value in request.items() if name not in ("messages", "tools")}
+    options = {name: value for name, value in request.items() if name == "model" or name not in PROMPT_FIELDS[route]}
     lines = [json.dumps(options, ensure_ascii=False)]
     if tools := request.get("tools"):
         lines.append(f"[tools] {shorten(json.dumps(tools, ensure_ascii=False), length or len(body))}")
-    for message in request["messages"]:
-        calls = json.dumps(message["tool_calls"], ensure_ascii=False) if message.get("tool_calls") else ""
-        lines.append(
-            f"[{message.get('role')}]\n{shorten(text_of(message.get('content')) + calls, length or len(body))}"
-        )
+    for message in CHAT_ROUTES[route].prompt(request):
+        lines.append(f"[{message.get('role') or message.get('type')}]\n{shorten(_said(message), length or len(body))}")
     return "\n".join(lines)
+
+
+def _said(message: Json) -> str:
+    """Its text, and then what it has to do with tools."""
+    content = message.get("content")
+    parts = [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
+    tools = message.get("tool_calls") or [part for part in parts if part.get("type") in ("tool_use", "tool_result")]
+    tools = tools or ({} if content else {name: message[name] for name in _OF_A_TOOL if name in message})
+    return text_of(content) + (json.dumps(tools, ensure_ascii=False) if tools else "")
 
 
 def _outputs(folder: AttemptFolder) -> Outputs:
@@ -142,12 +150,14 @@ def _seen_request(folder: AttemptFolder) -> SeenRequest | None:
     calls = list(read_calls(folder.calls))
     # Chosen by hash, so that the order in which calls happened to finish does not show in the report.
     chosen = min(
-        (call for call in calls if call.route == CHAT), key=lambda c: (c.phase != "answer", c.sha256), default=None
+        (call for call in calls if call.route in CHAT_ROUTES),
+        key=lambda c: (c.phase != "answer", c.sha256),
+        default=None,
     )
     for call, body in with_requests(calls) if chosen else ():
         if call is chosen:
             return SeenRequest(
-                task_id=folder.task_id, sha256=call.sha256, text=shorten(describe_request(body, 1600), 8000)
+                task_id=folder.task_id, sha256=call.sha256, text=shorten(describe_request(call.route, body, 1600), 8000)
             )
     return None
 

@@ -33,9 +33,9 @@ class Breakpoints:
     def __init__(self) -> None:
         self._families: OrderedDict[bytes, _Family] = OrderedDict()
 
-    async def mark(self, request: Json, marker: Json) -> tuple[Prefix, ...]:
-        """Split the request's text parts at its shared prefixes, add `marker` to them, and return those prefixes."""
-        text, spans = _flatten(request["messages"])
+    async def mark(self, request: Json, prompt: list[Json], marker: Json, text_part: str) -> tuple[Prefix, ...]:
+        """Split the prompt's text parts at its shared prefixes, add `marker` to them, and return those prefixes."""
+        text, spans = _flatten(prompt, text_part)
         if len(text) <= CACHEABLE:
             return ()
         name = _digest(orjson.dumps([request["model"], request.get("tools"), text[:CACHEABLE]]))
@@ -54,7 +54,7 @@ class Breakpoints:
         if end - (cuts[-1][0] if cuts else 0) >= CACHEABLE:
             cuts = (*cuts, (end, _digest(name + text[:end].encode())))
             family.cuts[cuts[-1]] = cuts
-        _split(request["messages"], spans, [length for length, _ in cuts], marker)
+        _split(prompt, spans, [length for length, _ in cuts], marker, text_part)
         return cuts[-_MOST_MARKS:]
 
 
@@ -68,19 +68,26 @@ class _Span:
     end: int
 
 
-def _parts(message: Json) -> list[Json]:
-    content = message.get("content")
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content or []
+def _content_field(message: Json) -> str:
+    return "output" if message.get("type") == "function_call_output" else "content"
 
 
-def _flatten(messages: list[Json]) -> tuple[str, list[_Span]]:
+def _parts(message: Json, text_part: str) -> list[Json]:
+    content = message.get(_content_field(message))
+    is_output = (text_part, message.get("role")) == ("input_text", "assistant")  # which cannot be marked
+    kind = "output_text" if is_output else text_part
+    return [{"type": kind, "text": content}] if isinstance(content, str) else content or []
+
+
+def _flatten(messages: list[Json], text_part: str) -> tuple[str, list[_Span]]:
     pieces, spans, length = [], [], 0
     for number, message in enumerate(messages):
-        head = orjson.dumps({name: value for name, value in message.items() if name != "content"}).decode()
+        apart = (_content_field(message), "id")  # an id may be random, and is no part of what the provider caches
+        head = orjson.dumps({name: value for name, value in message.items() if name not in apart}).decode()
         pieces.append(head)
         length += len(head)
-        for position, part in enumerate(_parts(message)):
-            if is_text := isinstance(part.get("text"), str):
+        for position, part in enumerate(_parts(message, text_part)):
+            if is_text := part.get("type") == text_part and isinstance(part.get("text"), str):
                 spans.append(_Span(number, position, length, length + len(part["text"])))
             pieces.append(f"{part['text'] if is_text else orjson.dumps(part).decode()}\0")
             length += len(pieces[-1])
@@ -115,26 +122,27 @@ def _cut_point(text: str, shared: int, spans: list[_Span]) -> int:
     return 0
 
 
-def _split(messages: list[Json], spans: list[_Span], cuts: list[int], marker: Json) -> None:
+def _split(messages: list[Json], spans: list[_Span], cuts: list[int], marker: Json, text_part: str) -> None:
     for span in reversed(spans):
         if not (inside := [cut for cut in cuts if span.start < cut <= span.end]):
             continue
-        parts = _parts(messages[span.message])
+        message = messages[span.message]
+        parts = _parts(message, text_part)
         text, start, pieces = parts[span.part]["text"], 0, []
         for cut in inside:
             pieces.append(
                 {
-                    "type": "text",
+                    "type": text_part,
                     "text": text[start : cut - span.start],
                     **(marker if cut in cuts[-_MOST_MARKS:] else {}),
                 }
             )
             start = cut - span.start
         if text[start:].strip():
-            pieces.append({"type": "text", "text": text[start:]})
+            pieces.append({"type": text_part, "text": text[start:]})
         else:
             pieces[-1]["text"] += text[start:]  # Anthropic refuses a part of white space alone
-        messages[span.message]["content"] = [*parts[: span.part], *pieces, *parts[span.part + 1 :]]
+        message[_content_field(message)] = [*parts[: span.part], *pieces, *parts[span.part + 1 :]]
 
 
 def _digest(content: bytes) -> bytes:

@@ -5,16 +5,19 @@ import orjson
 from benchseal.gateway.calls import Json, chat_completion, usage_fields
 
 _FINISH_REASONS = {
+    "end_turn": "stop",
+    "stop_sequence": "stop",
+    "schema_enforcement_failed": "stop",
     "max_tokens": "length",
     "model_context_window_exceeded": "length",
     "tool_use": "tool_calls",
     "refusal": "content_filter",
 }
+_THINKING = ("thinking", "redacted_thinking")
 _TOOL_CHOICES = {"auto": "auto", "required": "any", "none": "none"}
 
 
 def to_messages(request: Json, max_tokens: int) -> Json:
-    """Sampling settings are left out, as the current API has none."""
     system: list[Json] = []
     messages: list[Json] = []
     for message in request["messages"]:
@@ -36,10 +39,25 @@ def to_messages(request: Json, max_tokens: int) -> Json:
         "cache_control": request.get("cache_control"),
     }
     present = {name: value for name, value in optional.items() if value}
+    if isinstance(temperature := request.get("temperature"), int | float):
+        present["temperature"] = min(temperature, 1)  # OpenAI's goes up to 2
+    if (effort := request.get("reasoning_effort")) == "none":
+        present["thinking"] = {"type": "disabled"}
+    elif effort:
+        present["output_config"] = {"effort": "low" if effort == "minimal" else effort}
     return {"model": request["model"], "max_tokens": max_tokens, **present, "messages": messages}
 
 
 def to_chat_completion(reply: Json) -> Json:
+    message, finish_reason = to_chat_message(reply)
+    usage = _usage(reply["usage"])
+    return chat_completion(reply.get("model", ""), message, finish_reason, usage, reply.get("id", ""))
+
+
+def to_chat_message(reply: Json) -> tuple[Json, str]:
+    """With its finish reason. Thinking goes into `thinking_blocks`, for the harness to send back."""
+    if not isinstance(reply["content"], list):
+        raise TypeError
     message: Json = {"content": "".join(block["text"] for block in reply["content"] if block["type"] == "text") or None}
     if uses := [block for block in reply["content"] if block["type"] == "tool_use"]:
         message["tool_calls"] = [
@@ -50,12 +68,13 @@ def to_chat_completion(reply: Json) -> Json:
             }
             for use in uses
         ]
-    finish_reason = _FINISH_REASONS.get(reply.get("stop_reason") or "", "stop")
-    usage = to_usage(reply["usage"])
-    return chat_completion(reply.get("model", ""), message, finish_reason, usage, reply.get("id", ""))
+    if thinking := [block for block in reply["content"] if block["type"] in _THINKING]:
+        message["thinking_blocks"] = thinking
+    reason = str(reply.get("stop_reason") or "stop")
+    return message, _FINISH_REASONS.get(reason, reason)
 
 
-def to_usage(usage: Json) -> Json:
+def _usage(usage: Json) -> Json:
     read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
     # Anthropic's input_tokens leaves the cache out; OpenAI's prompt_tokens includes it.
     return usage_fields(usage["input_tokens"] + read + written, usage["output_tokens"], read, written)
@@ -71,7 +90,7 @@ def _blocks(message: Json) -> list[Json]:
         function = call["function"]
         arguments = orjson.loads(function.get("arguments") or "{}")
         blocks.append({"type": "tool_use", "id": call["id"], "name": function["name"], "input": arguments})
-    return blocks
+    return [*(block for block in message.get("thinking_blocks") or () if block["type"] in _THINKING), *blocks]
 
 
 def _block(part: Json) -> Json:

@@ -1,4 +1,4 @@
-"""Harnesses speak OpenAI's chat format. This adapts a request to what each provider really accepts."""
+"""Adapt a harness's request to what each provider really accepts."""
 
 import re
 from collections.abc import Sequence
@@ -8,13 +8,16 @@ import orjson
 
 from benchseal.gateway.caching.breakpoints import Breakpoints
 from benchseal.gateway.caching.leaders import CACHEABLE
-from benchseal.gateway.calls import BLOCK, CHAT, Call, Json, Prefix
+from benchseal.gateway.calls import BLOCK, CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Call, Json, Prefix
 from benchseal.gateway.providers import anthropic
 from benchseal.gateway.providers.provider import Provider
+from benchseal.gateway.routes import CHAT_ROUTES
 
 _REASONING = re.compile(r"o\d|gpt-([5-9]|\d\d)(?!.*chat)(?<!gpt-35)")
+# After Claude 4.6, models take no sampling settings and may think unasked.
+_NEWER_CLAUDE = re.compile(r"claude-(?!3|[a-z]+-4(?![-.][7-9](?!\d)))")
 _GPT_VERSION = re.compile(r"gpt-(\d)(?:\.(\d+))?(?!\d)")
-_NOT_FOR_REASONING = ("temperature", "top_p", "frequency_penalty", "presence_penalty", "logprobs", "top_logprobs")
+_SAMPLING = ("temperature", "top_p", "top_k", "frequency_penalty", "presence_penalty", "logprobs", "top_logprobs")
 _OWN_HINTS = (b'"cache_control"', b'"prompt_cache_breakpoint"', b'"prompt_cache_options"')
 _DEFAULT_CAP, _DEFAULT_REASONING_CAP = 4096, 16_384
 
@@ -35,40 +38,67 @@ def is_reasoning_model(model: str) -> bool:
 
 async def outgoing(call: Call, provider: Provider, breakpoints: Breakpoints, capped: bool) -> Outgoing:
     """With `capped`, the reply gets a bound if it has none, since a budget could not hold without one."""
-    if call.route != CHAT:
-        return Outgoing(provider.url(call.route), _headers(provider), call.body, (), 0)
+    if call.route == EMBEDDINGS:
+        return Outgoing(provider.url(call.route), _headers(provider, call), call.body, (), 0)
     prefixes: Sequence[Prefix] = call.prefixes[CACHEABLE // BLOCK - 1 :]
-    reasons = is_reasoning_model(provider.model)
+    reasons = is_reasoning_model(provider.model) or bool(_NEWER_CLAUDE.match(provider.model))
     is_known = reasons or provider.vendor or provider.backend == "anthropic"
-    if not (capped or is_known or "max_completion_tokens" in call.fields):
-        return Outgoing(provider.url(CHAT), _headers(provider), call.body, prefixes, 0)
+    if call.route == CHAT and not (capped or is_known or "max_completion_tokens" in call.fields):
+        return Outgoing(provider.url(CHAT), _headers(provider, call), call.body, prefixes, 0)
 
-    request = call.request()
-    cap = request.get("max_completion_tokens") or request.get("max_tokens")
+    request, route = call.request(), CHAT_ROUTES[call.route]
+    cap = request.pop("max_completion_tokens", None) or request.get(route.output_limit)
     if not cap and (capped or provider.backend == "anthropic"):
         cap = _DEFAULT_REASONING_CAP if reasons else _DEFAULT_CAP
-    if (marker := _cache_marker(provider)) and not any(hint in call.body for hint in _OWN_HINTS):
-        prefixes = await breakpoints.mark(request, marker)
+    if (marker := _cache_marker(provider, call.route)) and not any(hint in call.body for hint in _OWN_HINTS):
+        prompt = route.prompt(request)
+        prefixes = await breakpoints.mark(request, prompt, marker, route.text_part)
+        route.set_prompt(request, prompt)
         if "prompt_cache_breakpoint" in marker:
             request["prompt_cache_options"] = {"mode": "explicit"}
+    if reasons and not _samples_after_all(request, provider):
+        request = {name: value for name, value in request.items() if name not in _SAMPLING}
     most = (cap or 0) * (request.get("n") or 1)
-    if provider.backend == "anthropic":
+    if (call.route, provider.backend) == (CHAT, "anthropic"):
         body = anthropic.to_messages(request, cap or _DEFAULT_CAP)
-        return Outgoing(provider.url("messages"), _headers(provider), orjson.dumps(body), prefixes, most)
-    _adapt(request, provider, cap, reasons)
-    if prefixes and provider.vendor in ("openai", "azure") and "/deployments/" not in provider.base_url:
+        return Outgoing(provider.url(MESSAGES), _headers(provider, call), orjson.dumps(body), prefixes, most)
+    _adapt(request, call.route, provider, cap)
+    is_openai = provider.vendor in ("openai", "azure") and "/deployments/" not in provider.base_url
+    if prefixes and is_openai and call.route != MESSAGES:
         request.setdefault("prompt_cache_key", prefixes[0][1].hex())
-    return Outgoing(provider.url(CHAT), _headers(provider), orjson.dumps(request), prefixes, most)
+    return Outgoing(provider.url(call.route), _headers(provider, call), orjson.dumps(request), prefixes, most)
 
 
-def _adapt(request: Json, provider: Provider, cap: int | None, reasons: bool) -> None:
-    for name in ("max_tokens", "max_completion_tokens", *(_NOT_FOR_REASONING if reasons else ())):
-        request.pop(name, None)
+def _samples_after_all(request: Json, provider: Provider) -> bool:
+    """OpenAI's reasoning models take sampling settings once reasoning is turned off."""
+    effort = request.get("reasoning_effort") or (request.get("reasoning") or {}).get("effort")
+    return effort == "none" and is_reasoning_model(provider.model)
+
+
+def _adapt(request: Json, route: str, provider: Provider, cap: int | None) -> None:
+    limit, reasons = CHAT_ROUTES[route].output_limit, is_reasoning_model(provider.model)
+    request.pop(limit, None)
     if cap:
         # Ollama reads only the old name, and reasoning models take only the new one.
-        request["max_completion_tokens" if reasons or _takes_the_new_name(provider) else "max_tokens"] = cap
+        is_renamed = route == CHAT and (reasons or _takes_the_new_name(provider))
+        request["max_completion_tokens" if is_renamed else limit] = cap
+    if route == RESPONSES:
+        _keep_no_state(request, reasons or "reasoning" in request)
     if provider.vendor == "openrouter":
         request["plugins"] = [{"id": "context-compression", "enabled": False}]
+
+
+def _keep_no_state(request: Json, reasons: bool) -> None:
+    """The provider stores a response unless it is told not to. Reasoning then has to travel with the harness."""
+    request["store"] = False
+    if reasons:
+        request["include"] = list(dict.fromkeys([*(request.get("include") or ()), "reasoning.encrypted_content"]))
+    if isinstance(request.get("input"), list):  # reasoning with an id alone would be looked up among stored items
+        request["input"] = [
+            item
+            for item in request["input"]
+            if item.get("type") != "reasoning" or item.get("encrypted_content") or item.get("content")
+        ]
 
 
 def _takes_the_new_name(provider: Provider) -> bool:
@@ -77,20 +107,23 @@ def _takes_the_new_name(provider: Provider) -> bool:
     return provider.vendor == "openai" or (provider.vendor == "azure" and not "" < version < "2024-09")
 
 
-def _cache_marker(provider: Provider) -> Json | None:
+def _cache_marker(provider: Provider, route: str) -> Json | None:
     """What goes on a text part to end a cached prefix, where the provider needs telling. Others refuse it."""
     if provider.backend == "anthropic" or (provider.vendor == "openrouter" and provider.model.startswith("anthropic/")):
-        return {"cache_control": {"type": "ephemeral"}}
+        return None if route == RESPONSES else {"cache_control": {"type": "ephemeral"}}
     version = _GPT_VERSION.match(provider.model)
-    if version and (int(version[1]), int(version[2] or 0)) >= (5, 6):
+    if version and route != MESSAGES and (int(version[1]), int(version[2] or 0)) >= (5, 6):
         return {"prompt_cache_breakpoint": {"mode": "explicit"}}
     return None
 
 
-def _headers(provider: Provider) -> dict[str, str]:
+def _headers(provider: Provider, call: Call) -> dict[str, str]:
     headers = {"Content-Type": "application/json"}
+    if provider.backend == "anthropic" or call.route == MESSAGES:
+        headers["anthropic-version"] = "2023-06-01"
+    headers |= call.headers
     if provider.backend == "anthropic":
-        return headers | {"x-api-key": provider.key, "anthropic-version": "2023-06-01"}
+        return headers | {"x-api-key": provider.key}
     is_entra_token = provider.key.count(".") == 2
     if provider.vendor == "azure" and not is_entra_token:
         return headers | {"api-key": provider.key}

@@ -12,7 +12,7 @@ from typing import Any
 
 import orjson
 
-from benchseal.gateway.calls import Call, Problem
+from benchseal.gateway.calls import MESSAGES, RESPONSES, Call, Problem
 
 LONGEST_HINT_SECONDS = 300
 
@@ -38,9 +38,9 @@ _NO_TOOLS = re.compile(
     r"\btool[\w ]* (is |are )?(not supported|unsupported|not enabled)|not support (tool|function)"
     r"|unsupported param\w*: .?tool"
 )
-_OUTPUT_CAP = re.compile(r"max_(completion_|new_)?tokens|in the completion|output tokens")
+_OUTPUT_CAP = re.compile(r"max_(completion_|new_|output_)?tokens|in the completion|output tokens")
 _UNSUPPORTED = re.compile(r"unsupported|not supported")
-_HINTS_WE_ADD = ("prompt_cache_key", "prompt_cache_options", "prompt_cache_breakpoint", "cache_control", "plugins")
+_WE_ADD = re.compile(r"prompt_cache_(key|options|breakpoint)|cache_control|plugins|\bstore\b|encrypted_content")
 _UNRECOGNISED = "gave an error that benchseal does not recognise. Check the base URL, and any proxy on the way"
 _SIGNS = (_SPENT, _BAD_KEY, _NO_SUCH_MODEL, _ACCOUNT, _SERVER_FLAG, _NO_TOOLS, _OUTPUT_CAP)
 
@@ -89,7 +89,7 @@ def find_fault(call: Call, status: int, headers: Mapping[str, str], body: Any, r
     cause, said, wait = f"HTTP {status}: {message}", _own_words(str(error or raw), call.body), hinted_wait(headers)
     if error and _MALFORMED_CALL.search(said):
         return Retryable(cause, by_model=True)
-    if fatal := _fatal(status, said, wait):
+    if fatal := _fatal(call.route, status, said, wait):
         return Fatal(f"{fatal} ({cause})")
     too_long = status < 500 and (status == 413 or _TOO_LONG.search(said))
     lacks_flag = status == 500 and "tool" in said and _SERVER_FLAG.search(said)  # llama.cpp without --jinja
@@ -114,11 +114,11 @@ def objection_in(status: int, message: str, problem: Problem | None, request: by
     if problem == "rejected" and _NO_TOOLS.search(said):
         return "does not take tools for this model. Use another model, or a harness that needs no tools"
     if _OUTPUT_CAP.search(said):
-        if b'"max_tokens":' not in request and b'"max_completion_tokens":' not in request:
+        if not re.search(rb'"max_(completion_|output_)?tokens":', request):
             return "refuses the output limit that benchseal adds. Drop --budget, or set max_tokens in the harness"
         if _UNSUPPORTED.search(said):
             return "takes the output limit under another name. Name the deployment after its model"
-    if hint := next((name for name in _HINTS_WE_ADD if name in said and name.encode() not in request), None):
+    if hint := next((name[0] for name in _WE_ADD.finditer(said) if name[0].encode() not in request), None):
         return f"refuses `{hint}`, which benchseal adds for this model. Use another server, and please report it"
     return None if status in (400, 413, 422) or (status, problem) == (403, "filtered") else _UNRECOGNISED
 
@@ -139,11 +139,16 @@ def pause(fault: Retryable, tries: int, longest: float = 30.0) -> float:
     return max(backoff, (fault.wait or 0) * random.uniform(1, 1.25))
 
 
-def _fatal(status: int, said: str, wait: float | None) -> str | None:
+def _fatal(route: str, status: int, said: str, wait: float | None) -> str | None:
     if _SPENT.search(said) or (status == 402 and wait is None):
         return "says that the quota or credit is spent. Add some"
     if status == 401 or _BAD_KEY.search(said) or (status == 403 and not _FILTERED.search(said)):
         return "refused the API key. Check the key and what it may use"
+    if status in (404, 405, 501) and route in (RESPONSES, MESSAGES) and not _NO_SUCH_MODEL.search(said):
+        return (
+            f"does not serve /v1/{route} for this model, and benchseal does not translate that route. "
+            "Check the model's name and the base URL, or use a provider that serves it"
+        )
     if status in (404, 405, 501) or 300 <= status < 400 or _NO_SUCH_MODEL.search(said):
         return "has no such model or route. Check the model's name and the base URL"
     if wait is not None and wait > LONGEST_HINT_SECONDS:

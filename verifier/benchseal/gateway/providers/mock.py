@@ -4,7 +4,8 @@ import base64
 import hashlib
 import struct
 
-from benchseal.gateway.calls import CHAT, Call, Json, chat_completion, usage_fields
+from benchseal.gateway.calls import Call, Json
+from benchseal.gateway.routes import CHAT_ROUTES
 
 REPLY = "This is a mock reply."
 CHARACTERS_PER_TOKEN = 4
@@ -12,9 +13,8 @@ CHARACTERS_PER_TOKEN = 4
 
 def mock_reply(call: Call) -> Json:
     request, prompt_tokens = call.request(), len(call.body) // CHARACTERS_PER_TOKEN
-    if call.route == CHAT:
-        usage = usage_fields(prompt_tokens, len(REPLY) // CHARACTERS_PER_TOKEN)
-        return chat_completion(request["model"], {"content": REPLY}, "stop", usage, "mock")
+    if route := CHAT_ROUTES.get(call.route):
+        return route.reply(request["model"], REPLY, prompt_tokens, len(REPLY) // CHARACTERS_PER_TOKEN, "mock")
     given = request["input"]
     texts = given if isinstance(given, list) and not isinstance(given[0], int) else [given]
     data = [{"object": "embedding", "index": i, "embedding": _embedding(text, request)} for i, text in enumerate(texts)]

@@ -3,8 +3,9 @@
 import re
 from typing import Any
 
-from benchseal.gateway.calls import CHAT, Call, Json, Problem, text_of
+from benchseal.gateway.calls import EMBEDDINGS, Call, Json, Problem, text_of
 from benchseal.gateway.providers.prices import Tokens
+from benchseal.gateway.routes import CHAT_ROUTES
 
 _FINISH_PROBLEMS: dict[str, Problem] = {"content_filter": "filtered", "length": "cut_off"}
 # Any other, such as vLLM's "abort", may mean that the server gave up halfway.
@@ -16,33 +17,42 @@ _ONLY_REASONING = re.compile(r"\s*<think>(?:(?!</think>).)*+(?:</think>)?\s*", r
 
 def flaw_in(route: str, body: Any) -> str | None:
     """How a reply with status 200 departs from the API's shape."""
-    items = body.get("choices" if route == CHAT else "data") if isinstance(body, dict) else None
+    try:
+        items = body["data"] if route == EMBEDDINGS else CHAT_ROUTES[route].choices(body)
+    except (AttributeError, LookupError, TypeError):
+        items = None
     if not (isinstance(items, list) and items and all(isinstance(item, dict) for item in items)):
         return "a reply with no answer in it"
-    if route == CHAT:
+    if route != EMBEDDINGS:
         return next(filter(None, map(_flaw_in_choice, items)), None)
     has_vectors = all(isinstance(item.get("embedding"), list | str) and item["embedding"] for item in items)
     return None if has_vectors else "a reply with no embedding in it"
 
 
-def has_answer(body: Json) -> bool:
-    """Whether a chat completion holds text or a tool call."""
-    message = body["choices"][0].get("message") or {}
+def has_answer(route: str, body: Json) -> bool:
+    """Whether a chat model's reply holds text or a tool call."""
+    message = CHAT_ROUTES[route].choices(body)[0].get("message") or {}
     text = text_of(message.get("content"))
     calls_tool = message.get("tool_calls") or message.get("function_call")
     return bool(calls_tool or (text.strip() and not _ONLY_REASONING.fullmatch(text)))
 
 
 def tokens_in(body: Json) -> Tokens | None:
-    if not _number(body, "usage", "prompt_tokens"):
+    """From a reply on any route."""
+    usage = body.get("usage")
+    side, answer = ("prompt", "completion") if _number(usage, "prompt_tokens") else ("input", "output")
+    prompt = _number(usage, f"{side}_tokens")
+    cached = _number(usage, f"{side}_tokens_details", "cached_tokens") or _number(body, "timings", "cache_n")
+    written = _number(usage, f"{side}_tokens_details", "cache_write_tokens")
+    apart = _number(usage, "cache_read_input_tokens"), _number(usage, "cache_creation_input_tokens")
+    if side == "input" and any(apart):  # Anthropic's count of the input leaves the cache out
+        prompt, (cached, written) = prompt + sum(apart), apart
+    if not prompt:
         return None
-    prompt = _number(body, "usage", "prompt_tokens")
-    cached = _number(body, "usage", "prompt_tokens_details", "cached_tokens") or _number(body, "timings", "cache_n")
     cached = min(cached, prompt)
-    written = min(_number(body, "usage", "prompt_tokens_details", "cache_write_tokens"), prompt - cached)
     # Gemini bills its thinking as output, but counts it only in the total.
-    completion = max(_number(body, "usage", "completion_tokens"), _number(body, "usage", "total_tokens") - prompt)
-    return Tokens(prompt, completion, cached, written)
+    completion = max(_number(usage, f"{answer}_tokens"), _number(usage, "total_tokens") - prompt)
+    return Tokens(prompt, completion, cached, min(written, prompt - cached))
 
 
 def stated_cost(body: Json) -> float | None:
@@ -52,11 +62,12 @@ def stated_cost(body: Json) -> float | None:
 
 
 def quiet_problem(call: Call, body: Json, tokens: Tokens | None) -> Problem | None:
-    if call.route != CHAT:
+    if call.route == EMBEDDINGS:
         return None
     if tokens and _was_truncated(call, tokens.prompt):
         return "truncated"
-    return _FINISH_PROBLEMS.get(str(body["choices"][0].get("finish_reason"))) or (None if has_answer(body) else "empty")
+    reason = CHAT_ROUTES[call.route].choices(body)[0].get("finish_reason")
+    return _FINISH_PROBLEMS.get(str(reason)) or (None if has_answer(call.route, body) else "empty")
 
 
 def _flaw_in_choice(choice: Json) -> str | None:
@@ -80,7 +91,8 @@ def _was_truncated(call: Call, prompt_tokens: int) -> bool:
     """Ollama cuts a long prompt and says nothing. Every word takes a token at least, so fewer tokens show the cut."""
     if prompt_tokens * 5 > len(call.body):
         return False
-    words = sum(len(text_of(message.get("content")).split()) for message in call.request()["messages"])
+    prompt = CHAT_ROUTES[call.route].prompt(call.request())
+    words = sum(len(text_of(message.get("content")).split()) for message in prompt if "role" in message)
     return words > 1000 and prompt_tokens < words * 0.95
 
 
