@@ -13,7 +13,7 @@ from benchseal.reporting.blocks import Paragraph
 from benchseal.running.estimate import estimate_blocks
 
 _FIELDS = (
-    *("judge_models", "judge_prompt", "judge_controls", "control_scores"),
+    *("judge_models", "judge_prompt", "judge_controls", "control_scores", "sample", "seed"),
     *("concurrency", "retries", "call_timeout", "budget", "prices", "runs_root"),
 )
 
@@ -27,10 +27,11 @@ _FIELDS = (
 def judge(paths: tuple[Path, ...], dry_run: bool, as_json: bool, **flags: Any) -> None:
     """Add a model judge to a finished run, or to any results that `verify` reads.
 
+    --sample checks a claim for a small part of the cost, and is kept apart from a judging of all the answers.
     Without --judge-model, the judges that it already has try their errors again.
     """
     spec = spec_from({name: flags.pop(name) for name in _FIELDS})
-    answers = find_answers(paths, ImportOptions(**flags), spec.runs_root)
+    answers = find_answers(paths, ImportOptions(**flags), spec)
     if dry_run:
         estimated = estimate_judging(answers, spec)
         emit(estimated, estimate_blocks(estimated), as_json)

@@ -7,10 +7,12 @@ from pathlib import Path
 
 from benchseal.base import storage
 from benchseal.base.concurrency import InterruptError, run_until_signal
-from benchseal.commands.verify import ImportOptions, read_results
+from benchseal.commands.verify import ImportOptions, Scored, read_results
+from benchseal.datasets.sampling import fair_sample
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.gateway.live import live_gateway
+from benchseal.imported.overturned import with_overturned
 from benchseal.imported.report import ImportedReport
 from benchseal.imported.text import imported_blocks
 from benchseal.judging.folder import JudgeFolder, read_judges
@@ -22,8 +24,9 @@ from benchseal.reporting.blocks import Block
 from benchseal.reporting.sections import summary_blocks
 from benchseal.running.estimate import Estimate, caveats, control_notes, rehearse_judges
 from benchseal.running.run import Finished
-from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Verdict
+from benchseal.scoring.report import Report, unmeasured
+from benchseal.scoring.summary import summarize
+from benchseal.scoring.verdict import Verdict, verify_task
 from benchseal.stored.folder import RunFolder, RunStatus, locked, stored_verdicts
 from benchseal.stored.reports import save_reports, with_stored_judges, write_reports
 
@@ -40,8 +43,9 @@ class ToJudge:
         return self.imported[1] if self.imported else stored_verdicts(RunFolder(self.home), self.selection)
 
 
-def find_answers(paths: Sequence[Path], options: ImportOptions, runs_root: Path) -> ToJudge:
+def find_answers(paths: Sequence[Path], options: ImportOptions, spec: RunSpec) -> ToJudge:
     """Imported answers get a folder that is named for their content, so they are found again under any name."""
+    runs_root = spec.runs_root
     for path in paths:
         if (path / "run.json").exists() or not path.exists():
             folder = RunFolder.open(
@@ -49,12 +53,33 @@ def find_answers(paths: Sequence[Path], options: ImportOptions, runs_root: Path)
             )
             if len(paths) > 1:
                 raise UsageError(f"{path} is a run, and runs are judged one at a time. Give it alone.")
-            return ToJudge(folder.path, folder.selection)
+            if spec.sample is None or spec.sample >= folder.selection.questions:
+                return ToJudge(folder.path, folder.selection)
+            paths = [folder.path]
     result = read_results(paths, options)
+    if spec.sample is not None and spec.sample < result.selection.questions:
+        result = _sampled(result, spec.sample, spec.seed)
     content = " ".join(f"{v.metric} {v.data_sha256} {v.task_id} {v.answers_sha256}" for v in result.verdicts)
     return ToJudge(
         runs_root / f"judged-{storage.sha256(content)[:12]}", result.selection, (result.report, result.verdicts)
     )
+
+
+def _sampled(whole: Scored, size: int, seed: int | None) -> Scored:
+    """A result of its own, so that a sample's figure never stands in for the whole's."""
+    if unmeasured(whole.report):
+        raise UsageError("This run is unfinished, so a sample would not stand for it. Finish it with `run --resume`.")
+    selection = replace(whole.selection, keys=fair_sample(whole.selection.keys, size, seed))
+    keys, verdicts = {key.task_id: key for key in selection.keys}, []
+    for verdict in whole.verdicts:
+        if key := keys.get(verdict.task_id):
+            given = {question.index: question.answer for question in verdict.questions}
+            answers = {gold.index: given[gold.index] for gold in key.golds}
+            verdicts.append(verify_task(selection, key, answers, trial=verdict.trial))
+    report = summarize(selection, verdicts, f"A sample of {whole.report.subject}", {"source": "sample"})
+    if isinstance(whole.report, ImportedReport):
+        report = whole.report.model_copy(update=dict(report) | {"coverage": None})
+    return Scored(selection, verdicts, report)
 
 
 def judge(answers: ToJudge, spec: RunSpec) -> Finished:
@@ -75,6 +100,8 @@ def judge(answers: ToJudge, spec: RunSpec) -> Finished:
             run_until_signal(_judge_all(answers, verdicts, spec, graders))
         if answers.imported:
             report = with_stored_judges(answers.imported[0], answers.home, answers.selection, verdicts)
+            if isinstance(report, ImportedReport):
+                report = with_overturned(report, verdicts)
             save_reports(answers.home, report, list(summary_of(report)), answers.selection, verdicts)
         else:
             report = write_reports(folder, answers.selection)

@@ -90,6 +90,17 @@ class Claimed(Value):
         return self.claim is None or (self.claim_matches is not None and not rests_on_them)
 
 
+class Overturned(Value):
+    """An answer that the file's own verdict passes and a judge fails, or the other way round."""
+
+    question_id: str
+    judge: str
+    own_verdict: float
+    verdict: float
+    gold: str
+    answer: str
+
+
 class ImportedReport(Report):
     rows: RowCounts
     fields: Fields
@@ -98,6 +109,7 @@ class ImportedReport(Report):
     claimed: Claimed
     own_verdicts: Scores = Field(default_factory=dict)  # what the aligned rows state; the mean of several passes
     own_f1: Scores = Field(default_factory=dict)
+    overturned: tuple[Overturned, ...] = ()
     findings: tuple[Finding, ...]
     unscored: str | None  # why there is no score, if there is none
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from benchseal.base.words import count, score
 from benchseal.benchmarks.benchmark import ANSWERABLE, UNKNOWN
 from benchseal.imported.matching.fields import Fields
+from benchseal.imported.overturned import overturned_blocks
 from benchseal.imported.report import Claimed, Coverage, Finding, ImportedReport
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.figures import span
@@ -25,6 +26,7 @@ def imported_blocks(report: ImportedReport) -> Iterator[Block]:
         yield Heading("How it was read")
         yield from _reading(report)
     yield from _stored(report.claimed)
+    yield from overturned_blocks(report)
 
 
 def audit_blocks(findings: Sequence[Finding]) -> Iterator[Block]:
