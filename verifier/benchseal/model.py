@@ -166,6 +166,7 @@ class RunSpec(Value):
     jobs: int | None = Field(None, ge=1)
     timeout: float = Field(1800, gt=0)
     strict: bool = False
+    debug: bool = False
 
     run_id: str | None = None
     runs_root: Path = Path("runs")

@@ -112,6 +112,7 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         "--timeout", type=float, metavar="SECONDS", help="For each attempt, not counting waits on the gateway."
     ),
     "strict": _flag("--strict", is_flag=True, help="Exit 1 if the harness or the model failed anywhere."),
+    "debug": _flag("--debug", is_flag=True, help="Show prints and tracebacks here, and stop at breakpoint()."),
     "run_id": _flag("--run-id", metavar="NAME", help="The name of the run's folder.  [default: harness and time]"),
     "runs_root": _flag("--runs-root", type=_PATH, metavar="FOLDER", help="Where runs are written."),
     "resume": _flag("--resume", is_flag=True, help="Finish the run that this command started before."),

@@ -3,6 +3,7 @@
 Build the spec from only what the caller gave, since some defaults depend on what was left out.
 """
 
+from benchseal.errors import UsageError
 from benchseal.model import RunSpec
 from benchseal.rounds.from_run import plan_from_run
 from benchseal.rounds.improver import load_improver
@@ -18,6 +19,8 @@ def start(spec: RunSpec) -> Finished:
 
 
 def dry_run(spec: RunSpec) -> Estimate:
+    if spec.debug:
+        raise UsageError("--dry-run only counts calls. To debug at no cost, drop it and set HG_AGENT_BACKEND=mock.")
     return (estimate_rounds if spec.rounds else estimate)(_plan(spec))
 
 

@@ -68,6 +68,10 @@ def estimate_matrix(path: Path, flags: RunSpec) -> MatrixEstimate:
 def _plan(path: Path, flags: RunSpec) -> tuple[str, dict[str, Plan]]:
     if flags.rounds or flags.from_run:
         raise UsageError("A matrix runs each experiment once, as it is written. Drop --rounds and --from-run.")
+    if flags.debug:
+        raise UsageError(
+            "A matrix ranks its runs, and a debug run is never ranked. Debug one harness, with no --config."
+        )
     flags = with_implied_flags(flags)
     name, experiments = read_matrix(path)
     if flags.side == "eval" and len(experiments) > 1 and not flags.force:

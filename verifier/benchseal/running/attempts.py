@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -10,6 +10,7 @@ from benchseal.base.concurrency import all_of
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.execution.attempt import AttemptResult, AttemptSpec, RunContext, run_attempt
 from benchseal.execution.choice import open_sandbox
+from benchseal.execution.sandboxes.protocol import Sandbox
 from benchseal.gateway.client import Client
 from benchseal.model import Outputs
 from benchseal.running.plan import Plan
@@ -22,7 +23,16 @@ _MOST_STAGGERED = 10
 @asynccontextmanager
 async def open_context(plan: Plan) -> AsyncIterator[RunContext]:
     async with open_sandbox(plan.sandbox, plan.harness, plan.caps, plan.private, plan.spec.cluster) as sandbox:
-        yield RunContext(plan.harness, sandbox, plan.spec.delivery, plan.spec.timeout, asyncio.Semaphore(plan.jobs))
+        with _shown(plan, sandbox) as shown:
+            yield RunContext(plan.harness, shown, plan.spec.delivery, plan.spec.timeout, asyncio.Semaphore(plan.jobs))
+
+
+def _shown(plan: Plan, sandbox: Sandbox) -> AbstractContextManager[Sandbox]:
+    if not plan.spec.debug:
+        return nullcontext(sandbox)
+    from benchseal.running.debug import debugging  # Windows has no pseudo-terminals to import
+
+    return debugging(plan, sandbox)
 
 
 async def attempt_key(plan: Plan, context: RunContext, key: AnswerKey, client: Client, **spec: Any) -> AttemptResult:

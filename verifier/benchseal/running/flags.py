@@ -34,6 +34,13 @@ def _contradictions(spec: RunSpec) -> Iterator[str]:
         yield f"--sampling picks tasks to study, and the {spec.side} pool is not studied. Use --sampling all."
     if sampling.needs_rewards and not (spec.rounds or spec.from_run):
         yield f"--sampling {spec.sampling} needs earlier rewards. Add --rounds N or --from-run RUN."
+    against_debug = {
+        "A debug run is never resumed. Drop --resume": spec.resume,
+        "Rounds rank their runs, and a debug run is never ranked. Drop --rounds": spec.rounds,
+        "A debug run would spend the one look at the held-out pool. Drop --side eval": spec.side == "eval",
+        "A cluster's sandboxes cannot reach this terminal. Drop --cluster": spec.cluster,
+    }
+    yield from (f"{reason}, or --debug." for reason, applies in against_debug.items() if applies and spec.debug)
     if spec.force and spec.side != "eval":
         yield "--force only allows a held-out pool to be measured again. Add --side eval, or drop it."
     if spec.from_run and (spec.settings or "harness" in spec.model_fields_set):

@@ -44,6 +44,8 @@ class Plan:
     @property
     def jobs(self) -> int:
         """All that a cluster has room for. Else one a core, and more where harnesses wait for a model or a store."""
+        if self.spec.debug:
+            return 1
         return self.spec.jobs or self.cluster_slots or max(os.cpu_count() or 1, self._jobs_that_wait)
 
     @property
@@ -89,6 +91,11 @@ def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: ChosenPool, 
         raise UsageError(f"The harness {harness.name} needs a model. Name one with --model, or use --harness loop.")
     seed = secrets.randbits(48) if spec.seed is None else spec.seed
     choice = choose_sandbox(spec, harness)
+    if spec.debug and choice.sandbox == "docker":
+        raise UsageError(
+            "--debug cannot give a terminal to a harness in Docker. Use --sandbox bwrap on Linux or WSL or, for code "
+            "that you trust, --sandbox none. Without --debug, what it prints is kept in attempts/TASK/TRIAL/log.txt."
+        )
     dataset.fetch(selection.keys)
     check_needs(harness, access, choice.sandbox)
     plan = Plan(

@@ -103,6 +103,7 @@ def describe(plan: Plan) -> RunRecord:
         ingest_model=_ingest_model(source) if source else None,
         side=spec.side if find_split(plan.selection.dataset, spec) else None,
         held_out=plan.held_out,
+        debug=spec.debug,
         notes=plan.notes,
         rounds=plan.rounds,
         limits={
@@ -151,6 +152,9 @@ def to_resume(plan: Plan) -> RunFolder | None:
         plan.spec, "run.json", lambda path: (RunFolder(path.parent).record, RunFolder(path.parent).status())
     )
     runs = [RunFolder(path.parent) for path in sorted(found, key=lambda path: found[path][1].state == "complete")]
+    if plan.spec.run_id and runs:
+        runs[0].refuse_if_debug("resumed")
+    runs = [run for run in runs if not run.record.debug]
     for run in runs:
         if not _differences(run, plan):
             return run

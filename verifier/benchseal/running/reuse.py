@@ -13,6 +13,7 @@ from benchseal.stored.folder import AttemptFolder, RunFolder
 
 def reusing(source: RunFolder, plan: Plan) -> Plan:
     """The plan with the harness that made the state, since an upgraded one might read it in another way."""
+    source.refuse_if_debug("reused")
     as_made = with_harness_of(source, plan)
     _check_reusable(source, as_made)
     if as_made.harness == plan.harness:

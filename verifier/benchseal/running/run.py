@@ -121,6 +121,8 @@ async def _attempt_the_rest(
         nonlocal finished
         key, attempt_dir = pair
         if not gateway.stop_reason:
+            if plan.spec.debug:
+                console.say(f"\nDebugging {key.task_id}, trial {attempt_dir.trial}. Ctrl-C ends the run.")
             reused = {"primed": True, "scope": take_state(source, attempt_dir)} if source else {}
             client = Client(gateway, plan.access, Record.for_another_try(attempt_dir.calls), proof=proof)
             result = await attempt_key(
@@ -146,9 +148,10 @@ async def _attempt_the_rest(
         console.say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
         # A harness that can keep a model busy alone starts sooner if the others do not start with it.
         gap = _SECONDS_BETWEEN_STARTS if plan.access.chat and len(to_do[0][0].golds) >= plan.spec.concurrency else 0
+        total = sum(len(key.golds) for key, _ in attempts)
         await first_of(
             for_each(to_do, attempt, min(plan.jobs, len(to_do)), gap),
-            _show_progress(lambda: finished, answered, sum(len(key.golds) for key, _ in attempts), gateway),
+            *([] if plan.spec.debug else [_show_progress(lambda: finished, answered, total, gateway)]),
         )
     for key, attempt_dir, result, failed_calls in unproven:
         if unmeasured_if_unproven(result, failed_calls, proof) is result:

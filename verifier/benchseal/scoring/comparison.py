@@ -12,7 +12,7 @@ from benchseal.datasets.dataset import DatasetRef
 from benchseal.errors import UsageError
 from benchseal.model import Stored, Value
 from benchseal.scoring.measures import Named, measure
-from benchseal.scoring.report import Failures, Report, first_failure
+from benchseal.scoring.report import Failures, Report, first_failure, refuse_debug_runs
 from benchseal.scoring.tables import ScoreTable, question_id
 from benchseal.scoring.uncertainty import (
     LEVEL,
@@ -92,6 +92,7 @@ class Comparison(Stored):
 def compare(
     a: Report, b: Report, names: tuple[str, str] = ("A", "B"), on: str | None = None, max_drop: float | None = None
 ) -> Comparison:
+    refuse_debug_runs(zip(names, (a, b), strict=True))
     if obstacle := unlike(a, b):
         raise UsageError(f"{names[0]} and {names[1]} cannot be compared: {obstacle}. Run both in the same way.")
     sides = Named(names[0], a), Named(names[1], b)

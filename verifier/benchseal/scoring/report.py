@@ -1,5 +1,6 @@
 """report.json. A part that does not apply to a result is null."""
 
+from collections.abc import Iterable
 from statistics import fmean
 from typing import Annotated, Any, Literal, Self
 
@@ -8,6 +9,7 @@ from pydantic import Field, JsonValue, computed_field, model_validator
 from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.registry import find_benchmark
 from benchseal.datasets.dataset import DatasetRef
+from benchseal.errors import UsageError
 from benchseal.model import Backend, Delivery, SandboxName, Status, Stored, Usage, Value
 from benchseal.scoring.retrieval import Retrieval
 from benchseal.scoring.uncertainty import Interval
@@ -262,6 +264,7 @@ class Report(Stored):
     side: Literal["train", "dev", "eval"] | None = None  # null where there is no split
     held_out_measurement: int | None = None  # 1, unless it was forced
     sandbox: SandboxName | None = None
+    debug: bool = Field(False, exclude_if=lambda debug: not debug)
     complete: bool
     partial: bool
     questions: int
@@ -352,6 +355,11 @@ class Report(Stored):
     def has_failures(self) -> bool:
         """What `--strict` does not allow."""
         return bool(self.failed) or any(point.chosen and point.failed_questions for point in self.rounds)
+
+
+def refuse_debug_runs(named: Iterable[tuple[str, Report]]) -> None:
+    if name := next((name for name, report in named if report.debug), None):
+        raise UsageError(f"{name} is a debug run, which is never ranked or compared. Make a new run without --debug.")
 
 
 def unmeasured(report: Report) -> list[TaskResult]:

@@ -5,7 +5,7 @@ from itertools import combinations
 
 from benchseal.model import Stored, Value
 from benchseal.scoring.comparison import compare, unlike
-from benchseal.scoring.report import Report
+from benchseal.scoring.report import Report, refuse_debug_runs
 from benchseal.scoring.uncertainty import Interval, holm
 
 # Ten conversations give no p-value under 2/1024, so beyond 25 comparisons none could pass the correction.
@@ -44,6 +44,7 @@ class Rollup(Stored):
 
 def roll_up(reports: Mapping[str, Report]) -> Rollup:
     """`reports` are by name. Where there are many alike, the first of them is the baseline of the others."""
+    refuse_debug_runs(reports.items())
     families: list[dict[str, Report]] = []
     for name, report in reports.items():
         alike = (family for family in families if all(_rank_together(report, other) for other in family.values()))

@@ -67,6 +67,7 @@ class RunRecord(Stored):
     side: Literal["train", "dev", "eval"] | None = None  # None where there is no split
     held_out: bool = False
     held_out_measurement: int | None = None  # 1, unless it was forced
+    debug: bool = Field(False, exclude_if=lambda debug: not debug)
     notes: tuple[str, ...] = ()
     rounds: tuple[RoundPoint, ...] = ()
     limits: dict[str, float | None]
@@ -164,6 +165,10 @@ class RunFolder:
     @cached_property
     def record(self) -> RunRecord:
         return storage.load(self.path / "run.json", RunRecord)
+
+    def refuse_if_debug(self, treated: str) -> None:
+        if self.record.debug:
+            raise UsageError(f"{self.path} is a debug run, which is never {treated}. Make a new run without --debug.")
 
     @property
     def split_path(self) -> Path:

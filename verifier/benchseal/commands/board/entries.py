@@ -9,6 +9,7 @@ from benchseal.commands.board.ranking import Board, Submission, Unranked, build_
 from benchseal.commands.verify import ImportOptions, verify
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.imported.reading.sources import entries, is_run
+from benchseal.scoring.report import refuse_debug_runs
 
 
 def make_board(folder: Path, dataset: str | None, output: Path) -> Board:
@@ -35,6 +36,7 @@ def make_board(folder: Path, dataset: str | None, output: Path) -> Board:
 def _entries_at(path: Path, dataset: str | None) -> list[Submission]:
     results = verify([path], ImportOptions(dataset=dataset))
     name = as_text(path.name)
+    refuse_debug_runs((name, result.report) for result in results)
     return [
         Submission(
             name=name if len(results) == 1 else f"{name}/{result.report.subject}",

@@ -95,7 +95,7 @@ class Plain:
                     cwd=layout.harness,
                     env=layout.environment(launch),
                     pass_fds=[theirs.fileno()],
-                    stdin=asyncio.subprocess.DEVNULL,
+                    stdin=launch.terminal or asyncio.subprocess.DEVNULL,
                     stderr=asyncio.subprocess.STDOUT,
                     start_new_session=True,
                 )

@@ -14,6 +14,8 @@ def main() -> None:
     if (harness := os.fork()) == 0:
         os.setpgid(0, 0)  # so that a harness which signals its own group does not end us
         os.write(report, b"%d\n" % os.getpid())
+        for output in (1, 2) if os.isatty(0) else ():  # under --debug
+            os.dup2(0, output)
         _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
         try:
             os.execvp(command[0], command)

@@ -46,6 +46,7 @@ class Launch:
     state_from: Path | None = None  # the state starts as a copy of this folder
     state_to: Path | None = None  # a new folder for the state that the command leaves
     answered: Callable[[int], None] = lambda _: None  # is told now and then how many answers it has written
+    terminal: int | None = None  # a pseudo-terminal for its input and output, under bubblewrap or with no sandbox
 
 
 @dataclass(frozen=True)

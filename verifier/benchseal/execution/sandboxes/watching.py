@@ -86,7 +86,11 @@ def describe(ending: int | Breach, log: bytes) -> str | None:
     names = {-number.value: number.name for number in signal.Signals}
     how = f"crashed with exit code {ending}" if ending > 0 else f"crashed with signal {names.get(ending, -ending)}"
     how += _SENDER_UNKNOWN if -ending in _KILLING else ""
+    return how + last_words(log)
+
+
+def last_words(log: bytes) -> str:
     last_line = log.decode(errors="replace").strip().rpartition("\n")[2].strip()[:400]
     if last_line.startswith("ModuleNotFoundError"):
         last_line += ". A harness has only the packages that it lists under `requirements`"
-    return f"{how}: {last_line}" if last_line else how
+    return last_line and f": {last_line}"

@@ -39,6 +39,8 @@ def become_harness(command: list[str], environment: dict[str, str], rlimits: dic
         os.setgid(user)
         os.setuid(user)
     os.nice(5)  # a busy harness must not keep the gateway from sending the next call
+    for output in (1, 2) if os.isatty(0) else ():  # under --debug
+        os.dup2(0, output)
     _signal.signal(_signal.SIGPIPE, _signal.SIG_DFL)
     paths = [command[0]] if "/" in command[0] else [f"{path}/{command[0]}" for path in environment["PATH"].split(":")]
     try:

@@ -70,7 +70,7 @@ class Bubblewrap:
         control.setblocking(False)
         user = secrets.choice(_UNUSED_USERS) if self.bwrap.switches_user else None
         task = {Layout().task: resources.enter_context(task_folder(launch, self.staging))}
-        process = await self._start(task | account_files(user or SAME_USER, self.staging), theirs)
+        process = await self._start(task | account_files(user or SAME_USER, self.staging), theirs, launch.terminal)
         theirs.close()
         assert process.stdout
         log, handles, ending = Log(self.caps.log), None, None
@@ -94,7 +94,9 @@ class Bubblewrap:
             raise SandboxError(KILLED)
         return collect(launch, ending, printed, handles.out, handles.state, self.caps)
 
-    async def _start(self, read_only: dict[str, Path], control: socket.socket) -> asyncio.subprocess.Process:
+    async def _start(
+        self, read_only: dict[str, Path], control: socket.socket, terminal: int | None
+    ) -> asyncio.subprocess.Process:
         inside = Layout()
         return await asyncio.create_subprocess_exec(
             *self.bwrap.command,
@@ -105,7 +107,7 @@ class Bubblewrap:
             *(str(control.fileno()), str(GATEWAY_PORT), inside.state, inside.out, "/proc"),
             env={},  # --clearenv would come too late: a key would stay readable in /proc
             pass_fds=[control.fileno()],
-            stdin=asyncio.subprocess.DEVNULL,
+            stdin=terminal or asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
             start_new_session=True,
