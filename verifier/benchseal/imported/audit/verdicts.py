@@ -25,7 +25,7 @@ def contradictions(selection: Selection, verdicts: Sequence[Verdict], report: Re
     sources = {f"the judge {judge.name}": judge.scores for judge in report.judges}
     if isinstance(report, ImportedReport):
         sources |= {OWN_VERDICTS: report.own_verdicts, OWN_F1: report.own_f1}
-    accuracy = report.cross_check and report.cross_check.accuracy
+    accuracy = report.cross_check.accuracy if report.cross_check else None
     if accuracy is None or accuracy > 1 - _GAP or not any(sources.values()):
         return {}
     marks = list(_marks(selection, verdicts))
