@@ -26,6 +26,7 @@ Problem = Literal[
 
 CHAT, RESPONSES, MESSAGES, EMBEDDINGS = "chat/completions", "responses", "messages", "embeddings"
 REFUSED = "refused"  # stands for the route of a request that the gateway itself turned down
+MEMORY = "memory"  # stands for the route of a call to --memory-model, where models must be told apart
 BLOCK = 1024  # bytes
 
 PROMPT_FIELDS = {
@@ -48,6 +49,7 @@ class Call:
     prefixes: list[Prefix]  # one for each whole block of the body, so that shared beginnings can be found
     fields: frozenset[str] = frozenset()
     headers: dict[str, str] = field(default_factory=dict)  # those of the harness that the provider gets too
+    for_memory: bool = False
     in_flight: bool = False  # with the provider right now, and so being paid for
     abandoned: bool = False  # nobody waits for the reply any more
     charge: Callable[[Usage, float], None] = lambda usage, assumed_usd: None  # records a cost that no reply carries
@@ -88,6 +90,7 @@ class Reply:
     problem: Problem | None = None
     seconds: float = 0.0
     objection: str | None = None  # what to change, where a refusal is not shown to be the request's own fault
+    for_memory: bool = False  # it is from --memory-model
 
     @classmethod
     def error(cls, status: int, code: str, message: str, problem: Problem | None = None) -> "Reply":

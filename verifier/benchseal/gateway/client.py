@@ -2,11 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
-from benchseal.gateway.calls import CHAT, REFUSED, Call, Json, OutageError, Reply
+from benchseal.gateway.calls import CHAT, MEMORY, REFUSED, Call, Json, OutageError, Reply
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.proof import FailedCalls, Failure, Proof
@@ -27,6 +27,7 @@ class Access:
     embedding: Provider | None = None
     services: tuple[Service, ...] = ()
     concurrency: int = 32
+    memory: Provider | None = None  # a second chat model, under another name
 
     @classmethod
     def of(cls, spec: RunSpec) -> "Access":
@@ -37,7 +38,7 @@ class Access:
 
     @property
     def providers(self) -> list[Provider]:
-        return [provider for provider in (self.chat, self.embedding) if provider]
+        return [provider for provider in (self.chat, self.memory, self.embedding) if provider]
 
     def lacks(self, model: str | None, embedding_model: str | None, services: Iterable[str]) -> list[str]:
         """The flags that are missing to run again what ran with these."""
@@ -65,9 +66,12 @@ class Client:
 
     def ask(self, route: str, request: Json, headers: dict[str, str] | None = None) -> Awaitable[Reply]:
         """Identical requests share one reply, whether it is on record or on its way."""
-        provider = self.access.chat if route in CHAT_ROUTES else self.access.embedding
-        if provider is None or request.get("model") != provider.model:
-            allowed = f"only {provider.model}" if provider else "no model there (see --model and --embedding-model)"
+        served = (self.access.chat, self.access.memory) if route in CHAT_ROUTES else (self.access.embedding,)
+        by_name = {each.model: each for each in served if each}
+        if not (isinstance(request.get("model"), str) and (provider := by_name.get(request["model"]))):
+            allowed = (
+                f"only {' and '.join(by_name)}" if by_name else "no model there (see --model and --embedding-model)"
+            )
             return self.refuse(
                 403, f"The model {str(request.get('model'))[:80]} is not allowed at {route}: this run allows {allowed}."
             )
@@ -75,7 +79,7 @@ class Client:
             reason = "a harness gets the run's model and nothing else"
             return self.refuse(403, f"'{forbidden[:80]}' is not allowed: {reason}.")
         call = Call.of_request(route, request)
-        call.headers = headers or {}
+        call.headers, call.for_memory = headers or {}, provider is self.access.memory
         send = partial(self.gateway.transport.send, self.gateway, call, provider)
         return self._answer(call, call.sha256, send, self.record.find(call))
 
@@ -147,13 +151,14 @@ class Client:
 
     async def _send_and_record(self, call: Call, send: Callable[[], Awaitable[Reply]]) -> Reply:
         phase, clock = self.phase, self.clock
-        call.charge = partial(self.record.add_charge, phase)
+        called = MEMORY if call.for_memory else call.route
+        call.charge = partial(self.record.add_charge, phase, for_memory=call.for_memory)
         try:
             with clock.waiting():
-                reply = await send()
+                reply = replace(await send(), for_memory=call.for_memory)
                 clock.charge(reply.seconds)
             if reply.objection and self.proof:
-                raise (OutageError if self.proof.has_served(call.route) else self.gateway.stop)(reply.objection)
+                raise (OutageError if self.proof.has_served(called) else self.gateway.stop)(reply.objection)
         except Exception as error:
             reason = (
                 str(error)
@@ -171,7 +176,7 @@ class Client:
             raise self.gateway.stop(reason) from error
         if self.proof:
             self.proof.add(call.route, reply, self.failed_calls)
-            if hopeless := self.proof.reason_to_stop(call.route):
+            if hopeless := self.proof.reason_to_stop(called):
                 self.gateway.stop(hopeless)
         return reply
 

@@ -11,6 +11,7 @@ from benchseal.gateway.services import Service, ServiceRequest
 from benchseal.model import RunSpec, Usage
 
 REPLY_TOKENS = 20
+JSON_REPLY_TOKENS = 400  # of a harness that asks for JSON, as a memory does to extract facts
 
 
 class Estimator(Transport):
@@ -19,17 +20,17 @@ class Estimator(Transport):
         self._prices = Prices(spec.prices)
         self._seen: set[Prefix] = set()
 
-    def count(self, call: Call, provider: Provider) -> None:
+    def count(self, call: Call, provider: Provider, reply_tokens: int = REPLY_TOKENS) -> None:
         shared = sum(prefix in self._seen for prefix in call.prefixes) * BLOCK if call.route in CHAT_ROUTES else 0
         self._seen.update(call.prefixes)
-        prompt, completion = len(call.body) // CHARACTERS_PER_TOKEN, REPLY_TOKENS if call.route in CHAT_ROUTES else 0
+        prompt, completion = len(call.body) // CHARACTERS_PER_TOKEN, reply_tokens if call.route in CHAT_ROUTES else 0
         self.usage += self._prices.usage(
             provider, Tokens(prompt, completion, shared // CHARACTERS_PER_TOKEN if shared >= CACHEABLE else 0)
         )
         self.uncached += self._prices.usage(provider, Tokens(prompt, completion))
 
     async def send(self, gateway: Gateway, call: Call, provider: Provider) -> Reply:
-        self.count(call, provider)
+        self.count(call, provider, JSON_REPLY_TOKENS if "response_format" in call.fields else REPLY_TOKENS)
         return Reply(200, mock_reply(call))
 
     async def relay(self, gateway: Gateway, call: Call, service: Service, request: ServiceRequest) -> Reply:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from benchseal.gateway.calls import CHAT, EMBEDDINGS, REFUSED, Problem, Reply
+from benchseal.gateway.calls import CHAT, EMBEDDINGS, MEMORY, REFUSED, Problem, Reply
 from benchseal.gateway.providers.replies import flaw_in, has_answer
 from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
 
@@ -25,7 +25,7 @@ _ADVICE: dict[Kind, str] = {
     "malformed": "The model writes malformed tool calls. Use another model, or a harness that needs no tools",
     "rejected": "The provider calls the requests invalid. Change what it names, or use another model or server",
     "unanswered": "The harness stopped waiting for the provider. Check the provider, or let the harness wait longer",
-    "not_allowed": "The gateway refused the requests. Check --model and --embedding-model",
+    "not_allowed": "The gateway refused the requests. Check --model, --memory-model and --embedding-model",
 }
 
 
@@ -58,10 +58,11 @@ def failure_in(route: str, reply: Reply) -> Failure | None:
     """It reads the reply itself too, since the first release recorded some useless ones with no `problem`."""
     if reply.problem == "superseded" or not (route in MODEL_ROUTES or reply.problem == "not_allowed"):
         return None
+    called = MEMORY if reply.for_memory else route
     if reply.status != 200:
-        return Failure(route, reply.problem or "rejected", str(reply.body["error"]["message"]))
+        return Failure(called, reply.problem or "rejected", str(reply.body["error"]["message"]))
     is_usable = not flaw_in(route, reply.body) and (route == EMBEDDINGS or has_answer(route, reply.body))
-    return None if is_usable and reply.problem in (None, "cut_off") else Failure(route, reply.problem or "empty")
+    return None if is_usable and reply.problem in (None, "cut_off") else Failure(called, reply.problem or "empty")
 
 
 def _model_at(route: str) -> str:
@@ -80,12 +81,13 @@ class Proof:
         self._patience, self._patience_in_attempts = _PATIENCE, _PATIENCE_IN_ATTEMPTS
 
     def add(self, route: str, reply: Reply, attempt: FailedCalls) -> None:
+        model = MEMORY if reply.for_memory else _model_at(route)
         if failure := failure_in(route, reply):
             attempt.add(failure)
-            self._failures[_model_at(route)][failure.problem] += 1
-            self._attempts[_model_at(route)].add(attempt)
+            self._failures[model][failure.problem] += 1
+            self._attempts[model].add(attempt)
         elif route in MODEL_ROUTES and reply.problem != "superseded":
-            self._served.add(_model_at(route))
+            self._served.add(model)
 
     def has_served(self, route: str) -> bool:
         return bool(self._served) if route == REFUSED else _model_at(route) in self._served
@@ -104,7 +106,7 @@ class Proof:
                 return f"A request of a bundled harness was refused. {failure}"
             # A harness that asked for what the run does not allow, and then did without it, is measured.
             if not self.has_served(failure.route) and (harness_failed or failure.route != REFUSED):
-                calls = "call for embeddings" if failure.route == EMBEDDINGS else "call"
+                calls = {EMBEDDINGS: "call for embeddings", MEMORY: "call to --memory-model"}.get(failure.route, "call")
                 return f"No {calls} gave a usable reply. {failure}"
         return None
 

@@ -3,10 +3,11 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from operator import not_
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from benchseal.base import storage
 from benchseal.gateway.calls import BLOCK, MESSAGES, REFUSED, RESPONSES, Call, Prefix, Problem, Reply
@@ -30,7 +31,7 @@ class SharedBody(Value):
 
 
 class RecordedCall(Stored):
-    """A line has format 2 only where its `problem` or its `route` needs that."""
+    """A line has format 2 only where its `problem`, its `route` or `for_memory` needs that."""
 
     format: Literal[1, 2] = 2  # type: ignore[assignment]
     sha256: str
@@ -41,9 +42,10 @@ class RecordedCall(Stored):
     usage: Usage
     reply: Any
     request: SharedBody | None = None
+    for_memory: bool = Field(False, exclude_if=not_)  # it went to --memory-model
 
     def as_reply(self) -> Reply:
-        return Reply(self.status, self.reply, self.usage, self.problem)
+        return Reply(self.status, self.reply, self.usage, self.problem, for_memory=self.for_memory)
 
 
 class Record:
@@ -75,8 +77,10 @@ class Record:
         self._replies[call.sha256] = reply
         if not self._path:
             return
+        is_new = reply.problem in _NEW_IN_FORMAT_2 or call.route in (RESPONSES, MESSAGES) or reply.for_memory
         line = RecordedCall(
-            format=2 if reply.problem in _NEW_IN_FORMAT_2 or call.route in (RESPONSES, MESSAGES) else 1,
+            format=2 if is_new else 1,
+            for_memory=reply.for_memory,
             sha256=call.sha256,
             route=call.route,
             phase=phase,
@@ -96,13 +100,15 @@ class Record:
             self._path = None  # nothing may follow half a line
             raise
 
-    def add_charge(self, phase: Phase, usage: Usage, assumed_usd: float) -> None:
+    def add_charge(self, phase: Phase, usage: Usage, assumed_usd: float, *, for_memory: bool = False) -> None:
         """What a try of no use was billed, or what a budget assumes where the provider did not say.
 
         A replay passes over refused calls, and no request has this line's hash.
         """
         try:
-            self.add(Call.of_bytes(REFUSED, b""), Reply(502, {_ASSUMED: assumed_usd}, usage), phase)
+            self.add(
+                Call.of_bytes(REFUSED, b""), Reply(502, {_ASSUMED: assumed_usd}, usage, for_memory=for_memory), phase
+            )
         finally:
             self.close()  # a cancelled call is charged after its client has closed
 

@@ -9,8 +9,9 @@ from aiohttp import web
 from benchseal import limits
 from benchseal.gateway.calls import EMBEDDINGS, RESPONSES, Json, OutageError, Reply
 from benchseal.gateway.client import Client
+from benchseal.gateway.estimate import Estimator
 from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
-from benchseal.gateway.services import Service, ServiceRequest
+from benchseal.gateway.services import MCP_SESSION, Service, ServiceRequest
 
 DUMMY_KEY = "benchseal-dummy-key"
 
@@ -38,8 +39,12 @@ class Server:
         if access.providers:
             variables |= {"OPENAI_BASE_URL": f"{origin}/v1", "OPENAI_API_KEY": DUMMY_KEY}
             variables["BENCHSEAL_CONCURRENCY"] = str(access.concurrency)
-        if access.chat:
+        if isinstance(self._client.gateway.transport, Estimator):
+            variables["BENCHSEAL_DRY_RUN"] = "1"
+        if for_memory := access.memory or access.chat:
             variables |= {"ANTHROPIC_BASE_URL": origin, "ANTHROPIC_API_KEY": DUMMY_KEY}
+            variables["BENCHSEAL_MEMORY_MODEL"] = for_memory.model
+        if access.chat:
             variables["BENCHSEAL_MODEL"] = access.chat.model
         if access.embedding:
             variables["BENCHSEAL_EMBEDDING_MODEL"] = access.embedding.model
@@ -91,7 +96,9 @@ class Server:
             )
         reply = await self._client.relay(service, request)
         content = reply.body["text"].encode(reply.body["encoding"])
-        return web.Response(status=reply.status, body=content, headers={"Content-Type": reply.body["content_type"]})
+        session = {MCP_SESSION: reply.body[MCP_SESSION]} if MCP_SESSION in reply.body else {}
+        headers = {"Content-Type": reply.body["content_type"], **session}
+        return web.Response(status=reply.status, body=content, headers=headers)
 
     def _models(self, route: str) -> Json | None:
         models = [

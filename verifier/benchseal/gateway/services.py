@@ -16,6 +16,8 @@ from benchseal.gateway.providers.faults import LONGEST_HINT_SECONDS, Fatal, Retr
 from benchseal.gateway.providers.network import Network, Response
 from benchseal.gateway.providers.provider import check_url
 
+MCP_SESSION = "mcp-session-id"  # the one header of a reply that its harness cannot do without
+
 _NOT_PASSED_ON = (
     "host",
     "connection",
@@ -106,8 +108,9 @@ def _is_worth_repeating(request: ServiceRequest, status: int, is_late: bool) -> 
 
 def _stored(response: Response) -> dict[str, str]:
     """A reply of any kind as JSON. Latin-1 stands for bytes that are not UTF-8."""
-    content_type = response.headers.get("content-type", "application/octet-stream")
+    head = {"content_type": response.headers.get("content-type", "application/octet-stream")}
+    head |= {MCP_SESSION: response.headers[MCP_SESSION]} if MCP_SESSION in response.headers else {}
     try:
-        return {"content_type": content_type, "encoding": "utf-8", "text": response.content.decode()}
+        return head | {"encoding": "utf-8", "text": response.content.decode()}
     except UnicodeDecodeError:
-        return {"content_type": content_type, "encoding": "latin-1", "text": response.content.decode("latin-1")}
+        return head | {"encoding": "latin-1", "text": response.content.decode("latin-1")}

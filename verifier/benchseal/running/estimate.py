@@ -12,7 +12,7 @@ from benchseal.benchmarks.keys import Gold
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError
 from benchseal.gateway.calls import CHAT, Call
-from benchseal.gateway.estimate import REPLY_TOKENS, Estimator
+from benchseal.gateway.estimate import JSON_REPLY_TOKENS, REPLY_TOKENS, Estimator
 from benchseal.gateway.gateway import Gateway
 from benchseal.judging.controls import answers_of_controls, known_answers
 from benchseal.judging.graders import Grader, graders_from
@@ -101,8 +101,9 @@ def control_notes(graders: Sequence[Grader], usage: Usage) -> Iterator[str]:
 def caveats(usage: Usage) -> Iterator[str]:
     if usage.requests:
         yield (
-            f"This takes four characters for a token and {REPLY_TOKENS} tokens for a reply. "
-            "Reasoning, and further steps that a real reply leads to, cost more; --budget is a firm cap."
+            f"This takes four characters for a token and {REPLY_TOKENS} tokens for a reply, or {JSON_REPLY_TOKENS} "
+            "where the harness asks for JSON. Reasoning, and further steps that a real reply leads to, cost more; "
+            "--budget is a firm cap."
         )
     if usage.requests and usage.cost_usd is None:
         yield "A model's price is unknown. Give it with --prices FILE."

@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from benchseal.errors import UsageError, unknown
 from benchseal.model import Backend
 
-Role = Literal["AGENT", "JUDGE", "EMBEDDING"]
+Role = Literal["AGENT", "JUDGE", "EMBEDDING", "MEMORY"]
 
 _VENDOR_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com/v1"}
 _VENDOR_DOMAINS = {
