@@ -147,6 +147,7 @@ class RunSpec(Value):
     seed: int | None = None
 
     model: str | None = None
+    memory_model: str | None = None
     embedding_model: str | None = None
     services: dict[str, str] = Field(default_factory=dict)
     concurrency: int = Field(32, ge=1)

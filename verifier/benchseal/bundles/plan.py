@@ -30,12 +30,13 @@ def plan_bundle(bundle: Bundle, spec: RunSpec, access: Access, install: bool) ->
 def live_access(bundle: Bundle, spec: RunSpec) -> Access:
     """Models and stores are the verifier's to name: a bundle cannot choose what their key pays for."""
     record, access = bundle.folder.record, Access.of(spec)
-    lacking = access.lacks(record.model, record.embedding_model, record.services)
+    lacking = access.lacks(record.model, record.embedding_model, record.services, record.memory_model)
     access = Access(
         access.chat if record.model else None,
         access.embedding if record.embedding_model else None,
         tuple(service for service in access.services if service.name in record.services),
         access.concurrency,
+        access.memory if record.memory_model else None,
     )
     is_paid = any(provider.backend != "mock" for provider in access.providers)
     if spec.budget is None and (is_paid or any("model " in flag for flag in lacking)):
@@ -55,7 +56,9 @@ def _check_variables(bundle: Bundle) -> None:
     ]
     odd = [word for word in (*record.services, *scopes) if not _WORD.fullmatch(word)]
     odd += [
-        name for name in (record.model, record.embedding_model) if name and (len(name) > 500 or not name.isprintable())
+        name
+        for name in (record.model, record.memory_model, record.embedding_model)
+        if name and (len(name) > 500 or not name.isprintable())
     ]
     if odd:
         raise UsageError(f"{shorten(odd[0], 60)!r} cannot be a model, a service or a scope. Ask for a sound bundle.")

@@ -65,6 +65,7 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "trials": _flag("--trials", type=int, metavar="N", help="Attempts at each task."),
     "seed": _flag("--seed", type=int, metavar="N", help="For shuffles and samples."),
     "model": _model_flag("--model", "The model that the harness may call.  [default: HG_AGENT_MODEL]"),
+    "memory_model": _model_flag("--memory-model", "A model for the memory alone.  [default: that of --model]"),
     "embedding_model": _model_flag("--embedding-model", "The embedding model that it may call."),
     "services": _flag(
         "--service",

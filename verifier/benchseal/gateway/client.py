@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from math import inf
 
+from benchseal.errors import UsageError
 from benchseal.gateway.calls import CHAT, MEMORY, REFUSED, Call, Json, OutageError, Reply
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
@@ -32,17 +33,27 @@ class Access:
     @classmethod
     def of(cls, spec: RunSpec) -> "Access":
         services = tuple(find_service(name, url) for name, url in spec.services.items())
-        return cls(
-            find_provider(spec.model), find_provider(spec.embedding_model, "EMBEDDING"), services, spec.concurrency
-        )
+        chat, memory = find_provider(spec.model), find_provider(spec.memory_model, "MEMORY")
+        if chat and memory and chat.model == memory.model and chat != memory:
+            raise UsageError(
+                f"{chat.model} is on two servers, and a request names only its model. Drop --memory-model."
+            )
+        embedding = find_provider(spec.embedding_model, "EMBEDDING")
+        return cls(chat, embedding, services, spec.concurrency, None if memory == chat else memory)
 
     @property
     def providers(self) -> list[Provider]:
         return [provider for provider in (self.chat, self.memory, self.embedding) if provider]
 
-    def lacks(self, model: str | None, embedding_model: str | None, services: Iterable[str]) -> list[str]:
+    def lacks(
+        self, model: str | None, embedding_model: str | None, services: Iterable[str], memory_model: str | None = None
+    ) -> list[str]:
         """The flags that are missing to run again what ran with these."""
-        models = (("--model", model, self.chat), ("--embedding-model", embedding_model, self.embedding))
+        models = (
+            ("--model", model, self.chat),
+            ("--memory-model", memory_model, self.memory),
+            ("--embedding-model", embedding_model, self.embedding),
+        )
         given = {service.name for service in self.services}
         return [
             *(f"{flag} {name}" for flag, name, provider in models if name and not provider),

@@ -49,6 +49,7 @@ class Agent(Part):
 
 class MemorySystem(Part):
     type: Text
+    model_id: Text | None = None
     top_k: Count | None = None
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     services: dict[str, str] = Field(default_factory=dict)

@@ -60,6 +60,7 @@ def _agent_fields(part: Placed[Agent], memory: Placed[MemorySystem] | None) -> d
     fields: dict[str, Any] = {
         "model": agent.model_id and _model_name(agent.model_id),
         "embedding_model": agent.embedding_model_id and _model_name(agent.embedding_model_id),
+        "memory_model": memory and memory.value.model_id and _model_name(memory.value.model_id),
         "services": memory.value.services if memory else {},
     }
     if agent.harness and agent.memory_strategy:
@@ -79,8 +80,8 @@ def _memory(part: Placed[MemorySystem]) -> str:
         return f"{plugin}@{part.path(checkout)}" if checkout else name
     if name in bundled_memories():
         return name
-    if not name.endswith(".py"):
-        raise part.fault(unknown("memory", name, [*bundled_memories(), "FILE.py"]), "type")
+    if not (name.endswith((".py", ".toml")) or os.path.isdir(part.path(name))):  # noqa: PTH112
+        raise part.fault(unknown("memory", name, [*bundled_memories(), "FILE.py", "FOLDER", "FILE.toml"]), "type")
     return str(part.path(name))
 
 

@@ -4,7 +4,7 @@ from benchseal.base import storage
 from benchseal.model import Attempt
 from benchseal.stored.folder import RunFolder, RunRecord
 
-_MAY_BE_ADDED = ("backend", "model", "embedding_model", "services")
+_MAY_BE_ADDED = ("backend", "model", "memory_backend", "memory_model", "embedding_model", "services")
 
 
 def with_what_it_lacked(run: RunFolder, wanted: RunRecord) -> RunRecord:

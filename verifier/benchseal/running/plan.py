@@ -109,9 +109,10 @@ def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: ChosenPool, 
 
 
 def _harness(spec: RunSpec, dataset: Dataset) -> Harness:
-    harness = load_harness(spec.harness, private=[*dataset.private, spec.runs_root])
+    private = [*dataset.private, spec.runs_root]
+    harness = load_harness(spec.harness, private)
     if harness.takes_memory:
-        harness = with_memory(harness, spec.memory or _DEFAULT_MEMORY)
+        harness = with_memory(harness, spec.memory or _DEFAULT_MEMORY, private)
     elif spec.memory:
         raise UsageError(f"The harness {harness.name} takes no --memory. Add --harness memory.")
     configured = configure(harness, spec.settings)

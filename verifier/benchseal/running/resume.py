@@ -31,7 +31,7 @@ NOTHING_TO_RESUME = "There is nothing to resume, so this run starts from the beg
 
 _RUN_ID = re.compile(r"\w([\w .+=@-]{0,98}[\w+=@-])?")
 _FIXED_ON_RESUME = (
-    *("presentation", "delivery", "trials", "model", "backend", "embedding_model"),
+    *("presentation", "delivery", "trials", "model", "backend", "embedding_model", "memory_model", "memory_backend"),
     *("services", "sandbox", "reused_state", "side", "held_out"),
 )
 
@@ -79,6 +79,7 @@ def check_free(path: Path) -> None:
 
 def describe(plan: Plan) -> RunRecord:
     spec, harness, chat, embedding = plan.spec, plan.harness, plan.access.chat, plan.access.embedding
+    memory = plan.access.memory
     source = RunFolder.open(spec.reuse_state).record if spec.reuse_state else None
     return RunRecord(
         id=(spec.run_id or "").rpartition("/")[2] or new_run_id(harness.name),
@@ -96,6 +97,8 @@ def describe(plan: Plan) -> RunRecord:
         prompt_sha256={name: storage.sha256(str(text)) for name, text in harness.settings.items() if is_prompt(name)},
         backend=next((provider.backend for provider in plan.access.providers), None),
         model=chat.model if chat else None,
+        memory_backend=memory.backend if memory else None,
+        memory_model=memory.model if memory else None,
         embedding_model=embedding.model if embedding else None,
         services=tuple(sorted(spec.services)),
         sandbox=plan.sandbox,
@@ -118,6 +121,8 @@ def describe(plan: Plan) -> RunRecord:
 def _ingest_model(source: RunRecord) -> str:
     if source.reused_state:
         return source.ingest_model or "unknown"
+    if source.memory_model:
+        return f"{source.memory_backend}/{source.memory_model}"
     return f"{source.backend}/{source.model}" if source.model else "none"
 
 

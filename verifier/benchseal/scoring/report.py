@@ -125,6 +125,8 @@ class RunFacts(Value):
     delivery: Delivery
     backend: Backend | None
     model: str | None
+    memory_model: str | None = None
+    model_usage: dict[str, Usage] = Field(default_factory=dict)  # by model, where the memory has its own
     request: SeenRequest | None = None
     call_problems: dict[str, int] = Field(default_factory=dict)
 

@@ -8,8 +8,8 @@ from benchseal.base.storage import sha256
 from benchseal.base.words import count, shorten
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.selection import Selection
-from benchseal.gateway.calls import PROMPT_FIELDS, Json, text_of
-from benchseal.gateway.record import read_calls, with_requests
+from benchseal.gateway.calls import EMBEDDINGS, PROMPT_FIELDS, Json, text_of
+from benchseal.gateway.record import RecordedCall, read_calls, with_requests
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.model import Outputs, QuestionTrace, Usage
 from benchseal.scoring.editions import Edition
@@ -39,7 +39,8 @@ _PROBLEMS = {
 
 def subject(record: RunRecord) -> str:
     memory = f" {record.harness.memory.rpartition(' ')[0] or record.harness.memory}" if record.harness.memory else ""
-    return f"{record.harness.name}{memory} ({record.model or 'no model'})"
+    own = f", {record.memory_model} for the memory" if record.memory_model else ""
+    return f"{record.harness.name}{memory} ({record.model or 'no model'}{own})"
 
 
 def recipe(record: RunRecord) -> dict[str, str]:
@@ -52,6 +53,7 @@ def recipe(record: RunRecord) -> dict[str, str]:
         "memory": record.harness.memory,
         "settings": settings,
         "model": f"{record.backend}/{record.model}" if record.model else "none",
+        "memory-model": record.memory_model and f"{record.memory_backend}/{record.memory_model}",
         "ingest": record.reused_state and (record.ingest_model or "unknown"),
         "embedding": record.embedding_model,
         "trials": str(record.trials) if record.trials > 1 else None,
@@ -63,13 +65,16 @@ def recipe(record: RunRecord) -> dict[str, str]:
 def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts:
     record, attempts = folder.record, list(folder.attempts(selection))
     by_phase: dict[str, Usage] = defaultdict(Usage)
+    by_model: dict[str, Usage] = defaultdict(Usage)
     problems: Counter[str] = Counter()
     measured = []
     for key, attempt_dir in attempts:
         asked_a_model = False
         for call in read_calls(attempt_dir.calls):
-            asked_a_model |= call.phase == "answer" and call.route in CHAT_ROUTES
+            asked_a_model |= call.phase == "answer" and call.route in CHAT_ROUTES and not call.for_memory
             by_phase[call.phase] += call.usage
+            if record.memory_model and call.usage.requests:
+                by_model[_model_of(call, record)] += call.usage
             problems.update([call.problem] if call.problem and call.problem in _PROBLEMS else [])
         if (attempt := attempt_dir.attempt()) and attempt.status == "measured":
             measured.append(MeasuredAttempt(key, attempt, _outputs(attempt_dir), asked_a_model))
@@ -97,6 +102,8 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
         delivery=record.delivery,
         backend=record.backend,
         model=record.model,
+        memory_model=record.memory_model,
+        model_usage=dict(sorted(by_model.items())),
         request=next(filter(None, (_seen_request(attempt_dir) for _, attempt_dir in attempts)), None),
         call_problems=dict(sorted(problems.items())),
     )
@@ -108,7 +115,7 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
         held_out_measurement=record.held_out_measurement,
         sandbox=record.sandbox,
         failed=count_failures(measured),
-        notes=tuple(_notes(record, usage, problems, bool(traces and not retrieval))),
+        notes=tuple(_notes(record, usage, by_model, problems, bool(traces and not retrieval))),
         usage=usage,
         run=run,
         memory=memory,
@@ -139,6 +146,12 @@ def _said(message: Json) -> str:
     return text_of(content) + (json.dumps(tools, ensure_ascii=False) if tools else "")
 
 
+def _model_of(call: RecordedCall, record: RunRecord) -> str:
+    if call.for_memory:
+        return str(record.memory_model)
+    return str(record.model if record.model and call.route != EMBEDDINGS else record.embedding_model)
+
+
 def _outputs(folder: AttemptFolder) -> Outputs:
     recall = folder.recall()
     return Outputs(
@@ -151,7 +164,7 @@ def _seen_request(folder: AttemptFolder) -> SeenRequest | None:
     # Chosen by hash, so that the order in which calls happened to finish does not show in the report.
     chosen = min(
         (call for call in calls if call.route in CHAT_ROUTES),
-        key=lambda c: (c.phase != "answer", c.sha256),
+        key=lambda c: (c.phase != "answer", c.for_memory, c.sha256),
         default=None,
     )
     for call, body in with_requests(calls) if chosen else ():
@@ -200,11 +213,15 @@ def _memory(
     )
 
 
-def _notes(record: RunRecord, usage: Usage, problems: Mapping[str, int], recall_unknown: bool) -> Iterator[str]:
-    if record.backend == "mock":
+def _notes(
+    record: RunRecord, usage: Usage, by_model: Mapping[str, Usage], problems: Mapping[str, int], recall_unknown: bool
+) -> Iterator[str]:
+    if "mock" in (record.backend, record.memory_backend):
         yield MOCK_NOTE
-    elif not record.model:
+    elif not (record.model or record.memory_model):
         yield "No model was used." if not usage.requests else "No model was used for answering, only for embeddings."
+    if record.memory_model and record.memory_model not in by_model and not record.reused_state:
+        yield f"{record.memory_model} was never called. A memory finds its name in BENCHSEAL_MEMORY_MODEL."
     if record.sandbox == "none":
         yield "No sandbox: the harness ran as a plain process, and could have read the answers."
     for problem, number in sorted(problems.items()):

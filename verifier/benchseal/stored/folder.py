@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import not_
 from pathlib import Path
 from typing import Any, Literal
 
@@ -58,6 +59,8 @@ class RunRecord(Stored):
     prompt_sha256: dict[str, str]
     backend: Backend | None
     model: str | None
+    memory_backend: Backend | None = Field(None, exclude_if=not_)
+    memory_model: str | None = Field(None, exclude_if=not_)  # only where it is not `model`
     embedding_model: str | None
     services: tuple[str, ...]
     sandbox: SandboxName
