@@ -40,7 +40,7 @@ def known_answers(selection: Selection) -> dict[str, list[Answer]]:
     # A judged benchmark has few questions to a task, and some that an answer from elsewhere can rightly pass.
     is_judged = benchmark.headline == "judge"
     categories = benchmark.fact_categories if is_judged else benchmark.categories
-    everywhere = [gold for key in selection.dataset.keys for gold in key.golds if gold.answerable and is_judged]
+    facts = [g for key in selection.dataset.keys for g in key.golds if g.answerable and g.category in categories]
     drawn = in_hash_order(
         (
             (selection.dataset.key(key.task_id), gold)
@@ -52,7 +52,8 @@ def known_answers(selection: Selection) -> dict[str, list[Answer]]:
     )
 
     def unrelated(key: AnswerKey, gold: Gold) -> Iterator[str]:
-        return _unrelated_answers(benchmark, everywhere or key.golds, gold)
+        near = facts if is_judged else [other for other in key.golds if other.category == gold.category]
+        return _unrelated_answers(benchmark, near, gold)
 
     def made_by(rule: Callable[[AnswerKey, Gold], str | None]) -> list[Answer]:
         made = (Answer.of(selection, key, gold, text) for key, gold in drawn if (text := rule(key, gold)))
@@ -69,13 +70,13 @@ def known_answers(selection: Selection) -> dict[str, list[Answer]]:
 
 
 def _unrelated_answers(benchmark: Benchmark, golds: Sequence[Gold], gold: Gold) -> Iterator[str]:
-    """Answers of the same category that share no word with the gold, and so are hardly ever right.
+    """Answers that share no word with the gold, and so are hardly ever right.
 
-    Those to questions that open with the same word come first, so that a "when" gets a date.
+    First come those of its category, to questions that open with the same word, so that a "when" gets a date.
     """
-    position = golds.index(gold)
-    others = [other for other in (*golds[position + 1 :], *golds[:position]) if other.category == gold.category]
-    others.sort(key=lambda other: other.question.split()[:1] != gold.question.split()[:1])
+    position, opening = golds.index(gold), gold.question.split()[:1]
+    others = [*golds[position + 1 :], *golds[:position]]
+    others.sort(key=lambda other: (other.category != gold.category, other.question.split(maxsplit=1)[:1] != opening))
     answers = dict.fromkeys(map(benchmark.right_answer, others))
     return (answer for answer in answers if answer and not f1(answer, gold.answer))
 
