@@ -26,7 +26,7 @@ def judge_figures(judge: JudgeResult, report: Report) -> tuple[str, ...]:
         judged_share(judge),
         percent_span(judge.intervals.get("accuracy")),
         f"{judge.questions:,}",
-        score(report.answerable.mean),
+        score(report.question_micro_mean if report.headline.is_judged else report.answerable.mean),
         f"{report.answer_length.words:.1f}" if report.answer_length else "-",
     )
 
@@ -41,7 +41,7 @@ def judge_details(report: Report) -> Iterator[Block]:
         yield Heading(f"Judge: {judge.name}")
         rows = [
             (
-                f"{name} (declined)" if name == report.benchmark.unanswerable_category else name,
+                f"{name} (declined)" if name == _declined_category(report) else name,
                 f"{group.questions:,}",
                 percent(group.mean),
                 percent_span(judge.intervals.get(name)),
@@ -72,7 +72,7 @@ def _remarks(judge: JudgeResult, report: Report) -> Iterator[Block]:
     if judge.backend == "mock":
         yield Paragraph(f"{judge.name} is the mock backend, whose fixed reply is no verdict.", "warning")
     facts = [f"{name.replace('_', ' ')} {percent(value)}" for name, value in judge.figures.items() if value is not None]
-    name = None if report.headline.is_judged else report.benchmark.unanswerable_category
+    name = _declined_category(report)
     if name and (declined := judge.categories[name]).mean is not None:
         facts.append(f"{percent(declined.mean)} of {count(declined.questions, f'{name} question')} declined")
     if judge.errata and report.errata:
@@ -93,6 +93,11 @@ def _remarks(judge: JudgeResult, report: Report) -> Iterator[Block]:
             "Either the judge passes wrong answers, or the answers repeat the golds' mistakes.",
             "warning",
         )
+
+
+def _declined_category(report: Report) -> str | None:
+    """The one that is no part of the accuracy."""
+    return None if report.headline.is_judged else report.benchmark.unanswerable_category
 
 
 def _control_lines(judge: JudgeResult) -> Iterator[Block]:
