@@ -6,19 +6,21 @@ The prompt puts the conversation first, so that all requests of a task share a p
 import sys
 
 from kit.answers import answer_all
-from kit.llm import replier
+from kit.llm import model_options, replier
 from kit.prompts import for_this_task, render_question
 from kit.task import Question, fill, load_conversation, load_settings, render_conversation
 
 
 def main() -> None:
-    prompt = for_this_task(load_settings()["prompt"])
+    settings = load_settings()
+    prompt = for_this_task(settings["prompt"])
     for placeholder in ("{conversation}", "{question}"):
         if placeholder not in prompt:
             sys.exit(f"The prompt lacks {placeholder}. Add it to the file given with --set prompt=FILE.")
     conversation = render_conversation(load_conversation())
     start, _, end = prompt.partition("{question}")
-    reply = replier(fill(start, conversation=conversation))
+    options = model_options(settings["temperature"], settings["reasoning_effort"])
+    reply = replier(fill(start, conversation=conversation), **options)
 
     def answer(asked: Question) -> str:
         question = render_question(asked)

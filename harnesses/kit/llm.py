@@ -1,4 +1,4 @@
-"""Chat completions through the gateway, which does all waiting and retrying. Safe to call from many threads."""
+"""Chats with the model through the gateway, which does all waiting and retrying. Safe to call from many threads."""
 
 import json
 import os
@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from kit import responses
 from kit.connection import post
 from kit.errors import CallError, under_test
 from kit.reasoning import marks_reasoning, without_reasoning
@@ -14,7 +15,8 @@ from kit.reasoning import marks_reasoning, without_reasoning
 Message = Mapping[str, Any]
 
 _REASONING_PARTS = ("thinking", "redacted_thinking", "reasoning", "reasoning_text", "reasoning_content", "summary_text")
-_WANTED_BACK = ("reasoning_content", "reasoning_details")  # beside tool calls, by DeepSeek and OpenRouter
+# Beside tool calls, by DeepSeek, OpenRouter, Anthropic and OpenAI.
+_WANTED_BACK = ("reasoning_content", "reasoning_details", "thinking_blocks", "response_items")
 _PROBLEMS = {"length": "cut_off", "content_filter": "filtered", "context_length_exceeded": "too_long"}
 _WRAPPED = re.compile(r"\A<(?:answer|response)>|</(?:answer|response)>\Z")
 
@@ -37,6 +39,12 @@ class Reply:
         return as_answer(self.text, self.problem)
 
 
+def model_options(temperature: str, reasoning_effort: str) -> dict[str, object]:
+    """The options that these two settings ask for. An empty one leaves the choice to the server."""
+    options: dict[str, object] = {"temperature": float(temperature)} if temperature else {}
+    return options | ({"reasoning_effort": reasoning_effort} if reasoning_effort else {})
+
+
 def ask(prompt: str, **options: object) -> str:
     """The model's reply to one user message."""
     return chat([{"role": "user", "content": prompt}], **options).text
@@ -48,16 +56,18 @@ def asker(start: str) -> Callable[[str], str]:
     return lambda text: reply(text).text
 
 
-def replier(start: str) -> Callable[[str], Reply]:
+def replier(start: str, **options: object) -> Callable[[str], Reply]:
     """Like `asker`, with the whole reply."""
-    head, _, tail = _encode([{"role": "user", "content": f"{start}\0"}], {}).rpartition(b"\\u0000")
-    return lambda text: _complete(head + _as_json(text)[1:-1] + tail)
+    head, _, tail = _encode([{"role": "user", "content": f"{start}\0"}], options).rpartition(b"\\u0000")
+    return lambda text: _complete(head + _as_json(text)[1:-1] + tail, capped=_is_capped(options))
 
 
 def chat(messages: Sequence[Message], **options: object) -> Reply:
-    """One completion. Options are further fields of the request, such as `tools` or `temperature`."""
-    capped = bool(options.get("max_tokens") or options.get("max_completion_tokens"))
-    return _complete(_encode(messages, options), capped=capped)
+    """One reply. Options are further fields of a chat completion's request, such as `tools` or `temperature`."""
+    model = os.environ["BENCHSEAL_MODEL"]
+    if responses.is_needed(model, messages, options):
+        return _complete(_as_json(responses.to_request(model, messages, options)), "/responses")
+    return _complete(_encode(messages, options), capped=_is_capped(options))
 
 
 def as_answer(text: str, problem: str | None = None) -> str:
@@ -66,6 +76,10 @@ def as_answer(text: str, problem: str | None = None) -> str:
         return answer
     message = "The model gave no answer: its reply was empty, cut off, or only reasoning."
     raise under_test(CallError(message, problem=problem or "empty"))
+
+
+def _is_capped(options: Mapping[str, object]) -> bool:
+    return bool(options.get("max_tokens") or options.get("max_completion_tokens"))
 
 
 def _encode(messages: Sequence[Message], options: Mapping[str, object]) -> bytes:
@@ -77,12 +91,13 @@ def _as_json(value: object) -> bytes:
     return json.dumps(value, ensure_ascii=False).encode(errors="replace")
 
 
-def _complete(request: bytes, *, capped: bool = False) -> Reply:
-    status, body = post("/chat/completions", request)
+def _complete(request: bytes, route: str = "/chat/completions", *, capped: bool = False) -> Reply:
+    status, body = post(route, request)
     if status != 200:
         raise under_test(_refusal(status, body))
     try:
-        return _reply(json.loads(body)["choices"][0], capped=capped)
+        reply = json.loads(body)
+        return _reply(responses.to_choice(reply) if route == "/responses" else reply["choices"][0], capped=capped)
     except (ValueError, LookupError, TypeError, AttributeError):
         raise CallError(f"The reply is not a chat completion: {body[:300].decode(errors='replace')}") from None
 
@@ -92,7 +107,7 @@ def _reply(choice: dict[str, Any], *, capped: bool) -> Reply:
     text, calls = _text(message, cut_off=problem == "cut_off" and not capped), message.get("tool_calls") or []
     echo: dict[str, Any] = {"role": "assistant", "content": text}
     if calls:
-        echo.update({name: message[name] for name in _WANTED_BACK if message.get(name)})
+        echo.update({name: message[name] for name in _WANTED_BACK if message.get(name) is not None})
         echo.update(content=text or None, tool_calls=list(map(_well_formed, calls)))
     return Reply(text, tuple(map(_tool_call, calls)), echo, problem)
 
@@ -114,8 +129,9 @@ def _text(message: dict[str, Any], *, cut_off: bool) -> str:
     spoken = [part for part in parts if part.get("type") not in _REASONING_PARTS and not part.get("thought")]
     text = "".join(part.get("text") or "" for part in spoken)
     apart = str(message.get("reasoning_content") or message.get("reasoning") or "").strip()
+    is_apart = "response_items" in message or "thinking_blocks" in message
     # Where a chat template opens the reasoning, a reply that is cut off before it closes bears no mark at all.
-    if cut_off and spoken == parts and apart in ("", text.strip()) and not marks_reasoning(text):
+    if cut_off and not is_apart and spoken == parts and apart in ("", text.strip()) and not marks_reasoning(text):
         return ""
     return without_reasoning(text)
 

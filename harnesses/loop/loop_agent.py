@@ -5,7 +5,7 @@ from loop_tools import Final, Tools
 
 from kit.answers import Answer
 from kit.errors import CallError, under_test
-from kit.llm import Message, as_answer, chat
+from kit.llm import Message, as_answer, chat, model_options
 from kit.prompts import render_question
 from kit.search import Index
 from kit.task import Conversation, Question, bare_question, fill
@@ -23,19 +23,20 @@ def solve(conversation: Conversation, index: Index, settings: Settings, question
         question=render_question(question),
     )
     try:
-        return Answer(_converse(prompt, tools, settings.max_steps), list(tools.seen))
+        return Answer(_converse(prompt, tools, settings), list(tools.seen))
     except CallError as error:
         return Answer("", list(tools.seen), failure=error)
 
 
-def _converse(prompt: str, tools: Tools, max_steps: int) -> str:
+def _converse(prompt: str, tools: Tools, settings: Settings) -> str:
     """The model's answer. The question fails if it gives none within the steps."""
-    problem = None
+    problem, max_steps = None, settings.max_steps
+    options = model_options(settings.temperature, settings.reasoning_effort)
     messages: list[Message] = [{"role": "user", "content": prompt}]
     for steps_left in reversed(range(max_steps)):
         if not steps_left:
             messages.append({"role": "user", "content": LAST_STEP})
-        reply = chat(messages, tools=tools.schemas(only_final=not steps_left))
+        reply = chat(messages, tools=tools.schemas(only_final=not steps_left), **options)
         problem = reply.problem
         if not reply.tool_calls:
             if reply.text:

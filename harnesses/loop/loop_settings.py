@@ -15,6 +15,8 @@ class Settings:
     shell: str
     top_k: int
     decline_margin: float
+    temperature: str
+    reasoning_effort: str
 
     @classmethod
     def load(cls) -> "Settings":

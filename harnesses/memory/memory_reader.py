@@ -66,14 +66,15 @@ class Reader:
     def _ask_model(self, question: str, context: str, search: Callable[[str], str] | None) -> str:
         from memory_tool import converse
 
-        from kit.llm import chat
+        from kit.llm import chat, model_options
 
         instructions = self._settings["instructions"]
         system = [{"role": "system", "content": instructions}] if instructions else []
         earlier = self._history.read_bytes().splitlines() if self._history and self._history.exists() else []
         prompt = fill(self._settings["prompt"], context=context, question=question)
         messages = [*system, *map(json.loads, earlier), {"role": "user", "content": prompt}]
-        reply = converse(messages, search) if search else chat(messages)
+        options = model_options(self._settings["reader_temperature"], self._settings["reader_reasoning_effort"])
+        reply = converse(messages, search, **options) if search else chat(messages, **options)
         if self._history:
             with self._history.open("a") as file:
                 for role, content in (("user", question), ("assistant", reply.text or "(no answer)")):

@@ -17,15 +17,15 @@ _SEARCH = {
 }
 
 
-def converse(opening: Sequence[Message], search: Callable[[str], str]) -> Reply:
+def converse(opening: Sequence[Message], search: Callable[[str], str], **options: object) -> Reply:
     messages = list(opening)
     for _ in range(MOST_ROUNDS):
-        reply = chat(messages, tools=[_SEARCH])
+        reply = chat(messages, tools=[_SEARCH], **options)
         if not reply.tool_calls:
             return reply
         messages.append(reply.message)
         messages += [{"role": "tool", "tool_call_id": c.id, "content": _result(c, search)} for c in reply.tool_calls]
-    return chat(messages, tools=[_SEARCH], tool_choice="none")
+    return chat(messages, tools=[_SEARCH], tool_choice="none", **options)
 
 
 def _result(call: ToolCall, search: Callable[[str], str]) -> str:

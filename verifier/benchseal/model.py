@@ -87,6 +87,7 @@ class SettingRule(Value):
     minimum: int | float | None = None
     maximum: int | float | None = None
     json_object: bool = False
+    optional: bool = False  # it may also be empty
 
 
 class Needs(Value):

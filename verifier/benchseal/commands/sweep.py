@@ -81,7 +81,7 @@ def _plan(spec: RunSpec, top_k: int) -> Plan:
 
 def _signature(plan: Plan) -> str:
     harness = plan.harness
-    reading = ("prompt", "instructions", "reader")
+    reading = ("prompt", "instructions", "reader", "reader_temperature", "reader_reasoning_effort")
     settings = (f"{name}={value}" for name, value in sorted(harness.settings.items()) if name not in reading)
     recipe = {
         "harness": f"{harness.name}@{harness_sha256(harness)[:12]}",

@@ -27,7 +27,7 @@ class Grader:
             wanted = published.model_dump(exclude={"max_tokens"}, exclude_none=True)
             options = {name: value for name, value in wanted.items() if name not in re.findall(r"\w+", refusals)}
         else:
-            options = {} if earlier_tries else {"temperature": 0}
+            options = {} if refusals else {"temperature": 0}
         return {"model": self.judge.model, "messages": self.judge.brief.messages(case, earlier_tries), **options}
 
 

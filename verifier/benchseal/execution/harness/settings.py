@@ -2,6 +2,7 @@
 
 import json
 import math
+from contextlib import suppress
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -48,7 +49,12 @@ def _check_rules(harness: Harness, settings: Settings) -> None:
 
 def _broken(rule: SettingRule, value: JsonValue) -> str | None:
     """What the value should have been, if it breaks the rule."""
+    if rule.optional and value == "":
+        return None
     number = value if isinstance(value, int | float) else math.nan
+    if rule.optional and isinstance(value, str):  # an empty default makes every value text
+        with suppress(ValueError):
+            number = float(value)
     if rule.choices and value not in rule.choices:
         return f"one of {', '.join(map(str, rule.choices))}"
     if rule.minimum is not None and not number >= rule.minimum:
