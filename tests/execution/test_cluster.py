@@ -17,6 +17,7 @@ from benchseal.execution.cluster import pool, survey
 from benchseal.version import __version__
 from support.harnesses import processes_with, stored_answers, wait_until, write_harness
 from support.provider import KEY, echo_hash
+from support.spy import assert_nothing_leaks
 
 SMALL = ("--dataset", "sample", "--tasks", "conv-1", "--limit", "3")
 PREPARE = "(STATE / 'in').mkdir(); (STATE / 'in/note').write_text('primed')"
@@ -100,6 +101,12 @@ def test_an_unfit_worker_is_named(cluster, cli, spoil, mend, message):
         cluster.on_workers(imports + mend)
     assert message in said
     assert next(iter(cluster.client.nthreads())) in said
+
+
+@pytest.mark.parametrize(("name", "task"), [("sample-longmemeval", "a1f0_abs"), ("sample-beam", "1")])
+def test_a_worker_shows_a_harness_nothing_that_marks_a_question(cluster, cli, provider, tmp_path, name, task):
+    cluster.have_workers(1)
+    assert_nothing_leaks(cli, provider, tmp_path, name, task, "--cluster", cluster.address)
 
 
 def test_a_time_out_on_a_worker_is_measured(cluster, cli):
