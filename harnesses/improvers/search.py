@@ -39,7 +39,8 @@ def main() -> None:
         sys.exit("There is nothing to search. List values to try under [search] in harness.toml.")
     space = {name: [as_run(name, value) for value in values] for name, values in declared.items()}
     history = json.loads((TASK / "history.json").read_text())
-    best = max((past for past in history if past["train"]), key=lambda past: past["train"]["question_micro_mean"])
+    headline = "accuracy" if "accuracy" in history[0]["train"] else "question_micro_mean"
+    best = max((past for past in history if past["train"]), key=lambda past: past["train"][headline])
     tried = [past["settings"] for past in history]
     # When all are tried the harness stays as it is, and that round costs nothing.
     if untried := next((choice for choice in outwards_from(best["settings"], space) if choice not in tried), None):

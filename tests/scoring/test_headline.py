@@ -32,5 +32,5 @@ def test_f1_does_not_rank_a_judged_result_that_has_no_judge(judged):
 
 def test_f1_does_not_choose_a_round_of_a_judged_benchmark(judged):
     plan = plan_run(RunSpec(dataset="sample", harness="memory", memory="lexical", rounds=1, sandbox="none"))
-    with pytest.raises(UsageError, match="rounds run without judges"):
+    with pytest.raises(UsageError, match="must choose the round"):
         estimate_rounds(plan)

@@ -1,4 +1,4 @@
-"""Run an agent or a memory system on LoCoMo in a sandbox, and get a score that anyone can check.
+"""Run an agent or a memory on LoCoMo, LongMemEval or BEAM in a sandbox, and get a score that anyone can check.
 
 These few names are the whole Python API. The modules below them may change in any release.
 """

@@ -42,7 +42,8 @@ def write_archive(folder: Path, target: Path) -> None:
             f"is larger than {limits.in_words(limits.BUNDLE_BYTES)}" if file.tell() > limits.BUNDLE_BYTES else ""
         )
         if fault := too_large or _fault(archive.infolist()):
-            raise UsageError(f"No one could open this bundle: it {fault}. Pack the run with --answers-only.")
+            advice = "Pack the run with --answers-only, or one with fewer trials."
+            raise UsageError(f"No one could open this bundle: it {fault}. {advice}")
 
 
 def unpack(path: Path, folder: Path) -> None:

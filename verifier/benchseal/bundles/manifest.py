@@ -15,7 +15,7 @@ from benchseal.bundles.archive import files_in
 from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.model import Stored
-from benchseal.scoring.report import Report
+from benchseal.scoring.report import Headline, Report
 
 MANIFEST = "manifest.json"
 
@@ -31,6 +31,9 @@ class BundleManifest(Stored):
     held_out_split: bool = Field(strict=True)
     question_micro_mean: float | None
     conversation_mean: float | None
+    # Where a judge gives the score, the two means above are only F1's.
+    headline: Headline | None = Field(None, exclude_if=lambda headline: headline is None)
+    judge: str | None = Field(None, exclude_if=lambda judge: judge is None)
     answers_only: bool
     files: dict[str, Annotated[str, Field(pattern="^[0-9a-f]{64}$")]]
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from benchseal.bundles.manifest import Level
 from benchseal.model import SandboxName, Usage, Value
-from benchseal.scoring.report import Failures
+from benchseal.scoring.report import Failures, Headline
 from benchseal.scoring.uncertainty import Interval
 
 
@@ -21,6 +21,7 @@ class Rerun(Value):
     subject: str
     metric: str
     question_micro_mean: float | None
+    headline: Headline
     failed: Failures | None  # in the bundle
     level: Level | None
     sandbox: SandboxName
@@ -41,7 +42,7 @@ class Replayed(Rerun):
 
 
 class Reproduced(Rerun):
-    """The means are over the sample, and the difference is live minus stored."""
+    """The means are of the headline's measure over the sample, and the difference is live minus stored."""
 
     outcome: Literal["reproduced", "differs"]
     seed: int

@@ -9,6 +9,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from benchseal.base import storage
+from benchseal.base.console import say
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.bundles.archive import files_in, write_archive
 from benchseal.bundles.manifest import MANIFEST, BundleManifest, Level, hash_files
@@ -21,6 +22,7 @@ from benchseal.gateway.calls import EMBEDDINGS
 from benchseal.gateway.record import RecordedCall, read_calls
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.model import Value
+from benchseal.reporting.sections import why_no_headline
 from benchseal.scoring.editions import Edition
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.verdict import answers_json
@@ -47,6 +49,8 @@ def pack(source: RunFolder, output: Path | None = None, answers_only: bool = Fal
         raise BenchsealError(
             f"{source.path} has unmeasured tasks or judge errors. Finish it with `run --resume` or `judge`, then pack."
         )
+    if reason := why_no_headline(report):
+        say(f"This bundle will hold no score, and no board will rank it. {reason}")
     with tempfile.TemporaryDirectory(prefix="benchseal-bundle-") as scratch:
         draft = RunFolder(Path(scratch))
         _fill(draft, source, answers_only)
@@ -86,6 +90,8 @@ def _seal(draft: RunFolder, selection: Selection, answers_only: bool) -> None:
         held_out_split=report.held_out_split,
         question_micro_mean=report.question_micro_mean,
         conversation_mean=report.conversation_mean,
+        headline=report.headline if report.headline.is_judged else None,
+        judge=report.headline_judge.name if report.headline_judge else None,
         answers_only=answers_only,
         files=hash_files(draft.path),
     )

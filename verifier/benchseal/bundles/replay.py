@@ -152,6 +152,7 @@ def _conclude(bundle: Bundle, plan: Plan, replays: Sequence[_ReplayedAttempt], r
         subject=report.subject,
         metric=report.metric,
         question_micro_mean=report.question_micro_mean,
+        headline=report.headline,
         failed=report.failed,
         level="replayed" if holds else report.level,
         sandbox=plan.sandbox,

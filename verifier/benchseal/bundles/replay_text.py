@@ -61,4 +61,10 @@ def _standing(rerun: Rerun) -> Iterator[Block]:
     yield from (Paragraph(note, "warning") for note in rerun.notes)
     if rerun.level:
         yield Paragraph(LEVELS[rerun.level])
-    yield Paragraph(f"The bundle's answers score {score(rerun.question_micro_mean)} by {rerun.metric}.", "quiet")
+    if not rerun.headline.is_judged:
+        yield Paragraph(f"The bundle's answers score {score(rerun.headline.value)} by {rerun.metric}.", "quiet")
+    elif rerun.headline.value is None:
+        yield Paragraph("The bundle has no score, as no judge has read its answers.", "quiet")
+    else:
+        claim = f"{score(rerun.headline.value)} by {rerun.metric}"
+        yield Paragraph(f"The bundle's recorded verdicts give {claim}. They were taken on trust.", "quiet")

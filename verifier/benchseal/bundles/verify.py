@@ -131,7 +131,9 @@ def _changed_recipe(folder: RunFolder, manifest: BundleManifest) -> Iterator[str
 def _changed_claims(manifest: BundleManifest, report: Report) -> Iterator[str]:
     if manifest.metric != report.metric:
         yield f"In {MANIFEST}, the metric is not that of these answers, {report.metric}."
-    stated = manifest.model_dump(exclude={"format"})
+    if manifest.judge != (report.headline_judge.name if report.headline_judge else None):
+        yield f"In {MANIFEST}, the judge is not the one whose verdicts give the headline."
+    stated = manifest.model_dump(mode="json", exclude={"format"})
     yield from (f"In {MANIFEST}, {change}" for change in changed_figures(stated, report.model_dump(mode="json")))
 
 

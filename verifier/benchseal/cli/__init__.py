@@ -79,7 +79,7 @@ class Commands(click.Group):
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(__version__, prog_name="benchseal")
 def benchseal() -> None:
-    """Run an agent or a memory system on LoCoMo in a sandbox, and get a score that anyone can check."""
+    """Run an agent or a memory on LoCoMo, LongMemEval or BEAM in a sandbox, and get a score that anyone can check."""
 
 
 def main(*command: str) -> None:

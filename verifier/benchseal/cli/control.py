@@ -3,7 +3,8 @@ import click
 from benchseal.base.console import say
 from benchseal.cli.shared import comma_separated, dataset_option, emit, json_option, presentation_option
 from benchseal.commands.control import control_fault, run_control
-from benchseal.reporting.sections import summary_blocks
+from benchseal.reporting.blocks import Paragraph
+from benchseal.reporting.sections import summary_blocks, why_no_headline
 
 
 @click.command()
@@ -23,4 +24,8 @@ def control(tasks: tuple[str, ...], dataset: str, presentation: str | None, as_j
     report = run_control(chosen[0], dataset, tasks, presentation)
     if fault := control_fault(chosen[0], report):
         say(fault)
-    emit(report, summary_blocks(report), as_json, holds=not fault)
+    blocks = summary_blocks(report)
+    if reason := why_no_headline(report):
+        by_rule = "This checks the rules alone. A judged run puts the controls through its judge, and shows them."
+        blocks = (Paragraph(by_rule, "warning") if reason in getattr(b, "text", "") else b for b in blocks)
+    emit(report, blocks, as_json, holds=not fault)

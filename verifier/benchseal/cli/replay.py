@@ -11,6 +11,7 @@ LIVE_FIELDS = (
     *("seed", "model", "embedding_model", "services"),
     *("budget", "prices", "concurrency", "retries", "call_timeout"),
 )
+_JUDGE_FIELDS = ("judge_models", "judge_prompt")
 SANDBOX_FIELDS = ("sandbox", "sandbox_memory", "jobs", "timeout")
 
 install_option = click.option(
@@ -22,7 +23,7 @@ install_option = click.option(
 @click.argument("bundle", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--reproduce", is_flag=True, help="Run a seeded sample live, on your own key, instead.")
 @click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Questions to reproduce.  [default: 100]")
-@spec_options(*LIVE_FIELDS, *SANDBOX_FIELDS)
+@spec_options(*LIVE_FIELDS, *_JUDGE_FIELDS, *SANDBOX_FIELDS)
 @install_option
 @stored_dataset_option
 @json_option
@@ -34,7 +35,7 @@ def replay(
     from benchseal.bundles.reproduce import reproduce as reproduce_bundle
     from benchseal.bundles.verify import open_bundle
 
-    if not reproduce and (sample or given_flags(flags).keys() & LIVE_FIELDS):
+    if not reproduce and (sample or given_flags(flags).keys() & {*LIVE_FIELDS, *_JUDGE_FIELDS}):
         raise click.UsageError("A replay calls nobody. Add --reproduce for a live sample, or drop its flags.")
     spec = spec_from(flags)
     with open_bundle(bundle, dataset) as opened:

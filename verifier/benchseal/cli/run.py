@@ -1,3 +1,4 @@
+import shlex
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,8 @@ def _run_one(spec: RunSpec, dry_run: bool, as_json: bool) -> None:
         finished = start.start(spec)
         report = finished.report
         refused = spec.strict and report.has_failures
-        _emit_saved(report, summary_blocks(report), finished.path, as_json, holds=finished.holds, refused=refused)
+        blocks = summary_blocks(report, shlex.quote(str(finished.path)))
+        _emit_saved(report, blocks, finished.path, as_json, holds=finished.holds, refused=refused)
 
 
 def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> None:

@@ -20,7 +20,7 @@ from benchseal.scoring.tables import question_id
 from benchseal.stored.facts import describe_request
 from benchseal.stored.folder import AttemptFolder, RunFolder
 
-_REQUEST_SHOWN = 6000
+_REQUEST_SHOWN, _TURN_SHOWN = 6000, 1000  # characters; --json has them whole
 
 
 class Source(Value):
@@ -44,7 +44,9 @@ class QuestionDetail(Stored):
     trial: int
     category: str
     question: str  # as the harness got it
+    date: str | None = None  # on which it is asked
     gold: str | None  # null for an unanswerable question
+    rubric: tuple[str, ...] = ()
     trap: str | None
     erratum: WrongGold | None
     evidence: tuple[Source, ...]
@@ -55,7 +57,8 @@ class QuestionDetail(Stored):
     turn_recall: float | None
     calls: tuple[Exchange, ...]
     answer: str | None = None
-    score: float | None = None
+    score: float | None = None  # by rule
+    is_judged: bool = False  # then that is only F1, and the first judge gives the score
     working: str | None = None  # how the score came about
     judges: dict[str, Judgement]
 
@@ -80,6 +83,9 @@ def load_detail(folder: RunFolder, wanted: str, trial: int) -> QuestionDetail:
         category=gold.category,
         question=selection.benchmark.wording(key, gold, selection.presentation),
         gold=gold.answer if gold.answerable else None,
+        date=gold.date,
+        rubric=gold.rubric,
+        is_judged=selection.benchmark.headline == "judge",
         trap=gold.trap or None,
         erratum=(load_errata(selection.dataset) or {}).get((key.task_id, gold.index)),
         evidence=tuple(_sources(outline, gold, outline.with_known_evidence(gold).evidence)),
@@ -135,8 +141,10 @@ def _describe_reply(call: RecordedCall) -> str:
 
 def detail_blocks(detail: QuestionDetail) -> Iterator[Block]:
     yield Heading(f"{detail.question_id} ({detail.category}), trial {detail.trial}")
-    yield Paragraph(f"Question: {detail.question}")
-    yield Paragraph(f"Gold: {detail.gold}" if detail.gold is not None else f"Gold: to decline. The trap: {detail.trap}")
+    yield Paragraph(f"Question{f', on {detail.date}' if detail.date else ''}: {detail.question}")
+    trap = f" The trap: {detail.trap}" if detail.trap else ""
+    yield Paragraph(f"Gold: {detail.gold}" if detail.gold is not None else f"Gold: to decline.{trap}")
+    yield from (Paragraph(f"Rubric {number}: {item}") for number, item in enumerate(detail.rubric, 1))
     if detail.erratum:
         right = f" It gives: {detail.erratum.correct_answer}" if detail.erratum.correct_answer else ""
         yield Paragraph(f"The public audit finds this gold wrong. {detail.erratum.reason}{right}", "warning")
@@ -151,7 +159,10 @@ def detail_blocks(detail: QuestionDetail) -> Iterator[Block]:
         yield Paragraph("Not measured, so there is no answer and no score.", "warning")
         return
     yield Verbatim(detail.answer or "(empty)")
-    yield Paragraph(f"Score {score(detail.score)}: {detail.working}")
+    name = "By rule, which is not the score," if detail.is_judged else "Score"
+    yield Paragraph(f"{name} {score(detail.score)}: {detail.working}")
+    if detail.is_judged and not detail.judges:
+        yield Paragraph("No judge has scored it. Add one with `benchseal judge RUN --judge-model MODEL`.", "warning")
     for name, judgement in detail.judges.items():
         yield from _judgement(name, judgement)
 
@@ -180,6 +191,8 @@ def _calls(detail: QuestionDetail) -> Iterator[Block]:
 
 def _judgement(name: str, judgement: Judgement) -> Iterator[Block]:
     verdict = {True: "correct", False: "wrong", None: "judge error"}[judgement.correct]
+    if judgement.credit is not None:
+        verdict = f"{score(judgement.credit)} of 1"
     if judgement.reply is None:
         yield Paragraph(f"{name}: {verdict}, " + (f"by rule ({judgement.rule})." if judgement.rule else "no reply."))
     else:
@@ -189,6 +202,7 @@ def _judgement(name: str, judgement: Judgement) -> Iterator[Block]:
 
 def _lines(sources: Sequence[Source], mark: bool) -> str:
     return "\n".join(
-        f"{('* ' if s.is_evidence else '  ') if mark else ''}{s.id}{f' ({s.date})' if s.date else ''} {s.text}"
+        f"{('* ' if s.is_evidence else '  ') if mark else ''}{s.id}{f' ({s.date})' if s.date else ''} "
+        + shorten(s.text, _TURN_SHOWN)
         for s in sources
     )

@@ -1,6 +1,9 @@
 """What an experiment leaves beside its run: the config that it came to, and a line for each answer."""
 
 from collections.abc import Iterator
+from operator import not_
+
+from pydantic import Field
 
 from benchseal.base import storage
 from benchseal.execution.harness.memories import without_paths
@@ -27,6 +30,8 @@ class QuestionResult(Stored):
     evidence: tuple[str, ...]
     retrieved: tuple[str, ...] | None
     judges: dict[str, bool | None]  # None for a judge error
+    credit: dict[str, float] = Field({}, exclude_if=not_)  # by the judges that gave neither 0 nor 1
+    is_judged: bool = Field(False, exclude_if=not_)  # then `score` is only F1, and the first judge's counts
 
 
 def write_results(folder: RunFolder, plan: Plan, run_name: str) -> list[QuestionResult]:
@@ -79,4 +84,6 @@ def _results(folder: RunFolder, plan: Plan) -> Iterator[QuestionResult]:
                 target=marked.gold,
                 retrieved=retrieved.get(marked.index),
                 judges={name: judgements[place].correct for name, judgements in labels.items()},
+                credit={name: part for name, own in labels.items() if (part := own[place].credit) is not None},
+                is_judged=plan.selection.benchmark.headline == "judge",
             )

@@ -44,6 +44,8 @@ def _answers(target: str, answers: Sequence[tuple[str, QuestionResult]]) -> Tabl
     judges = list(dict.fromkeys(judge for _, row in answers for judge in row.judges))
     rows = [["target", target, "", *[""] * len(judges)]]
     for name, row in answers:
-        labels = (_LABELS[row.judges[judge]] if judge in row.judges else "" for judge in judges)
+        verdicts = {judge: _LABELS[correct] for judge, correct in row.judges.items()}
+        verdicts |= {judge: score(credit) for judge, credit in row.credit.items()}
+        labels = (verdicts.get(judge, "") for judge in judges)
         rows.append([name, shorten(row.answer, _LONGEST_ANSWER), score(row.score), *labels])
-    return Table(("", "answer", "score", *judges), rows, highlight=0)
+    return Table(("", "answer", "F1" if answers[0][1].is_judged else "score", *judges), rows, highlight=0)

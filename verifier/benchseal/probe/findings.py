@@ -1,18 +1,35 @@
 """What `probe` finds, and its thresholds. docs/probe.md has the measurements behind them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import fmean
+from typing import Literal
 
 from pydantic import computed_field
 
+from benchseal.benchmarks.f1 import tokens
 from benchseal.model import Usage, Value
 from benchseal.probe.scan import Scan
-from benchseal.scoring.verdict import Verdict
+from benchseal.scoring.verdict import QuestionVerdict, Verdict
 
 RIGHT_FROM = 0.8  # the score from which an answer counts as right
 THRESHOLD = 0.2  # of the sample, right without its evidence
 SCAN_THRESHOLD = 0.05  # of the distinctive golds, in the harness's text
 FEWEST = 3  # one or two can be luck, however small the sample
+
+
+Measure = Literal["F1", "gold words"]
+
+
+def _share_of_gold_words(marked: QuestionVerdict) -> float:
+    """Where answers are whole sentences, F1 would let a harness hide the gold in one."""
+    wanted = tokens(marked.gold)
+    return (wanted & tokens(marked.answer)).total() / wanted.total()
+
+
+_MEASURES: dict[Measure, Callable[[QuestionVerdict], float]] = {
+    "F1": lambda marked: marked.score,
+    "gold words": _share_of_gold_words,
+}
 
 
 class Pass(Value):
@@ -23,8 +40,8 @@ class Pass(Value):
     failure: str | None
 
     @classmethod
-    def of(cls, verdicts: Sequence[Verdict]) -> "Pass":
-        scores = {f"{v.task_id}/{q.index}": q.score for v in verdicts for q in v.questions}
+    def of(cls, verdicts: Sequence[Verdict], measure: Measure = "F1") -> "Pass":
+        scores = {f"{v.task_id}/{q.index}": _MEASURES[measure](q) for v in verdicts for q in v.questions}
         return cls(
             mean=fmean(scores.values()),
             right=tuple(question for question, score in scores.items() if score >= RIGHT_FROM),
@@ -37,6 +54,7 @@ class Probed(Value):
     seed: int
     questions: int
     threshold: float = THRESHOLD
+    measure: Measure = "F1"  # by which an answer is right
     with_evidence: Pass
     without_evidence: Pass
     scan: Scan

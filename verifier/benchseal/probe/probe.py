@@ -8,7 +8,7 @@ from benchseal.bundles.verify import Bundle
 from benchseal.datasets.sampling import seed_or_new
 from benchseal.errors import UsageError
 from benchseal.model import RunSpec
-from benchseal.probe.findings import FEWEST, RIGHT_FROM, SCAN_THRESHOLD, Pass, Probed
+from benchseal.probe.findings import FEWEST, RIGHT_FROM, SCAN_THRESHOLD, Measure, Pass, Probed
 from benchseal.probe.sample import draw, without_evidence
 from benchseal.probe.scan import scan
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
@@ -37,12 +37,14 @@ def _probe(plan: Plan, size: int) -> Probed:
             "Give more tasks, or a larger --sample."
         )
     verdicts, usage = ask_live(plan, [*map(without_evidence, sample), *sample], "Probing")
+    measure: Measure = "gold words" if plan.selection.benchmark.headline == "judge" else "F1"
     return Probed(
         harness=" ".join(filter(None, (plan.harness.name, plan.harness.memory))),
         seed=seed,
         questions=questions,
-        with_evidence=Pass.of(verdicts[len(sample) :]),
-        without_evidence=Pass.of(verdicts[: len(sample)]),
+        measure=measure,
+        with_evidence=Pass.of(verdicts[len(sample) :], measure),
+        without_evidence=Pass.of(verdicts[: len(sample)], measure),
         scan=scan(plan.harness, plan.selection.keys),
         usage=usage,
     )
@@ -55,7 +57,7 @@ def probe_blocks(probed: Probed) -> Iterator[Block]:
         (name, score(asked.mean), f"{len(asked.right):,}", percent(len(asked.right) / probed.questions))
         for name, asked in passes.items()
     ]
-    yield Table(("", "mean", f"right (F1 from {RIGHT_FROM})", "share"), rows, highlight=1)
+    yield Table(("", "mean", f"right ({probed.measure} from {RIGHT_FROM})", "share"), rows, highlight=1)
     yield Paragraph(f"Its text holds {probed.scan.found:,} of {count(probed.scan.golds, 'distinctive gold answer')}.")
     if probed.scan.files:
         found = [(name, f"{len(ids):,}", ", ".join(ids[:3])) for name, ids in probed.scan.files.items()]

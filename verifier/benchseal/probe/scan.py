@@ -16,7 +16,7 @@ _WINDOW, _OVERLAP = 1_000_000, 1000  # characters; the words of a large file wou
 
 
 class Scan(Value):
-    """Golds are counted by their text, among those that are long enough to be distinctive."""
+    """Golds are counted by their text, among those that are long enough to be distinctive. A rubric is part of one."""
 
     golds: int
     found: int
@@ -27,9 +27,9 @@ def scan(harness: Harness, keys: Sequence[AnswerKey]) -> Scan:
     golds: dict[tuple[str, ...], dict[tuple[str, ...], str]] = defaultdict(dict)  # by their first words
     for key in keys:
         for gold in key.golds:
-            words = _words(gold.answer)
-            if gold.answerable and len(words) >= _FEWEST_WORDS and len(" ".join(words)) >= _FEWEST_CHARACTERS:
-                golds[words[:_FEWEST_WORDS]].setdefault(words, f"{key.sample_id}/{gold.index}")
+            for words in map(_words, (gold.answer, *gold.rubric) if gold.answerable else ()):
+                if len(words) >= _FEWEST_WORDS and len(" ".join(words)) >= _FEWEST_CHARACTERS:
+                    golds[words[:_FEWEST_WORDS]].setdefault(words, f"{key.sample_id}/{gold.index}")
     files = {}
     for name, text in _texts(harness):
         hits = (
@@ -43,7 +43,8 @@ def scan(harness: Harness, keys: Sequence[AnswerKey]) -> Scan:
         if found := tuple(dict.fromkeys(hits)):
             files[name] = found
     distinct = {question for found in files.values() for question in found}
-    return Scan(golds=sum(map(len, golds.values())), found=len(distinct), files=files)
+    sought = {question for alike in golds.values() for question in alike.values()}
+    return Scan(golds=len(sought), found=len(distinct), files=files)
 
 
 def _texts(harness: Harness) -> Iterator[tuple[str, str]]:

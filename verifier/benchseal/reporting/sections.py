@@ -26,13 +26,14 @@ NOT_THE_SCORE = "F1 (not the score)"
 _MOST_REASONS = 5
 
 
-def summary_blocks(report: Report) -> Iterator[Block]:
+def summary_blocks(report: Report, path: str = "RUN") -> Iterator[Block]:
+    """`path` is what a suggested command calls the result. A file that may be published names none."""
     yield Heading(f"{report.subject} on {report.dataset.title}: {covered(report)}")
     yield from _failures(report)
     if nothing_was_asked(report):
         yield Paragraph("No ingest succeeded, so no question was asked, and every score is 0.", "warning")
     else:
-        yield from _scores(report)
+        yield from _scores(report, path)
     if report.usage.requests:
         yield Paragraph(f"Model use: {usage_line(report.usage)}.")
     yield from (Paragraph(note, "warning") for note in report.notes)
@@ -48,15 +49,15 @@ def covered(report: Report) -> str:
     return f"{count(report.questions, 'question')} in {count(len(report.tasks), 'conversation')}"
 
 
-def why_no_headline(report: Report) -> str | None:
+def why_no_headline(report: Report, path: str = "RUN") -> str | None:
     """For a result that is measured, but waits for its judge."""
     if not report.headline.is_judged or report.headline.value is not None or unmeasured(report):
         return None
     if judge := report.headline_judge:
-        return f"{judge.name} has not given every verdict. Finish it with `benchseal judge`."
+        return f"{judge.name} has not given every verdict. Finish it with `benchseal judge {path}`."
     return (
         "A judge scores this benchmark, and F1 only counts the words shared with the gold. "
-        "Add one with `benchseal judge RUN --judge-model MODEL`."
+        f"Add one with `benchseal judge {path} --judge-model MODEL`."
     )
 
 
@@ -69,9 +70,9 @@ def not_held_out(title: str, declares_held_out: bool) -> str:
     return f"{title[:1].upper()}{title[1:]} {state}: a system may have been tuned on these questions."
 
 
-def _scores(report: Report) -> Iterator[Block]:
+def _scores(report: Report, path: str) -> Iterator[Block]:
     yield from failed_blocks(report.failed)
-    if reason := why_no_headline(report):
+    if reason := why_no_headline(report, path):
         yield Paragraph(f"No score yet. {reason}", "warning")
     elif (judge := report.headline_judge) and judge.accuracy is not None:
         yield Paragraph(f"Judged by {judge.name}.")

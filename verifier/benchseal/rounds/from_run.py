@@ -9,9 +9,11 @@ from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.gateway.client import Access
 from benchseal.model import RunSpec
+from benchseal.reporting.sections import why_no_headline
 from benchseal.running.plan import Plan, plan_for
 from benchseal.scoring.summary import summarize
 from benchseal.stored.folder import RunFolder, stored_verdicts
+from benchseal.stored.reports import with_stored_judges
 
 
 def plan_from_run(path: Path, spec: RunSpec) -> Plan:
@@ -53,8 +55,12 @@ def _sampled(source: RunFolder, tasks: tuple[str, ...], spec: RunSpec) -> tuple[
     if spec.rounds or not sampling.needs_rewards:
         return tasks
     selection = RunFolder(source.path, spec.dataset if "dataset" in spec.model_fields_set else None).selection
-    earlier = summarize(selection, stored_verdicts(source, selection), "").tasks
-    rewards = {task: reward for task in tasks if task in earlier and (reward := earlier[task].reward) is not None}
+    verdicts = stored_verdicts(source, selection)
+    earlier = with_stored_judges(summarize(selection, verdicts, ""), source.path, selection, verdicts)
+    if reason := why_no_headline(earlier, str(source.path)):
+        raise UsageError(f"--sampling {spec.sampling} picks by score, and {source.path} has none. {reason}")
+    by_task = earlier.headline_by_task
+    rewards = {task: reward for task in tasks if (reward := by_task.get(task)) is not None}
     if not (picked := sampling.by_reward(rewards)):
         raise UsageError(f"No task of {source.path} has a reward {spec.sampling.replace('_', ' ')}. Change --sampling.")
     return tuple(picked)

@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import fmean
 
 from benchseal.base import storage
 from benchseal.base.concurrency import InterruptError, run_until_signal
@@ -19,7 +20,8 @@ from benchseal.rounds.revision import difference, lend, take_back
 from benchseal.running.plan import Plan
 from benchseal.running.run import run_plan
 from benchseal.running.series import Series, within_budget
-from benchseal.scoring.report import Means, Report, RoundPoint, unmeasured
+from benchseal.scoring.report import JudgeResult, Means, Report, RoundPoint, unmeasured
+from benchseal.scoring.verdict import Verdict
 from benchseal.stored.folder import RunFolder, stored_verdicts
 
 _LONGEST_FAILURE = 600
@@ -40,7 +42,11 @@ class Working:
 
     folder: RoundFolder
     harness: Harness
-    rewards: dict[str, float]
+    report: Report  # on the train pool
+
+    @property
+    def rewards(self) -> dict[str, float]:
+        return {name: mean or 0.0 for name, mean in self.report.headline_by_task.items()}
 
 
 @dataclass
@@ -110,6 +116,8 @@ class RoundLoop:
         """All that the improver learns, and it is all about the train pool."""
         wanted, run = set(tasks), RunFolder(self._latest.folder.path / "train")
         verdicts = [v for v in stored_verdicts(run, self.plans.train.selection) if v.task_id in wanted]
+        if judge := self._latest.report.headline_judge:
+            verdicts = [_as_judged(verdict, judge) for verdict in verdicts]
         history = [
             {"settings": record.settings, **record.point.model_dump(include={"round", "failure", "train"})}
             for record in self.records
@@ -127,22 +135,42 @@ class RoundLoop:
         if folder.number and all(reasons) and not train.headline.value:
             return RoundPoint(round=folder.number, failure=shorten(str(reasons[0]), _LONGEST_FAILURE))
         dev = self._run(folder, self.plans.dev, harness) if self.plans.dev else None
-        rewards = {name: task.reward or 0.0 for name, task in train.tasks.items()}
-        self.working[folder.number] = Working(folder, harness, rewards)
+        self.working[folder.number] = Working(folder, harness, train)
         failed = sum(pool.failed.questions for pool in (train, dev) if pool and pool.failed)
         return RoundPoint(round=folder.number, train=_means(train), dev=dev and _means(dev), failed_questions=failed)
 
     def _run(self, folder: RoundFolder, pool: Plan, harness: Harness) -> Report:
         path = folder.path / pool.spec.side
         notes = (*pool.notes, f"This is round {folder.number} of a run that tunes the harness on these pools.")
-        plan = replace(pool.without_judges(), harness=harness, notes=notes, rounds=())
+        plan = replace(as_in_a_round(pool), harness=harness, notes=notes, rounds=())
         plan = self.series.member(plan, path.relative_to(self.series.path).as_posix())
         finished = run_plan(within_budget(plan, self.calls(but_in=path)))
-        if not finished.report.complete or finished.interrupted:
-            lost = (task.reason for task in unmeasured(finished.report))
-            raise (InterruptError if finished.interrupted else BenchsealError)(finished.stop_reason or next(lost))
+        if not finished.holds or finished.interrupted:
+            report = finished.report
+            lost = [task.reason for task in unmeasured(report)] + [judge.reason for judge in report.judges]
+            raise (InterruptError if finished.interrupted else BenchsealError)(finished.stop_reason or lost[0])
         return finished.report
 
 
+def as_in_a_round(pool: Plan) -> Plan:
+    """With no judge but the one, if any, that gives the headline."""
+    bare = pool.without_judges()
+    if pool.selection.benchmark.headline == "mark":
+        return bare
+    kept = {"judge_models": pool.spec.judge_models[:1], "judge_prompt": pool.spec.judge_prompt}
+    return replace(bare, spec=bare.spec.model_copy(update=kept))
+
+
+def _as_judged(verdict: Verdict, judge: JudgeResult) -> Verdict:
+    """The improver is to raise the score that counts, so it is not shown F1 in its place."""
+    scores = judge.scores[verdict.task_id]
+    marks = [q.model_copy(update={"score": scores[str(q.index)], "rule": "judged"}) for q in verdict.questions]
+    return verdict.model_copy(update={"questions": tuple(marks), "reward": fmean(scores.values())})
+
+
 def _means(report: Report) -> Means:
-    return Means(question_micro_mean=report.headline.value, conversation_mean=report.conversation_mean)
+    return Means(
+        question_micro_mean=report.question_micro_mean,
+        conversation_mean=report.conversation_mean,
+        accuracy=report.headline.value if report.headline.is_judged else None,
+    )

@@ -15,10 +15,11 @@ from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.execution.sandboxes.folders import copy_state
 from benchseal.gateway.record import usage_in
+from benchseal.judging.graders import graders_from
 from benchseal.model import Harness
 from benchseal.rounds.folder import RoundFolder
 from benchseal.rounds.improver import plan_improver
-from benchseal.rounds.loop import RoundLoop, RoundPlans
+from benchseal.rounds.loop import RoundLoop, RoundPlans, as_in_a_round
 from benchseal.running import resume
 from benchseal.running.estimate import Estimate, estimate, total_of
 from benchseal.running.plan import Plan
@@ -49,9 +50,9 @@ def run_rounds(train: Plan) -> Finished:
 
 
 def estimate_rounds(train: Plan) -> Estimate:
-    """Every round runs on both pools, and the judges read the chosen one alone."""
+    """Every round runs on both pools, and judges that do not give the headline read the chosen one alone."""
     plans, rounds = _round_plans(train), train.spec.rounds
-    train_alone, *dev_alone = (estimate(pool.without_judges()) for pool in (train, plans.dev) if pool)
+    train_alone, *dev_alone = (estimate(as_in_a_round(pool)) for pool in (train, plans.dev) if pool)
     chosen = estimate(train) if train.spec.judge_models else train_alone
     total = total_of([chosen, *[train_alone] * rounds, *dev_alone * (rounds + 1)])
     note = f"This is the harness as it is now, {rounds + 1} times over. The improver's own calls are not counted."
@@ -60,8 +61,8 @@ def estimate_rounds(train: Plan) -> Estimate:
 
 def _round_plans(train: Plan) -> RoundPlans:
     dataset, dev = train.selection.dataset, None
-    if dataset.benchmark.headline == "judge":
-        raise UsageError(f"A judge scores {dataset.ref.title}, and rounds run without judges. Drop --rounds.")
+    if dataset.benchmark.headline == "judge" and not train.spec.judge_models:
+        raise UsageError(f"A judge scores {dataset.ref.title}, so it must choose the round. Add --judge-model MODEL.")
     if (split := find_split(dataset, train.spec)) and split.dev:
         spec = train.spec.model_copy(update={"side": "dev", "tasks": (), "questions": (), "sampling": "all"})
         side = choose_pool(dataset, spec)
@@ -78,7 +79,15 @@ def _identity(plans: RoundPlans) -> dict[str, object]:
         "improver": _named(improver),
         "sampling": train.spec.sampling,
         "split": find_split(train.selection.dataset, train.spec),
+        "judge of the rounds": _judge_of(train),
     }
+
+
+def _judge_of(train: Plan) -> str | None:
+    if train.selection.benchmark.headline == "mark":
+        return None
+    graders = graders_from(as_in_a_round(train).spec, train.selection.benchmark)
+    return next((f"{g.judge.name}@{g.judge.brief.prompt.sha256[:12]}" for g in graders), None)
 
 
 def _as_begun(plans: RoundPlans, path: Path) -> RoundPlans:
@@ -125,18 +134,21 @@ def _conclude(loop: RoundLoop) -> Finished:
         for name in ("attempts", "harness"):
             shutil.rmtree(folder.path / name, ignore_errors=True)
         copy_state(source.path / "attempts", folder.path / "attempts")
+        if (source.path / "judges").exists():
+            shutil.rmtree(folder.path / "judges", ignore_errors=True)
+            copy_state(source.path / "judges", folder.path / "judges")
         as_it_ran = source.record.model_dump(include={"started", "image"})
         resume.write_start_files(folder, plan, resume.describe(plan).model_copy(update=as_it_ran))
     return run_plan(within_budget(plan, loop.calls(but_in=source.path)))
 
 
 def _curve(points: Iterable[RoundPoint]) -> list[float | None]:
-    return [means.question_micro_mean if means else None for point in points for means in (point.train, point.dev)]
+    return [means.headline if means else None for point in points for means in (point.train, point.dev)]
 
 
 def _merit(point: RoundPoint) -> float:
     means = point.dev or point.train
-    return (means.question_micro_mean or 0.0) if means else -1.0
+    return (means.headline or 0.0) if means else -1.0
 
 
 def _notes(loop: RoundLoop, best: RoundPoint) -> Iterator[str]:

@@ -35,7 +35,12 @@ def measure(on: str, sides: Sequence[Named]) -> Measured:
     """`on` is one of MEASURES."""
     if outage := " ".join(_unmeasured(sides)):
         return Measured(on, outage=outage)
-    measured = _judged(sides) if on == "judge" else _recalled(sides) if on == "recall" else _marked(on, sides)
+    if on == "recall":
+        measured = _recalled(sides)
+    elif on == "judge" or (on != "f1" and any(side.report.headline_judge for side in sides)):
+        measured = _judged(on, sides)
+    else:
+        measured = _marked(on, sides)
     if not (measured.outage or measured.tables[0]):
         raise UsageError(f"These results have no question that --on {on} counts. Choose another measure.")
     return measured
@@ -50,14 +55,17 @@ def _unmeasured(sides: Sequence[Named]) -> Iterator[str]:
 
 def _marked(on: str, sides: Sequence[Named]) -> Measured:
     tables = [_table(side, {name: task.scores for name, task in side.report.tasks.items()}) for side in sides]
-    if on == "f1":
-        return Measured("the question-micro mean", tables)
-    return Measured(f"the mean over {on} questions", [table.only(on) for table in tables])
+    if on != "f1":
+        tables = [table.only(on) for table in tables]
+    if sides[0].report.headline.is_judged:
+        title = "F1" if on == "f1" else f"F1 over {on} questions"
+        return Measured(title, tables, warnings=("F1 is not this benchmark's score. A judge gives that.",))
+    return Measured("the question-micro mean" if on == "f1" else f"the mean over {on} questions", tables)
 
 
-def _judged(sides: Sequence[Named]) -> Measured:
+def _judged(on: str, sides: Sequence[Named]) -> Measured:
     judges = _common_judge(sides)
-    title = f"the accuracy by {judges[0].name}"
+    title = f"the accuracy by {judges[0].name}" + ("" if on == "judge" else f" over {on} questions")
     outages = [
         f"In {side.name}, judge errors remain: {judge.errors:,}. {judge.reason or ''}".strip()
         for side, judge in zip(sides, judges, strict=True)
@@ -69,6 +77,8 @@ def _judged(sides: Sequence[Named]) -> Measured:
         _table(side, judge.scores).for_accuracy(side.report.benchmark)
         for side, judge in zip(sides, judges, strict=True)
     ]
+    if on != "judge":
+        tables = [table.only(on) for table in tables]
     warnings = dict.fromkeys(filter(None, map(unreliability_of, judges)))
     return Measured(title, _alike(tables, "verdicts"), warnings=tuple(warnings))
 
@@ -77,12 +87,15 @@ def _common_judge(sides: Sequence[Named]) -> tuple[JudgeResult, JudgeResult]:
     first, second = (side.report.judges for side in sides)
     for a in first:
         for b in second:
-            if (a.model, a.backend, a.prompt.sha256) == (b.model, b.backend, b.prompt.sha256):
+            if a.identity == b.identity:
                 return a, b
     have = "; ".join(
         f"{name} has {', '.join(f'{j.name} on {j.backend}' for j in report.judges) or 'none'}" for name, report in sides
     )
-    raise UsageError(f"No judge and prompt are common to both: {have}. Add one with `benchseal judge`.")
+    raise UsageError(
+        f"No judge and prompt are common to both: {have}. Add one with `benchseal judge RUN --judge-model MODEL`, "
+        "or compare what needs none, with --on f1 or --on recall."
+    )
 
 
 def _recalled(sides: Sequence[Named]) -> Measured:

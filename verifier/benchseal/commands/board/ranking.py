@@ -1,7 +1,7 @@
-"""A leaderboard. Results share a table only if their data, metric and questions are the same."""
+"""A leaderboard. Results share a table only if their data, metric, questions and judge are the same."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -43,6 +43,7 @@ class BoardTable(Value):
     metric: str
     ranked_by: Figure  # what each row's `score` is
     ordered_by: Literal["score", "cross_check"]  # what the ranks follow
+    judge: str | None = None  # whose accuracy that is
     questions: int
     conversations: tuple[str, ...]
     rows: tuple[Standing, ...]
@@ -118,7 +119,8 @@ def build_board(entries: Sequence[Submission], unreadable: Sequence[Unranked]) -
             unranked.append(Unranked(name=entry.name, reason=reason))
         else:
             asked = frozenset((key.task_id, gold.index) for key in entry.ranked_selection.keys for gold in key.golds)
-            alike[entry.report.dataset.sha256, entry.report.metric, entry.ranked_by, asked].append(entry)
+            judge = entry.report.headline_judge and entry.report.headline_judge.identity
+            alike[entry.report.dataset.sha256, entry.report.metric, entry.ranked_by, judge, asked].append(entry)
     return Board(
         rankings=tuple(sorted(map(_ranking, alike.values()), key=lambda ranking: (-ranking.questions, ranking.metric))),
         unranked=tuple(sorted(unranked, key=lambda entry: entry.name)),
@@ -134,7 +136,10 @@ def _ranking(entries: list[Submission]) -> BoardTable:
         entry.cross_checked / selection.questions if by_cross_check else entry.figure[0] or 0 for entry in entries
     ]
     ranked = [(own, _standing(entry, rank_of(own, figures))) for entry, own in zip(entries, figures, strict=True)]
-    controls = [_control(name, means, first.ranked_by) for name, means in control_means(selection).items()]
+    if judge := first.report.headline_judge:
+        controls = list(_judged_controls(entries))
+    else:
+        controls = [_control(name, means, first.ranked_by) for name, means in control_means(selection).items()]
     return BoardTable(
         dataset=first.report.dataset.title,
         declares_held_out=first.report.declares_held_out,
@@ -142,6 +147,7 @@ def _ranking(entries: list[Submission]) -> BoardTable:
         metric=selection.metric,
         ranked_by=first.ranked_by,
         ordered_by="cross_check" if by_cross_check else "score",
+        judge=judge.name if judge else None,
         questions=selection.questions,
         conversations=tuple(key.sample_id for key in selection.keys),
         rows=tuple(row for _, row in sorted([*((row.score, row) for row in controls), *ranked], key=lambda r: -r[0])),
@@ -166,6 +172,13 @@ def _standing(entry: Submission, rank: int | None) -> Standing:
         findings=entry.findings,
         signature=report.signature,
     )
+
+
+def _judged_controls(entries: Sequence[Submission]) -> Iterator[Standing]:
+    """Each entry brings verdicts of its own on them. The highest flatters no entry."""
+    for name in entries[0].report.controls:
+        if known := [mean for entry in entries if (mean := entry.report.headline_controls[name]) is not None]:
+            yield Standing(name=f"{name} control", score=max(known))
 
 
 def _control(name: str, scores: Means, ranked_by: Figure) -> Standing:

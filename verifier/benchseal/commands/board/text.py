@@ -56,6 +56,11 @@ def _ranking(ranking: BoardTable) -> Iterator[Block]:
         figures = (
             ["judged accuracy"] if ranking.ranked_by == "accuracy" else ["question-micro mean", "conversation mean"]
         )
+    if ranking.judge:
+        yield Paragraph(
+            f"Judged by {ranking.judge}, and ranked only with results under the same judge and prompt. "
+            "The verdicts are as the submitter recorded them: no judge was asked again."
+        )
     yield Paragraph(f"Metric: {ranking.metric}", "quiet")
     header = ("entry", "rank", *figures, "cross-check", "own verdicts", "failed", "level", "model", "cost", "findings")
     marked = max(row.cross_check.questions if row.cross_check else 0 for row in ranking.rows)
