@@ -41,6 +41,7 @@ class Packed(Value):
 
 
 def pack(source: RunFolder, output: Path | None = None, answers_only: bool = False) -> Packed:
+    source.refuse_if_debug("packed")
     target = output or Path(f"{source.path.resolve().name}.zip")
     if target.exists():
         raise UsageError(f"{target} already exists. Delete it, or choose another --output.")

@@ -39,7 +39,7 @@ def _run_one(spec: RunSpec, dry_run: bool, as_json: bool) -> None:
         report = finished.report
         refused = spec.strict and report.has_failures
         blocks = summary_blocks(report, shlex.quote(str(finished.path)))
-        _emit_saved(report, blocks, finished.path, as_json, holds=finished.holds, refused=refused)
+        _emit_saved(report, blocks, finished.path, as_json, holds=finished.holds, refused=refused, debug=spec.debug)
 
 
 def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> None:
@@ -59,9 +59,16 @@ def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> No
 
 
 def _emit_saved(
-    result: object, blocks: Iterable[Block], path: Path, as_json: bool, *, holds: bool, refused: bool
+    result: object,
+    blocks: Iterable[Block],
+    path: Path,
+    as_json: bool,
+    *,
+    holds: bool,
+    refused: bool,
+    debug: bool = False,
 ) -> None:
-    next_step = "" if holds else " Mend the cause, and give the same command with --resume."
+    next_step = "" if holds or debug else " Mend the cause, and give the same command with --resume."
     saved = Paragraph(f"Saved in {path}; open report.html there to explore it.{next_step}")
     strictly = [Paragraph("--strict allows no failure, so the exit code is 1.", "warning")] if refused else []
     emit(result, [*blocks, saved, *strictly], as_json, holds=holds and not refused)

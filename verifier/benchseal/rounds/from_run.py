@@ -19,6 +19,7 @@ from benchseal.stored.reports import with_stored_judges
 def plan_from_run(path: Path, spec: RunSpec) -> Plan:
     """Dataset, split, presentation and delivery are the earlier run's unless given. A model is never taken over."""
     source = RunFolder.open(spec.runs_root / path if (spec.runs_root / path).is_dir() and not path.exists() else path)
+    source.refuse_if_debug("reused")
     record, harness, given = source.record, source.harness(), spec.model_fields_set
     if harness_sha256(harness) != record.harness.sha256:
         raise BenchsealError(f"The harness in {source.path} was changed after it ran. Restore it.")
