@@ -68,8 +68,9 @@ def replay(bundle: Bundle, spec: RunSpec, install: bool = False) -> Replayed:
 
 def _recorded_access(record: RunRecord) -> Access:
     """The names alone: there is no address to call, and no key."""
-    chat, embedding = (Provider("mock", name) if name else None for name in (record.model, record.embedding_model))
-    return Access(chat, embedding, tuple(Service(name, "") for name in record.services))
+    names = record.model, record.memory_model, record.embedding_model
+    chat, memory, embedding = (Provider("mock", name) if name else None for name in names)
+    return Access(chat, embedding, tuple(Service(name, "") for name in record.services), memory=memory)
 
 
 async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_ReplayedAttempt], str | None]:

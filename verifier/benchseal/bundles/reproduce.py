@@ -125,7 +125,8 @@ def _judge_notes(report: Report, grader: Grader | None) -> Iterator[str]:
 
 
 def _notes(record: RunRecord, plan: Plan, verdicts: Sequence[Verdict]) -> Iterator[str]:
-    for named, used in ((record.model, plan.access.chat), (record.embedding_model, plan.access.embedding)):
+    names = record.model, record.memory_model, record.embedding_model
+    for named, used in zip(names, (plan.access.chat, plan.access.memory, plan.access.embedding), strict=True):
         if used and used.model != named:
             yield f"The bundle names the model {named}, and this ran with {used.model}."
     if any(provider.backend == "mock" for provider in plan.access.providers):

@@ -8,7 +8,7 @@ from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
 
 LIVE_FIELDS = (
-    *("seed", "model", "embedding_model", "services"),
+    *("seed", "model", "memory_model", "embedding_model", "services"),
     *("budget", "prices", "concurrency", "retries", "call_timeout"),
 )
 _JUDGE_FIELDS = ("judge_models", "judge_prompt")

@@ -66,7 +66,7 @@ def _resolved(folder: RunFolder, plan: Plan) -> Experiment:
     agent = Agent(
         model_id=record.model, embedding_model_id=record.embedding_model, harness=plan.harness.name, settings=settings
     )
-    memory = MemorySystem(type=without_paths(spec.memory)) if spec.memory else None
+    memory = MemorySystem(type=without_paths(spec.memory), model_id=record.memory_model) if spec.memory else None
     return Experiment(name=record.id, benchmark=benchmark, agent=agent, memory_system=memory)
 
 

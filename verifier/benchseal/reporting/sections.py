@@ -36,6 +36,8 @@ def summary_blocks(report: Report, path: str = "RUN") -> Iterator[Block]:
         yield from _scores(report, path)
     if report.usage.requests:
         yield Paragraph(f"Model use: {usage_line(report.usage)}.")
+    for model, usage in report.run.model_usage.items() if report.run else ():
+        yield Paragraph(f"Of that, {model}: {usage_line(usage)}.")
     yield from (Paragraph(note, "warning") for note in report.notes)
     if not report.held_out_split and report.side is None:
         yield Paragraph(not_held_out(report.dataset.title, report.declares_held_out))
