@@ -124,3 +124,10 @@ def test_another_machine_is_told_where_to_put_a_local_model_file(tmp_path, own_c
     path.parent.mkdir(parents=True)
     path.write_text("weights")
     assert fetch_models(stored) / "a/m" == path
+
+
+def test_an_answer_setting_may_change_when_the_state_is_reused(cli, mine):
+    run = ("run", "--memory", mine, "--dataset", "sample", "--tasks", "conv-1", "--limit", "1", "--strict")
+    cli(*run, "--run-id", "first")
+    assert "shortest=2" in cli(*run, "--reuse-state", "runs/first", "--set", "shortest=2", "--json").json["signature"]
+    assert "setting unit" in cli(*run, "--reuse-state", "runs/first", "--set", "unit=session", exit_code=2).output
