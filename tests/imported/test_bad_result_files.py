@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchseal import limits
+from benchseal.commands.conclusion import conclusion_blocks
 from benchseal.commands.verify import ImportOptions, verify
 from benchseal.datasets.dataset import open_dataset
 from benchseal.errors import UsageError
@@ -52,7 +53,7 @@ def verified(folder, name, content):
     (result,) = verify([save(folder / name, content)], ImportOptions(dataset="sample"))
     result.report.model_dump_json()
     if isinstance(result.report, ImportedReport):
-        to_markdown([*imported_blocks(result.report), *audit_blocks(result.claimed, result.findings)])
+        to_markdown([*imported_blocks(result.report), *audit_blocks(result.findings), *conclusion_blocks(result)])
     return result.report
 
 
