@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import docker
+from docker.constants import DEFAULT_DOCKER_API_VERSION
 from docker.errors import APIError, NotFound
 from docker.types import LogConfig, Mount
 
@@ -44,8 +46,10 @@ def connect() -> docker.APIClient:
 
     def ask() -> None:
         try:
-            api = docker.from_env(timeout=_SECONDS_TO_ANSWER).api
-            found.set_result((api, api.version()["Os"]))
+            with docker.from_env(timeout=_SECONDS_TO_ANSWER, version=DEFAULT_DOCKER_API_VERSION).api as first:
+                facts = _ping(first)
+            api = docker.from_env(timeout=_SECONDS_PER_CALL, version=facts["Api-Version"]).api
+            found.set_result((api, facts.get("OSType", "linux")))
         except Exception as error:  # each transport has errors of its own
             found.set_exception(error)
 
@@ -59,8 +63,15 @@ def connect() -> docker.APIClient:
         ) from None
     if system != "linux":
         raise SandboxError(f"The Docker engine runs {system} containers. Switch it to Linux containers.")
-    api.timeout = _SECONDS_PER_CALL
     return api
+
+
+def _ping(api: docker.APIClient) -> Mapping[str, str]:
+    """What the engine says of itself. Podman takes seconds over the usual question, `version`."""
+    headers: Mapping[str, str] = api.get(f"{api.base_url}/_ping", timeout=api.timeout).headers
+    if "Api-Version" not in headers:
+        raise ConnectionError("something else does")
+    return headers
 
 
 @contextmanager
@@ -89,6 +100,12 @@ def remove_stale(api: docker.APIClient) -> None:
                 api.remove_container(container["Id"], v=True)
 
 
+@lru_cache(maxsize=1)
+def _ownership(api: docker.APIClient) -> str:
+    """The options that make a tmpfs the user's own, and empty. Podman spells these its own way."""
+    return "U,notmpcopyup" if "Libpod-Api-Version" in _ping(api) else f"uid={USER}"
+
+
 class Container:
     """The engine closes its input when we are gone, however we went, and removes it once it has ended."""
 
@@ -111,14 +128,18 @@ class Container:
             raise
         return theirs
 
-    def remove(self) -> None:
+    def remove(self, tries: int = 20) -> None:
         with suppress(NotFound):
             try:
                 self._api.remove_container(self._name, force=True, v=True)
             except APIError as error:
-                if error.status_code != 409:  # else the engine is already at it
+                if error.status_code == 409:  # the engine is already at it
+                    self._api.wait(self._name, timeout=_SECONDS_PER_CALL, condition="removed")
+                elif tries > 1:  # Podman fails while the container is ending by itself
+                    time.sleep(0.1)
+                    self.remove(tries - 1)
+                else:
                     raise
-                self._api.wait(self._name, timeout=_SECONDS_PER_CALL, condition="removed")
 
     def _create(self) -> None:
         plan, caps = self._blueprint, self._blueprint.caps
@@ -134,7 +155,7 @@ class Container:
             memswap_limit=memory,
             pids_limit=caps.processes + 1,
             shm_size=caps.tmp,
-            tmpfs={path: f"exec,size={size},mode=0777,uid={USER}" for path, size in plan.writable.items()},
+            tmpfs={path: f"exec,size={size},mode=0777,{_ownership(self._api)}" for path, size in plan.writable.items()},
             mounts=[Mount(path, str(source), "bind", read_only=True) for path, source in plan.read_only.items()],
             log_config=LogConfig(type=LogConfig.types.NONE),
             init=False,
