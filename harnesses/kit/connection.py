@@ -1,12 +1,19 @@
-"""One open connection to the gateway for each thread."""
+"""One open connection to the gateway for each thread.
+
+The gateway always states a reply's length, so this is all the HTTP that it takes. Importing `http.client` would
+add a third to the CPU of a sandbox that answers one question, and a run may start thousands.
+"""
 
 import os
+import re
 import select
+import socket
 import threading
-from http.client import HTTPConnection, HTTPException
 from urllib.parse import urlsplit
 
 from kit.errors import CallError
+
+_HEAD = re.compile(rb"HTTP/\S+ (\d+).*?\ncontent-length: *(\d+).*?\r\n\r\n", re.DOTALL | re.IGNORECASE)
 
 _local = threading.local()
 
@@ -14,14 +21,33 @@ _local = threading.local()
 def post(route: str, body: bytes) -> tuple[int, bytes]:
     """The reply's status and body. There is no time-out, because the gateway may hold a call for long."""
     url = urlsplit(os.environ["OPENAI_BASE_URL"])
-    connection: HTTPConnection = vars(_local).setdefault(url.netloc, HTTPConnection(url.netloc, timeout=None))
-    headers = {"Content-Type": "application/json", "Authorization": f"Bearer {os.environ['OPENAI_API_KEY']}"}
+    head = (
+        f"POST {url.path.rstrip('/')}{route} HTTP/1.1\r\nHost: {url.netloc}\r\nContent-Length: {len(body)}\r\n"
+        f"Content-Type: application/json\r\nAuthorization: Bearer {os.environ['OPENAI_API_KEY']}\r\n\r\n"
+    )
+    idle: dict[str, socket.socket] = vars(_local)
+    connection = idle.pop(url.netloc, None)
     try:
-        if connection.sock and select.select([connection.sock], [], [], 0)[0]:
+        if connection and select.select([connection], [], [], 0)[0]:
             connection.close()  # an idle socket is readable only when the other side has closed it
-        connection.request("POST", url.path.rstrip("/") + route, body, headers)
-        reply = connection.getresponse()
-        return reply.status, reply.read()
-    except (OSError, HTTPException) as error:
-        connection.close()
+            connection = None
+        if not connection:
+            connection = socket.create_connection((url.hostname, url.port or 80), timeout=None)
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        connection.sendall(head.encode() + body)
+        reply = _read_reply(connection)
+    except OSError as error:
+        if connection:
+            connection.close()
         raise CallError(f"The gateway did not answer: {error}") from error
+    idle[url.netloc] = connection
+    return reply
+
+
+def _read_reply(connection: socket.socket) -> tuple[int, bytes]:
+    received = b""
+    while not (head := _HEAD.match(received)) or len(received) < head.end() + int(head[2]):
+        if not (piece := connection.recv(1 << 16)):
+            raise ConnectionError("the connection closed")
+        received += piece
+    return int(head[1]), received[head.end() :]

@@ -29,11 +29,12 @@ class Postings:
         return len(self._latest)
 
     def add(self, terms: Sequence[str]) -> None:
-        counts = Counter(terms)
-        self._earlier.fromlist(list(map(self._latest.get, counts, repeat(0))))
-        self._latest.update(zip(counts, count(len(self._text))))
-        self._text.fromlist([len(self._texts)] * len(counts))
-        self._count.fromlist(list(counts.values()))
+        if terms:
+            counts = Counter(terms)
+            self._earlier.fromlist(list(map(self._latest.get, counts, repeat(0))))
+            self._latest.update(zip(counts, count(len(self._text))))
+            self._text.fromlist([len(self._texts)] * len(counts))
+            self._count.fromlist(list(counts.values()))
         self._texts.append(_spaced(terms))
 
     def of_term(self, term: str) -> dict[int, int]:

@@ -215,10 +215,10 @@ def _files(folder: Path) -> dict[Path, tuple[int, int]]:
 
 
 def _clear_memory_files() -> None:
-    import shutil
-
     for path in state_folder().iterdir():
         if path.is_dir() and path.name != OWN_FOLDER:
+            import shutil
+
             shutil.rmtree(path)
         elif not path.is_dir():
             path.unlink()
