@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, TypeVar, get_args
 
+import orjson
 from pydantic import ValidationError
 
 from benchseal import limits
@@ -60,6 +61,11 @@ def write(path: Path, content: bytes | str, *, durable: bool = True) -> None:
 
 def to_json(value: object) -> bytes:
     return json.dumps(value, indent=1, ensure_ascii=False).encode(errors="replace") + b"\n"
+
+
+def to_compact_json(value: object) -> bytes:
+    """For bytes that are kept a while. They are copied, as orjson's own hold up to eight times their length."""
+    return bytes(memoryview(orjson.dumps(value)))
 
 
 def save(path: Path, value: Stored) -> None:

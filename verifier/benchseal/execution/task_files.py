@@ -2,9 +2,7 @@
 
 from collections.abc import Iterable
 
-import orjson
-
-from benchseal.base.storage import to_json
+from benchseal.base.storage import to_compact_json, to_json
 from benchseal.model import Conversation, Question, Settings, Task
 
 
@@ -12,14 +10,14 @@ def files_without_questions(task: Task, settings: Settings) -> dict[str, bytes]:
     return {
         "instruction.md": task.instruction.encode(),
         "conversation.md": conversation_markdown(task.conversation).encode(),
-        "conversation.json": orjson.dumps(task.conversation),
+        "conversation.json": to_compact_json(task.conversation),
         "settings.json": to_json(dict(settings)),
     }
 
 
 def questions_file(questions: Iterable[Question]) -> dict[str, bytes]:
     entries = [{name: value for name, value in vars(question).items() if value is not None} for question in questions]
-    return {"questions.json": orjson.dumps(entries)}
+    return {"questions.json": to_compact_json(entries)}
 
 
 def conversation_markdown(conversation: Conversation) -> str:

@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 import orjson
 
+from benchseal.base.storage import to_compact_json
 from benchseal.errors import BenchsealError
 from benchseal.model import Usage
 
@@ -59,7 +60,7 @@ class Call:
         """The prompt goes first, so that requests which share one also share their first bytes."""
         ordered = {name: request[name] for name in PROMPT_FIELDS.get(route, PROMPT_FIELDS[CHAT]) if name in request}
         ordered |= {name: request[name] for name in sorted(request) if name not in _TRANSPORT_FIELDS}
-        body = orjson.dumps(ordered)
+        body = to_compact_json(ordered)
         return cls(route, body, *_hashes(route, body), frozenset(ordered))
 
     @classmethod

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import orjson
-
+from benchseal.base.storage import to_compact_json
 from benchseal.gateway.caching.breakpoints import Breakpoints
 from benchseal.gateway.caching.leaders import CACHEABLE
 from benchseal.gateway.calls import BLOCK, CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Call, Json, Prefix
@@ -61,12 +60,12 @@ async def outgoing(call: Call, provider: Provider, breakpoints: Breakpoints, cap
     most = (cap or 0) * (request.get("n") or 1)
     if (call.route, provider.backend) == (CHAT, "anthropic"):
         body = anthropic.to_messages(request, cap or _DEFAULT_CAP)
-        return Outgoing(provider.url(MESSAGES), _headers(provider, call), orjson.dumps(body), prefixes, most)
+        return Outgoing(provider.url(MESSAGES), _headers(provider, call), to_compact_json(body), prefixes, most)
     _adapt(request, call.route, provider, cap)
     is_openai = provider.vendor in ("openai", "azure") and "/deployments/" not in provider.base_url
     if prefixes and is_openai and call.route != MESSAGES:
         request.setdefault("prompt_cache_key", prefixes[0][1].hex())
-    return Outgoing(provider.url(call.route), _headers(provider, call), orjson.dumps(request), prefixes, most)
+    return Outgoing(provider.url(call.route), _headers(provider, call), to_compact_json(request), prefixes, most)
 
 
 def _samples_after_all(request: Json, provider: Provider) -> bool:

@@ -1,6 +1,7 @@
 """The Linux sandbox. The gateway listens on a socket made inside it, so it needs no way out at all."""
 
 import asyncio
+import io
 import marshal
 import os
 import re
@@ -146,16 +147,18 @@ class Bubblewrap:
         """The kernel's limit on memory is for each process, so the sum is watched from here."""
         while True:
             await asyncio.sleep(0.25)
-            statuses = b"".join(_status(proc / name) for name in os.listdir(proc) if name.isdigit())  # noqa: PTH208
+            statuses = b"".join(_status(f"{proc}/{name}/status") for name in os.listdir(proc) if name.isdigit())  # noqa: PTH208
             if sum(map(int, _RESIDENT_KB.findall(statuses))) * 1024 > self.caps.memory:
                 return Breach(f"used more than {limits.in_words(self.caps.memory)} of memory (see --sandbox-memory)")
             if sum(map(int, _THREADS.findall(statuses))) > self.caps.processes + 1:
                 return Breach(f"started more than {self.caps.processes} processes and threads")
 
 
-def _status(process: Path) -> bytes:
+def _status(path: str) -> bytes:
+    """Without pathlib and a buffer, which cost more than the reading when dozens of sandboxes are watched."""
     try:
-        return (process / "status").read_bytes()
+        with io.FileIO(path) as file:
+            return file.readall()
     except OSError:
         return b""
 
