@@ -174,6 +174,7 @@ class RunSpec(Value):
     runs_root: Path = Path("runs")
     resume: bool = False
     reuse_state: Path | None = None
+    reuse_calls: Path | None = None
 
     split: Literal["declared", "default", "official", "file"] = "declared"
     split_file: Path | None = None

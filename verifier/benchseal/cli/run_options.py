@@ -118,6 +118,9 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "runs_root": _flag("--runs-root", type=_PATH, metavar="FOLDER", help="Where runs are written."),
     "resume": _flag("--resume", is_flag=True, help="Finish the run that this command started before."),
     "reuse_state": _flag("--reuse-state", type=_PATH, metavar="RUN", help="Skip an ingest that this run has done."),
+    "reuse_calls": _flag(
+        "--reuse-calls", type=_PATH, metavar="RUN", help="Answer every unchanged model call from this run, free."
+    ),
     "split": _flag(
         "--split", type=OneOf(["declared", "default", "official", "file"]), help="How conversations are put into pools."
     ),

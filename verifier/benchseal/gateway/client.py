@@ -1,6 +1,7 @@
 """One attempt's client of the gateway: what it may call, and its own record."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,12 +13,14 @@ from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.proof import FailedCalls, Failure, Proof
 from benchseal.gateway.providers.provider import Provider, find_provider
-from benchseal.gateway.record import Phase, Record
+from benchseal.gateway.record import Origin, Phase, Record
 from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest, find_service
 from benchseal.model import RunSpec
 
 _GRACE_SECONDS = 10
+
+Answered = tuple[Reply, Origin | None]
 
 
 @dataclass(frozen=True)
@@ -91,13 +94,27 @@ class Client:
             return self.refuse(403, f"'{forbidden[:80]}' is not allowed: {reason}.")
         call = Call.of_request(route, request)
         call.headers, call.for_memory = headers or {}, provider is self.access.memory
-        send = partial(self.gateway.transport.send, self.gateway, call, provider)
-        return self._answer(call, call.sha256, send, self.record.find(call))
+        return self._answer(call, call.sha256, partial(self._reuse_or_send, call, provider), self.record.find(call))
+
+    async def _reuse_or_send(self, call: Call, provider: Provider) -> Answered:
+        if not (reused := self.record.take_reusable(call, provider.backend)):
+            asked = time.time()
+            reply = await self.gateway.transport.send(self.gateway, call, provider)
+            return reply, Origin(backend=provider.backend, seconds=reply.seconds, waited=(asked, time.time()))
+        reply, origin = reused
+        # A harness times its own recalls and answers, and they must not look faster for being free.
+        seconds = (origin.seconds or 0) if self.phase == "answer" and self.record.is_kept else 0
+        await asyncio.sleep(seconds)
+        return replace(reply, seconds=seconds), origin
 
     def relay(self, service: Service, request: ServiceRequest) -> Awaitable[Reply]:
         """A store has state, so its calls are recorded but always made."""
         call = Call.of_bytes(f"services/{service.name} {request.method} {request.target}", request.body)
-        return self._answer(call, object(), partial(self.gateway.transport.relay, self.gateway, call, service, request))
+
+        async def relayed() -> Answered:
+            return await self.gateway.transport.relay(self.gateway, call, service, request), None
+
+        return self._answer(call, object(), relayed)
 
     def refuse(self, status: int, message: str) -> Awaitable[Reply]:
         call, reply = (
@@ -105,8 +122,8 @@ class Client:
             Reply.error(status, "not_allowed", message, "not_allowed"),
         )
 
-        async def refusal() -> Reply:
-            return reply
+        async def refusal() -> Answered:
+            return reply, None
 
         return self._answer(call, call.sha256, refusal, self.record.find(call))
 
@@ -149,7 +166,7 @@ class Client:
             self.record.close()
 
     async def _answer(
-        self, call: Call, key: object, send: Callable[[], Awaitable[Reply]], recorded: Reply | None = None
+        self, call: Call, key: object, send: Callable[[], Awaitable[Answered]], recorded: Reply | None = None
     ) -> Reply:
         if recorded:
             return recorded
@@ -160,13 +177,14 @@ class Client:
             self._open[key][1].add_done_callback(lambda task: self._forget(key, task))
         return await asyncio.shield(self._open[key][1])
 
-    async def _send_and_record(self, call: Call, send: Callable[[], Awaitable[Reply]]) -> Reply:
+    async def _send_and_record(self, call: Call, send: Callable[[], Awaitable[Answered]]) -> Reply:
         phase, clock = self.phase, self.clock
         called = MEMORY if call.for_memory else call.route
         call.charge = partial(self.record.add_charge, phase, for_memory=call.for_memory)
         try:
             with clock.waiting():
-                reply = replace(await send(), for_memory=call.for_memory)
+                reply, origin = await send()
+                reply = replace(reply, for_memory=call.for_memory)
                 clock.charge(reply.seconds)
             if reply.objection and self.proof:
                 raise (OutageError if self.proof.has_served(called) else self.gateway.stop)(reply.objection)
@@ -180,7 +198,7 @@ class Client:
                 self.fail(reason)
             raise OutageError(reason) from error
         try:
-            self.record.add(call, reply, phase)
+            self.record.add(call, reply, phase, origin)
         except OSError as error:
             reason = f"The record of calls cannot be written: {error.strerror}. Free some space."
             self.fail(reason)

@@ -5,20 +5,20 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from operator import not_
 from pathlib import Path
-from typing import Any, BinaryIO, Literal
+from typing import Annotated, Any, BinaryIO, Literal
 
 from pydantic import Field, ValidationError
 
 from benchseal.base import storage
-from benchseal.gateway.calls import BLOCK, MESSAGES, REFUSED, RESPONSES, Call, Prefix, Problem, Reply
+from benchseal.gateway.calls import BLOCK, REFUSED, Call, Prefix, Problem, Reply
 from benchseal.gateway.proof import failure_in
-from benchseal.model import Stored, Usage, Value
+from benchseal.model import Backend, Stored, Usage, Value
 
 Phase = Literal["prepare", "answer", "cleanup", "judge"]
 
 _ASSUMED = "assumed_usd"
 
-_NEW_IN_FORMAT_2 = ("empty", "malformed", "superseded")
+Seconds = Annotated[float, Field(ge=0, le=1e11)]
 
 
 class SharedBody(Value):
@@ -30,9 +30,16 @@ class SharedBody(Value):
     encoding: Literal["utf-8", "latin-1"] = "utf-8"
 
 
-class RecordedCall(Stored):
-    """A line has format 2 only where its `problem`, its `route` or `for_memory` needs that."""
+class Origin(Value):
+    """Who answered a model call and how fast, in the run that paid for it."""
 
+    backend: Backend
+    seconds: Seconds | None = None  # that the provider took
+    waited: tuple[Seconds, Seconds] | None = None  # from when to when, in Unix time, with queues and retries
+    reused: bool = Field(False, exclude_if=not_)
+
+
+class RecordedCall(Stored):
     format: Literal[1, 2] = 2  # type: ignore[assignment]
     sha256: str
     route: str
@@ -43,6 +50,7 @@ class RecordedCall(Stored):
     reply: Any
     request: SharedBody | None = None
     for_memory: bool = Field(False, exclude_if=not_)  # it went to --memory-model
+    origin: Origin | None = Field(None, exclude_if=not_)
 
     def as_reply(self) -> Reply:
         return Reply(self.status, self.reply, self.usage, self.problem, for_memory=self.for_memory)
@@ -51,7 +59,15 @@ class RecordedCall(Stored):
 class Record:
     """The calls so far, found by the hash of their request. With no path, nothing is written."""
 
-    def __init__(self, path: Path | None = None, earlier: Iterable[RecordedCall] = ()) -> None:
+    def __init__(
+        self, path: Path | None = None, earlier: Iterable[RecordedCall] = (), reusable: Iterable[RecordedCall] = ()
+    ) -> None:
+        """`earlier` calls are on another record of this run. `reusable` ones are another run's, and are copied."""
+        self._reusable = {
+            (call.origin.backend, call.sha256): (call.as_reply(), call.origin.model_copy(update={"reused": True}))
+            for call in reusable
+            if call.origin and call.origin.backend != "mock"
+        }
         self._path = path
         self._file: BinaryIO | None = None
         self._replies = {call.sha256: call.as_reply() for call in earlier}
@@ -61,25 +77,32 @@ class Record:
             os.truncate(path, path.read_bytes().rfind(b"\n") + 1)  # a kill can leave half a line
 
     @classmethod
-    def for_another_try(cls, path: Path) -> "Record":
+    def for_another_try(cls, path: Path, reusable: Iterable[RecordedCall] = ()) -> "Record":
         """Usable replies are served again. A call that failed is made anew, since its cause may have been mended."""
         if any(failure_in(call.route, call.as_reply()) for call in read_calls(path)):
             with storage.replacing(path) as file:
                 for call in read_calls(path):
                     changes = {"format": 2, "problem": "superseded"} if failure_in(call.route, call.as_reply()) else {}
                     file.write(call.model_copy(update=changes).model_dump_json().encode() + b"\n")
-        return cls(path)
+        return cls(path, reusable=reusable)
+
+    @property
+    def is_kept(self) -> bool:
+        return self._path is not None
 
     def find(self, call: Call) -> Reply | None:
         return self._replies.get(call.sha256)
 
-    def add(self, call: Call, reply: Reply, phase: Phase) -> None:
+    def take_reusable(self, call: Call, backend: Backend) -> tuple[Reply, Origin] | None:
+        """Each is given once, so that a reply which turns out to be of no use is then asked for anew."""
+        return self._reusable.pop((backend, call.sha256), None)
+
+    def add(self, call: Call, reply: Reply, phase: Phase, origin: Origin | None = None) -> None:
         self._replies[call.sha256] = reply
         if not self._path:
             return
-        is_new = reply.problem in _NEW_IN_FORMAT_2 or call.route in (RESPONSES, MESSAGES) or reply.for_memory
         line = RecordedCall(
-            format=2 if is_new else 1,
+            origin=origin,
             for_memory=reply.for_memory,
             sha256=call.sha256,
             route=call.route,
@@ -152,6 +175,7 @@ def charged_in(records: Iterable[Path]) -> float:
         (call.usage.cost_usd or 0) + (call.reply.get(_ASSUMED, 0) if call.route == REFUSED and call.reply else 0)
         for path in records
         for call in read_calls(path)
+        if not (call.origin and call.origin.reused)
     )
 
 

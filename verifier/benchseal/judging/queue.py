@@ -17,7 +17,7 @@ from benchseal.datasets.selection import Selection
 from benchseal.gateway.calls import CHAT, Call, OutageError, Reply, text_of
 from benchseal.gateway.client import Access, Client
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.record import Phase, Record, RecordedCall, read_calls
+from benchseal.gateway.record import Origin, Phase, Record, RecordedCall, read_calls
 from benchseal.judging.controls import answers_of_controls, known_answers
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.judging.graders import Grader
@@ -25,6 +25,7 @@ from benchseal.judging.judge import Judgement, answers_in, cases_of
 from benchseal.judging.replies import read_score
 from benchseal.judging.reply_length import ReplyLength
 from benchseal.judging.reuse import keep, reusable
+from benchseal.model import Backend
 from benchseal.scoring.verdict import Verdict
 
 _TRIES = 3  # of one case, in one command
@@ -36,14 +37,20 @@ class JudgeQueue:
     """Making one puts its judges on record in `home`, so that a report knows of them whatever happens next."""
 
     def __init__(
-        self, gateway: Gateway, home: Path, selection: Selection, graders: Sequence[Grader], concurrency: int
+        self,
+        gateway: Gateway,
+        home: Path,
+        selection: Selection,
+        graders: Sequence[Grader],
+        concurrency: int,
+        paid_for: Sequence[RecordedCall] = (),
     ) -> None:
         self._gateway, self._exam, self._concurrency = gateway, selection, concurrency
         wanted = [JudgeFolder.of(home, grader.judge) for grader in graders]
         for judge, folder in read_judges(home) if graders else ():
             if folder not in wanted and judge.stop_reason and not folder.calls.exists() and not judge.judgements:
                 shutil.rmtree(folder.path)  # it never got a reply: a mistyped name should not spoil the run for good
-        self._work = [_JudgeWork(gateway, home, grader) for grader in graders]
+        self._work = [_JudgeWork(gateway, home, grader, paid_for) for grader in graders]
 
     def submit(self, verdicts: Sequence[Verdict]) -> None:
         for work in self._work:
@@ -80,7 +87,7 @@ class JudgeQueue:
 class _JudgeWork:
     """One judge, for one command."""
 
-    def __init__(self, gateway: Gateway, home: Path, grader: Grader) -> None:
+    def __init__(self, gateway: Gateway, home: Path, grader: Grader, paid_for: Sequence[RecordedCall]) -> None:
         self.folder, others = JudgeFolder.of(home, grader.judge), read_judges(home)
         last = max((other.position for other, _ in others), default=-1)
         judge = self.folder.load() or grader.judge.model_copy(update={"position": last + 1})
@@ -99,7 +106,7 @@ class _JudgeWork:
             judge_dir for other, judge_dir in others if other.backend == judge.backend and other.model == judge.model
         ]
         self._record = _ReplyTextRecord(
-            self.folder.calls, (call for judge_dir in kin for call in read_calls(judge_dir.calls))
+            self.folder.calls, (call for judge_dir in kin for call in read_calls(judge_dir.calls)), paid_for
         )
         # A gateway of its own: a judge's wrong key must not end the harness.
         self.client = Client(Gateway(gateway.transport), Access(chat=grader.provider), self._record, "judge")
@@ -164,8 +171,8 @@ class _ReplyTextRecord(Record):
     A call is filed without its limit on length, so that a reply which is paid for is found under any limit or none.
     """
 
-    def __init__(self, path: Path, earlier: Iterable[RecordedCall]) -> None:
-        super().__init__(path, earlier)
+    def __init__(self, path: Path, earlier: Iterable[RecordedCall], reusable: Iterable[RecordedCall]) -> None:
+        super().__init__(path, earlier, reusable)
         self.added: set[str] = set()
 
     def forget(self, call: Call) -> None:
@@ -174,12 +181,16 @@ class _ReplyTextRecord(Record):
     def find(self, call: Call) -> Reply | None:
         return super().find(_without_limit(call))
 
-    def add(self, call: Call, reply: Reply, phase: Phase) -> None:
+    def take_reusable(self, call: Call, backend: Backend) -> tuple[Reply, Origin] | None:
+        return super().take_reusable(_without_limit(call), backend)
+
+    def add(self, call: Call, reply: Reply, phase: Phase, origin: Origin | None = None) -> None:
         if reply.status == 200:
             reply = replace(reply, body={"choices": [{"message": {"content": _text(reply)}}]})
         call = _without_limit(call)
-        self.added.add(call.sha256)
-        super().add(call, reply, phase)
+        if not (origin and origin.reused):
+            self.added.add(call.sha256)
+        super().add(call, reply, phase, origin)
 
 
 def _without_limit(call: Call) -> Call:

@@ -11,9 +11,11 @@ from benchseal.benchmarks.benchmark import Case
 from benchseal.benchmarks.keys import Gold
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError
+from benchseal.execution.attempt import AttemptResult
 from benchseal.gateway.calls import CHAT, Call
 from benchseal.gateway.estimate import JSON_REPLY_TOKENS, REPLY_TOKENS, Estimator
 from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.record import Record
 from benchseal.judging.controls import answers_of_controls, known_answers
 from benchseal.judging.graders import Grader, graders_from
 from benchseal.judging.judge import Answer, cases_of
@@ -21,6 +23,7 @@ from benchseal.judging.reuse import reusable
 from benchseal.model import RunSpec, Usage, Value
 from benchseal.reporting.blocks import Block, Heading, Paragraph
 from benchseal.reporting.figures import usage_line
+from benchseal.running.earlier_calls import EarlierCalls
 from benchseal.running.live import attempt_live
 from benchseal.running.plan import Plan
 
@@ -37,25 +40,41 @@ class Estimate(Value):
 
 def estimate(plan: Plan) -> Estimate:
     estimator, graders = Estimator(plan.spec), graders_from(plan.spec, plan.selection.benchmark)
-    gateway = Gateway(estimator)
+    selection, trials, earlier = plan.selection, plan.spec.trials, EarlierCalls.of(plan.spec)
+    rehearsed = trials if earlier.runs else 1  # trials differ only in what they can reuse
     failures: list[str] = []
-    if plan.access.providers:
-        console.say("Running the harness against a stand-in, to count its requests.")
-        results = attempt_live(plan, plan.selection.keys, gateway, "Counting")
-        failures = [result.attempt.reason for result in results if result.attempt.reason]
-    if gateway.stop_reason:
-        raise BenchsealError(gateway.stop_reason)
-    trials = plan.spec.trials
-    judging = rehearse_judges(plan.spec, plan.selection, graders, likely=_likely_cases(plan.selection) * trials)
-    usage = sum([estimator.usage] * trials, judging.usage)
+    unchanged: list[Answer] = []
+    likely: list[Answer] = []
+    for trial in range(1, rehearsed + 1):
+        results = _rehearse(plan, estimator, earlier, trial) if plan.access.providers or earlier.runs else {}
+        failures += [result.attempt.reason for result in results.values() if result.attempt.reason]
+        for key in selection.keys:
+            given = results[key.task_id].outputs.answers if results else {}
+            same = dict(given.items() & earlier.answers(key.task_id, trial))
+            unchanged += (Answer.of(selection, key, g, same[g.index]) for g in key.golds if g.index in same)
+            likely += (Answer.of(selection, key, g, _likely(selection, g)) for g in key.golds if g.index not in same)
+    repeats = trials // rehearsed
+    judging = rehearse_judges(plan.spec, selection, graders, cases_of(unchanged), cases_of(likely) * repeats)
+    usage = sum([estimator.usage] * repeats, judging.usage)
     return Estimate(
         questions=plan.selection.questions,
         trials=trials,
         usage=usage,
         judge_usage=judging.usage,
-        uncached_cost_usd=sum([estimator.uncached] * trials, judging.uncached).cost_usd,
+        uncached_cost_usd=sum([estimator.uncached] * repeats, judging.uncached).cost_usd,
         notes=(*_harness_notes(plan, bool(graders), failures), *control_notes(graders, usage), *caveats(usage)),
     )
+
+
+def _rehearse(plan: Plan, estimator: Estimator, earlier: EarlierCalls, trial: int) -> dict[str, AttemptResult]:
+    console.say("Running the harness against a stand-in, to count its requests.")
+    gateway, keys = Gateway(estimator), plan.selection.keys
+    results = attempt_live(
+        plan, keys, gateway, "Counting", lambda key: Record(reusable=earlier.of_attempt(key.task_id, trial))
+    )
+    if gateway.stop_reason:
+        raise BenchsealError(gateway.stop_reason)
+    return {result.attempt.task_id: result for result in results}
 
 
 def total_of(estimates: Sequence[Estimate]) -> Estimate:
@@ -78,7 +97,7 @@ def rehearse_judges(
     likely: Sequence[Case] = (),
 ) -> Estimator:
     """Count the calls that each judge still has to make. `likely` cases stand for answers that do not exist yet."""
-    estimator = Estimator(spec)
+    estimator, earlier = Estimator(spec), EarlierCalls.of(spec).of_judges()
     for grader in graders:
         judge, wanted = grader.judge, list(asked)
         if judge.scores_controls:
@@ -87,8 +106,9 @@ def rehearse_judges(
         if judge.controls:
             wanted += cases_of(*known_answers(selection).values())
         calls = (Call.of_request(CHAT, grader.request(case)) for case in wanted if judge.on(case).correct is None)
-        distinct = {call.sha256: call for call in calls}
-        for call in chain(distinct.values(), (Call.of_request(CHAT, grader.request(case)) for case in likely)):
+        distinct, free = {call.sha256: call for call in calls}, Record(reusable=earlier)
+        to_pay = (call for call in distinct.values() if not free.take_reusable(call, judge.backend))
+        for call in chain(to_pay, (Call.of_request(CHAT, grader.request(case)) for case in likely)):
             estimator.count(call, grader.provider)
     return estimator
 
@@ -109,16 +129,15 @@ def caveats(usage: Usage) -> Iterator[str]:
         yield "A model's price is unknown. Give it with --prices FILE."
 
 
-def _likely_cases(selection: Selection) -> list[Case]:
-    def likely(gold: Gold) -> str:
-        return selection.benchmark.right_answer(gold) if gold.answerable else gold.answer or gold.trap or "?"
-
-    return cases_of(Answer.of(selection, key, gold, likely(gold)) for key in selection.keys for gold in key.golds)
+def _likely(selection: Selection, gold: Gold) -> str:
+    return selection.benchmark.right_answer(gold) if gold.answerable else gold.answer or gold.trap or "?"
 
 
 def _harness_notes(plan: Plan, judged: bool, failures: list[str]) -> Iterator[str]:
     if not plan.access.providers:
         yield "No model is named, so the harness would make no call."
+    if plan.spec.reuse_calls:
+        yield f"Only calls to pay for are counted. Those that {plan.spec.reuse_calls} can answer are free."
     if judged:
         yield "Each judge is counted once for every answer. Empty and repeated answers and plain refusals need no call."
     if failures:
@@ -134,4 +153,6 @@ def estimate_blocks(estimate: Estimate) -> Iterator[Block]:
         if 0 < estimate.judge_usage.requests < estimate.usage.requests:
             yield Paragraph(f"Of that, for judges: {usage_line(estimate.judge_usage)}.")
         yield Paragraph(f"If the provider caches nothing, the cost is {dollars(estimate.uncached_cost_usd)}.")
+    else:
+        yield Paragraph("Estimate: no call to pay for.")
     yield from (Paragraph(note, "quiet") for note in estimate.notes)

@@ -1,6 +1,6 @@
 """Put questions to a harness and keep nothing on disk: for sweeps, probes, samples and estimates."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from benchseal.base import console
 from benchseal.base.concurrency import run_until_signal
@@ -20,14 +20,20 @@ from benchseal.running.unproven import unmeasured_if_unproven
 from benchseal.scoring.verdict import Verdict, verify_task
 
 
-def attempt_live(plan: Plan, keys: Sequence[AnswerKey], gateway: Gateway, title: str) -> list[AttemptResult]:
+def attempt_live(
+    plan: Plan,
+    keys: Sequence[AnswerKey],
+    gateway: Gateway,
+    title: str,
+    record_for: Callable[[AnswerKey], Record] = lambda _: Record(),
+) -> list[AttemptResult]:
     """A result for each key, in order."""
     results: dict[int, tuple[AttemptResult, FailedCalls]] = {}
     proof = Proof(plan.harness.bundled)
 
     async def attempt_all() -> None:
         async def attempt(position: int) -> None:
-            client = Client(gateway, plan.access, Record(), proof=proof)
+            client = Client(gateway, plan.access, record_for(keys[position]), proof=proof)
             results[position] = await attempt_key(plan, context, keys[position], client), client.failed_calls
             advance(len(results), f"{len(results)} of {len(keys)} attempts")
 

@@ -20,6 +20,7 @@ from benchseal.execution.harness.settings import check_placeholders
 from benchseal.execution.sandboxes.protocol import Limits
 from benchseal.gateway.client import Access
 from benchseal.model import Harness, RunSpec, SandboxName
+from benchseal.running.earlier_calls import EarlierCalls
 from benchseal.running.open_files import within_open_files
 from benchseal.scoring.report import RoundPoint
 
@@ -89,7 +90,9 @@ def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: ChosenPool, 
     )
     if harness.needs_model and not access.chat:
         raise UsageError(f"The harness {harness.name} needs a model. Name one with --model, or use --harness loop.")
-    seed = secrets.randbits(48) if spec.seed is None else spec.seed
+    # Another shuffle would change every call that holds several questions.
+    earlier = EarlierCalls.of(spec).runs
+    seed = spec.seed if spec.seed is not None else earlier[-1].record.seed if earlier else secrets.randbits(48)
     choice = choose_sandbox(spec, harness)
     if spec.debug and choice.sandbox == "docker":
         raise UsageError(

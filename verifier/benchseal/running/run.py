@@ -25,6 +25,7 @@ from benchseal.judging.queue import JudgeQueue
 from benchseal.model import Outputs
 from benchseal.reporting.figures import usage_line
 from benchseal.running.attempts import attempt_key, for_each, open_context
+from benchseal.running.earlier_calls import EarlierCalls
 from benchseal.running.plan import Plan
 from benchseal.running.resume import as_begun, new_or_resumed_folder
 from benchseal.running.reuse import reusing, take_state
@@ -90,8 +91,9 @@ async def _do_the_rest(
     proof.resume()
     attempts = [attempt_dir for _, attempt_dir in folder.attempts(plan.selection)]
     measured = [attempt_dir for attempt_dir in attempts if attempt_dir.is_measured()]
+    paid_for = EarlierCalls.of(plan.spec).of_judges() if graders else []
     async with live_gateway(plan.spec, records_of_calls(folder.path)) as gateway:
-        judges = JudgeQueue(gateway, folder.path, plan.selection, graders, plan.spec.concurrency)
+        judges = JudgeQueue(gateway, folder.path, plan.selection, graders, plan.spec.concurrency, paid_for)
         judges.submit([attempt_dir.verdict() for attempt_dir in measured if graders])
         await judges.drain(_attempt_the_rest(plan, folder, source, gateway, judges, proof))
     return gateway.stop_reason
@@ -108,7 +110,7 @@ async def _attempt_the_rest(
     )
     if not to_do:
         return
-    finished = len(attempts) - len(to_do)
+    finished, earlier = len(attempts) - len(to_do), EarlierCalls.of(plan.spec)
     answered = {attempt_dir: len(key.golds) for key, attempt_dir in attempts}
     answered |= {attempt_dir: 0 for _, attempt_dir in to_do}
     # These are stored as unmeasured until the end, so that a run which is killed holds no zero without proof.
@@ -124,7 +126,8 @@ async def _attempt_the_rest(
             if plan.spec.debug:
                 console.say(f"\nDebugging {key.task_id}, trial {attempt_dir.trial}. Ctrl-C ends the run.")
             reused = {"primed": True, "scope": take_state(source, attempt_dir)} if source else {}
-            client = Client(gateway, plan.access, Record.for_another_try(attempt_dir.calls), proof=proof)
+            record = Record.for_another_try(attempt_dir.calls, earlier.of_attempt(key.task_id, attempt_dir.trial))
+            client = Client(gateway, plan.access, record, proof=proof)
             result = await attempt_key(
                 plan,
                 context,

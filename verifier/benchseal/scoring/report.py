@@ -142,6 +142,14 @@ class MemoryFigures(Value):
     answer_usage: Usage
 
 
+class ReusedCalls(Value):
+    """The calls of the harness and the judges together, by who paid for them."""
+
+    run: str
+    reused: Usage  # as that run, or one before it, was billed
+    paid: Usage
+
+
 class ControlRate(Value):
     """How often a judge went wrong on one kind of answer whose truth is known."""
 
@@ -285,6 +293,7 @@ class Report(Stored):
     errata: Errata | None = None
     notes: tuple[str, ...] = ()
     usage: Usage = Field(default_factory=Usage)
+    reused_calls: ReusedCalls | None = Field(None, exclude_if=lambda calls: calls is None)
     run: RunFacts | None = None
     memory: MemoryFigures | None = None
     retrieval: Retrieval | None = None

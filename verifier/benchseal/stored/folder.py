@@ -67,6 +67,7 @@ class RunRecord(Stored):
     image: str | None = None
     reused_state: str | None = None
     ingest_model: str | None = None  # that made a reused state: backend/model, "none" or "unknown"
+    reused_calls: str | None = Field(None, exclude_if=lambda run: run is None)
     side: Literal["train", "dev", "eval"] | None = None  # None where there is no split
     held_out: bool = False
     held_out_measurement: int | None = None  # 1, unless it was forced

@@ -26,6 +26,7 @@ from benchseal.scoring.verdict import Verdict
 from benchseal.stored.facts import gather_facts, recipe, subject
 from benchseal.stored.folder import RunFolder, locked, stored_verdicts
 from benchseal.stored.lost_calls import lost_calls, remember_lost_calls
+from benchseal.stored.reused_calls import with_reused_calls
 
 _DEBUG_NOTE = "This is a debug run: a person could step in, and no time limit held. It is never packed or ranked."
 
@@ -43,6 +44,7 @@ def build_report(
         facts = replace(facts, held_out_split=held_out)
     report = summarize(selection, verdicts, subject(folder.record), recipe(folder.record), facts)
     report = with_stored_judges(report, folder.path, selection, verdicts)
+    report = with_reused_calls(report, folder, selection)
     if folder.record.debug:
         report = report.model_copy(update={"debug": True}).with_notes(_DEBUG_NOTE, first=True)
     return report.with_notes(*lost_calls(folder, report), first=True)
