@@ -107,7 +107,7 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
         "--jobs",
         type=int,
         metavar="N",
-        help="Sandboxes at once.  [default: one a core, 10 with a model, or what a cluster has]",
+        help="Sandboxes at once.  [default: one a core, 10 to 64 with a model, or what a cluster has]",
     ),
     "timeout": _flag(
         "--timeout", type=float, metavar="SECONDS", help="For each attempt, not counting waits on the gateway."

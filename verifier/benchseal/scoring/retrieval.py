@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from statistics import fmean
 from typing import Literal, NamedTuple
 
+from pydantic import Field
+
 from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.errors import UsageError
@@ -43,7 +45,7 @@ class Retrieval(Compared):
     repaired: int  # questions whose evidence ids were mended or dropped
     without_evidence: int
     not_measurable: int  # questions left out because their hits have no source ids
-    official: OfficialRecall | None = None
+    official: OfficialRecall | None = Field(None, exclude_if=lambda official: official is None)
 
     @property
     def large_share(self) -> float | None:
