@@ -23,6 +23,7 @@ class Postings:
         self._text, self._count, self._earlier = array("I", [0]), array("I", [0]), array("I", [0])
         self._texts: list[str] = []
         self._sorted_terms: list[str] = []
+        self._looked_up: dict[str, Counts] = {}  # questions share many terms
 
     @property
     def different_terms(self) -> int:
@@ -30,6 +31,7 @@ class Postings:
 
     def add(self, terms: Sequence[str]) -> None:
         if terms:
+            self._looked_up.clear()
             counts = Counter(terms)
             self._earlier.fromlist(list(map(self._latest.get, counts, repeat(0))))
             self._latest.update(zip(counts, count(len(self._text))))
@@ -37,12 +39,15 @@ class Postings:
             self._count.fromlist(list(counts.values()))
         self._texts.append(_spaced(terms))
 
-    def of_term(self, term: str) -> dict[int, int]:
-        counts, posting = {}, self._latest.get(term, 0)
-        while posting:
-            counts[self._text[posting]] = self._count[posting]
-            posting = self._earlier[posting]
-        return counts
+    def of_term(self, term: str) -> Counts:
+        if term not in self._looked_up:
+            text, times, earlier = self._text, self._count, self._earlier
+            counts, posting = {}, self._latest.get(term, 0)
+            while posting:
+                counts[text[posting]] = times[posting]
+                posting = earlier[posting]
+            self._looked_up[term] = counts
+        return self._looked_up[term]
 
     def of_phrase(self, terms: Sequence[str], candidates: Iterable[int]) -> Counts:
         phrase = _spaced(terms)
@@ -50,9 +55,10 @@ class Postings:
 
     def of_prefix(self, prefix: str) -> Counts:
         """All terms that start with it count as one. A prefix that is shorter than the others is a whole term."""
+        terms = self._starting_with(prefix) if len(prefix) == PREFIX_LENGTH else [prefix]
         counts: Counter[int] = Counter()
-        for term in self._starting_with(prefix) if len(prefix) == PREFIX_LENGTH else [prefix]:
-            counts.update(self.of_term(term))
+        for each in sorted(map(self.of_term, terms), key=len, reverse=True):  # the first is merely copied
+            counts.update(each)
         return counts
 
     def _starting_with(self, prefix: str) -> list[str]:
