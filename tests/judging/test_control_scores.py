@@ -5,6 +5,11 @@ from pathlib import Path
 
 import pytest
 
+from benchseal.benchmarks.registry import find_benchmark
+from benchseal.judging.graders import graders_from
+from benchseal.judging.judge import Judgement
+from benchseal.judging.reuse import keep, reusable
+from benchseal.model import RunSpec
 from support.judges import judge_answers, judge_by_words
 from support.provider import StandIn
 from support.results import case_in
@@ -72,6 +77,14 @@ def test_verdicts_are_not_reused_from_another_judge_server_or_folder(judge, prov
         for path in own_cache.glob("control-verdicts/*.json"):
             path.write_text("{")
         assert judge(lambda gold: "a crab", folder="more")["judges"][0]["control_scores"]["reused"] == 0
+
+
+def test_a_debug_run_leaves_no_verdict_for_others(provider, own_cache):
+    for debug in (True, False):
+        spec = RunSpec(judge_models=("j",), judge_prompt="strict", debug=debug)
+        (grader,) = graders_from(spec, find_benchmark("beam"))
+        keep(grader, {"case": Judgement(correct=True)})
+        assert ("case" in reusable(grader)) != debug
 
 
 def test_a_control_without_a_verdict_has_no_score_and_is_tried_again(judge, provider):

@@ -20,6 +20,7 @@ class Grader:
 
     judge: Judge
     provider: Provider
+    shares_verdicts: bool = True  # with later runs; a debug run passes nothing on
 
     def request(self, case: Case, earlier_tries: int = 0, refusals: str = "") -> Json:
         """Without its limit on length. Some models refuse a parameter, so a later try can go without."""
@@ -44,7 +45,7 @@ def graders_from(spec: RunSpec, benchmark: Benchmark) -> list[Grader]:
     for provider in dict.fromkeys(map(provider_of, spec.judge_models)):
         judge = Judge(model=provider.model, backend=provider.backend, brief=brief)
         scores_controls = spec.control_scores or benchmark.headline == "judge"
-        graders.append(Grader(judge.also_doing(spec.judge_controls, scores_controls), provider))
+        graders.append(Grader(judge.also_doing(spec.judge_controls, scores_controls), provider, not spec.debug))
     return graders
 
 

@@ -26,6 +26,8 @@ def reusable(grader: Grader) -> dict[str, Judgement]:
 
 def keep(grader: Grader, judgements: Mapping[str, Judgement]) -> None:
     """Only for verdicts that this server has just given: those in a run's folder could have come from anywhere."""
+    if not grader.shares_verdicts:
+        return
     path = _path(grader)
     with suppress(BenchsealError, OSError), FileLock(path.with_suffix(".lock")):
         storage.save(path, _Kept(judgements={**judgements, **reusable(grader)}))
