@@ -6,12 +6,13 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.request import urlopen
 
+from benchseal.base.storage import sha256_of_file
 from benchseal.limits import MB
 
 BENCHSEAL = [sys.executable, "-m", "benchseal"]
@@ -85,6 +86,19 @@ def check(name: str, value: float, *, at_most: float | None = None, at_least: fl
     target = f"at most {at_most:g}" if at_most is not None else f"at least {at_least:g}"
     print(f"{name}: {value:.4g} (target: {target}){'' if met else '  MISSED'}")
     return met
+
+
+def write_histories(folder: Path, histories: Iterable[object]) -> Path:
+    """A dataset in LongMemEval's format, written one history at a time."""
+    folder.mkdir(parents=True)
+    with (folder / "data.json").open("w", encoding="utf-8") as file:
+        for number, history in enumerate(histories):
+            file.write(("," if number else "[") + json.dumps(history, indent=4, ensure_ascii=False))
+        file.write("]")
+    pin = sha256_of_file(folder / "data.json")
+    manifest = f'name = "{folder.name}"\nbenchmark = "longmemeval"\nfile = "data.json"\nsha256 = "{pin}"\n'
+    (folder / "dataset.toml").write_text(manifest)
+    return folder
 
 
 def megabytes_in(folder: Path) -> float:

@@ -54,7 +54,8 @@ class Plan:
         """Tasks with few questions have few calls open, so it takes more of them to keep a model busy."""
         if not (self.access.providers or self.access.services):
             return 1
-        if self.access.services or self.harness.requirements or self.harness.image:  # each may take gigabytes
+        harness = self.harness
+        if self.access.services or harness.requirements or harness.npm or harness.image:  # each may take gigabytes
             return _JOBS_WHILE_WAITING
         calls_each = max((len(key.golds) for key in self.selection.keys), default=1)
         wanted = min(math.ceil(_SPARE_JOBS * self.spec.concurrency / calls_each), _MOST_JOBS_WHILE_WAITING)
