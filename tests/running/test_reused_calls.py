@@ -93,6 +93,7 @@ def test_only_a_usable_reply_of_the_same_backend_model_task_and_trial_is_reused(
         (asking("empty"), Reply(200, completion("")), real),
         (asking("long"), Reply.error(400, "long", "long", "too_long"), real),
         (asking("truncated"), Reply(200, completion("yes"), problem="truncated"), real),
+        (asking("cut off"), Reply(200, completion("ye"), problem="cut_off"), real),
         (asking("tried again"), Reply(200, completion(""), problem="superseded"), real),
         (Call.of_bytes("services/store GET /", b""), good, real),
         (Call.of_bytes(REFUSED, b""), Reply(502, {}), real),

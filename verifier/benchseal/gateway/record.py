@@ -63,7 +63,7 @@ class Record:
         self, path: Path | None = None, earlier: Iterable[RecordedCall] = (), reusable: Iterable[RecordedCall] = ()
     ) -> None:
         """`earlier` calls are on another record of this run. `reusable` ones are another run's, and are copied."""
-        self._reusable = {
+        self._reusable: dict[tuple[Backend, str], tuple[Reply, Origin]] = {
             (call.origin.backend, call.sha256): (call.as_reply(), call.origin.model_copy(update={"reused": True}))
             for call in reusable
             if call.origin and call.origin.backend != "mock"

@@ -37,7 +37,7 @@ class EarlierCalls:
     def of_attempt(self, task_id: str, trial: int) -> Iterator[RecordedCall]:
         for run in (run for run in self.runs if task_id in run.record.questions):
             for call, body in with_requests(read_calls(run.attempt_folder(task_id, trial).calls)):
-                has_failed = call.problem == "superseded" or failure_in(call.route, call.as_reply())
+                has_failed = call.problem or failure_in(call.route, call.as_reply())
                 if call.route in MODEL_ROUTES and not has_failed:
                     yield call if call.origin else _made_by(_backend_of(call, body, run), call)
 
