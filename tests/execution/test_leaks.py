@@ -45,6 +45,14 @@ def test_the_same_search_finds_the_marks_in_the_data(name, task, wanted):
     assert wanted <= set(leaks_in(text, dataset.key(task), dataset.benchmark))
 
 
+def test_the_order_of_the_tasks_is_not_that_of_the_file(cli, provider):
+    flags = ("--harness", "fullcontext", "--model", "m", "--jobs", 1, "--seed", 1, "--sandbox", "none")
+    keys = open_dataset("sample-longmemeval").keys[:4]
+    cli("run", "--dataset", "sample-longmemeval", "--tasks", ",".join(key.task_id for key in keys), *flags)
+    order = [next(n for n, key in enumerate(keys) if key.golds[0].question in seen.text) for seen in provider.seen]
+    assert order != sorted(order) == [0, 1, 2, 3]
+
+
 def test_a_store_holds_one_history_for_each_job_and_none_at_the_end(cli):
     held, most = set(), []
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from benchseal.base.storage import sha256
 from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.dataset import Dataset
@@ -31,6 +32,10 @@ class Selection:
     def asked(self, key: AnswerKey) -> tuple[Question, ...]:
         """A key's questions as they are worded, under the dataset's own indexes."""
         return tuple(Question(g.index, self.benchmark.wording(key, g, self.presentation), g.date) for g in key.golds)
+
+    def turn_of(self, key: AnswerKey, seed: int) -> str:
+        """To sort tasks by. A file may keep its categories together, and a remote store can count what it has seen."""
+        return "" if self.benchmark.keeps_order(self.presentation) else sha256(f"{seed}:{key.task_id}")
 
     def hand_out(self, key: AnswerKey, seed: int) -> tuple[Task, dict[int, int]]:
         """The public half of a key, and the dataset's index for each index that the harness sees."""

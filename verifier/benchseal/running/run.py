@@ -104,10 +104,8 @@ async def _attempt_the_rest(
 ) -> None:
     attempts = list(folder.attempts(plan.selection))
     # The longest go first, so that none of them is left to run alone at the end.
-    to_do = sorted(
-        ((key, attempt_dir) for key, attempt_dir in attempts if not attempt_dir.is_measured()),
-        key=lambda pair: (pair[1].trial, -len(pair[0].golds)),
-    )
+    to_do = [(key, attempt_dir) for key, attempt_dir in attempts if not attempt_dir.is_measured()]
+    to_do.sort(key=lambda pair: (pair[1].trial, -len(pair[0].golds), plan.selection.turn_of(pair[0], plan.seed)))
     if not to_do:
         return
     finished, earlier = len(attempts) - len(to_do), EarlierCalls.of(plan.spec)
