@@ -51,8 +51,9 @@ class Deadlines:
         for earlier in waits[: waits.index(answered)]:
             earlier.overtaken += 1
         for wait in waits:
-            if wait.overtaken <= self._most_overtaken and not wait.limit.expired():
-                wait.limit.reschedule(deadline)
+            is_early = (wait.limit.when() or 0) < deadline
+            if is_early and wait.overtaken <= self._most_overtaken and not wait.limit.expired():
+                wait.limit.reschedule(deadline + self.seconds / 100)  # with some slack, few replies move any timer
         self._watch(host, time.monotonic())
 
     def _watch(self, host: str, silent_since: float) -> None:

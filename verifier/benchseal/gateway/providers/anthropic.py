@@ -3,17 +3,8 @@
 import orjson
 
 from benchseal.gateway.calls import Json, chat_completion, usage_fields
+from benchseal.gateway.routes.messages import THINKING_BLOCKS, to_chat_message
 
-_FINISH_REASONS = {
-    "end_turn": "stop",
-    "stop_sequence": "stop",
-    "schema_enforcement_failed": "stop",
-    "max_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "tool_use": "tool_calls",
-    "refusal": "content_filter",
-}
-_THINKING = ("thinking", "redacted_thinking")
 _TOOL_CHOICES = {"auto": "auto", "required": "any", "none": "none"}
 
 
@@ -54,26 +45,6 @@ def to_chat_completion(reply: Json) -> Json:
     return chat_completion(reply.get("model", ""), message, finish_reason, usage, reply.get("id", ""))
 
 
-def to_chat_message(reply: Json) -> tuple[Json, str]:
-    """With its finish reason. Thinking goes into `thinking_blocks`, for the harness to send back."""
-    if not isinstance(reply["content"], list):
-        raise TypeError
-    message: Json = {"content": "".join(block["text"] for block in reply["content"] if block["type"] == "text") or None}
-    if uses := [block for block in reply["content"] if block["type"] == "tool_use"]:
-        message["tool_calls"] = [
-            {
-                "id": use["id"],
-                "type": "function",
-                "function": {"name": use["name"], "arguments": orjson.dumps(use["input"]).decode()},
-            }
-            for use in uses
-        ]
-    if thinking := [block for block in reply["content"] if block["type"] in _THINKING]:
-        message["thinking_blocks"] = thinking
-    reason = str(reply.get("stop_reason") or "stop")
-    return message, _FINISH_REASONS.get(reason, reason)
-
-
 def _usage(usage: Json) -> Json:
     read, written = usage.get("cache_read_input_tokens") or 0, usage.get("cache_creation_input_tokens") or 0
     # Anthropic's input_tokens leaves the cache out; OpenAI's prompt_tokens includes it.
@@ -90,7 +61,7 @@ def _blocks(message: Json) -> list[Json]:
         function = call["function"]
         arguments = orjson.loads(function.get("arguments") or "{}")
         blocks.append({"type": "tool_use", "id": call["id"], "name": function["name"], "input": arguments})
-    return [*(block for block in message.get("thinking_blocks") or () if block["type"] in _THINKING), *blocks]
+    return [*(block for block in message.get("thinking_blocks") or () if block["type"] in THINKING_BLOCKS), *blocks]
 
 
 def _block(part: Json) -> Json:

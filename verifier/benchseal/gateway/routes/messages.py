@@ -7,8 +7,9 @@ from dataclasses import replace
 import orjson
 
 from benchseal.gateway.calls import Json, Reply
-from benchseal.gateway.providers import anthropic
 from benchseal.gateway.routes.route import Route, event, objects_under, unlisted_field
+
+THINKING_BLOCKS = ("thinking", "redacted_thinking")
 
 _FREE = {
     *("model", "system", "messages", "tools", "tool_choice", "thinking", "output_config", "max_tokens", "stream"),
@@ -20,6 +21,15 @@ _TYPES = re.compile(
     r"message|text|image|base64|search_result|(redacted_)?thinking|tool_(use|result|reference)|ephemeral"
     r"|custom|(bash|text_editor|memory)_\d{8}"
 )
+_FINISH_REASONS = {
+    "end_turn": "stop",
+    "stop_sequence": "stop",
+    "schema_enforcement_failed": "stop",
+    "max_tokens": "length",
+    "model_context_window_exceeded": "length",
+    "tool_use": "tool_calls",
+    "refusal": "content_filter",
+}
 _DELTAS = {  # the type of a block: its fields that are streamed
     "text": ("text",),
     "thinking": ("thinking", "signature"),
@@ -36,7 +46,7 @@ class Messages(Route):
         )
 
     def choices(self, body: Json) -> list[Json]:
-        message, finish_reason = anthropic.to_chat_message(body)
+        message, finish_reason = to_chat_message(body)
         return [{"message": message, "finish_reason": finish_reason}]
 
     def reply(self, model: str, text: str, prompt_tokens: int, output_tokens: int, reply_id: str) -> Json:
@@ -78,6 +88,26 @@ class Messages(Route):
         if error["message"].startswith("'thread' is not allowed"):  # told so, the SDK's tool runner does without one
             reply, error = replace(reply, status=400), error | {"details": {"error_code": "thread_unsupported_request"}}
         return replace(reply, body={"type": "error", "error": error})
+
+
+def to_chat_message(reply: Json) -> tuple[Json, str]:
+    """With its finish reason. Thinking goes into `thinking_blocks`, for the harness to send back."""
+    if not isinstance(reply["content"], list):
+        raise TypeError
+    message: Json = {"content": "".join(block["text"] for block in reply["content"] if block["type"] == "text") or None}
+    if uses := [block for block in reply["content"] if block["type"] == "tool_use"]:
+        message["tool_calls"] = [
+            {
+                "id": use["id"],
+                "type": "function",
+                "function": {"name": use["name"], "arguments": orjson.dumps(use["input"]).decode()},
+            }
+            for use in uses
+        ]
+    if thinking := [block for block in reply["content"] if block["type"] in THINKING_BLOCKS]:
+        message["thinking_blocks"] = thinking
+    reason = str(reply.get("stop_reason") or "stop")
+    return message, _FINISH_REASONS.get(reason, reason)
 
 
 def _forbidden_object(given: Json) -> str | None:
