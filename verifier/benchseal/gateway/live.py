@@ -15,7 +15,7 @@ from benchseal.errors import UsageError
 from benchseal.gateway.budget import Budget, BudgetError, bill_in
 from benchseal.gateway.caching.breakpoints import Breakpoints
 from benchseal.gateway.caching.leaders import Leaders
-from benchseal.gateway.calls import CHAT, Call, Json, OutageError, Reply
+from benchseal.gateway.calls import CHAT, RESPONSES, Call, Json, OutageError, Reply
 from benchseal.gateway.gateway import Gateway, Transport
 from benchseal.gateway.providers import anthropic
 from benchseal.gateway.providers.dialects import Outgoing, outgoing
@@ -189,7 +189,11 @@ class Live(Transport):
         except _MALFORMED:
             body = None
         flaw = flaw_in(call.route, body)
-        return Retryable(flaw) if flaw else self._account(gateway, call, provider, body)
+        if flaw:
+            return Retryable(flaw)
+        if call.route == RESPONSES and body.get("instructions"):
+            body["instructions"] = None  # an echo, which would put a whole conversation on record with each reply
+        return self._account(gateway, call, provider, body)
 
     def _account(self, gateway: Gateway, call: Call, provider: Provider, body: Json) -> Reply:
         tokens, prices = tokens_in(body), self._prices
