@@ -1,6 +1,7 @@
 """The Responses and Messages routes, with the unmodified SDKs as clients and a stand-in as the provider."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +10,7 @@ from benchseal.gateway.proof import Proof
 from benchseal.gateway.record import Record, read_calls
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.stored.facts import describe_request
+from support.harnesses import write_harness
 from support.provider import anthropic_message, error, response
 
 HELLO = [{"role": "user", "content": "hello"}]
@@ -200,6 +202,36 @@ def test_a_shared_beginning_is_marked_and_sent_once_before_the_rest(
     for seen in provider.seen:
         (part,) = CHAT_ROUTES[route].prompt(seen.json)[0]["content"]
         assert (part["type"], part["text"], marker in part) == (CHAT_ROUTES[route].text_part, context, True)
+
+
+ASKS_ON_BOTH_ROUTES = """
+from kit.connection import post
+def ask(route, **request):
+    return json.loads(post(route, json.dumps({"model": os.environ["BENCHSEAL_MODEL"], **request}).encode())[1])
+question = QUESTIONS[0]["question"]
+first = ask("/responses", instructions="Be brief.", input=question)["output"][0]["content"][0]["text"]
+second = ask("/messages", max_tokens=9, system=first, messages=[{"role": "user", "content": question}])
+save({0: second["content"][0]["text"]})
+"""
+
+
+def test_a_run_on_both_routes_is_priced_resumed_shown_and_replayed(cli, provider):
+    harness = write_harness("h", ASKS_ON_BOTH_ROUTES)
+    run = ("run", "--harness", harness, "--model", "m", "--dataset", "sample", "--questions", "conv-1/0")
+    assert "2 calls" in cli(*run, "--dry-run").stdout
+    first = response("First", instructions="Be brief.")
+    provider.respond = lambda seen: first if seen.path.endswith(RESPONSES) else (404, b"Not Found", {})
+    assert "does not serve /v1/messages" in " ".join(cli(*run, "--run-id", "r", exit_code=1).output.split())
+    provider.respond = lambda seen: anthropic_message("Second")
+    cli(*run, "--run-id", "r", "--resume")
+    assert [seen.path for seen in provider.seen] == ["/v1/responses", "/v1/messages", "/v1/messages"]
+    calls = cli("show", "r", "conv-1/0", "--json").json["calls"]
+    assert [call["reply"] for call in calls] == ["First", "Second"]
+    assert "[developer]\nBe brief." in calls[0]["request"]
+    assert next(Path("runs").rglob("calls.jsonl")).read_text().count("Be brief.") == 1
+    cli("pack", "r", "--output", "r.zip")
+    replayed = cli("replay", "r.zip", "--json").json
+    assert (replayed["level"], replayed["calls_replayed"], len(provider.seen)) == ("replayed", 2, 3)
 
 
 @pytest.mark.parametrize("route", [CHAT, EMBEDDINGS])
