@@ -1,12 +1,14 @@
 """The Anthropic SDK as a harness: its tool runner with one tool, which searches the conversation."""
 
+import os
+
 from anthropic import Anthropic, beta_tool
 
 from kit.answers import answer_all
 from kit.llm import as_answer
 from kit.prompts import how_to_answer, render_question
 from kit.search import Index
-from kit.task import Question, load_conversation, load_settings, model_name, render_turn
+from kit.task import Question, load_conversation, load_settings, render_turn
 
 settings = load_settings()
 index = Index(load_conversation().sessions)
@@ -21,7 +23,7 @@ def search(query: str) -> str:
 
 def answer(question: Question) -> str:
     last = client.beta.messages.tool_runner(
-        model=model_name(),
+        model=os.environ["BENCHSEAL_MODEL"],
         system=f"Search the conversation before you answer.\n\n{how_to_answer()}",
         messages=[{"role": "user", "content": render_question(question)}],
         tools=[beta_tool(search)],
@@ -31,7 +33,7 @@ def answer(question: Question) -> str:
     ).until_done()
     if last.stop_reason == "tool_use":
         raise RuntimeError(f"The model had no answer after {settings['max_steps']} steps.")
-    problem = {"max_tokens": "cut_off", "refusal": "filtered"}.get(last.stop_reason)
+    problem = {"max_tokens": "cut_off", "refusal": "filtered"}.get(str(last.stop_reason))
     return as_answer("" if problem else "".join(block.text for block in last.content if block.type == "text"), problem)
 
 
