@@ -18,6 +18,7 @@ _ENOUGH_F1 = 0.5
 
 class Diagnosis(Enum):
     RIGHT = "right"
+    PARTLY = "partly right"
     MISSED = "evidence not retrieved"
     MISREAD = "retrieved but misread"
     WRONG = "wrong, retrieval unknown"
@@ -93,7 +94,7 @@ def _lines(key: AnswerKey, outline: Outline, sheet: AnswerSet, judge: str | None
         judged = sheet.judgements[judge][place].score if judge else None
         right = marked.score >= _ENOUGH_F1 if judged is None else judged == 1
         judgements = [by_place[place] for by_place in sheet.judgements.values()]
-        outcome = Diagnosis.RIGHT if right else _fault(gold, ranks)
+        outcome = Diagnosis.RIGHT if right else Diagnosis.PARTLY if judged else _fault(gold, ranks)
         yield ShownAnswer(outcome, marked, ids, ranks, trace.recalled if trace else (), judgements, judged)
 
 

@@ -19,6 +19,7 @@ from benchseal.scoring.uncertainty import Interval
 
 _OUTCOME_INKS: dict[Diagnosis, Ink] = {
     Diagnosis.RIGHT: "main",
+    Diagnosis.PARTLY: "fifth",
     Diagnosis.MISSED: "second",
     Diagnosis.MISREAD: "third",
     Diagnosis.WRONG: "faint",

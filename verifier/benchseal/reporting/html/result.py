@@ -129,7 +129,7 @@ def _categories(report: Report) -> list[Part]:
     if (judge := report.headline_judge) and judge.accuracy is not None:
         groups, intervals, caption = judge.categories, judge.intervals, _measure(report)
     bars = [
-        score_bar(name, group.mean, intervals.get(name), count(group.questions, "question"))
+        score_bar(name.replace("_", " "), group.mean, intervals.get(name), count(group.questions, "question"))
         for name, group in groups.items()
         if group.mean is not None
     ]
