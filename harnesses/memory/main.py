@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 
-from memory_plugin import FILE
+from memory_plugin import FOLDER
 from memory_store import Settings, Store, clean_up, prime
 
 from kit.errors import say_if_under_test
@@ -45,7 +45,7 @@ def traceback_from_the_memory(error: Exception) -> str:
     import traceback
 
     start = error.__traceback__
-    while start and start.tb_frame.f_code.co_filename != str(FILE):
+    while start and not start.tb_frame.f_code.co_filename.startswith(str(FOLDER)):
         start = start.tb_next
     return "".join(traceback.format_exception(type(error), error, start or error.__traceback__)).rstrip()
 

@@ -87,7 +87,13 @@ def prime(settings: Settings) -> None:
 def _watch_for_calls() -> Callable[[], bool]:
     """The result tells whether, so far, no model and no service can have been called."""
     signs = [name for name in os.environ if name.startswith("BENCHSEAL_SERVICE_")]
-    sys.addaudithook(lambda event, _: signs.append(event) if event == "socket.connect" else None)
+
+    def watch(event: str, arguments: tuple[Any, ...]) -> None:
+        """What another process calls cannot be seen, so it is enough that one is handed the gateway's address."""
+        if event == "socket.connect" or (event == "subprocess.Popen" and "OPENAI_BASE_URL" in (arguments[3] or ())):
+            signs.append(event)
+
+    sys.addaudithook(watch)
     return lambda: not signs
 
 

@@ -30,7 +30,7 @@ def plan_from_run(path: Path, spec: RunSpec) -> Plan:
         spec = _with_its_split(source, dataset, spec)
     side, access = choose_pool(dataset, spec), Access.of(spec)
     # A forgotten flag would waste the one measurement.
-    if lacking := access.lacks(record.model, record.embedding_model, record.services):
+    if lacking := access.lacks(record.model, record.embedding_model, record.services, record.memory_model):
         raise UsageError(f"{source.path} ran with {' '.join(lacking)}. Give that here too.")
     note = f"The harness is that of the run {record.id}, on {record.dataset.title}."
     if record.rounds and is_same_dataset and not side.held_out:
