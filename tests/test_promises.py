@@ -46,7 +46,7 @@ def check_schemas(folder):
         for document in map(json.loads, text.splitlines() if path.suffix == ".jsonl" else [text]):
             schema = FOLDER / f"{'rollup' if 'rankings' in document else path.stem}.schema.json"
             jsonschema.Draft202012Validator(json.loads(schema.read_bytes())).validate(document)
-            assert document.get("format") == (None if path.stem == "answers" else 1), path
+            assert document.get("format") in {"answers": [None], "calls": [1, 2]}.get(path.stem, [1]), path
 
 
 def test_no_promised_name_or_flag_is_gone():

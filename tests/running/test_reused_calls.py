@@ -68,6 +68,7 @@ def test_a_changed_recall_pays_only_for_what_it_changes(cli, provider, bwrap):
     assert cli("replay", "c.zip", "--json").json["outcome"] == "replayed"
     assert cli("verify", "c.zip", "--json").json["reused_calls"] == changed["reused_calls"]
     zipfile.ZipFile("c.zip").extractall("unpacked")
+    assert json.loads(Path("unpacked/manifest.json").read_text())["format"] == 2
     for bundle in ("c.zip", "unpacked"):
         assert "is a bundle" in cli(*TUNED, "--reuse-calls", bundle, exit_code=2).output
 

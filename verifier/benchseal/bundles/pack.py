@@ -85,8 +85,10 @@ def _seal(draft: RunFolder, selection: Selection, answers_only: bool) -> None:
     _, report = score_folder(draft, selection)
     storage.save(draft.path / "report.json", report)
     at_first = score_folder(draft, selection, Edition.FIRST)[1].model_dump(mode="json", exclude={"edition"})
+    records = draft.path.glob("[aj]*/**/calls.jsonl")
+    has_newer_calls = any(call.format > 1 for record in records for call in read_calls(record))
     manifest = BundleManifest(
-        format=2 if any(changed_figures(report.model_dump(mode="json"), at_first)) else 1,
+        format=2 if has_newer_calls or any(changed_figures(report.model_dump(mode="json"), at_first)) else 1,
         metric=report.metric,
         held_out_split=report.held_out_split,
         question_micro_mean=report.question_micro_mean,
