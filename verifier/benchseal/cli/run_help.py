@@ -7,7 +7,7 @@ _GROUPS = {
     "Debug and tune": "debug reuse-calls reuse-state",
     "Questions": "tasks questions limit seed presentation delivery trials",
     "Models and stores": "memory-model embedding-model service prices concurrency retries call-timeout",
-    "Judges": "judge-prompt judge-controls",
+    "Judges": "judge-prompt judge-controls control-scores",
     "Sandbox": "sandbox sandbox-memory timeout jobs cluster",
     "Results": "run-id runs-root strict json",
     "Many runs and held-out pools": "config rounds improver from-run sampling split split-file side force",
