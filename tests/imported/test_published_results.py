@@ -24,7 +24,7 @@ OTHERS += ["statewave.json", "fullcontext-cot.json", "fullcontext-short.json"]
 
 @pytest.fixture
 def verified(reference, locomo, monkeypatch):
-    monkeypatch.setattr(workflow, "open_dataset", lambda name: locomo)
+    monkeypatch.setattr(workflow, "open_questions", lambda name: locomo)
     return lambda name: workflow.verify([reference / "results" / name], workflow.ImportOptions())[0]
 
 

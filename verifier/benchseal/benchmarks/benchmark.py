@@ -73,6 +73,9 @@ class Benchmark(ABC):
     is_numbered: ClassVar[bool] = False  # people also know a category by its position, from 1
     suffixes: ClassVar[tuple[str, ...]] = ()  # how the words begin that a presentation adds to a question
 
+    signs_in_results: ClassVar[str] = ""  # a pattern that only results on this benchmark hold
+    overriding_score: ClassVar[str | None] = None  # a field of the authors' results that counts in place of the verdict
+
     unanswerable_category: ClassVar[str | None] = None  # one that has no answerable question
     list_categories: ClassVar[tuple[str, ...]] = ()  # the gold is a list, marked item by item
     date_categories: ClassVar[tuple[str, ...]] = ()  # the gold is mostly a date

@@ -40,6 +40,9 @@ _IMPORT_OPTIONS = (
         help="Read one system's rows out of several.",
     ),
     click.option("--accept-near", is_flag=True, help="Also score rows whose question is reworded."),
+    click.option(
+        "--trust-ids", is_flag=True, help="Where rows have no question text, go by ids like conv-26/3, counted from 0."
+    ),
 )
 
 
@@ -85,4 +88,5 @@ def _blocks(result: Verified) -> Iterator[Block]:
             yield from bundle_blocks(result.report)
         case _:
             yield from summary_blocks(result.report)
-    yield from audit_blocks(result.findings)
+    if result.findings or result.is_verifiable:
+        yield from audit_blocks(result.findings)

@@ -21,6 +21,8 @@ def conclusion_blocks(result: Verified) -> Iterator[Block]:
     if claimed.stored_accuracy is not None:
         fair += " Test them with `benchseal judge FILE --judge-model MODEL --sample 200`."
     yield Paragraph(f"It remains unproven that a system gave these answers, and had not seen the golds.{fair}")
+    if isinstance(report, ImportedReport) and result.selection.dataset.manifest.questions_from:
+        yield Paragraph("Smaller datasets have the same questions, so the rows do not show which histories were read.")
     if is_judged and (context := result.selection.dataset.manifest.judged_context):
         yield Paragraph(context)
     if codes := dict.fromkeys(finding.code for finding in result.findings):
@@ -33,6 +35,11 @@ def _outcome(result: Verified) -> str:
     if not report.holds:
         why = "it has no answers to score" if isinstance(report, ImportedReport) else "it is unfinished or was changed"
         return f"{claim or 'This result'} cannot be verified: {why}."
+    if not result.is_verifiable:
+        return (
+            f"{claim} cannot be verified: a judge scores this benchmark, and there are no verdicts. "
+            "Get them with `benchseal judge FILE --judge-model MODEL`."
+        )
     if claim and not claimed.claim_matches:
         return f"{claim} does not hold: no figure of this result gives it, {_extent(result)}."
     if claim and not result.holds:
@@ -64,7 +71,8 @@ def _support(result: Verified) -> str:
     facts = [f"The judge {judge.name} gives {percent(judge.accuracy)}." for judge in report.judges]
     if report.answerable.mean is not None:
         answerable = count(report.answerable.questions, "answerable question")
-        facts.append(f"Token F1, which favours short answers, is {score(report.answerable.mean)} on {answerable}.")
+        caveat = "is not this benchmark's score" if report.headline.is_judged else "favours short answers"
+        facts.append(f"Token F1, which {caveat}, is {score(report.answerable.mean)} on {answerable}.")
     if (checked := report.cross_check) and checked.questions:
         found = f"finds {percent(checked.accuracy)} of {count(checked.questions, 'answer')} right"
     else:

@@ -6,15 +6,18 @@ from decimal import Decimal
 from pathlib import Path
 
 from benchseal.benchmarks.benchmark import UNKNOWN
-from benchseal.datasets.dataset import Dataset, open_dataset
+from benchseal.datasets.dataset import Dataset, open_questions
+from benchseal.datasets.manifest import find_manifest
+from benchseal.datasets.pins import PinnedFiles
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.imported.audit.answers import audit_answers
-from benchseal.imported.audit.claims import check_claim
+from benchseal.imported.audit.claims import check_claim, lacks_verdicts
 from benchseal.imported.audit.verdicts import above_ceiling, contradictions
 from benchseal.imported.matching.systems import select_rows
 from benchseal.imported.questions import Questions
 from benchseal.imported.reading.answers import AnswersFile, mark_answers, task_named_by
+from benchseal.imported.reading.other_benchmarks import refuse_other_benchmarks
 from benchseal.imported.reading.rows import Sheet
 from benchseal.imported.reading.sources import (
     are_parts_of_one,
@@ -43,6 +46,7 @@ class ImportOptions:
     prediction_field: str | None = None
     where: Mapping[str, str] = field(default_factory=dict)
     accept_near: bool = False
+    trust_ids: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,10 @@ class Verified:
     @property
     def holds(self) -> bool:
         return self.report.holds and self.claimed.holds
+
+    @property
+    def is_verifiable(self) -> bool:
+        return self.report.holds and (self.claimed.holds or not lacks_verdicts(self.report, self.claimed))
 
 
 def verify(paths: Sequence[Path], options: ImportOptions, claim: Decimal | None = None) -> list[Verified]:
@@ -121,7 +129,9 @@ def _bundle_result(path: Path, dataset: str | None) -> Scored:
 
 def _loose_results(paths: list[Path], named: set[Path], options: ImportOptions) -> Iterator[Scored]:
     """`named` are the files that the user gave themselves, as opposed to those found in a folder."""
-    questions = Questions(dataset := open_dataset(options.dataset or DEFAULT_DATASET))
+    if not options.dataset and PinnedFiles(*find_manifest(DEFAULT_DATASET)).missing:
+        refuse_other_benchmarks(paths)  # before a download that would be of no use
+    questions = Questions(dataset := open_questions(options.dataset or DEFAULT_DATASET), options.trust_ids)
     task = dataset.key(options.task_id) if options.task_id else None
     answers: dict[Path, AnswersFile] = {}
     sheets: dict[Path, Sheet] = {}
@@ -132,6 +142,8 @@ def _loose_results(paths: list[Path], named: set[Path], options: ImportOptions) 
             sheets[path] = select_rows(source, options.where)
         elif task in (None, source.key):
             answers[path] = source
+    if not (options.dataset or answers or any(sheet.rows for sheet in sheets.values())):
+        refuse_other_benchmarks(paths)
     if task and not answers:
         raise UsageError(f"There is no answers.json for {task.task_id} here. Other tools' files need no --task-id.")
     if answers:
@@ -154,7 +166,7 @@ def _imported_results(
     sheets: dict[Path, Sheet], named: set[Path], questions: Questions, options: ImportOptions
 ) -> Iterator[Scored]:
     def are_one(paths: Sequence[Path]) -> bool:
-        return are_parts_of_one([sheets[path] for path in paths], questions)
+        return are_parts_of_one([sheets[path] for path in paths])
 
     paths, chosen = list(sheets), options.prediction_field
     presentation = questions.benchmark.presentation(options.presentation) if options.presentation else UNKNOWN

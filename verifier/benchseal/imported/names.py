@@ -14,7 +14,9 @@ def vocabulary(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-_GOLD = vocabulary("gold golden golds truth groundtruth gt expected reference references ref target targets standard")
+_GOLD = vocabulary(
+    "gold golden golds truth groundtruth gt expected reference references ref target targets standard ideal"
+)
 _TRAP = vocabulary("adversarial trap distractor")
 JUDGE = vocabulary("judge judged judges judgment judgments judgement judgements grade grader graded grading verdict")
 _PREDICTION = vocabulary(
@@ -30,8 +32,10 @@ _ASIDE = vocabulary(
     prompt prompts query queries question instruction reason reasoning rationale explanation thought thoughts thinking
     trace feedback comment note notes error errors status id ids time timestamp duration latency ms tokens usage
     name source type category score label correct length count speaker tools date f1 bleu rouge em method mode
-    format"""
+    format rubric nugget criterion"""
 )
+_PLURAL = vocabulary("predictions preds answers responses resps outputs")
+_BASELINE = re.compile(r"(?:\b|_)(?:full|long|no|with|without|zero)[-_ ]?(?:context|memory|retrieval)", re.IGNORECASE)
 _VERDICTS = {
     **dict.fromkeys(("true", "correct", "yes", "pass", "passed", "right"), 1.0),
     **dict.fromkeys(("false", "wrong", "incorrect", "no", "fail", "failed"), 0.0),
@@ -42,6 +46,12 @@ _VERDICTS = {
 def tokens(name: str) -> tuple[str, ...]:
     """The words of `llmJudge.f1_score`."""
     return tuple(token.lower() for token in _TOKEN.findall(name))
+
+
+def is_familiar(name: object) -> bool:
+    """Whether it is short, and has a word that the names of fields often have."""
+    found = tokens(name) if isinstance(name, str) and len(name) < 40 else ()
+    return not (_GOLD | JUDGE | _PREDICTION | _ANSWER | _ASIDE).isdisjoint(found)
 
 
 def names_gold(name: str) -> bool:
@@ -61,6 +71,7 @@ class Rank(IntEnum):
 
 
 def prediction_rank(name: str) -> Rank:
+    name = _BASELINE.sub("", name)  # `full_context` is a system, and no context
     found, leaf = set(tokens(name)), set(tokens(name.rpartition(".")[2]))
     # The last telling word is the noun: `memory_answer` is an answer, and `answer_prompt` is not.
     noun = next((token for token in reversed(tokens(name)) if token in _PREDICTION | _ANSWER | _ASIDE), None)
@@ -80,6 +91,13 @@ def prediction_rank(name: str) -> Rank:
 def ends_as_answer(name: str) -> bool:
     """True of `rag_answer`, and not of `answer_strategy` or `generated_at`."""
     return not _PREDICTION.union(_ANSWER).isdisjoint(tokens(name)[-1:])
+
+
+def map_of_systems(name: str) -> str | None:
+    """The `responses` of `responses.mem0`, where the last part is a system's name."""
+    parent, _, leaf = name.rpartition(".")
+    is_system = not is_familiar(_BASELINE.sub("", leaf)) and leaf.casefold() not in ("text", "content", "value")
+    return parent if is_system and _PLURAL.intersection(tokens(parent)[-1:]) else None
 
 
 def as_number(value: object) -> float | None:

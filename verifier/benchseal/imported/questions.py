@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -12,7 +13,9 @@ from benchseal.imported.categories import Categories
 
 _WORD = re.compile(r"[^\W_]+")
 _IN_PROMPT = re.compile(r"(?:question|query|\bq)\s*:\s*([^\n?]+)", re.IGNORECASE)
+_POSITION = re.compile(r"[-_/:#]+(?:qa?|question)?[-_]?0*([0-9]+)\Z")  # of conv-26-q003 or conv-26/3
 _PROMPT_TAIL = 1000
+_LONGEST_ID = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,12 +40,21 @@ def plain(text: str) -> str:
 
 
 class Questions:
-    def __init__(self, dataset: Dataset) -> None:
+    def __init__(self, dataset: Dataset, trust_ids: bool = False) -> None:
+        self.trust_ids, self.ids = trust_ids, dict[str, Slot]()
         self.dataset, self.benchmark, self.categories = dataset, dataset.benchmark, Categories(dataset.benchmark)
         openings = (r"\s+".join(suffix.split()[:4]) for suffix in self.benchmark.suffixes)
         self._suffix = re.compile("|".join([*openings, r"\Z"]), re.IGNORECASE)
         self.bare = lru_cache(maxsize=20_000)(self._bare)
         self.slots = [Slot(key, gold) for key in dataset.keys for gold in key.golds]
+
+    def by_id(self) -> "Questions | None":
+        """The same, but found by the benchmark's own ids and, if they are trusted, by conversation and position."""
+        other = copy(self)
+        other.ids = {slot.gold.source_id.casefold(): slot for slot in self.slots if slot.gold.source_id}
+        for slot in self.slots if self.trust_ids else ():
+            other.ids |= dict.fromkeys([slot.id.casefold(), f"{slot.key.task_id}/{slot.gold.index}".casefold()], slot)
+        return other if other.ids else None
 
     def _bare(self, question: str) -> str:
         """A question in plain form, without what a presentation adds to it."""
@@ -62,6 +74,10 @@ class Questions:
 
     def find(self, value: object) -> list[Slot]:
         """The questions that a value is, or that it ends with as a prompt does. One text can be asked twice."""
+        if self.ids:
+            name = value.strip().casefold() if isinstance(value, str) and len(value) < _LONGEST_ID else ""
+            slot = self.ids.get(name) or self.ids.get(_POSITION.sub(r"/\1", name))
+            return [slot] if slot else []
         if not isinstance(value, str) or len(value) < self._shortest:
             return []
         tail = value[-_PROMPT_TAIL:]

@@ -27,6 +27,7 @@ Code = Literal[
     "comma-stuffing",
     "verdicts-contradict-answers",
     "above-ceiling",
+    "reasoning-in-answers",
 ]
 
 _EVIDENCE_LINES = 5
@@ -78,6 +79,7 @@ class Claimed(Value):
     stored_accuracy: float | None = None
     stored_majority_accuracy: float | None = None
     stored_answerable_accuracy: float | None = None
+    other_accuracies: dict[str, float] = Field(default_factory=dict)  # by how the same verdicts were added up
     stored_f1: float | None = None
     summary: dict[str, float] = Field(default_factory=dict)  # the file's own overall figures, by their path
     claim: float | None = None
@@ -103,6 +105,7 @@ class Overturned(Value):
 
 class ImportedReport(Report):
     rows: RowCounts
+    aligned_by: Literal["question text", "id"] = "question text"
     fields: Fields
     near_matches: tuple[NearMatch, ...]
     coverage: Coverage | None

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import isclose
 
 from benchseal.datasets.dataset import Dataset
 from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.imported.audit.rows import audit_rows, misnamed_in_rows
 from benchseal.imported.audit.summaries import check_summary, figures_in, misnamed_in_summary
-from benchseal.imported.audit.tally import Tally, measures
+from benchseal.imported.audit.tally import HALF_OR_MORE, WITHOUT_OVERRIDING, Tally, measures
 from benchseal.imported.matching.alignment import Alignment, align
 from benchseal.imported.matching.fields import Fields, choose_fields
 from benchseal.imported.matching.systems import refuse_several_systems
@@ -33,9 +34,8 @@ class ImportedRows:
     @classmethod
     def of(cls, name: str, sheets: Sequence[Sheet], questions: Questions, prediction: str | None) -> "ImportedRows":
         rows = [row for sheet in sheets for row in sheet.rows]
-        question = next((sheet.question_field for sheet in sheets if sheet.rows), None)
         try:
-            fields = choose_fields(rows, question, questions, prediction) if rows else Fields()
+            fields = choose_fields(sheets, questions, prediction)
         except UsageError as error:
             raise UsageError(f"{name}: {error}") from None
         alignment = align(rows, fields, questions)
@@ -45,7 +45,7 @@ class ImportedRows:
 
 def has_predictions(sheet: Sheet, questions: Questions, prediction: str | None) -> bool:
     try:
-        return choose_fields(sheet.rows, sheet.question_field, questions, prediction).prediction is not None
+        return choose_fields([sheet], questions, prediction).prediction is not None
     except UsageError:
         # Either the named field is not here, or more than one could hold them.
         return prediction is None
@@ -66,6 +66,7 @@ def score_imported(
     report = ImportedReport(
         **dict(summary if complete else without_overall_means(summary)),
         rows=RowCounts(read=read, aligned=len(aligned), unaligned=read - len(aligned)),
+        aligned_by="id" if any(sheet.by_id and sheet.rows for sheet in imported.sheets) else "question text",
         fields=fields,
         near_matches=tuple(
             NearMatch(question_id=slot.id, question=row.question, accepted=accept_near)
@@ -134,16 +135,28 @@ def _audit(imported: ImportedRows, questions: Questions) -> tuple[Claimed, tuple
         findings += _in_file(check_summary(figures, tallies), sheet.name if len(imported.sheets) > 1 else None)
         misnamed += misnamed_in_summary(sheet.stated, figures, tallies[0], categories)
     if misnamed := list(dict.fromkeys(misnamed)):
-        message = "Category names stand against other numbers than the dataset's."
+        message = "Category names stand against other numbers or figures than the dataset's."
         findings.append(finding("category-names", message, len(misnamed), misnamed))
     claimed = Claimed(
         stored_accuracy=whole.mean("accuracy"),
         stored_majority_accuracy=whole.mean("majority") if len(fields.verdicts) > 1 else None,
         stored_answerable_accuracy=whole.answerable.mean("accuracy"),
+        other_accuracies=_other_accuracies(whole, fields) if questions.benchmark.headline == "judge" else {},
         stored_f1=whole.mean("f1"),
         summary=summary,
     )
     return claimed, tuple(findings)
+
+
+def _other_accuracies(whole: Tally, fields: Fields) -> dict[str, float]:
+    """The other figures that people quote for a judged benchmark, where they differ from the mean."""
+    figures = {
+        "as a mean of the categories": whole.mean_of_categories("accuracy"),
+        "with half credit or more as a pass": whole.mean(HALF_OR_MORE),
+        f"without '{fields.overriding_score}'": whole.mean(WITHOUT_OVERRIDING),
+    }
+    mean = whole.mean("accuracy") or 0
+    return {how: value for how, value in figures.items() if value is not None and not isclose(value, mean)}
 
 
 def _in_file(findings: Iterator[Finding], name: str | None) -> list[Finding]:
@@ -152,10 +165,12 @@ def _in_file(findings: Iterator[Finding], name: str | None) -> list[Finding]:
 
 def _why_unscored(imported: ImportedRows, dataset: Dataset) -> str:
     if not imported.alignment.exact:
+        key = dataset.keys[0]
+        ids = f" If its rows have ids like {key.sample_id}/0 or {key.sample_id}-q000, add --trust-ids."
         return (
-            f"{imported.name} has no rows with the text of a question of {dataset.ref.title}, so it cannot be "
+            f"{imported.name} has no rows with a question of {dataset.ref.title}, so it cannot be "
             "verified. Ask for the per-question results, with each question and its predicted answer, or name "
-            "another dataset with --dataset."
+            f"another dataset with --dataset.{'' if key.golds[0].source_id else ids}"
         )
     gold = f" '{imported.fields.gold}' holds the dataset's own gold answers." if imported.fields.gold else ""
     return (

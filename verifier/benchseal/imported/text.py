@@ -9,13 +9,13 @@ from benchseal.imported.overturned import overturned_blocks
 from benchseal.imported.report import Claimed, Coverage, Finding, ImportedReport
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.figures import span
-from benchseal.reporting.sections import caveat_blocks, not_held_out, summary_blocks
+from benchseal.reporting.sections import NOT_THE_SCORE, caveat_blocks, not_held_out, summary_blocks, why_no_headline
 from benchseal.scoring.report import Group
 
 
 def imported_blocks(report: ImportedReport) -> Iterator[Block]:
     if report.complete:
-        yield from summary_blocks(report)
+        yield from summary_blocks(report, "FILE")
     else:
         yield Heading(f"{report.subject} on {report.dataset.title}")
     if report.coverage and not report.complete:
@@ -50,13 +50,17 @@ def _partial_scores(report: ImportedReport, coverage: Coverage) -> Iterator[Bloc
     if coverage.all_answerable.questions > report.answerable.questions:
         rows.append(row("all answerable, missing as 0", coverage.all_answerable))
     rows.append(row("all questions, missing as 0", coverage.all_questions))
-    yield Table(("category", "questions", "mean", "95% interval"), rows, highlight)
+    if reason := why_no_headline(report, "FILE"):
+        yield Paragraph(f"No score yet. {reason}", "warning")
+    is_judged = report.headline.is_judged
+    yield Table(("category", "questions", NOT_THE_SCORE if is_judged else "mean", "95% interval"), rows, highlight)
     if length := report.answer_length:
         yield Paragraph(f"Answers have {length.words:.1f} words on average, and golds {length.gold_words:.1f}.")
     controls = ", ".join(f"{name} {score(means.question_micro_mean)}" for name, means in report.controls.items())
-    yield Paragraph(f"Controls on the same rows: {controls}.")
+    yield Paragraph(f"{'F1 of the controls' if is_judged else 'Controls'} on the same rows: {controls}.")
     yield from caveat_blocks(report)
-    yield Paragraph("Questions are left out, so there is no question-micro mean and no conversation mean.")
+    lost = "this is no score on the whole" if is_judged else "there is no question-micro mean and no conversation mean"
+    yield Paragraph(f"Questions are left out, so {lost}.")
     yield Paragraph(not_held_out(report.dataset.title, report.declares_held_out))
     yield Paragraph(f"Metric: {report.metric}", "quiet")
     yield Paragraph(f"Signature: {report.signature}", "quiet")
@@ -65,7 +69,7 @@ def _partial_scores(report: ImportedReport, coverage: Coverage) -> Iterator[Bloc
 def _reading(report: ImportedReport) -> Iterator[Block]:
     rows = report.rows
     yield Paragraph(
-        f"Rows: {rows.read:,} read, {rows.aligned:,} aligned by question text, {rows.unaligned:,} unaligned."
+        f"Rows: {rows.read:,} read, {rows.aligned:,} aligned by {report.aligned_by}, {rows.unaligned:,} unaligned."
     )
     if near := report.near_matches:
         fate = "They are among the aligned rows" if near[0].accepted else "They stay unaligned without --accept-near"
@@ -74,7 +78,7 @@ def _reading(report: ImportedReport) -> Iterator[Block]:
     if others := report.fields.also_plausible:
         named = " or ".join(map(repr, others[:5]))
         yield Paragraph(f"The predictions could also be in {named}. Choose with --prediction-field.", "warning")
-    if report.presentation == UNKNOWN and not report.unscored:
+    if report.presentation == UNKNOWN and len(report.benchmark.presentations) > 1 and not report.unscored:
         yield Paragraph("The presentation is unknown, so the paper's rules apply. Declare it with --presentation.")
 
 
@@ -85,6 +89,7 @@ def _chosen(fields: Fields) -> str:
         "gold": [fields.gold],
         "category": [fields.category],
         "verdict": fields.verdicts,
+        "overriding score": [fields.overriding_score],
         "F1": [fields.f1],
     }
     return "; ".join(f"{role} in {', '.join(map(repr, names))}" for role, names in roles.items() if any(names))
@@ -94,7 +99,8 @@ def _stored(claimed: Claimed) -> Iterator[Block]:
     if claimed.stored_accuracy is not None:
         majority = claimed.stored_majority_accuracy
         passes = "" if majority is None else f" (the mean of its passes; their majority gives {majority:.2%})"
-        yield Paragraph(f"Its own verdicts give an accuracy of {claimed.stored_accuracy:.2%}{passes}.")
+        others = "".join(f"; {value:.2%} {how}" for how, value in claimed.other_accuracies.items())
+        yield Paragraph(f"Its own verdicts give an accuracy of {claimed.stored_accuracy:.2%}{passes}{others}.")
     if claimed.stored_f1 is not None:
         yield Paragraph(f"Its own F1 scores have a mean of {score(claimed.stored_f1)}.")
     if claimed.summary:

@@ -31,6 +31,8 @@ class Beam(Benchmark):
     published_prompts: ClassVar[PublishedPrompts] = {"official": official}
     default_prompt = "official"
     is_one_file = False
+    signs_in_results = "contradiction_resolution|event_ordering|preference_following"
+    overriding_score = "tau_norm"
     unanswerable_category = ABSTENTION
     fact_categories = ("information_extraction", "knowledge_update", "multi_session_reasoning", "temporal_reasoning")
 

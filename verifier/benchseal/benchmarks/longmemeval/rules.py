@@ -17,6 +17,10 @@ class LongMemEval(Benchmark):
     categories = CATEGORIES
     published_prompts: ClassVar[PublishedPrompts] = {"official": official}
     default_prompt = "official"
+    signs_in_results = (
+        r"single[-_]session[-_](user|assistant|preference)|knowledge-update|autoeval_label"
+        r'|"question_id":\s*"[0-9a-f]{8}"|\bgpt4_[0-9a-f]{8}\b|\b[0-9a-f]{8}_abs\b'
+    )
     rubric_categories = (PREFERENCE,)
     fact_categories = tuple(category for category in CATEGORIES if category != PREFERENCE)
 

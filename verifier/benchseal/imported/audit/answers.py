@@ -1,9 +1,11 @@
 """Checks on the answers themselves, for any result. docs/verifying.md says how the thresholds were set."""
 
+import re
 import string
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from statistics import fmean
 
 from rapidfuzz.distance import OSA
 
@@ -11,6 +13,7 @@ from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
 from benchseal.imported.questions import Slot, plain, words
 from benchseal.imported.report import Finding, finding, quote
+from benchseal.judging.reasoning import has_reasoning, without_reasoning
 from benchseal.scoring.verdict import Verdict
 
 _FEWEST_CASES = 5
@@ -21,6 +24,7 @@ _FEWEST_TYPOS = 3
 _STUFFED_PARTS = 12
 _STUFFED_WORDS_PER_PART = 3
 _STUFFED_SHARE = 0.03
+_CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _NOT_LETTERS = (string.punctuation + string.whitespace).encode()
 
 
@@ -54,9 +58,26 @@ def audit_answers(selection: Selection, verdicts: Sequence[Verdict]) -> Iterator
             slot = slots.get((verdict.task_id, question.index))
             if slot and (slot not in best or question.score > best[slot].score):
                 best[slot] = Given(slot, question.answer, question.score, benchmark.right_answer(slot.gold))
-    yield from _gold_matches(list(best.values()), load_errata(selection.dataset) or (), benchmark.date_categories)
+    yield from _reasoning(list(best.values()), selection)
+    if not selection.dataset.questions_only:  # a copy is told from a right answer by the conversation
+        yield from _gold_matches(list(best.values()), load_errata(selection.dataset) or (), benchmark.date_categories)
     for category in benchmark.list_categories:
         yield from _comma_stuffing([given for given in best.values() if given.slot.gold.category == category], category)
+
+
+def _reasoning(answers: list[Given], selection: Selection) -> Iterator[Finding]:
+    mark, presentation = selection.benchmark.mark, selection.presentation
+    cases = [given for given in answers if has_reasoning(_CODE.sub("", given.answer))]
+    bare = {g.slot: mark(g.slot.key, g.slot.gold, without_reasoning(g.answer), presentation).score for g in cases}
+    if cases:
+        yield finding(
+            "reasoning-in-answers",
+            f"{len(cases):,} of {len(answers):,} answers to answerable questions hold the model's reasoning, which is "
+            f"scored with them. F1 is {fmean(given.score for given in answers):.3f} as they are, "
+            f"and {fmean(bare.get(given.slot, given.score) for given in answers):.3f} without it.",
+            len(cases),
+            (given.evidence for given in cases),
+        )
 
 
 def _gold_matches(

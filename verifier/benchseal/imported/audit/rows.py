@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from benchseal.benchmarks.refusals import declines
-from benchseal.imported.audit.tally import measures
+from benchseal.imported.audit.tally import HALF_OR_MORE, measures
 from benchseal.imported.categories import Categories
 from benchseal.imported.matching.alignment import Alignment, labels_of
 from benchseal.imported.matching.fields import Fields, is_gold
@@ -49,15 +49,18 @@ def _dropped(present: set[Slot], questions: Questions, is_judged: bool) -> Itera
         yield finding("mixed-denominators", message, len(strays), strays)
     expected = [slot for slot in slots if slot.gold.category not in gone]
     if missing := [slot for slot in expected if slot not in present]:
-        asked = Counter(slot.key.sample_id for slot in expected)
-        lacking = Counter(slot.key.sample_id for slot in missing)
-        first = {slot.key.sample_id: slot.id for slot in reversed(missing)}
+        asked, lacking = Counter(map(_part, expected)), Counter(map(_part, missing))
+        first = {_part(slot): slot.id for slot in reversed(missing)}
         yield finding(
             "dropped-questions",
             f"The rows leave out {len(missing):,} of the {len(expected):,} questions in their categories.",
             len(missing),
             (f"{name}: {number} of {asked[name]} missing, first {first[name]}" for name, number in lacking.items()),
         )
+
+
+def _part(slot: Slot) -> str:
+    return slot.key.sample_id if len(slot.key.golds) > 1 else slot.gold.category
 
 
 def _unaligned(alignment: Alignment) -> Iterator[Finding]:
@@ -82,6 +85,8 @@ def _unaligned(alignment: Alignment) -> Iterator[Finding]:
 
 def _altered_golds(pairs: Pairs, fields: Fields) -> Iterator[Finding]:
     golds = [(slot, row.cells.get(fields.gold or "")) for slot, row in pairs if slot.gold.answerable]
+    # A rubric is judged in place of its gold, and tools store any part of either.
+    golds = [(slot, gold) for slot, gold in golds if not slot.gold.rubric]
     if altered := [(slot, gold) for slot, gold in golds if gold not in (None, "") and not is_gold(gold, slot)]:
         yield finding(
             "altered-golds",
@@ -109,7 +114,7 @@ def misnamed_in_rows(alignment: Alignment, categories: Categories) -> Iterator[s
     named: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for slot, row in alignment.exact.items():
         for field, value in labels_of(row):
-            if _may_name_category(field) and categories.by_name(value):
+            if _may_name_category(field) and categories.number(categories.by_name(value)):
                 named[field, value][slot.gold.category] += 1
     for (_, name), meant in sorted(named.items()):
         # A name on several categories, such as a section "without_temporal", names none of them.
@@ -124,7 +129,7 @@ def _may_name_category(field: str) -> bool:
 
 
 def _passed_traps(pairs: Pairs, fields: Fields) -> Iterator[Finding]:
-    passed = [(slot, row) for slot, row in pairs if max(measures(row, fields).values(), default=0) == 1]
+    passed = [(slot, row) for slot, row in pairs if 1 in (measures(row, fields) | {HALF_OR_MORE: 0}).values()]
     if fields.prediction:
         message = "the trap answer and a stored pass. The dataset expects a refusal there."
         cases = [

@@ -58,19 +58,22 @@ def rounds_to(share: float, written: Decimal) -> bool:
 def figures_in(stated: Sequence[Stated], fields: Fields, categories: Categories) -> list[Figure]:
     own_names = [fields.prediction or "", fields.f1 or "", *(fields.verdicts if len(fields.verdicts) == 1 else ())]
     understood = _NEUTRAL | _ACCURACY | _COUNT | _BY_CATEGORY | {word for name in own_names for word in tokens(name)}
-    # In a list of categories, each item names its own.
-    titles = {entry.path[:-1]: entry.value for entry in stated if tokens(entry.path[-1]) == ("category",)}
     figures = []
-    for entry in stated:
-        path = entry.path
+    for entry, path in _with_titles(stated):
         if (value := as_number(entry.value)) is None:
             continue
-        if title := titles.get(path[:-1]):
-            path = (*path[:-2], f"category {title}", path[-1])
         number, name, rest = _category_in(path, categories)
         if set(rest) <= understood and (kind := _kind(rest, value)):
-            figures.append(Figure(".".join(entry.path), kind, value, number, name))
+            figures.append(Figure(".".join(entry.path).replace(".[", "["), kind, value, number, name))
     return figures
+
+
+def _with_titles(stated: Sequence[Stated]) -> Iterator[tuple[Stated, tuple[str, ...]]]:
+    """In a list of categories each item names its own, and that takes the place of its position in the path."""
+    titles = {entry.path[:-1]: entry.value for entry in stated if tokens(entry.path[-1]) == ("category",)}
+    for entry in stated:
+        title = titles.get(entry.path[:-1])
+        yield entry, (*entry.path[:-2], f"category {title}", entry.path[-1]) if title else entry.path
 
 
 def _category_in(path: tuple[str, ...], categories: Categories) -> tuple[str | None, str | None, list[str]]:
@@ -149,8 +152,9 @@ def _beside_rows(figure: Figure, reading: float, tally: Tally) -> str:
 def misnamed_in_summary(
     stated: Sequence[Stated], figures: Sequence[Figure], tally: Tally, categories: Categories
 ) -> Iterator[str]:
-    for entry in stated:
-        number, name, _ = _category_in(entry.path, categories)
+    for entry, path in _with_titles(stated):
+        is_name = not {"name", "label", "type"}.isdisjoint(tokens(path[-1]))
+        number, name, _ = _category_in(path if is_name else entry.path, categories)
         name = categories.by_name(entry.value) or name
         if number and name and name != number:
             title = quote(entry.value) if categories.by_name(entry.value) else name

@@ -13,6 +13,7 @@ from benchseal.imported.questions import Slot
 from benchseal.imported.reading.rows import Row
 
 Kind = Literal["accuracy", "f1", "correct", "total"]
+HALF_OR_MORE, WITHOUT_OVERRIDING = "half or more", "without overriding"  # two ways to read partial credit
 Place = tuple[str | None, str | None, bool]  # a category, a conversation, and whether it is answerable
 
 
@@ -66,6 +67,10 @@ class Tally:
         marked = sum(group.marked[measure] for group in self.sums.values())
         return self.points(measure) / marked if marked else None
 
+    def mean_of_categories(self, measure: str) -> float | None:
+        means = [mean for part in self.by_category() if (mean := part.mean(measure)) is not None]
+        return fmean(means) if means else None
+
     def readings(self, kind: Kind) -> Iterator[float]:
         """The plainest first; then without the unanswerable rows, by majority or pass, and as a mean of means."""
         found = dict.fromkeys(measure for group in self.sums.values() for measure in group.marked)
@@ -95,6 +100,9 @@ def measures(row: Row, fields: Fields) -> dict[str, float]:
     if passes:
         mean = sum(passes.values()) / len(passes)
         found = {"accuracy": mean, "majority": float(mean > 0.5)} | {f"pass {name}": passes[name] for name in passes}
+        found |= {HALF_OR_MORE: float(mean >= 0.5), WITHOUT_OVERRIDING: mean}
+    if passes and (overriding := as_share(row.cells.get(fields.overriding_score or ""))) is not None:
+        found["accuracy"] = overriding
     if fields.f1 and (f1 := as_share(row.cells.get(fields.f1))) is not None:
         found["f1"] = f1
     return found

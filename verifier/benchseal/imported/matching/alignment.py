@@ -1,4 +1,4 @@
-"""Give each row its question by the text alone. Ids and order are not trusted; other fields only break ties."""
+"""Give each row its question by the text or id that was found in it. Other fields and order only break ties."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
@@ -70,8 +70,7 @@ def _tells_apart(groups: list[Counter[Hashable]]) -> bool:
 
 
 def align(rows: Sequence[Row], fields: Fields, questions: Questions) -> Alignment:
-    found = [(row, questions.find(row.question)) for row in rows]
-    certain = [(row, slots[0]) for row, slots in found if len(slots) == 1]
+    certain = [(row, row.slots[0]) for row in rows if len(row.slots) == 1]
     certain = certain[:: len(certain) // _LEARNED_ROWS + 1]
     clues = (Clue(certain, lambda slot: slot.gold.category), Clue(certain, lambda slot: slot.key.task_id))
     has_unanswerable = any(not slot.gold.answerable for _, slot in certain)
@@ -80,8 +79,8 @@ def align(rows: Sequence[Row], fields: Fields, questions: Questions) -> Alignmen
         return *(clue.allows(row, slot) for clue in clues), has_unanswerable or slot.gold.answerable
 
     alignment, unknown = Alignment(), []
-    for row, slots in found:
-        if len(slots) > 1:
+    for row in rows:
+        if len(slots := row.slots) > 1:
             fits = [fit(row, slot) for slot in slots]
             slots = [slot for slot, value in zip(slots, fits, strict=True) if value == max(fits)]
             if fields.gold:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from random import Random
 from typing import Any
 
 from benchseal.benchmarks.refusals import declines
@@ -11,7 +12,7 @@ from benchseal.imported import names
 from benchseal.imported.categories import Categories
 from benchseal.imported.names import Rank, as_answer, as_number, as_share, tokens
 from benchseal.imported.questions import Questions, Slot, plain, words
-from benchseal.imported.reading.rows import Row
+from benchseal.imported.reading.rows import Row, Sheet
 from benchseal.model import Value
 
 _SAMPLED_ROWS = 400
@@ -37,6 +38,7 @@ class Fields(Value):
     gold: str | None = None
     category: str | None = None
     verdicts: tuple[str, ...] = ()  # one for each pass of the file's own judge
+    overriding_score: str | None = None  # counts in place of the verdicts, in the rows that have it
     f1: str | None = None
 
 
@@ -46,6 +48,7 @@ class Column:
 
     name: str
     cells: list[tuple[Any, Slot]]
+    is_rare: bool = False  # most rows have no such field
 
     def share(self, test: Callable[[Any, Slot], object]) -> float:
         by_task = sorted(self.cells, key=lambda cell: cell[1].key.task_id)  # a test may read the conversation
@@ -56,45 +59,65 @@ class Column:
         return Column(self.name, [(value, slot) for value, slot in self.cells if slot.gold.answerable])
 
 
-def choose_fields(rows: Sequence[Row], question: str | None, questions: Questions, prediction: str | None) -> Fields:
+def choose_fields(sheets: Sequence[Sheet], questions: Questions, prediction: str | None) -> Fields:
     """`prediction` is the user's own choice, if they made one."""
-    columns = [column for column in _sample(rows, questions) if column.name != question]
+    if not (rows := [row for sheet in sheets for row in sheet.rows]):
+        return Fields()
+    question, by_id = next((sheet.question_field, sheet.by_id) for sheet in sheets if sheet.rows)
+    columns = [column for column in _sample(rows) if column.name != question]
     by_name = {column.name.casefold(): column.name for column in columns}
     if prediction is not None:
         if prediction.casefold() not in by_name:
             raise unknown("field", prediction, by_name.values())
         prediction = prediction if prediction in by_name.values() else by_name[prediction.casefold()]
-    gold = _gold([column for column in columns if column.name != prediction])
+    # An id with one text is how answers are handed in, and no copy of the dataset, however right they are.
+    gold = None if by_id and len(columns) == 1 else _gold([column for column in columns if column.name != prediction])
     others: list[str] = []
     if prediction is None:
-        prediction, *others = _predictions([column for column in columns if column.name != gold]) or [""]
+        prediction, *others = _predictions(_without_golds(columns, gold)) or [""]
+    rest = [column for column in columns if column.name not in (gold, prediction)]
+    overriding = (column.name for column in rest if column.name.split(".")[-1] == questions.benchmark.overriding_score)
     return Fields(
         question=question,
         prediction=prediction or None,
         also_plausible=tuple(others),
         gold=gold,
         category=_category(columns, questions.categories),
-        verdicts=_verdicts([column for column in columns if column.name not in (gold, prediction)], prediction),
+        verdicts=_verdicts(rest, prediction, has_rubrics=any(s.gold.rubric for s in questions.slots)),
+        overriding_score=next(overriding, None),
         f1=_f1(columns, prediction),
     )
 
 
 def is_gold(value: object, slot: Slot) -> bool:
-    """The same words, with or without the reason that follows a semicolon."""
-    gold = slot.gold.answer
-    given = plain(as_answer(int(value) if isinstance(value, float) and value.is_integer() else value)[: len(gold) * 4])
-    return given in (plain(gold), plain(gold.partition(";")[0]))
+    """The same words, with or without the reason that follows a semicolon; or else the whole rubric."""
+    gold, rubric = slot.gold.answer, " ".join(slot.gold.rubric)
+    text = as_answer(int(value) if isinstance(value, float) and value.is_integer() else value)
+    return plain(text[: len(gold + rubric) * 4]) in map(plain, (gold, gold.partition(";")[0], rubric or gold))
 
 
-def _sample(rows: Sequence[Row], questions: Questions) -> list[Column]:
-    known = [(row, found[0]) for row in rows if (found := questions.find(row.question))]
-    columns: dict[str, Column] = {}
-    for row, slot in known[:: len(known) // _SAMPLED_ROWS + 1]:
+def _sample(rows: Sequence[Row]) -> list[Column]:
+    """At random and for each field apart, so that no pattern of blanks can hide one."""
+    known = [row for row in rows if row.slots]
+    uses = Counter(name for row in known for name in row.cells)
+    columns = {name: Column(name, [], is_rare=number < _MOST * len(known)) for name, number in uses.items()}
+    Random(0).shuffle(known)
+    for row in known:
         for name, value in row.cells.items():
-            column = columns.get(name) or columns.setdefault(name, Column(name, []))
-            if value not in (None, "", []):
-                column.cells.append((value, slot))
+            if len(cells := columns[name].cells) < _SAMPLED_ROWS and value not in (None, "", []):
+                cells.append((value, row.slots[0]))
     return list(columns.values())
+
+
+def _without_golds(columns: list[Column], gold: str | None) -> list[Column]:
+    """Each kind of question may keep its gold under another name, so a field that only ever stands in for it is one."""
+    covered = {slot.gold.category for column in columns if column.name == gold for _, slot in column.cells}
+
+    def stands_in(column: Column) -> bool:
+        is_apart = bool(covered) and covered.isdisjoint(slot.gold.category for _, slot in column.answerable.cells)
+        return is_apart and column.share(is_gold) > _NEARLY_ALL
+
+    return [column for column in columns if column.name != gold and not stands_in(column)]
 
 
 def _gold(columns: list[Column]) -> str | None:
@@ -126,6 +149,10 @@ def _predictions(columns: list[Column]) -> list[str]:
             seen.add(content)
             ranks[column.name] = rank
     best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
+    if best and (parent := names.map_of_systems(best[0])):
+        # A system that only ever declines is one of them too, though its answers overlap no gold.
+        texts = (column for column in columns if column.share(lambda value, _: not _is_figure(value)) > _MOST)
+        best = list(dict.fromkeys([*(c.name for c in texts if names.map_of_systems(c.name) == parent), *best]))
     if len(best) > 1:
         raise UsageError(
             f"The predictions could be in {' or '.join(map(repr, best[:8]))}. "
@@ -138,6 +165,8 @@ def _rank(column: Column) -> Rank:
     """The rank of its name, if its content bears that out."""
     rank = names.prediction_rank(column.name)
     if not (rank and column.cells) or column.share(lambda value, _: _is_figure(value)) > _NEARLY_ALL:
+        return Rank.OTHER
+    if rank is Rank.SILENT and column.is_rare:
         return Rank.OTHER
     if rank < Rank.PREDICTION and max(column.share(_repeats_question), column.share(_judges)) > _MOST:
         return Rank.OTHER
@@ -200,21 +229,30 @@ def _category(columns: list[Column], categories: Categories) -> str | None:
     return best.name if best and max(fit(best)) > _MOST else None
 
 
-def _verdicts(columns: list[Column], prediction: str) -> tuple[str, ...]:
-    def standing(column: Column) -> tuple[int, int]:
+def _verdicts(columns: list[Column], prediction: str, has_rubrics: bool) -> tuple[str, ...]:
+    """A rubric gives any share as its score, which stands higher in the row than the scores of its items."""
+
+    def standing(column: Column) -> tuple[int, int, int]:
         found = set(tokens(column.name))
         tier = next((-tier for tier, wanted in enumerate(_VERDICT_WORDS) if found & wanted), -len(_VERDICT_WORDS))
-        return _kinship(column.name, prediction), tier
+        depth = -column.name.count(".") if has_rubrics else 0
+        return _kinship(column.name, prediction), depth, tier
+
+    def is_score(value: object, _: Slot) -> bool:
+        return (share := as_share(value)) in (0, 0.5, 1) or _is_passes(value) or (has_rubrics and share is not None)
 
     def is_verdict(column: Column) -> bool:
         found = set(tokens(column.name))
         if found & _NOT_A_VERDICT or not any(found & wanted for wanted in _VERDICT_WORDS):
             return False
-        return column.share(lambda value, _: as_share(value) in (0, 0.5, 1) or _is_passes(value)) > _NEARLY_ALL
+        return column.share(is_score) > _NEARLY_ALL
 
     found = [column for column in columns if is_verdict(column)]
     if not found:
         return ()
+    # Where a pass mark stands beside the rubric's score, the score says more.
+    level = [column for column in found if has_rubrics and standing(column)[:2] == max(map(standing, found))[:2]]
+    found = [column for column in level if column.share(lambda value, _: as_share(value) not in (0, 1))] or found
     pattern = _without_numbers(max(found, key=standing).name)
     best = max(map(standing, found))
     return tuple(c.name for c in found if _without_numbers(c.name) == pattern and standing(c) == best)

@@ -19,6 +19,7 @@ from benchseal.imported.reading.tables import read_table
 
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
+SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 
 _GZIP_MARK = b"\x1f\x8b"
 _WIDE = re.compile(r"[^\x00-\xff]+")
@@ -29,10 +30,15 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.casefold().removesuffix(".gz")).suffix
 
 
+def open_unpacked(path: Path) -> TextIO:
+    if suffix_of(path) in SPREADSHEETS:
+        raise UsageError(f"{path} is a spreadsheet. Save it as CSV.")
+    return open_text(_unpack(read_bytes(path, limits.RESULTS_BYTES), str(path)), str(path))
+
+
 def read_document(path: Path, questions: Questions) -> Any:
     """JSON Lines and tables become a list of rows."""
-    name, suffix = str(path), suffix_of(path)
-    stream = open_text(_unpack(read_bytes(path, limits.RESULTS_BYTES), name), name)
+    name, suffix, stream = str(path), suffix_of(path), open_unpacked(path)
     start = stream.read(limits.MB).lstrip()
     stream.seek(0)
     if not start:

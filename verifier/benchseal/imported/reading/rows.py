@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import islice
@@ -10,7 +10,7 @@ from typing import Any
 
 from benchseal.base.textfiles import as_text
 from benchseal.imported.names import tokens
-from benchseal.imported.questions import Questions
+from benchseal.imported.questions import Questions, Slot
 from benchseal.imported.reading.shapes import reshape
 
 Cells = dict[str, Any]
@@ -25,7 +25,8 @@ _STATED_VALUES = 100_000
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Row:
-    question: str
+    question: str  # its text or its id
+    slots: Sequence[Slot]  # the questions of the dataset that it can be
     cells: Cells  # by dotted path within the row
     labels: Cells  # what the containers around the row say, shared with its neighbours
 
@@ -34,13 +35,14 @@ class Row:
 class Stated:
     """A number or a name outside the rows."""
 
-    path: tuple[str, ...]
+    path: tuple[str, ...]  # a position in a list is in brackets, since it is no category's number
     value: str
 
 
 @dataclass
 class Sheet:
     name: str
+    by_id: bool = False
     question_field: str | None = None
     rows: list[Row] = field(default_factory=list)
     stated: list[Stated] = field(default_factory=list)
@@ -48,7 +50,7 @@ class Sheet:
 
 def read_sheet(document: Any, name: str, questions: Questions) -> Sheet:
     document = reshape(document, questions)
-    sheet = Sheet(name)
+    sheet = Sheet(name, by_id=bool(questions.ids))
     counts = Counter(islice(_keys_of_questions(document, questions), _QUESTIONS_TO_DECIDE))
     # An `original_question` beside a rewritten one is found more often; of equals, trust the name.
     key = max(counts, key=lambda key: (counts[key], "question" in tokens(key)), default=None)
@@ -60,21 +62,19 @@ def read_sheet(document: Any, name: str, questions: Questions) -> Sheet:
         # JSON Lines have their summary on a line of its own.
         collector.visit(rest[0], (), {})
     collector.visit(document, (), {})
-    sheet.rows = _join_views(_without_strays(sheet.rows, questions))
+    sheet.rows = _join_views(_without_strays(sheet.rows))
     return sheet
 
 
-def _without_strays(rows: list[Row], questions: Questions) -> list[Row]:
+def _without_strays(rows: list[Row]) -> list[Row]:
     """A setting named `question`, or the "Total" under a table, has few of the fields that a real row has."""
 
     def filled(row: Row) -> set[str]:
         return {name for name, value in row.cells.items() if value not in (None, "")}
 
-    usual = next((filled(row) for row in rows if questions.find(row.question)), set())
+    usual = next((filled(row) for row in rows if row.slots), set())
     return [
-        row
-        for row in rows
-        if questions.find(row.question) or len(filled(row) & usual) + ("?" in row.question) > max(len(usual) / 2, 1)
+        row for row in rows if row.slots or len(filled(row) & usual) + ("?" in row.question) > max(len(usual) / 2, 1)
     ]
 
 
@@ -130,10 +130,11 @@ class _Collector:
             labels = labels | dict(islice(scalars, _LABELS_PER_LEVEL))
         is_row = isinstance(node, dict) and not path and self._take(node, labels)
         for name, value in () if is_row else _children(node):
+            here = (*path, f"[{name}]" if isinstance(node, list) else name)
             if not isinstance(value, dict | list):
-                self._state((*path, name), value)
+                self._state(here, value)
             elif not (isinstance(value, dict) and self._take(value, labels)):
-                self.visit(value, (*path, name), labels | {f"key{len(path) + 1}": name})
+                self.visit(value, here, labels | {f"key{len(path) + 1}": name})
 
     def _state(self, path: tuple[str, ...], value: object) -> None:
         is_short = isinstance(value, int | float) or (isinstance(value, str) and len(value) < 60)
@@ -149,9 +150,9 @@ class _Collector:
             texts[_field_name(found[0])] = found[1]
         if (path := self._question_among(texts)) is None:
             return False
-        if not self.sheet.question_field and self.questions.find(texts[path]):
+        if (slots := self.questions.find(texts[path])) and not self.sheet.question_field:
             self.sheet.question_field = path
-        self.sheet.rows.append(Row(as_text(texts[path]), dict(_flatten(node, "")), labels))
+        self.sheet.rows.append(Row(as_text(texts[path]), slots, dict(_flatten(node, "")), labels))
         node.clear()  # the cells take its place in memory
         return True
 

@@ -11,11 +11,10 @@ from benchseal.benchmarks.keys import AnswerKey
 from benchseal.errors import UsageError
 from benchseal.imported.questions import Questions, Slot
 from benchseal.imported.reading.answers import AnswersFile, is_index, read_answers, task_named_by
-from benchseal.imported.reading.files import JSON_SUFFIXES, TABLE_SUFFIXES, read_document, suffix_of
+from benchseal.imported.reading.files import JSON_SUFFIXES, SPREADSHEETS, TABLE_SUFFIXES, read_document, suffix_of
 from benchseal.imported.reading.rows import Sheet, read_sheet
 
 _ZIP_MARK = b"PK\x03\x04"
-_SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 
 
 def is_run(path: Path) -> bool:
@@ -23,7 +22,7 @@ def is_run(path: Path) -> bool:
 
 
 def is_bundle(path: Path) -> bool:
-    if not path.is_file() or suffix_of(path) in _SPREADSHEETS:
+    if not path.is_file() or suffix_of(path) in SPREADSHEETS:
         return False
     with path.open("rb") as file:
         return suffix_of(path) == ".zip" or file.read(len(_ZIP_MARK)) == _ZIP_MARK
@@ -50,8 +49,6 @@ def entries(folder: Path) -> list[Path]:
 
 def read_source(path: Path, questions: Questions, task: AnswerKey | None) -> AnswersFile | Sheet:
     """An answers.json of ours or anyone's rows. `task` is the conversation that the user says it is for."""
-    if suffix_of(path) in _SPREADSHEETS:
-        raise UsageError(f"{path} is a spreadsheet. Save it as CSV.")
     document = read_document(path, questions)
     key = task or task_named_by(path, questions.dataset)
     if key and _is_flat(document):
@@ -63,6 +60,8 @@ def read_source(path: Path, questions: Questions, task: AnswerKey | None) -> Ans
             f"Add --task-id {example}, or name the file {example}.json."
         )
     sheet = read_sheet(document, as_text(path.name), questions)
+    if not sheet.rows and (by_id := questions.by_id()):
+        sheet = read_sheet(read_document(path, by_id), sheet.name, by_id)
     if key and not sheet.rows:
         return read_answers(path, read_document(path, questions), key)
     return sheet
@@ -103,12 +102,12 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def are_parts_of_one(sheets: Sequence[Sheet], questions: Questions) -> bool:
+def are_parts_of_one(sheets: Sequence[Sheet]) -> bool:
     """Parts share their fields and answer different questions; independent results answer the same ones."""
     seen: set[Slot] = set()
     filled = [sheet for sheet in sheets if sheet.rows]
     for sheet in filled:
-        asked = {found[0] for row in sheet.rows if (found := questions.find(row.question))}
+        asked = {row.slots[0] for row in sheet.rows if row.slots}
         names, first_names = _field_names(sheet), _field_names(filled[0])
         if len(asked & seen) > min(len(asked), len(seen)) / 2 or not (names <= first_names or names >= first_names):
             return False

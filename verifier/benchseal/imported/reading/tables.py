@@ -9,6 +9,7 @@ from typing import Any, Literal, TextIO
 
 from benchseal import limits
 from benchseal.errors import UsageError
+from benchseal.imported.names import as_number, is_familiar
 from benchseal.imported.questions import Questions
 
 _SEPARATORS = ",\t;|"
@@ -45,10 +46,12 @@ def find_header(lines: Sequence[Sequence[Any]], questions: Questions) -> tuple[l
     """Distinct names for the columns, and the position of the first line of data."""
     found = ((row, column) for row, cells in enumerate(lines) for column in _question_columns(cells, questions))
     first, column = next(found, (len(lines), 0))
-    for above in reversed(range(first if first < len(lines) else 0)):
-        # The lines between the header and the first known question hold questions of another wording.
-        if column < len(lines[above]) and _is_title(lines[above][column]):
-            return distinct_names(lines[above]), above + 1
+    # Above the first known question there may be a title, a header, and rows whose questions are unknown.
+    above = [row for row in range(first if first < len(lines) else 0) if column < len(lines[row])]
+    if titled := [row for row in above if _may_be_header(lines[row], lines[first], column)]:
+        header = max(titled, key=lambda row: (_is_full(lines[row], lines[first]), sum(map(is_familiar, lines[row]))))
+        return distinct_names(lines[header]), header + 1
+    first = next((row for row in above if _is_data(lines[row], lines[first], column)), first)
     return distinct_names([""] * max(map(len, lines), default=0)), first
 
 
@@ -58,8 +61,20 @@ def distinct_names(titles: Sequence[Any]) -> list[str]:
     return [name if counts[name] == 1 else f"{name} {number}" for number, name in enumerate(names, 1)]
 
 
-def _is_title(cell: object) -> bool:
-    return isinstance(cell, str) and 0 < len(cell.split()) <= 3 and not cell.rstrip().endswith("?")
+def _may_be_header(line: Sequence[Any], known: Sequence[Any], column: int) -> bool:
+    cell = line[column]
+    return isinstance(cell, str) and 0 < len(cell.split()) <= 3 and not _is_data(line, known, column)
+
+
+def _is_data(line: Sequence[Any], known: Sequence[Any], column: int) -> bool:
+    """Whether it asks something, or has a number where the known row has one. A header may number all its columns."""
+    numbers = [as_number(a) is not None and as_number(b) is not None for a, b in zip(line, known, strict=False)]
+    asks = str(line[column]).rstrip().endswith("?")
+    return _is_full(line, known) and (asks or (any(numbers) and as_number(line[column]) is None))
+
+
+def _is_full(line: Sequence[Any], known: Sequence[Any]) -> bool:
+    return sum(cell != "" for cell in line) > sum(cell != "" for cell in known) / 2
 
 
 def _question_columns(cells: Sequence[Any], questions: Questions) -> Iterator[int]:
