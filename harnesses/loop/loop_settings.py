@@ -21,7 +21,8 @@ class Settings:
     @classmethod
     def load(cls) -> "Settings":
         values = load_settings()
-        settings = cls(**values | {"prompt": for_this_task(values["prompt"])})
+        values["prompt"] = for_this_task(values["prompt"])
+        settings = cls(**values)
         if "{question}" not in settings.prompt:
             sys.exit("The prompt lacks {question}. Add it to the file given with --set prompt=FILE.")
         return settings
