@@ -133,9 +133,13 @@ class Record:
                 Call.of_bytes(REFUSED, b""), Reply(502, {_ASSUMED: assumed_usd}, usage, for_memory=for_memory), phase
             )
         finally:
-            self.close()  # a cancelled call is charged after its client has closed
+            self._close_file()  # a cancelled call is charged after its client has closed
 
     def close(self) -> None:
+        self._close_file()
+        self._first_with.clear()  # it is large, and a finished attempt may wait long for the garbage collector
+
+    def _close_file(self) -> None:
         if self._file:
             with suppress(OSError):  # `add` has reported it
                 self._file.close()
