@@ -36,7 +36,8 @@ class Hippo:
         if os.environ.get("BENCHSEAL_SANDBOX") == "none":
             raise StoreError("hipporag runs what the model writes as code. Use --sandbox bwrap or docker.")
         self.sources: dict[str, list[str]] = {}  # HippoRAG keeps no metadata, so a passage is known by its text
-        self.graph = _open(embedding_model("hipporag"))
+        self.faults: list[StoreError] = []  # HippoRAG swallows them
+        self.graph = _open(embedding_model("hipporag"), self.faults)
 
     def retain(self, session: Session) -> None:
         for passage in session.passages:
@@ -48,6 +49,7 @@ class Hippo:
 
         def extract_all(chunks: Any) -> Any:
             entities, facts = extract(chunks)
+            self._raise_fault()
             for result in (*entities.values(), *facts.values()):
                 if "error" in result.metadata:
                     raise StoreError(f"HippoRAG could not read a passage ({result.metadata['error']}).")
@@ -60,10 +62,17 @@ class Hippo:
 
     def recall(self, question: str, k: int) -> list[Hit]:
         (solution,) = self.graph.retrieve([question], num_to_retrieve=k)
+        self._raise_fault()
         return [Hit(text, self.sources[text]) for text in solution.docs]
 
+    def _raise_fault(self) -> None:
+        if self.faults:
+            first = self.faults[0]
+            self.faults.clear()
+            raise first
 
-def _open(embedder: str) -> Any:
+
+def _open(embedder: str, faults: list[StoreError]) -> Any:
     os.environ["TQDM_DISABLE"] = "1"
     for name in UNUSED_BACK_ENDS:
         sys.modules.setdefault(name, MagicMock(__spec__=None))
@@ -82,7 +91,11 @@ def _open(embedder: str) -> Any:
     def create_whole(**call: Any) -> Any:
         """HippoRAG allows 2,048 tokens, or 512 when it filters facts, and takes a cut reply for one with no facts."""
         limit = "max_tokens" if "max_tokens" in call else "max_completion_tokens"
-        return whole_reply(create(**call | {limit: settings["reply_tokens"]}))
+        try:
+            return whole_reply(create(**call | {limit: settings["reply_tokens"]}))
+        except StoreError as fault:
+            faults.append(fault)
+            raise
 
     graph.llm_model.openai_client.chat.completions.create = create_whole
     return graph

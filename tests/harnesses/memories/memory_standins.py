@@ -93,7 +93,7 @@ def _fill_form(name, first, last):
         return last.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
 
     if '"KnowledgeGraph"' in first:
-        things = list(dict.fromkeys(words(last)))[:6]
+        things = list(dict.fromkeys(words(last)))
         edges = [{"source_node_id": things[0], "target_node_id": each, "relationship_name": "near"} for each in things]
         return {"nodes": [{"id": each, "type": "Thing", "description": each} for each in things], "edges": edges[1:]}
     if name == "ExtractedEntities":
