@@ -10,6 +10,7 @@ from benchseal.bundles.manifest import BundleManifest
 from benchseal.datasets.manifest import Manifest
 from benchseal.datasets.splits import Split
 from benchseal.execution.harness.harness import HarnessManifest
+from benchseal.gateway.questions import QuestionCalls
 from benchseal.gateway.record import RecordedCall
 from benchseal.imported.report import ImportedReport
 from benchseal.judging.judge import Judge
@@ -22,7 +23,7 @@ from benchseal.running.series import SeriesRecord
 from benchseal.scoring.report import Index, Report
 from benchseal.scoring.rollup import Rollup
 from benchseal.scoring.verdict import Verdict
-from benchseal.stored.folder import BundledFiles, Recall, RunRecord, RunStatus
+from benchseal.stored.folder import BundledFiles, OpenScope, Recall, RunRecord, RunStatus
 from benchseal.stored.lost_calls import CountedCalls
 
 FOLDER = Path(__file__).resolve().parents[1] / "schemas"
@@ -45,12 +46,14 @@ KINDS: dict[str, type[BaseModel]] = {
     "judge": Judge,
     "ledger": Ledger,
     "manifest": BundleManifest,
+    "question_calls": QuestionCalls,
     "recall": Recall,
     "report": Report,
     "results": QuestionResult,
     "rollup": Rollup,
     "round": RoundRecord,
     "run": RunRecord,
+    "scope": OpenScope,
     "series": SeriesRecord,
     "split": Split,
     "status": RunStatus,

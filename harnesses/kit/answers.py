@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from kit.calls import announce, current_question
 from kit.errors import CallError, say_if_under_test
 from kit.task import Question, load_questions, model_name
 
@@ -35,17 +36,24 @@ def answer_all(answer: Callable[[Question], str | Answer], *, threads: int | Non
     questions = load_questions()
     waiting = deque(questions)
     failures: list[Exception] = []
+    threads = min(threads or _useful_threads(), len(questions))
 
     def work(outputs: _Outputs) -> None:
         for question in _drain(waiting):
+            current_question.set(question.index)
             try:
+                if threads == 1:
+                    announce(question.index)
                 outputs.add(question.index, _attempt(answer, question))
             except Exception as error:
                 _log_failure(question, error, with_traceback=all(map(_is_expected, failures)))
                 failures.append(error)
 
     with _saving_outputs(len(questions)) as outputs:
-        _in_threads(lambda: work(outputs), min(threads or _useful_threads(), len(questions)))
+        _in_threads(lambda: work(outputs), threads)
+    current_question.set(None)
+    if threads == 1:
+        announce(None)
     if failures:
         say_if_under_test(*failures)
         reason, _ = Counter(map(_reason, failures)).most_common(1)[0]

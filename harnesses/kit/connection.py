@@ -11,6 +11,7 @@ import socket
 import threading
 from urllib.parse import urlsplit
 
+from kit.calls import question_headers
 from kit.errors import CallError
 
 _HEAD = re.compile(rb"HTTP/\S+ (\d+).*?\ncontent-length: *(\d+).*?\r\n\r\n", re.DOTALL | re.IGNORECASE)
@@ -18,12 +19,14 @@ _HEAD = re.compile(rb"HTTP/\S+ (\d+).*?\ncontent-length: *(\d+).*?\r\n\r\n", re.
 _local = threading.local()
 
 
-def post(route: str, body: bytes) -> tuple[int, bytes]:
+def post(route: str, body: bytes, base: str | None = None) -> tuple[int, bytes]:
     """The reply's status and body. There is no time-out, because the gateway may hold a call for long."""
-    url = urlsplit(os.environ["OPENAI_BASE_URL"])
+    url = urlsplit(base or os.environ["OPENAI_BASE_URL"])
+    headers = {"Authorization": f"Bearer {os.environ.get('OPENAI_API_KEY')}", **question_headers()}
+    lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     head = (
         f"POST {url.path.rstrip('/')}{route} HTTP/1.1\r\nHost: {url.netloc}\r\nContent-Length: {len(body)}\r\n"
-        f"Content-Type: application/json\r\nAuthorization: Bearer {os.environ['OPENAI_API_KEY']}\r\n\r\n"
+        f"Content-Type: application/json\r\n{lines}\r\n"
     )
     idle: dict[str, socket.socket] = vars(_local)
     connection = idle.pop(url.netloc, None)

@@ -24,9 +24,11 @@ def answer(settings: Settings, *, primed: bool = True) -> None:
     from memory_reader import Reader, Recalled
 
     from kit.answers import answer_all
+    from kit.calls import announce
 
     stateful = os.environ.get("BENCHSEAL_DELIVERY") == "stateful"
     reader = Reader(settings, keep_history=stateful)
+    announce(None)
     # Every recall runs on the thread that made the memory, as sqlite and event loops demand. Only reading is parallel.
     with Store(settings, primed=primed, save_changes=stateful) as store:
 
@@ -36,7 +38,11 @@ def answer(settings: Settings, *, primed: bool = True) -> None:
         if settings["reader"] == "tools":
             answer_all(lambda asked: reader.answer(asked, recall(asked.question), recall), threads=1)
             return
-        recalled = {each: recall(each.question) for each in load_questions()}
+        recalled = {}
+        for each in load_questions():
+            announce(each.index)  # a memory makes its calls with clients of its own
+            recalled[each] = recall(each.question)
+        announce(None)
     answer_all(lambda question: reader.answer(question, recalled[question]))
 
 

@@ -32,7 +32,7 @@ def through(provider, tmp_path, monkeypatch):
             live_gateway(spec) as gateway,
             Server(Client(gateway, Access.of(spec), Record(tmp_path / "calls"))) as server,
         ):
-            door = await asyncio.get_running_loop().create_server(server.door, "127.0.0.1", 0)
+            door = await asyncio.get_running_loop().create_server(server.door(), "127.0.0.1", 0)
             variables = server.variables(f"http://127.0.0.1:{door.sockets[0].getsockname()[1]}")
             connect = getattr(import_module(sdk.lower()), sdk)  # only now, as an SDK takes a second to import
             try:

@@ -5,6 +5,7 @@ import os
 from anthropic import Anthropic, beta_tool
 
 from kit.answers import answer_all
+from kit.calls import question_headers
 from kit.llm import as_answer
 from kit.prompts import how_to_answer, render_question
 from kit.search import Index
@@ -29,6 +30,7 @@ def answer(question: Question) -> str:
         tools=[beta_tool(search)],
         max_tokens=settings["max_tokens"],
         max_iterations=settings["max_steps"],
+        extra_headers=question_headers(),
         thread=False,  # by default the runner keeps the conversation on the provider's side
     ).until_done()
     if last.stop_reason == "tool_use":

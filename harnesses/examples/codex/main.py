@@ -21,7 +21,7 @@ def answer(question: Question) -> str:
         ended = subprocess.run(
             [*CODEX, "--model", os.environ["BENCHSEAL_MODEL"], "--cd", os.environ["BENCHSEAL_TASK"], "-"],
             input=prompt,
-            env={**os.environ, "CODEX_HOME": home},
+            env={**os.environ, "CODEX_HOME": home, "QUESTION_INDEX": str(question.index)},
             capture_output=True,
             text=True,
         )

@@ -6,6 +6,7 @@ from agents import Agent, ModelSettings, OpenAIResponsesModel, Runner, function_
 from openai import AsyncOpenAI
 
 from kit.answers import answer_all
+from kit.calls import question_headers
 from kit.llm import as_answer
 from kit.prompts import how_to_answer, render_question
 from kit.search import Index
@@ -23,7 +24,7 @@ def search(query: str) -> str:
 
 async def answer(question: Question) -> str:
     # The client finds the gateway in the environment. The gateway does the waiting and the retrying.
-    async with AsyncOpenAI(max_retries=0, timeout=None) as client:
+    async with AsyncOpenAI(max_retries=0, timeout=None, default_headers=question_headers()) as client:
         agent = Agent(
             name="reader",
             instructions=f"Search the conversation before you answer.\n\n{how_to_answer()}",

@@ -120,6 +120,7 @@ def _copy_attempt(key: AnswerKey, source: AttemptFolder, copy: AttemptFolder) ->
         # The reason for a failure ends with the harness's own last words.
         reason = attempt.reason and "The harness failed in this attempt."
         storage.save(copy.path / "attempt.json", attempt.model_copy(update={"reason": reason}))
+    copy.set_question_calls(source.question_calls())
     recall = source.recall()
     if recall.retrieved or recall.traces:
         storage.write(copy.path / "recall.json", _without_text(key, recall).model_dump_json(exclude_none=True))

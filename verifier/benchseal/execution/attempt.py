@@ -5,7 +5,7 @@ import secrets
 import shutil
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from benchseal.execution.sandboxes.watching import KILLED, Log, was_killed
 from benchseal.execution.task_files import files_without_questions, questions_file
 from benchseal.gateway.client import Client
 from benchseal.gateway.clock import Clock
+from benchseal.gateway.questions import QuestionCalls
 from benchseal.gateway.server import Server
 from benchseal.model import Attempt, Delivery, Harness, Outputs, Question, QuestionTrace, Task
 
@@ -35,13 +36,17 @@ class RunContext:
     jobs: asyncio.Semaphore
 
 
+def new_scope() -> str:
+    return secrets.token_hex(8)
+
+
 @dataclass(frozen=True)
 class AttemptSpec:
     task: Task
     trial: int = 1
     state: Path | None = None  # where to keep what `prepare` leaves or, if `primed`, where that already is
     primed: bool = False
-    scope: str = field(default_factory=lambda: secrets.token_hex(8))
+    scope: str = field(default_factory=new_scope)
     answered: Callable[[int], None] = lambda _: None  # is told now and then how many questions have an answer
 
 
@@ -52,15 +57,28 @@ class AttemptResult:
     attempt: Attempt
     outputs: Outputs
     log: bytes
+    calls: QuestionCalls | None = None
+    cleaned_up: bool = False
 
 
 async def run_attempt(context: RunContext, spec: AttemptSpec, client: Client) -> AttemptResult:
+    return await _carry_out(_Work.run, context, spec, client)
+
+
+async def run_cleanup(context: RunContext, spec: AttemptSpec, client: Client) -> str | None:
+    """Only the `cleanup` of an attempt that did not get to it. Returns why it failed, if it did."""
+    return (await _carry_out(_Work.clean_up, context, spec, client)).attempt.reason
+
+
+async def _carry_out(
+    job: Callable[["_Work"], Awaitable[None]], context: RunContext, spec: AttemptSpec, client: Client
+) -> AttemptResult:
     with tempfile.TemporaryDirectory(prefix="benchseal-state-") as scratch:
         async with Server(client) as server:
             work = _Work(context, spec, client, server, Path(scratch))
             try:
                 # Whatever the harness would make of an outage, it does not get to finish on one.
-                await first_of(work.run(), client.stay_open())
+                await first_of(job(work), client.stay_open())
             except SandboxError as error:
                 client.fail(str(error))
             await client.close()
@@ -73,7 +91,7 @@ class _Work:
         self.files = files_without_questions(spec.task, context.harness.settings)
         self.state = (spec.state or scratch / "primed") if context.harness.prepare else None
         self.primed = spec.primed
-        self.timed_out = False
+        self.timed_out = self.cleaned_up = False
         self.failures: list[str] = []
         self.traceback = ""  # of a failed `prepare`
         self.log = Log(limits.LOG_BYTES)
@@ -94,15 +112,19 @@ class _Work:
             ]()
             self.seconds["answer"] = time.monotonic() - started
         if harness.cleanup and not self.spec.primed:
-            self.client.phase, self.client.clock, self.timed_out = "cleanup", Clock(_CLEANUP_SECONDS), False
-            if failure := (await self._launch(harness.cleanup, {}, self.state)).failure:
-                self.failures.append(f"could not clean up: it {failure}")
+            await self.clean_up()
+
+    async def clean_up(self) -> None:
+        self.client.phase, self.client.clock, self.timed_out = "cleanup", Clock(_CLEANUP_SECONDS), False
+        if failure := (await self._launch(self.context.harness.cleanup, (), self.state)).failure:
+            self.failures.append(f"could not clean up: it {failure}")
+        self.cleaned_up = not (failure or self.client.failure)
 
     async def _prepare(self) -> None:
         self.client.phase = "prepare"
         if self.state:
             shutil.rmtree(self.state, ignore_errors=True)
-        outcome = await self._launch(self.context.harness.prepare, {}, None, self.state)
+        outcome = await self._launch(self.context.harness.prepare, (), None, self.state)
         if outcome.failure:
             self._stop_if_ours(outcome.failure, outcome.log)
             self.failures.append(f"failed to prepare, so no question was asked. It {outcome.failure}")
@@ -126,7 +148,7 @@ class _Work:
         await all_of(*(self._ask([question], self.state) for question in self.spec.task.questions))
 
     async def _ask(self, questions: Sequence[Question], state_from: Path | None, state_to: Path | None = None) -> None:
-        outcome = await self._launch(self.context.harness.answer, questions_file(questions), state_from, state_to)
+        outcome = await self._launch(self.context.harness.answer, questions, state_from, state_to)
         outputs, fault = read_outputs(outcome.outputs, [question.index for question in questions])
         self.answers |= outputs.answers
         self.spec.answered(len(self.answers))
@@ -146,21 +168,22 @@ class _Work:
     async def _launch(
         self,
         command: tuple[str, ...],
-        files: Mapping[str, bytes],
+        questions: Sequence[Question],
         state_from: Path | None,
         state_to: Path | None = None,
     ) -> Outcome:
+        indexes = [question.index for question in questions]
         launch = Launch(
             command=command,
-            task_files={**self.files, **files},
+            task_files={**self.files, **(questions_file(questions) if questions else {})},
             scope=self.spec.scope,
             deadline=self.client.clock.expired,
             variables={
                 "BENCHSEAL_DELIVERY": self.context.delivery,
                 "BENCHSEAL_SANDBOX": self.context.sandbox.name,
-                **self.server.variables(GATEWAY),
+                **self.server.variables(GATEWAY, indexes),
             },
-            door=self.server.door,
+            door=self.server.door(indexes),
             state_from=state_from if state_from and state_from.exists() else None,
             state_to=state_to,
             answered=self._note_progress,
@@ -195,7 +218,8 @@ class _Work:
             prepare_seconds=self.seconds.get("prepare"),
             answer_seconds=self.seconds.get("answer"),
         )
-        return AttemptResult(attempt, Outputs(self.answers, self.retrieved, self.traces), self.log.kept())
+        outputs = Outputs(self.answers, self.retrieved, self.traces)
+        return AttemptResult(attempt, outputs, self.log.kept(), self.client.by_question.result(), self.cleaned_up)
 
     def _own_failure(self) -> str | None:
         if not self.failures:

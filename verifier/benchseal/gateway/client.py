@@ -13,6 +13,7 @@ from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.proof import FailedCalls, Failure, Proof
 from benchseal.gateway.providers.provider import Provider, find_provider
+from benchseal.gateway.questions import Purpose, QuestionTally
 from benchseal.gateway.record import Origin, Phase, Record
 from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest, find_service
@@ -71,6 +72,7 @@ class Client:
         """Judges and replays have no `proof`, since they decide nothing about a harness's failures."""
         self.gateway, self.access, self.record, self.proof = gateway, access, record, proof
         self.failed_calls = FailedCalls()
+        self.by_question = QuestionTally()
         self.phase = phase
         self.clock = Clock(inf)
         self.failure: str | None = None
@@ -78,7 +80,9 @@ class Client:
         self._closed = False
         self._open: dict[object, tuple[Call, asyncio.Task[Reply]]] = {}
 
-    def ask(self, route: str, request: Json, headers: dict[str, str] | None = None) -> Awaitable[Reply]:
+    def ask(
+        self, route: str, request: Json, headers: dict[str, str] | None = None, purpose: Purpose = None
+    ) -> Awaitable[Reply]:
         """Identical requests share one reply, whether it is on record or on its way."""
         served = (self.access.chat, self.access.memory) if route in CHAT_ROUTES else (self.access.embedding,)
         by_name = {each.model: each for each in served if each}
@@ -94,6 +98,8 @@ class Client:
             return self.refuse(403, f"'{forbidden[:80]}' is not allowed: {reason}.")
         call = Call.of_request(route, request)
         call.headers, call.for_memory = headers or {}, provider is self.access.memory
+        if self.phase == "answer":
+            self.by_question.add_model_call(purpose, call.sha256)
         return self._answer(call, call.sha256, partial(self._reuse_or_send, call, provider), self.record.find(call))
 
     async def _reuse_or_send(self, call: Call, provider: Provider) -> Answered:
@@ -107,12 +113,16 @@ class Client:
         await asyncio.sleep(seconds)
         return replace(reply, seconds=seconds), origin
 
-    def relay(self, service: Service, request: ServiceRequest) -> Awaitable[Reply]:
+    def relay(self, service: Service, request: ServiceRequest, purpose: Purpose = None) -> Awaitable[Reply]:
         """A store has state, so its calls are recorded but always made."""
         call = Call.of_bytes(f"services/{service.name} {request.method} {request.target}", request.body)
 
         async def relayed() -> Answered:
-            return await self.gateway.transport.relay(self.gateway, call, service, request), None
+            is_answering = self.phase == "answer"
+            reply = await self.gateway.transport.relay(self.gateway, call, service, request)
+            if is_answering:
+                self.by_question.add_store_call(purpose, reply.seconds)
+            return reply, None
 
         return self._answer(call, object(), relayed)
 

@@ -1,6 +1,9 @@
 """The HTTP face of a client: the few routes that a sandbox can reach."""
 
+import asyncio
 import logging
+from collections.abc import Collection
+from functools import partial
 from typing import Self
 
 import orjson
@@ -10,6 +13,7 @@ from benchseal import limits
 from benchseal.gateway.calls import EMBEDDINGS, RESPONSES, Json, OutageError, Reply
 from benchseal.gateway.client import Client
 from benchseal.gateway.estimate import Estimator
+from benchseal.gateway.questions import QUESTION_HEADER, Purpose
 from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
 from benchseal.gateway.services import MCP_SESSION, Service, ServiceRequest
 
@@ -19,23 +23,45 @@ _FINAL = {"x-should-retry": "false"}  # the gateway has done the retrying, and S
 _SILENT = logging.Logger("benchseal.gateway", logging.CRITICAL)  # a harness's bad HTTP is not for our terminal
 
 
+class _Questions:
+    """Those of one launch. If it has only one, every call is for that one, whatever the harness says."""
+
+    def __init__(self, indexes: Collection[int]) -> None:
+        self._sole = next(iter(indexes)) if len(indexes) == 1 else None
+        self._by_name: dict[str, Purpose] = {"none": "none", **{str(index): index for index in indexes}}
+        self.announced = ""
+
+    def purpose_of(self, request: web.BaseRequest) -> Purpose:
+        named = request.headers.get(QUESTION_HEADER, self.announced)
+        return self._by_name.get(named) if self._sole is None else self._sole
+
+
 class Server:
     def __init__(self, client: Client) -> None:
         self._client, self._access = client, client.access
-        self._http = web.Server(self._handle, logger=_SILENT, access_log=None)
-        self.door = self._http if self._access.providers or self._access.services else None
+        self._doors: list[web.Server] = []
+
+    def door(self, questions: Collection[int] = ()) -> web.Server | None:
+        """The way in for one launch, which is asked the questions with these indexes."""
+        if not (self._access.providers or self._access.services):
+            return None
+        self._doors.append(web.Server(partial(self._handle, _Questions(questions)), logger=_SILENT, access_log=None))
+        return self._doors[-1]
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self._client.close(grace=0)
-        self._http.pre_shutdown()
-        await self._http.shutdown(0.05)
+        for door in self._doors:
+            door.pre_shutdown()
+        await asyncio.gather(*(door.shutdown(0.05) for door in self._doors))
 
-    def variables(self, origin: str) -> dict[str, str]:
+    def variables(self, origin: str, questions: Collection[int] = ()) -> dict[str, str]:
         access = self._access
         variables = {service.variable: f"{origin}/services/{service.name}" for service in access.services}
+        if len(questions) > 1 and (access.providers or access.services):
+            variables["BENCHSEAL_QUESTION_URL"] = f"{origin}/question"
         if access.providers:
             variables |= {"OPENAI_BASE_URL": f"{origin}/v1", "OPENAI_API_KEY": DUMMY_KEY}
             variables["BENCHSEAL_CONCURRENCY"] = str(access.concurrency)
@@ -50,17 +76,21 @@ class Server:
             variables["BENCHSEAL_EMBEDDING_MODEL"] = access.embedding.model
         return variables
 
-    async def _handle(self, request: web.BaseRequest) -> web.StreamResponse:
-        route = request.path.removeprefix("/v1/")
+    async def _handle(self, questions: _Questions, request: web.BaseRequest) -> web.StreamResponse:
+        route, purpose = request.path.removeprefix("/v1/"), questions.purpose_of(request)
         try:
             if request.method == "POST" and route in MODEL_ROUTES:
-                return await self._model_call(route, request)
+                return await self._model_call(route, request, purpose)
+            if request.method == "POST" and request.path.startswith("/question/"):
+                questions.announced = request.path.removeprefix("/question/")
+                return _json(Reply(200, {}))
             if request.method == "GET" and (listing := self._models(route)):
                 return _json(Reply(200, listing))
             for service in self._access.services:
                 base = f"/services/{service.name}"
                 if f"{request.rel_url.raw_path}/".startswith(f"{base}/"):
-                    return await self._service_call(service, request.rel_url.raw_path_qs.removeprefix(base), request)
+                    target = request.rel_url.raw_path_qs.removeprefix(base)
+                    return await self._service_call(service, target, request, purpose)
             open_routes = f"/v1/{', /v1/'.join(MODEL_ROUTES)}, /v1/models and the run's services"
             return _json(
                 await self._client.refuse(
@@ -72,12 +102,12 @@ class Server:
         except _BadRequestError as error:
             return _json(await self._client.refuse(400, str(error)))
 
-    async def _model_call(self, route: str, http: web.BaseRequest) -> web.StreamResponse:
+    async def _model_call(self, route: str, http: web.BaseRequest, purpose: Purpose) -> web.StreamResponse:
         request = _parse(route, await _read(http))
         options, streams, chat = request.get("stream_options"), request.get("stream"), CHAT_ROUTES.get(route)
         headers = {name: http.headers[name] for name in chat.passed_headers if name in http.headers} if chat else {}
         try:
-            pending = self._client.ask(route, request, headers)
+            pending = self._client.ask(route, request, headers, purpose)
         except orjson.JSONEncodeError:
             raise _BadRequestError("The request is nested too deeply.") from None
         del request  # the call keeps it as bytes, which are several times smaller
@@ -88,13 +118,15 @@ class Server:
             return web.Response(body=b"".join(chat.stream(reply.body, options)), content_type="text/event-stream")
         return _json(reply)
 
-    async def _service_call(self, service: Service, target: str, http: web.BaseRequest) -> web.StreamResponse:
+    async def _service_call(
+        self, service: Service, target: str, http: web.BaseRequest, purpose: Purpose
+    ) -> web.StreamResponse:
         request = ServiceRequest(http.method, target, dict(http.headers), await _read(http))
         if not request.stays_below_base or request.method in ("TRACE", "CONNECT"):
             return _json(
                 await self._client.refuse(403, f"Only ordinary requests below {service.name}'s base URL are allowed.")
             )
-        reply = await self._client.relay(service, request)
+        reply = await self._client.relay(service, request, purpose)
         content = reply.body["text"].encode(reply.body["encoding"])
         session = {MCP_SESSION: reply.body[MCP_SESSION]} if MCP_SESSION in reply.body else {}
         headers = {"Content-Type": reply.body["content_type"], **session}

@@ -27,6 +27,7 @@ _NOT_PASSED_ON = (
     "accept-encoding",
     "upgrade",
     "expect",
+    "benchseal-question",
 )
 _HEADER = re.compile(r"([\w-]+):\s*([ -~]+)", re.ASCII)
 _TRIES_AFTER_500 = 4

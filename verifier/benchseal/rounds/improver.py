@@ -73,7 +73,7 @@ async def run_improver(plan: Plan, feedback: Mapping[str, bytes], before: Path, 
                 scope=secrets.token_hex(8),
                 deadline=client.clock.expired,
                 variables={"BENCHSEAL_SANDBOX": plan.sandbox, **server.variables(GATEWAY)},
-                door=server.door,
+                door=server.door(),
                 state_from=before,
                 state_to=after,
             )

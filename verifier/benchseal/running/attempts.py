@@ -44,7 +44,7 @@ async def attempt_key(plan: Plan, context: RunContext, key: AnswerKey, client: C
         {index_of[shown]: ids for shown, ids in result.outputs.retrieved.items()},
         {index_of[shown]: trace for shown, trace in result.outputs.traces.items()},
     )
-    return replace(result, outputs=outputs)
+    return replace(result, outputs=outputs, calls=result.calls and result.calls.renumbered(index_of))
 
 
 async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int, gap: float = 0) -> None:

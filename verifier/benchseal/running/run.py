@@ -13,7 +13,7 @@ from benchseal.base.words import count
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
-from benchseal.execution.attempt import AttemptResult, RunContext
+from benchseal.execution.attempt import AttemptResult, RunContext, new_scope
 from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.live import Live, live_gateway
@@ -26,6 +26,7 @@ from benchseal.model import Outputs
 from benchseal.reporting.figures import usage_line
 from benchseal.running.attempts import attempt_key, for_each, open_context
 from benchseal.running.earlier_calls import EarlierCalls
+from benchseal.running.leftovers import clean_up_leftovers, needs_cleanup
 from benchseal.running.plan import Plan
 from benchseal.running.resume import as_begun, new_or_resumed_folder
 from benchseal.running.reuse import reusing, take_state
@@ -93,6 +94,7 @@ async def _do_the_rest(
     measured = [attempt_dir for attempt_dir in attempts if attempt_dir.is_measured()]
     paid_for = EarlierCalls.of(plan.spec).of_judges() if graders else []
     async with live_gateway(plan.spec, records_of_calls(folder.path)) as gateway:
+        await clean_up_leftovers(plan, folder, gateway)
         judges = JudgeQueue(gateway, folder.path, plan.selection, graders, plan.spec.concurrency, paid_for)
         judges.submit([attempt_dir.verdict() for attempt_dir in measured if graders])
         await judges.drain(_attempt_the_rest(plan, folder, source, gateway, judges, proof))
@@ -123,7 +125,8 @@ async def _attempt_the_rest(
         if not gateway.stop_reason:
             if plan.spec.debug:
                 console.say(f"\nDebugging {key.task_id}, trial {attempt_dir.trial}. Ctrl-C ends the run.")
-            reused = {"primed": True, "scope": take_state(source, attempt_dir)} if source else {}
+            scope = take_state(source, attempt_dir) if source else new_scope()
+            attempt_dir.set_open_scope(open_scope := scope if needs_cleanup(plan) else None)
             record = Record.for_another_try(attempt_dir.calls, earlier.of_attempt(key.task_id, attempt_dir.trial))
             client = Client(gateway, plan.access, record, proof=proof)
             result = await attempt_key(
@@ -134,8 +137,10 @@ async def _attempt_the_rest(
                 trial=attempt_dir.trial,
                 state=attempt_dir.state,
                 answered=partial(answered.__setitem__, attempt_dir),
-                **reused,
+                primed=bool(source),
+                scope=scope,
             )
+            attempt_dir.set_open_scope(None if result.cleaned_up else open_scope)
             if (so_far := unmeasured_if_unproven(result, client.failed_calls, proof)) is not result:
                 unproven.append((key, attempt_dir, result, client.failed_calls))
             await save(key, attempt_dir, so_far)
@@ -173,6 +178,7 @@ def _reopen(folder: RunFolder, selection: Selection, reasons: Mapping[AttemptFol
 def _verify_and_save(selection: Selection, key: AnswerKey, folder: AttemptFolder, result: AttemptResult) -> Verdict:
     answers = result.outputs.answers if result.attempt.status == "measured" else None
     verdict = verify_task(selection, key, answers, trial=folder.trial, reason=result.attempt.reason)
+    folder.set_question_calls(result.calls)
     folder.save(result.attempt, result.outputs, result.log, verdict)
     return verdict
 

@@ -21,6 +21,7 @@ from benchseal.datasets.splits import Split
 from benchseal.errors import BenchsealError, UsageError, suggest
 from benchseal.execution.harness.harness import harness_from, read_folder
 from benchseal.execution.harness.provenance import bundled_in_first_release
+from benchseal.gateway.questions import QuestionCalls
 from benchseal.model import (
     Attempt,
     Backend,
@@ -101,6 +102,12 @@ class Recall(Stored):
     traces: dict[int, QuestionTrace]
 
 
+class OpenScope(Stored):
+    """scope.json. It is there for as long as a remote store may hold what the attempt wrote."""
+
+    scope: str = Field(pattern=r"^[0-9a-f]{1,64}$")
+
+
 @dataclass(frozen=True)
 class AttemptFolder:
     path: Path
@@ -147,6 +154,27 @@ class AttemptFolder:
     def recall(self) -> Recall:
         path = self.path / "recall.json"
         return storage.load(path, Recall) if path.exists() else Recall(retrieved={}, traces={})
+
+    def question_calls(self) -> QuestionCalls | None:
+        """None where it made no call while answering, or the first release ran it."""
+        path = self.path / "question_calls.json"
+        return storage.load(path, QuestionCalls) if path.exists() else None
+
+    def set_question_calls(self, calls: QuestionCalls | None) -> None:
+        self._keep("question_calls.json", calls)
+
+    def open_scope(self) -> str | None:
+        path = self.path / "scope.json"
+        return storage.load(path, OpenScope).scope if path.exists() else None
+
+    def set_open_scope(self, scope: str | None) -> None:
+        self._keep("scope.json", OpenScope(scope=scope) if scope else None)
+
+    def _keep(self, name: str, value: Stored | None) -> None:
+        if value:
+            storage.save(self.path / name, value)
+        else:
+            (self.path / name).unlink(missing_ok=True)
 
 
 @dataclass(frozen=True)
