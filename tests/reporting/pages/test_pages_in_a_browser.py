@@ -87,7 +87,16 @@ def test_category_order_and_an_exact_id(visit, report, sample):
 def test_the_keyboard_reaches_a_question_on_the_next_page(visit, report, sample):
     page = visit(report)
     page.focus("[name=order]")
-    for key in ("Tab", "Tab", "Enter", "Enter", "Tab", "Tab", "Enter"):  # Next twice, though there is no third page
+    for key in (
+        "Tab",
+        "Tab",
+        "Enter",
+        "Enter",
+        "Tab",
+        "Tab",
+        "Tab",
+        "Enter",
+    ):  # Next twice, though there is no third page
         page.keyboard.press(key)
     key, gold = [(key, gold) for key in sample.keys for gold in key.golds][20]
     turn = next(turn for turn in key.conversation.turns if turn.id == gold.evidence[0])
@@ -100,7 +109,7 @@ def test_the_export_holds_no_formula(visit, report):
     page = visit(report)
     page.select_option("[name=view]", "evidence not retrieved")
     with page.expect_download() as download:
-        page.click("[name=export]")
+        page.click("[name=export-all]")
     text = download.value.path().read_text(encoding="utf-8-sig")
     rows = list(csv.DictReader(text.splitlines()))
     assert [row["answer"].replace("'", "") for row in rows if row["answers_of"] == "trial 2"] == FORMULAS
@@ -124,8 +133,7 @@ def test_a_comparison_filters_on_what_was_won(visit, cli, page_runs, sample, tmp
     page = visit(tmp_path / "page.html", width=375)
     page.select_option("[name=view]", "B won")
     assert ids_shown(page) == [f"conv-1/{gold.index}" for gold in spoiled(sample)]
-    page.select_option("[name=sheet]", "B: plain")
-    assert set(page.locator("summary .outcome").all_inner_texts()) == {"right"}
+    assert set(page.locator(".side + .side .outcome").all_inner_texts()) == {"right"}
     open_everything(page)
     assert not page.evaluate(TOO_WIDE)
 

@@ -29,6 +29,11 @@ def against_chance(p_value: float) -> str:
     return f"{'more than' if p_value < 1 - LEVEL else 'within'} what chance would give"
 
 
+def too_few(conversations: int, comparisons: int = 1) -> bool:
+    """No difference, however large, could pass the test."""
+    return comparisons * 2 * 0.5**conversations >= 1 - LEVEL
+
+
 def usage_line(usage: Usage) -> str:
     cached = percent(usage.cached_tokens / usage.prompt_tokens if usage.prompt_tokens else 0)
     return (

@@ -5,65 +5,89 @@ from collections.abc import Iterator
 from benchseal.base.words import count, dollars, percent, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.failures import failed_cell, failure_summary
-from benchseal.reporting.figures import chance, signed, signed_span, span
+from benchseal.reporting.figures import chance, signed, signed_span, span, too_few
 from benchseal.reporting.judges import JUDGE_FIGURES, judge_figures
 from benchseal.reporting.retrieval import share_warning
 from benchseal.reporting.sections import NOT_THE_SCORE, covered, why_no_headline
 from benchseal.scoring.measures import unreliability_of
 from benchseal.scoring.report import Report, first_failure, unmeasured
-from benchseal.scoring.rollup import Ranking, Rollup
+from benchseal.scoring.rollup import Entry, Figure, Ranking, Rollup
 from benchseal.scoring.uncertainty import LEVEL, ONE_CONVERSATION
 
 
 def rollup_blocks(rollup: Rollup) -> Iterator[Block]:
     yield Heading(count(sum(len(ranking.entries) for ranking in rollup.rankings), "run"))
+    yield from group_warnings(rollup)
+    for number, ranking in enumerate(rollup.rankings, 1):
+        group = f"Group {number}, " if len(rollup.rankings) > 1 else ""
+        judged_by = f", judged by {ranking.judge}" if ranking.judge else ""
+        yield Heading(f"{group}{ranking.metric}: {covered(ranking.entries[0].report)}{judged_by}")
+        yield from ranking_blocks(ranking)
+
+
+def group_warnings(rollup: Rollup) -> Iterator[Block]:
     if len(rollup.rankings) > 1:
-        is_judged = any(ranking.entries[0].report.headline_judge for ranking in rollup.rankings)
-        differences = "metric, data, questions or judge" if is_judged else "metric, data or questions"
         yield Paragraph(
-            f"They differ in {differences}, so they stand in {len(rollup.rankings)} groups. "
-            "A score in one says nothing against a score in another.",
+            f"They stand in {len(rollup.rankings)} groups. A score in one says nothing against a score in another.",
             "warning",
         )
-    for ranking in rollup.rankings:
-        first = ranking.entries[0].report
-        judged_by = f", judged by {first.headline_judge.name}" if first.headline_judge else ""
-        yield Heading(f"{ranking.metric}: {covered(first)}{judged_by}")
-        yield _overall(ranking)
-        on_f1 = shows_f1(ranking)
-        controls = first.controls_by_rule if on_f1 else first.headline_controls
+    for number, ranking in enumerate(rollup.rankings[1:], 2):
+        yield Paragraph(f"Groups 1 and {number} cannot be compared: {ranking.apart}.", "warning")
+
+
+def ranking_blocks(ranking: Ranking) -> Iterator[Block]:
+    yield _overall(ranking)
+    on_f1 = shows_f1(ranking)
+    if controls := ranking.entries[0].report.controls_by_rule if on_f1 else ranking.controls:
         listed = ", ".join(f"{name} {score(mean)}" for name, mean in controls.items())
         yield Paragraph(f"Controls{', by F1' if on_f1 else ''}: {listed}.")
-        yield from _unjudged(ranking)
-        yield from _warnings(ranking)
-        yield _categories(ranking)
-        yield from _judges(ranking)
-        yield from _contrasts(ranking)
+    yield from partial_warning(ranking.entries[0].report)
+    yield from _unscored(ranking)
+    yield from _warnings(ranking)
+    yield from _categories(ranking)
+    yield from _judges(ranking)
+    yield from _contrasts(ranking)
+
+
+def partial_warning(report: Report) -> list[Paragraph]:
+    return [Paragraph(note, "warning") for note in report.notes if note.startswith("Partial:")]
 
 
 def shows_f1(ranking: Ranking) -> bool:
     """A judge scores these results, and none of them has that score yet."""
+    return ranking.on == "judge" and ranking.is_on_headline and ranking.judge is None
+
+
+def shown_figure(ranking: Ranking, entry: Entry) -> Figure:
+    if not shows_f1(ranking):
+        return entry.overall
+    mean, interval = entry.report.question_micro_mean, entry.report.intervals.get("question_micro_mean")
+    return Figure(questions=entry.report.questions, mean=mean, interval=interval)
+
+
+def measure_title(ranking: Ranking) -> str:
     headline = ranking.entries[0].report.headline
-    return headline.is_judged and headline.value is None
+    if shows_f1(ranking) or (ranking.on == "f1" and headline.is_judged):
+        return NOT_THE_SCORE
+    return headline.title if ranking.is_on_headline else ranking.measure.removeprefix("the ")
 
 
 def _overall(ranking: Ranking) -> Table:
-    on_f1 = shows_f1(ranking)
     rows = [
         (
             entry.name,
-            report.subject,
-            score(report.question_micro_mean if on_f1 else report.headline.value),
-            span(report.intervals.get("question_micro_mean") if on_f1 else report.headline.interval),
-            failed_cell(report.failed),
-            _recall(report),
-            dollars(report.usage.cost_usd) if report.usage.requests else "-",
+            entry.system,
+            score(figure.mean),
+            span(figure.interval),
+            failed_cell(entry.report.failed),
+            _recall(entry.report),
+            dollars(entry.report.usage.cost_usd) if entry.report.usage.requests else "-",
         )
         for entry in ranking.entries
-        for report in [entry.report]
+        for figure in [shown_figure(ranking, entry)]
     ]
-    title = NOT_THE_SCORE if on_f1 else ranking.entries[0].report.headline.title.removeprefix("question-")
-    return Table(("run", "", title, "95% interval", "failed", "turn recall", "cost"), rows)
+    title = measure_title(ranking).removeprefix("question-")
+    return Table(("run", "system", title, "95% interval", "failed", "turn recall", "cost"), rows, cards=True)
 
 
 def _recall(report: Report) -> str:
@@ -73,10 +97,16 @@ def _recall(report: Report) -> str:
     return f"{percent(report.retrieval.turn_recall[k])} at {k}"
 
 
-def _unjudged(ranking: Ranking) -> Iterator[Block]:
-    waiting = {entry.name: why_no_headline(entry.report) for entry in ranking.entries if not entry.report.judges}
-    if names := [name for name, reason in waiting.items() if reason]:
-        yield Paragraph(f"No score yet for {', '.join(names)}. {waiting[names[0]]}", "warning")
+def _unscored(ranking: Ranking) -> Iterator[Block]:
+    """Those that lack what the measure needs. What went wrong in a run has a warning of its own."""
+    waiting = [entry for entry in ranking.entries if entry.overall.mean is None and entry.report.holds]
+    if not (names := ", ".join(entry.name for entry in waiting)):
+        return
+    if ranking.on == "recall":
+        yield Paragraph(f"No recall for {names}: the harness gave no source ids.", "warning")
+    else:
+        reason = why_no_headline(waiting[0].report) or "Add a judge with `benchseal judge RUN --judge-model MODEL`."
+        yield Paragraph(f"No score yet for {names}. {reason}", "warning")
 
 
 def _warnings(ranking: Ranking) -> Iterator[Block]:
@@ -101,33 +131,25 @@ def _warnings(ranking: Ranking) -> Iterator[Block]:
         yield Paragraph("These questions are not held out: a system may have been tuned on them.")
 
 
-def _categories(ranking: Ranking) -> Table:
-    first = ranking.entries[0].report
-    if first.headline.is_judged:
-        return _judged_categories(ranking)
-    rows = [["questions", *(f"{group.questions:,}" for group in (*first.categories.values(), first.answerable))]]
-    rows += [
-        [entry.name, *(score(group.mean) for group in (*entry.report.categories.values(), entry.report.answerable))]
-        for entry in ranking.entries
-    ]
-    return Table(("", *first.categories, "answerable"), rows)
-
-
-def _judged_categories(ranking: Ranking) -> Table:
-    """A row for each category, as these have many, with long names."""
+def _categories(ranking: Ranking) -> Iterator[Table]:
     on_f1 = shows_f1(ranking)
-    sources = {e.name: e.report if on_f1 else e.report.headline_judge for e in ranking.entries}
-    rows = [
-        [name, f"{group.questions:,}", *(score(own.categories[name].mean if own else None) for own in sources.values())]
-        for name, group in ranking.entries[0].report.categories.items()
+    groups = {entry.title: entry.report.categories if on_f1 else entry.categories for entry in ranking.entries}
+    if len(first := groups[ranking.entries[0].title]) < 2:
+        return
+    lines = [
+        ["F1" if on_f1 else measure_title(ranking) if ranking.judge else "", *first],
+        ["questions", *(f"{group.questions:,}" for group in first.values())],
+        *([title, *(score(own[name].mean if own else None) for name in first)] for title, own in groups.items()),
     ]
-    return Table(("F1" if on_f1 else "judged accuracy", "questions", *sources), rows)
+    # The judged benchmarks have many categories, with long names, so each gets a row.
+    header, *rows = zip(*lines, strict=True) if ranking.entries[0].report.headline.is_judged else lines
+    yield Table(header, rows)
 
 
 def _judges(ranking: Ranking) -> Iterator[Block]:
     """By judge, since one judge's accuracy says nothing against another's."""
     rows = [
-        (judge.name, entry.name, *judge_figures(judge, entry.report))
+        (judge.name, entry.title, *judge_figures(judge, entry.report))
         for entry in ranking.entries
         for judge in entry.report.judges
     ]
@@ -138,12 +160,19 @@ def _judges(ranking: Ranking) -> Iterator[Block]:
 def _contrasts(ranking: Ranking) -> Iterator[Block]:
     if not (contrasts := ranking.contrasts):
         return
+    titles = {entry.name: entry.title for entry in ranking.entries}
     rows = [
-        (c.b, c.a, signed(c.difference), signed_span(c.interval), chance(c.p_value), chance(c.corrected_p_value))
+        (
+            titles[c.b],
+            titles[c.a],
+            signed(c.difference),
+            signed_span(c.interval),
+            *map(chance, (c.p_value, c.corrected_p_value)),
+        )
         for c in contrasts
     ]
     yield Table(("run", "minus", "difference", "95% interval", "p", "corrected p"), rows)
-    conversations = len(ranking.entries[0].report.tasks)
+    conversations = ranking.conversations
     if conversations == 1:
         yield Paragraph(ONE_CONVERSATION, "warning")
         return
@@ -152,5 +181,5 @@ def _contrasts(ranking: Ranking) -> Iterator[Block]:
         f"After Holm's correction for {count(len(contrasts), 'comparison')}, the number under 0.05 is {real}. "
         "The intervals are not corrected."
     )
-    if len(contrasts) * 2 / 2**conversations >= 1 - LEVEL:
+    if too_few(conversations, len(contrasts)):
         yield Paragraph(f"{conversations} conversations are too few for a corrected p-value under 0.05.", "warning")

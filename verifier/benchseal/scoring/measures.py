@@ -1,4 +1,4 @@
-"""What two results can be compared on: each measure as a score for every question, read from their reports."""
+"""What results can be compared on: each measure as a score for every question, read from their reports."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,8 @@ from benchseal.scoring.editions import Edition
 from benchseal.scoring.report import JudgeResult, Report, Scores, unmeasured
 from benchseal.scoring.tables import ScoreRow, ScoreTable
 
-MEASURES = ("f1", "judge", "recall", ANSWERABLE, *dict.fromkeys(c for b in all_benchmarks() for c in b.categories))
+GROUPS = (ANSWERABLE, *dict.fromkeys(category for each in all_benchmarks() for category in each.categories))
+MEASURES = ("f1", "judge", "recall", *GROUPS)
 _MOST_ACCEPTED, _MOST_ACCEPTED_OF_A_KIND = 0.1, 0.5
 
 
@@ -29,6 +30,7 @@ class Measured:
     tables: Sequence[ScoreTable] = (ScoreTable(()), ScoreTable(()))
     outage: str | None = None
     warnings: tuple[str, ...] = ()
+    judge: JudgeResult | None = None  # of the first side, where the scores are a judge's
 
 
 def measure(on: str, sides: Sequence[Named]) -> Measured:
@@ -37,13 +39,24 @@ def measure(on: str, sides: Sequence[Named]) -> Measured:
         return Measured(on, outage=outage)
     if on == "recall":
         measured = _recalled(sides)
-    elif on == "judge" or (on != "f1" and any(side.report.headline_judge for side in sides)):
+    elif needs_judge(on, [side.report for side in sides]):
         measured = _judged(on, sides)
     else:
         measured = _marked(on, sides)
     if not (measured.outage or measured.tables[0]):
         raise UsageError(f"These results have no question that --on {on} counts. Choose another measure.")
     return measured
+
+
+def needs_judge(on: str, reports: Sequence[Report]) -> bool:
+    return on == "judge" or (on in GROUPS and any(report.headline_judge for report in reports))
+
+
+def controls_on(on: str, report: Report, judge: JudgeResult | None) -> dict[str, float | None]:
+    """Controls are known only over all the questions."""
+    if on == "judge" and judge and judge.control_scores:
+        return judge.control_scores.accuracy
+    return report.controls_by_rule if on == "f1" else {}
 
 
 def _unmeasured(sides: Sequence[Named]) -> Iterator[str]:
@@ -80,15 +93,14 @@ def _judged(on: str, sides: Sequence[Named]) -> Measured:
     if on != "judge":
         tables = [table.only(on) for table in tables]
     warnings = dict.fromkeys(filter(None, map(unreliability_of, judges)))
-    return Measured(title, _alike(tables, "verdicts"), warnings=tuple(warnings))
+    return Measured(title, _alike(tables, "verdicts"), warnings=tuple(warnings), judge=judges[0])
 
 
-def _common_judge(sides: Sequence[Named]) -> tuple[JudgeResult, JudgeResult]:
-    first, second = (side.report.judges for side in sides)
-    for a in first:
-        for b in second:
-            if a.identity == b.identity:
-                return a, b
+def _common_judge(sides: Sequence[Named]) -> list[JudgeResult]:
+    by_identity = [{judge.identity: judge for judge in side.report.judges} for side in sides]
+    for identity in by_identity[0]:
+        if all(identity in own for own in by_identity):
+            return [own[identity] for own in by_identity]
     have = "; ".join(
         f"{name} has {', '.join(f'{j.name} on {j.backend}' for j in report.judges) or 'none'}" for name, report in sides
     )
@@ -110,8 +122,8 @@ def _recalled(sides: Sequence[Named]) -> Measured:
             )
         units.append(report.retrieval.unit)
         cutoffs.append(max(report.retrieval.turn_recall))
-    if units[0] != units[1]:
-        raise UsageError(f"One retrieves {units[0]}s and the other {units[1]}s, so their recall cannot be compared.")
+    if other := next((unit for unit in units if unit != units[0]), None):
+        raise UsageError(f"One retrieves {units[0]}s and the other {other}s, so their recall cannot be compared.")
     k = min(cutoffs)
     tables = [
         _table(side, {name: _recall_at(k, task.evidence_ranks) for name, task in side.report.tasks.items()})
@@ -125,8 +137,8 @@ def _recall_at(k: int, ranks: Mapping[str, Sequence[int | None]]) -> dict[str, f
 
 
 def _alike(tables: Sequence[ScoreTable], what: str) -> Sequence[ScoreTable]:
-    first, second = ({(row.task_id, row.number) for row in table.rows} for table in tables)
-    if first != second:
+    first, *others = ({(row.task_id, row.number) for row in table.rows} for table in tables)
+    if (second := next((other for other in others if other != first), None)) is not None:
         raise UsageError(
             f"They have {what} for different questions ({len(first):,} and {len(second):,}). Compare on f1 instead."
         )

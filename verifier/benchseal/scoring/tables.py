@@ -69,6 +69,14 @@ class ScoreTable:
             groups[row.task_id].append(row.score)
         return list(groups.values())
 
+    def by_question(self) -> dict[str, float]:
+        return {question_id(row.task_id, row.number): row.score for row in self.rows if row.score is not None}
+
+    def minus(self, other: "ScoreTable") -> "ScoreTable":
+        """Both have a score for the same questions."""
+        theirs = {(row.task_id, row.number): row.score or 0 for row in other.rows}
+        return ScoreTable(tuple(r._replace(score=(r.score or 0) - theirs[r.task_id, r.number]) for r in self.rows))
+
     def group(self) -> Group:
         scores = [score for group in self.by_conversation() for score in group]
         return Group(questions=len(self), mean=fmean(scores) if scores else None)

@@ -32,7 +32,7 @@ def board_blocks(board: Board) -> Iterator[Block]:
         yield from _ranking(ranking)
     if board.unranked:
         yield Heading("Not ranked")
-        yield Table(("entry", "why"), [(entry.name, entry.reason) for entry in board.unranked])
+        yield Table(("entry", "why"), [(entry.name, entry.reason) for entry in board.unranked], cards=True)
 
 
 def finding_blocks(board: Board) -> Iterator[Block]:
@@ -64,25 +64,32 @@ def _ranking(ranking: BoardTable) -> Iterator[Block]:
     yield Paragraph(f"Metric: {ranking.metric}", "quiet")
     header = ("entry", "rank", *figures, "cross-check", "own verdicts", "failed", "level", "model", "cost", "findings")
     marked = max(row.cross_check.questions if row.cross_check else 0 for row in ranking.rows)
-    rows = [_cells(row, len(figures), marked) for row in ranking.rows]
+    rows = [_cells(row, len(figures), marked) for row in ranking.rows if row.rank]
     shown = [n for n in range(len(header)) if any(row[n] not in ("", "-", "unknown") for row in rows)]
     if ranking.ordered_by == "cross_check":
         yield Paragraph(_BY_CROSS_CHECK)
-    yield Table([header[n] for n in shown], [[row[n] for n in shown] for row in rows])
+    yield Table([header[n] for n in shown], [[row[n] for n in shown] for row in rows], cards=True)
     for row in ranking.rows:
         yield from failure_summary(row.name, row.failed)
+    if controls := [(row.name, *_scores(row, len(figures))) for row in ranking.rows if not row.rank]:
+        yield Paragraph(
+            "Controls, which are not ranked, show what these questions give with no skill or with the key."
+        )
+        yield Table(("control", *figures), controls)
     if not ranking.held_out_split:
         yield Paragraph(not_held_out(ranking.dataset, ranking.declares_held_out))
 
 
-def _cells(row: Standing, figures: int, marked: int) -> tuple[str, ...]:
+def _scores(row: Standing, figures: int) -> list[str]:
     scores = [(row.score, row.interval), (row.conversation_mean, row.conversation_interval)][:figures]
-    shown = (f"{score(mean)} ({span(interval)})" if interval else score(mean) for mean, interval in scores)
-    if row.rank is None:
-        return row.name, "", *shown, *[""] * 7
+    return [f"{score(mean)} ({span(interval)})" if interval else score(mean) for mean, interval in scores]
+
+
+def _cells(row: Standing, figures: int, marked: int) -> tuple[str, ...]:
     findings = ", ".join(dict.fromkeys(finding.code for finding in row.findings)) or "none"
     facts = failed_cell(row.failed), row.level or "", row.model or "unknown", dollars(row.cost_usd), findings
-    return row.name, str(row.rank), *shown, _cross_check(row.cross_check, marked), percent(row.own_accuracy), *facts
+    verdicts = _cross_check(row.cross_check, marked), percent(row.own_accuracy)
+    return row.name, str(row.rank), *_scores(row, figures), *verdicts, *facts
 
 
 def _cross_check(checked: CrossCheck | None, marked: int) -> str:

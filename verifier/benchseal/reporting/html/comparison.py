@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from benchseal.base.words import count, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.comparison import comparison_blocks
-from benchseal.reporting.figures import against_chance, signed, signed_span
+from benchseal.reporting.figures import against_chance, signed, signed_span, too_few
 from benchseal.reporting.html.answers import AnswerSets
 from benchseal.reporting.html.charts import Axis, Bar, Bars
-from benchseal.reporting.html.explorer import explorer
+from benchseal.reporting.html.explorer import Focus, explorer
 from benchseal.reporting.html.page import Lead, Page, Part, Section
 from benchseal.reporting.html.parts import (
     between_controls,
@@ -19,10 +19,14 @@ from benchseal.reporting.html.parts import (
     recall_plot,
     score_bar,
     side_by_side,
+    what_it_measures,
 )
+from benchseal.reporting.rollup import partial_warning
 from benchseal.reporting.sections import NOT_THE_SCORE
 from benchseal.scoring.comparison import Change, Comparison, Difference
+from benchseal.scoring.measures import Measured, Named, controls_on, measure
 from benchseal.scoring.report import Report
+from benchseal.scoring.uncertainty import LEVEL
 
 
 def side_names(comparison: Comparison) -> tuple[str, str]:
@@ -33,7 +37,8 @@ def comparison_page(comparison: Comparison, a: Report, b: Report, answer_sets: A
     """There is a marking if a side is a run folder, since a report holds no answers."""
     blocks, reports = list(comparison_blocks(comparison)), dict(zip(side_names(comparison), (a, b), strict=True))
     changes = {"B won": comparison.won, "B lost": comparison.lost}
-    tags = {change.question_id: tag for tag, listed in changes.items() for change in listed}
+    measured = measure(comparison.on, [Named(*side) for side in reports.items()])
+    opening = [_no_winner(reports)] if measured.outage else _opening(comparison, a, measured)
     notes = [Paragraph(f"{name}: {note}") for name, report in reports.items() for note in report.notes]
     tables: list[Block] = [Heading("Scores"), *(block for block in blocks if isinstance(block, Table))]
     tables += [
@@ -43,7 +48,7 @@ def comparison_page(comparison: Comparison, a: Report, b: Report, answer_sets: A
     return Page(
         title=f"{comparison.b.name} against {comparison.a.name}",
         subtitle=f"On {comparison.measure} · {comparison.dataset.title}",
-        opening=[_lead(comparison), *_scale(comparison, a), *paragraphs(blocks, "warning")],
+        opening=[*partial_warning(a), *opening, *paragraphs(blocks, "warning")],
         sections=[
             *side_by_side(
                 Section("Categories", _differences(comparison.categories)),
@@ -52,38 +57,68 @@ def comparison_page(comparison: Comparison, a: Report, b: Report, answer_sets: A
                 Section("Cost", cost_plot(reports)),
                 Section("Notes", [*paragraphs(blocks, "plain"), *notes]),
             ),
-            Section("Outcomes", outcome_table(answer_sets)),
-            Section("Questions", [explorer(answer_sets, tags)] if answer_sets else []),
+            *(_answers(comparison.on, reports, measured, changes, answer_sets) if answer_sets else []),
             Section("Details", folds(tables)),
         ],
         footer=[*paragraphs(blocks, "quiet"), *signatures],
     )
 
 
-def _lead(comparison: Comparison) -> Lead:
-    if comparison.difference is None:
-        return Lead("No difference yet", "")
-    label = "B minus A" + (f", 95% interval {signed_span(comparison.interval)}" if comparison.interval else "")
-    meaning = f"B won {count(len(comparison.won), 'question')} and lost {len(comparison.lost):,}."
-    if comparison.p_value is not None:
-        meaning += f" The difference is {against_chance(comparison.p_value)}."
-    gate = {"pass": " The gate passes.", "regression": " The gate fails."}.get(comparison.outcome, "")
-    return Lead(signed(comparison.difference), label, meaning + gate)
+def _no_winner(reports: Mapping[str, Report]) -> Lead:
+    lacking = [name for name, report in reports.items() if not report.holds]
+    if len(lacking) != 1:
+        return Lead("Neither is measured", "", "So there is no winner, and no difference.")
+    return Lead(f"{lacking[0][0]} is not measured", "", f"{lacking[0][3:]} is unfinished, so there is no winner yet.")
 
 
-def _scale(comparison: Comparison, a: Report) -> list[Part]:
-    if comparison.difference is None:
-        return []
+def _opening(comparison: Comparison, a: Report, measured: Measured) -> list[Part]:
     first, second = side_names(comparison)
     bars = [
         score_bar(first, comparison.a.mean, comparison.a.interval, comparison.a.subject),
         score_bar(second, comparison.b.mean, comparison.b.interval, comparison.b.subject, "second"),
     ]
-    if comparison.on == "f1":
-        return [between_controls(bars, a, NOT_THE_SCORE if a.headline.is_judged else "", a.controls_by_rule)]
-    # Controls are known over all the questions alone, and the judge of both may not be the one that leads A.
-    is_headline = comparison.on == "judge" and a.headline.is_judged and comparison.measure.endswith(a.judges[0].name)
-    return [between_controls(bars, a) if is_headline else Bars(bars)]
+    title = NOT_THE_SCORE if comparison.on == "f1" and a.headline.is_judged else comparison.measure
+    controls = controls_on(comparison.on, a, measured.judge)
+    return [_lead(comparison, measured), between_controls(bars, a, title, controls)]
+
+
+def _lead(comparison: Comparison, measured: Measured) -> Lead:
+    difference, p_value, groups = comparison.difference or 0, comparison.p_value, len(comparison.conversations)
+    letter, ahead = ("B", comparison.b) if difference > 0 else ("A", comparison.a)
+    is_level = abs(difference) < 0.0005
+    label = "they are level" if is_level else f"{ahead.name} is ahead by {score(abs(difference))}"
+    interval = f" (95% interval {signed_span(comparison.interval)})" if comparison.interval else ""
+    meaning = f"B minus A is {signed(difference)}{interval}"
+    if p_value is None or too_few(groups):
+        unit = "question" if comparison.has_one_question_each else "conversation"
+        verdict = f"Too few {unit}s"
+        meaning += f", but {count(groups, unit)} cannot tell any difference from chance."
+    else:
+        verdict = f"{letter} wins" if p_value < 1 - LEVEL else "No difference" if is_level else "No clear winner"
+        meaning += f", which is {against_chance(p_value)}."
+    meaning += f" B won {count(len(comparison.won), 'question')} and lost {len(comparison.lost):,}."
+    meaning += {"pass": " The gate passes.", "regression": " The gate fails."}.get(comparison.outcome, "")
+    judge = measured.judge.name if measured.judge else None
+    return Lead(verdict, label, meaning, what_it_measures(comparison.on, judge, comparison.questions))
+
+
+def _answers(
+    on: str,
+    reports: Mapping[str, Report],
+    measured: Measured,
+    changes: Mapping[str, Sequence[Change]],
+    answer_sets: AnswerSets,
+) -> list[Section]:
+    tags = {change.question_id: tag for tag, listed in changes.items() for change in listed}
+    focus, remarks = None, []
+    if not measured.outage:
+        by_letter = {name[0]: table.by_question() for name, table in zip(reports, measured.tables, strict=True)}
+        focus = Focus(on, bool(measured.judge), [by_letter[sheet.name[0]] for sheet in answer_sets.sheets])
+        answer_sets = focus.narrow(answer_sets)
+        if on != "recall" and any(len(report.trials) > 1 for report in reports.values()):
+            remarks = [Paragraph("Scores are means over the trials. Answers and outcomes are the first's.", "quiet")]
+    questions: list[Part] = [*remarks, explorer(answer_sets, focus, tags)]
+    return [Section("Outcomes", outcome_table(answer_sets)), Section("Questions", questions)]
 
 
 def _differences(parts: Mapping[str, Difference]) -> list[Part]:

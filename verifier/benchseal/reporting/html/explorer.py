@@ -1,6 +1,7 @@
 """The explorer's data, packed so that a page stays small. static/questions.js unpacks it."""
 
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
@@ -24,6 +25,29 @@ _OUTCOMES = {outcome: number for number, outcome in enumerate(Diagnosis)}
 T = TypeVar("T", bound=Hashable)
 _Source = tuple[str, int, str]  # id, date, text
 _Finder = Callable[[str], int | None]  # from an id to the position of its source, if it names one
+
+
+@dataclass(frozen=True)
+class Focus:
+    """The measure that a page follows. Only the questions that it counts are shown, each with its score on it."""
+
+    on: str
+    is_judged: bool
+    scores: Sequence[Mapping[str, float]]  # for each sheet, by question id
+
+    @property
+    def word(self) -> str:
+        return {"recall": "recall", "verdicts": "own verdict"}.get(self.on, "judged" if self.is_judged else "F1")
+
+    def narrow(self, answer_sets: AnswerSets) -> AnswerSets:
+        counted, selection = set().union(*self.scores), answer_sets.selection
+        names = [question_id(key.task_id, gold.index) for key in selection.keys for gold in key.golds]
+        keys = (
+            replace(key, golds=tuple(gold for gold in key.golds if question_id(key.task_id, gold.index) in counted))
+            for key in selection.keys
+        )
+        lines = [[line for name, line in zip(names, own, strict=True) if name in counted] for own in answer_sets.lines]
+        return replace(answer_sets, selection=replace(selection, keys=tuple(k for k in keys if k.golds)), lines=lines)
 
 
 class _Numbering(dict[T, int]):
@@ -103,8 +127,8 @@ class _Packer:
         return packed if judgement.credit is None else (*packed, round(judgement.credit, 2))
 
 
-def explorer(answer_sets: AnswerSets, tags: Mapping[str, str] | None = None) -> Explorer:
-    """`tags` are by question id, and each can be filtered on."""
+def explorer(answer_sets: AnswerSets, focus: Focus | None = None, tags: Mapping[str, str] | None = None) -> Explorer:
+    """A comparison has `tags`, by question id. Each can be filtered on, and its rows show both sides."""
     selection = answer_sets.selection
     is_judged = selection.benchmark.headline == "judge"
     most = 10 if len(selection.keys) > 100 else 20  # questions of different conversations share no turns
@@ -133,7 +157,9 @@ def explorer(answer_sets: AnswerSets, tags: Mapping[str, str] | None = None) -> 
     has_verdicts = any(line.judged is not None for line in answer_sets.lines[0])
     rest = _json(
         {
-            "measure": "F1" if is_judged and not has_verdicts else "score",
+            "measure": focus.word if focus else "F1" if is_judged and not has_verdicts else "score",
+            "figures": focus and [[_rounded(own.get(q.id)) for own in focus.scores] for q in questions],
+            "isPaired": tags is not None and len(answer_sets.sheets) == 2,
             "outcomes": [outcome.value for outcome in Diagnosis],
             "sheets": [{"name": sheet.name, "judges": list(sheet.judgements)} for sheet in answer_sets.sheets],
             "phrases": list(packer.phrases),
@@ -146,6 +172,10 @@ def explorer(answer_sets: AnswerSets, tags: Mapping[str, str] | None = None) -> 
     # Many sheets, or a large dataset, outgrow the limit before the texts of their answers vanish.
     room = max(_MOST_BYTES - len(rest), 80 * len(questions) * len(answer_sets.sheets))
     return Explorer((b"[%b,%b]" % (rest, _json(_fitted(list(packer.said), room)))).decode())
+
+
+def _rounded(score: float | None) -> float | None:
+    return None if score is None else round(score, 4)
 
 
 def _fitted(texts: Sequence[str], room: int) -> list[str]:

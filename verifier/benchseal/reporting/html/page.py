@@ -24,6 +24,7 @@ class Lead:
     figure: str
     label: str
     meaning: str = ""
+    measure: str = ""  # what the score is, for a reader who has never seen one
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 
-from benchseal.base.words import dollars, percent, score
+from benchseal.base.words import count, dollars, percent, score
 from benchseal.model import Usage
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import span
@@ -13,6 +13,7 @@ from benchseal.reporting.html.answers import AnswerSets, Diagnosis, ShownAnswer
 from benchseal.reporting.html.charts import INKS, SCORES, SHARES, Axis, Bar, Bars, Curve, Ink, Plot, Point
 from benchseal.reporting.html.page import Fold, Part, Section
 from benchseal.reporting.sections import CONTROL_LABELS
+from benchseal.scoring.measures import GROUPS
 from benchseal.scoring.report import Report
 from benchseal.scoring.retrieval import ByK, Retrieval
 from benchseal.scoring.uncertainty import Interval
@@ -49,6 +50,20 @@ def side_by_side(*sections: Section) -> list[Section]:
     return [replace(section, narrow=number < len(shown) // 2 * 2) for number, section in enumerate(shown)]
 
 
+def what_it_measures(on: str, judge: str | None, questions: int) -> str:
+    over = f"from 0 to 1, averaged over {count(questions, f'{on} question' if on in GROUPS else 'question')}"
+    if on == "recall":
+        return f"The score is the share of a question's evidence turns that were retrieved, {over}."
+    if on == "verdicts":
+        return f"The score is the verdict that each file gives its own answers, {over}."
+    if judge:
+        return f"The score is the credit that the judge {judge} gives an answer, {over}."
+    return (
+        f"The score is F1, the overlap in words between an answer and its gold, {over}. Where there is no answer, "
+        "declining scores 1. It is not the share of right answers."
+    )
+
+
 def score_bar(label: str, mean: float | None, interval: Interval | None, remark: str = "", ink: Ink = "main") -> Bar:
     return Bar(label, mean, score(mean), interval, remark, span(interval) if interval else "", ink)
 
@@ -69,7 +84,8 @@ def between_controls(
     lines = f" A line is a 95% interval, over {unit}." if any(bar.interval for bar in own) else ""
     judge = f", by {report.headline_judge.name}" if report.headline_judge else ""
     measure = measure or f"The {report.headline.title}{judge}"
-    return Bars(bars, caption=f"{measure}. Grey bars are controls, on the same questions.{lines}")
+    grey = " Grey bars are controls, on the same questions." if faint else ""
+    return Bars(bars, caption=f"{measure[0].upper()}{measure[1:]}.{grey}{lines}")
 
 
 def outcome_bars(lines: Sequence[ShownAnswer], basis: str) -> Bars:
@@ -83,9 +99,7 @@ def outcome_bars(lines: Sequence[ShownAnswer], basis: str) -> Bars:
     return Bars(bars, SHARES, basis + split)
 
 
-def outcome_table(answer_sets: AnswerSets | None) -> list[Part]:
-    if answer_sets is None:
-        return []
+def outcome_table(answer_sets: AnswerSets) -> list[Part]:
     counts = [Counter(line.outcome for line in lines) for lines in answer_sets.lines]
     seen = [outcome for outcome in Diagnosis if any(own[outcome] for own in counts)]
     rows = [

@@ -21,8 +21,10 @@ from benchseal.reporting.html.parts import (
     recall_plot,
     score_bar,
     side_by_side,
+    what_it_measures,
 )
 from benchseal.reporting.judges import judge_blocks
+from benchseal.reporting.rollup import partial_warning
 from benchseal.reporting.rounds import are_judged, curve_blocks
 from benchseal.reporting.sections import NOT_THE_SCORE, covered, detail_blocks, nothing_was_asked, why_no_headline
 from benchseal.scoring.measures import unreliability_of
@@ -37,7 +39,8 @@ def result_page(report: Report, summary: Sequence[Block], answer_sets: AnswerSet
     judged = [block for block in judge_blocks(report) if block not in paragraphs(summary, "warning")]
     curve = [block for block in curve_blocks(report.rounds) if isinstance(block, Table)] if report.rounds else []
     in_the_lead = Paragraph(f"No score yet. {why_no_headline(report)}", "warning")
-    rest = [block for block in summary if block not in (*judged, *curve, in_the_lead)]
+    banner = partial_warning(report)
+    rest = [block for block in summary if block not in (*judged, *curve, in_the_lead, *banner)]
     own = {report.subject: report}
     trials = f", {len(report.trials)} trials" if len(report.trials) > 1 else ""
     tables: list[Block] = [Heading("Scores"), *(block for block in rest if isinstance(block, Table))]
@@ -45,7 +48,7 @@ def result_page(report: Report, summary: Sequence[Block], answer_sets: AnswerSet
     page = Page(
         title=f"{report.subject} on {report.dataset.title}",
         subtitle=f"{covered(report)}{trials}" + (f" · run {report.run.id}" if report.run else ""),
-        opening=[_lead(report), *_scale(report), *alerts],
+        opening=[*banner, _lead(report), *_scale(report), *alerts],
         sections=[
             *side_by_side(
                 Section(
@@ -78,7 +81,9 @@ def _lead(report: Report) -> Lead:
     meaning = _against_control(mean, interval, *best) if best else ""
     if report.failed and report.failed.questions:
         meaning += f" It includes {count(report.failed.questions, 'failed question')}."
-    return Lead(score(mean), _with_interval(report.headline.title, interval), meaning)
+    judge = report.headline_judge
+    measure = what_it_measures(report.headline.measure, judge.name if judge else None, report.questions)
+    return Lead(score(mean), _with_interval(report.headline.title, interval), meaning, measure)
 
 
 def _against_control(mean: float, interval: Interval | None, control: str, floor: float) -> str:
@@ -95,7 +100,8 @@ def _no_overall_mean(report: Report) -> Lead:
         return Lead("No score yet", "", reason)
     if (answerable := report.answerable).mean is not None:
         label = f"F1 on {count(answerable.questions, 'answerable question')}"
-        return Lead(score(answerable.mean), _with_interval(label, report.intervals.get("answerable")))
+        measure = what_it_measures("answerable", None, answerable.questions)
+        return Lead(score(answerable.mean), _with_interval(label, report.intervals.get("answerable")), "", measure)
     lost = len(unmeasured(report))
     hint = "What is not measured never counts as zero. Finish the run with --resume."
     tasks = count(len(report.tasks), "question" if report.has_one_question_each else "conversation")

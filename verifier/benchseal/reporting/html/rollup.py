@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from benchseal.base.words import count, score
 from benchseal.reporting.blocks import Heading, Paragraph, Table
-from benchseal.reporting.figures import against_chance, signed
+from benchseal.reporting.figures import against_chance, signed, too_few
 from benchseal.reporting.html.answers import AnswerSets
 from benchseal.reporting.html.charts import Bars
-from benchseal.reporting.html.explorer import explorer
+from benchseal.reporting.html.explorer import Focus, explorer
 from benchseal.reporting.html.page import Lead, Page, Part, Section
 from benchseal.reporting.html.parts import (
     between_controls,
@@ -20,8 +20,16 @@ from benchseal.reporting.html.parts import (
     recall_plot,
     score_bar,
     side_by_side,
+    what_it_measures,
 )
-from benchseal.reporting.rollup import rollup_blocks, shows_f1
+from benchseal.reporting.rollup import (
+    group_warnings,
+    measure_title,
+    partial_warning,
+    ranking_blocks,
+    shown_figure,
+    shows_f1,
+)
 from benchseal.reporting.sections import NOT_THE_SCORE, covered
 from benchseal.scoring.rollup import Ranking, Rollup
 
@@ -30,19 +38,18 @@ def rollup_page(rollup: Rollup, all_answer_sets: Sequence[AnswerSets]) -> Page:
     """There is a marking for each ranking."""
     entries = [entry for ranking in rollup.rankings for entry in ranking.entries]
     datasets = " and ".join(dict.fromkeys(entry.report.dataset.title for entry in entries))
-    warnings = list(dict.fromkeys(paragraphs(rollup_blocks(rollup), "warning")))
     page = Page(
         title=f"{count(len(entries), 'run')} on {datasets}",
-        opening=warnings,
+        opening=list(group_warnings(rollup)),
         footer=[Paragraph(f"{entry.name}: {entry.report.signature}", "quiet") for entry in entries],
     )
     if len(rollup.rankings) == 1:
         (ranking,), (answer_sets,) = rollup.rankings, all_answer_sets
-        opening: list[Part] = [_lead(ranking), _scale(ranking), *warnings]
-        return replace(page, subtitle=_covered(ranking), opening=opening, sections=_sections(ranking, answer_sets))
+        sections = _sections(ranking, answer_sets)
+        return replace(page, subtitle=_covered(ranking), opening=_opening(ranking), sections=sections)
     sections = []
     for number, (ranking, answer_sets) in enumerate(zip(rollup.rankings, all_answer_sets, strict=True), 1):
-        sections.append(Section(f"Group {number}", [Paragraph(_covered(ranking)), _lead(ranking), _scale(ranking)]))
+        sections.append(Section(f"Group {number}", [Paragraph(_covered(ranking)), *_opening(ranking)]))
         sections += [replace(section, listed=False) for section in _sections(ranking, answer_sets)]
     return replace(page, sections=sections)
 
@@ -51,43 +58,58 @@ def _covered(ranking: Ranking) -> str:
     return f"{covered(ranking.entries[0].report)} · {ranking.metric}"
 
 
+def _opening(ranking: Ranking) -> list[Part]:
+    banner = partial_warning(ranking.entries[0].report)
+    warnings = [warning for warning in paragraphs(ranking_blocks(ranking), "warning") if warning not in banner]
+    return [*banner, _lead(ranking), _scale(ranking), *warnings]
+
+
 def _lead(ranking: Ranking) -> Lead:
     best, *others = ranking.entries
-    if (mean := best.report.headline.value) is None:
-        return Lead("No score", "no run is judged in full" if shows_f1(ranking) else "no run is complete")
-    if not others or (next_mean := others[0].report.headline.value) is None:
-        return Lead(score(mean), f"{best.report.headline.title} of {best.name}")
-    meaning = f"That is {signed(mean - next_mean)} against the next, {others[0].name}"
+    if (mean := best.overall.mean) is None:
+        return Lead("No score", "no run is judged in full" if shows_f1(ranking) else "no run is measured in full")
+    title, measure = measure_title(ranking), what_it_measures(ranking.on, ranking.judge, best.overall.questions)
+    if not others or (next_mean := others[0].overall.mean) is None:
+        return Lead(score(mean), f"{title} of {best.title}", "", measure)
+    meaning = f"That is {signed(mean - next_mean)} against the next, {others[0].title}"
     for contrast in ranking.contrasts:
-        if {contrast.a, contrast.b} == {best.name, others[0].name} and contrast.corrected_p_value is not None:
-            meaning += f": {against_chance(contrast.corrected_p_value)}"
-    return Lead(score(mean), f"the highest {best.report.headline.title}, by {best.name}", f"{meaning}.")
+        if {contrast.a, contrast.b} == {best.name, others[0].name}:
+            if contrast.corrected_p_value is None or too_few(ranking.conversations, len(ranking.contrasts)):
+                meaning += ": there are too few conversations to tell that from chance"
+            else:
+                meaning += f": {against_chance(contrast.corrected_p_value)}"
+    return Lead(score(mean), f"the highest {title}, by {best.title}", f"{meaning}.", measure)
 
 
 def _scale(ranking: Ranking) -> Bars:
-    reports = {entry.name: entry.report for entry in ranking.entries}
-    first, on_f1 = ranking.entries[0].report, shows_f1(ranking)
+    first, inks = ranking.entries[0].report, inks_of(entry.title for entry in ranking.entries)
     bars = [
-        score_bar(name, r.question_micro_mean, r.intervals.get("question_micro_mean"), r.subject, ink)
-        if on_f1
-        else score_bar(name, r.headline.value, r.headline.interval, r.subject, ink)
-        for (name, r), ink in zip(reports.items(), inks_of(reports).values(), strict=True)
+        score_bar(e.title, figure.mean, figure.interval, e.system if e.title == e.name else e.name, inks[e.title])
+        for e in ranking.entries
+        for figure in [shown_figure(ranking, e)]
     ]
-    return (
-        between_controls(bars, first, NOT_THE_SCORE, first.controls_by_rule) if on_f1 else between_controls(bars, first)
-    )
+    if shows_f1(ranking):
+        return between_controls(bars, first, NOT_THE_SCORE, first.controls_by_rule)
+    return between_controls(bars, first, "" if ranking.is_on_headline else measure_title(ranking), ranking.controls)
 
 
 def _sections(ranking: Ranking, answer_sets: AnswerSets) -> list[Section]:
-    reports = {entry.name: entry.report for entry in ranking.entries}
-    blocks = rollup_blocks(Rollup(complete=True, rankings=(ranking,)))
+    reports = {entry.title: entry.report for entry in ranking.entries}
+    blocks = ranking_blocks(ranking)
     figures = [b for b in blocks if isinstance(b, Table) or (isinstance(b, Paragraph) and b.tone != "warning")]
+    named = zip(answer_sets.sheets, ranking.entries, strict=False)
+    sheets = [replace(sheet, name=entry.title + sheet.name.removeprefix(entry.name)) for sheet, entry in named]
+    focus, answer_sets = None, replace(answer_sets, sheets=sheets)
+    if ranking.entries[0].scores and not ranking.is_on_headline:
+        scores = [entry.scores for entry in ranking.entries[: len(answer_sets.sheets)]]
+        focus = Focus(ranking.on, bool(ranking.judge), scores)
+        answer_sets = focus.narrow(answer_sets)
     first = ranking.entries[0].report
     rows = [(task, *(score(r.tasks[task].reward) for r in reports.values())) for task in first.tasks]
-    corner = NOT_THE_SCORE if first.headline.is_judged else ""
+    corner = NOT_THE_SCORE if first.headline.is_judged else "F1"
     by_task = [] if first.has_one_question_each else [Table((corner, *reports), rows)]
     notes = [Paragraph(f"{name}: {note}") for name, report in reports.items() for note in report.notes]
-    questions: list[Part] = [explorer(answer_sets)]
+    questions: list[Part] = [explorer(answer_sets, focus)]
     if len(answer_sets.sheets) < len(reports):
         questions.insert(0, Paragraph(f"The best {len(answer_sets.sheets)} runs. Each run's own report has the rest."))
     return [

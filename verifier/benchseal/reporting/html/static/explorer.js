@@ -2,7 +2,8 @@
 
 const PAGE_SIZE = 20;
 const number = (value) => value.toLocaleString("en-US");
-const figure = (answer) => answer.score?.toFixed(2) ?? "";
+const decimals = (score) => score?.toFixed(2) ?? "";
+const rowCount = (count) => `${number(count)} ${count === 1 ? "row" : "rows"}`;
 
 function element(name, ...children) {
   const [tag, ...classes] = name.split(".");
@@ -15,6 +16,7 @@ function element(name, ...children) {
 const labelled = (label, text) => element("span.labelled", element("i", label), element("span", text));
 const shownText = (answer) => answer.text || (answer.score === null ? "(none)" : "(empty)");
 const outcomeOf = (answer) => element(`span.outcome.${answer.outcome.replace(/\W+/g, "-")}`, answer.outcome);
+const sideOf = (answer) => answer.sheet[0];
 
 function sourceItem(source, remark, found) {
   if (!source) return element("li", element("small", "An id that names no turn or session"));
@@ -22,9 +24,12 @@ function sourceItem(source, remark, found) {
   return element(found ? "li.found" : "li", facts, source.text);
 }
 
-function evidenceOf(question, { ranks }) {
+function evidenceOf(question, answers) {
+  const known = answers.filter((answer) => answer.ranks);
   const fate = (rank) => (rank ? `retrieved at rank ${number(rank)}` : "not retrieved");
-  const items = question.evidence.map((source, at) => sourceItem(source, ranks && fate(ranks[at]), ranks?.[at]));
+  const fates = (at) => known.map((answer) => (answers.length > 1 ? `${sideOf(answer)}: ` : "") + fate(answer.ranks[at]));
+  const isFound = (at) => known.length > 0 && known.every((answer) => answer.ranks[at]);
+  const items = question.evidence.map((source, at) => sourceItem(source, fates(at).join(" · "), isFound(at)));
   return [element("h3", "Evidence"), items.length ? element("ul", items) : element("p.quiet", "The data cites none.")];
 }
 
@@ -45,32 +50,47 @@ function answerOf(answer, named) {
   return [
     element("h3", named ? `Answer of ${answer.sheet}` : "Answer"),
     element("p", shownText(answer)),
-    element("p.quiet", outcomeOf(answer), answer.rule && ` · ${figure(answer)}: ${answer.rule}`),
+    element("p.quiet", outcomeOf(answer), answer.rule && ` · ${decimals(answer.score)}: ${answer.rule}`),
     ...answer.judgements.map(judged),
   ];
 }
 
-function storyOf(question, answer) {
-  const marks = element("div",
+// `shown` are the answers in the question's row: one, or both sides of a comparison.
+function storyOf(question, shown) {
+  const truth = [
     element("h3", "Gold"),
     element("p", question.gold),
-    question.rubric.length > 0 && [element("h3", "Rubric"), element("ul", question.rubric.map((item) => element("li", item)))],
+    ...(question.rubric.length ? [element("h3", "Rubric"), element("ul", question.rubric.map((item) => element("li", item)))] : []),
     question.trap && element("p.quiet", `The trap: ${question.trap}`),
     question.erratum !== null && element("p.warning", `The public audit finds this gold wrong. ${question.erratum}`),
-    evidenceOf(question, answer),
-    question.answers.flatMap((each) => answerOf(each, question.answers.length > 1)),
-  );
-  return element("div.story", marks, answer.score !== null && element("div", retrievalOf(answer)));
+    ...evidenceOf(question, shown),
+  ];
+  const retrieval = (answer) => answer.score !== null && retrievalOf(answer);
+  if (shown.length > 1) {
+    const sides = shown.map((answer) => element("div", answerOf(answer, true), retrieval(answer)));
+    return element("div.story", element("div.truth", truth), sides);
+  }
+  const answers = question.answers.flatMap((each) => answerOf(each, question.answers.length > 1));
+  return element("div.story", element("div", truth, answers), element("div", retrieval(shown[0])));
 }
 
-function rowOf(question, answer) {
-  const row = element("details", element("summary",
-    element("span.place", element("code", question.id), element("small", question.category)),
-    element("span.asked", question.question),
-    element("span.given", labelled("Gold", question.gold), labelled("Answer", shownText(answer))),
-    element("span.marked", element("b", answer.isF1 && "F1 ", figure(answer)), outcomeOf(answer), element("small", question.tag)),
-  ));
-  row.addEventListener("toggle", () => row.append(storyOf(question, answer)), { once: true });
+function foundBy({ ranks }) {
+  return ranks?.length > 0 && element("small", `evidence retrieved: ${ranks.filter(Boolean).length} of ${ranks.length}`);
+}
+
+function rowOf(question, shown, measure) {
+  const mark = (answer) => [
+    element("b", answer.figure !== null && measure !== "score" && `${measure} `, decimals(answer.figure)), outcomeOf(answer),
+  ];
+  const side = (answer) => element("span.side", labelled(sideOf(answer), shownText(answer)), element("span.marks", mark(answer), foundBy(answer)));
+  const gold = labelled("Gold", question.gold);
+  const cells = shown.length > 1
+    ? [element("span.asked", question.question, gold), ...shown.map(side)]
+    : [element("span.asked", question.question), element("span.given", gold, labelled("Answer", shownText(shown[0]))), element("span.marked", mark(shown[0]))];
+  const place = element("span.place", element("code", question.id), element("small", question.category), element("small.tag", question.tag));
+  const row = element(shown.length > 1 ? "details.paired" : "details", element("summary", place, cells));
+  row.dataset.id = question.id;
+  row.addEventListener("toggle", () => row.append(storyOf(question, shown)), { once: true });
   return row;
 }
 
@@ -87,32 +107,44 @@ function download(name, text) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-function start(root) {
+const address = () => new URLSearchParams(location.hash.slice(1));
+
+// The address holds all that the reader chose, and the controls and the list are drawn from it alone.
+function start(root, position) {
   const data = unpack(JSON.parse(root.querySelector("script").textContent));
   const views = viewsOf(data);
   const orders = ordersOf(data);
   const form = root.querySelector("form");
-  const toolbar = root.querySelector(".toolbar");
-  const [status, previous, next, exporter] = toolbar.children;
   const fields = form.elements;
+  const list = root.querySelector(".questions");
+  const all = (selector) => [...root.querySelectorAll(selector)];
+  const keyOf = (name) => (position ? `${name}-${position + 1}` : name);
+  const defaultOf = (field) => field.options?.[field === fields.sheet && data.isPaired ? 1 : 0]?.value ?? "";
+  const names = [...[...fields].map((field) => field.name), "page", "open"];
   let chosen = [];
-  let first = 0;
+  let page = 1;
+  let isTyping = false;
 
-  function show(from) {
-    if (from < 0 || (from > 0 && from >= chosen.length)) return;
-    first = from;
-    const shown = chosen.slice(first, first + PAGE_SIZE);
-    const rows = shown.map((question) => rowOf(question, question.answers[fields.sheet.selectedIndex]));
-    root.querySelector(".questions").replaceChildren(...rows);
-    const range = `${number(first + 1)} to ${number(first + shown.length)} of ${number(chosen.length)}`;
-    status.textContent = shown.length ? range : "No question matches.";
-    // Unlike `disabled`, this leaves the keyboard's focus where it is.
-    previous.setAttribute("aria-disabled", first === 0);
-    next.setAttribute("aria-disabled", first + PAGE_SIZE >= chosen.length);
+  function remember(changes, isNewStep) {
+    const state = new URLSearchParams([...address()].filter(([, value]) => value));
+    for (const [name, values] of Object.entries(changes)) {
+      state.delete(keyOf(name));
+      values.forEach((value) => state.append(keyOf(name), value));
+    }
+    history[isNewStep ? "pushState" : "replaceState"](null, "", `#${state}`);
   }
 
-  function filter() {
-    chosen = choose(data.questions, {
+  const rowsOnShow = () => chosen.map((q) => [q, onShow(q.answers, data, fields.sheet.selectedIndex)]);
+  const rowsOfAll = () => chosen.flatMap((q) => q.answers.map((answer) => [q, [answer]]));
+
+  function draw() {
+    const state = address();
+    for (const field of fields) {
+      const value = state.get(keyOf(field.name)) ?? defaultOf(field);
+      if (field.value !== value) field.value = value;
+      if (field.selectedIndex < 0) field.value = defaultOf(field);
+    }
+    chosen = choose(data, {
       words: fields.words.value,
       sheet: fields.sheet.selectedIndex,
       view: views.get(fields.view.value),
@@ -120,9 +152,41 @@ function start(root) {
       conversation: fields.conversation.value,
       order: orders.get(fields.order.value),
     });
-    show(0);
+    const opened = state.getAll(keyOf("open"));
+    const pages = Math.ceil(chosen.length / PAGE_SIZE);
+    const pageOfOpened = Math.floor(chosen.findIndex((question) => opened.includes(question.id)) / PAGE_SIZE) + 1;
+    page = Math.max(1, Math.min(pages, parseInt(state.get(keyOf("page"))) || pageOfOpened));
+    const first = (page - 1) * PAGE_SIZE;
+    const rows = rowsOnShow().slice(first, first + PAGE_SIZE).map(([question, shown]) => rowOf(question, shown, data.measure));
+    list.replaceChildren(...rows);
+    rows.forEach((row) => { row.open = opened.includes(row.dataset.id); });
+    const range = `${number(first + 1)} to ${number(first + rows.length)} of ${number(chosen.length)}`;
+    all(".toolbar span").forEach((status) => { status.textContent = rows.length ? range : "No question matches."; });
+    // Unlike `disabled`, this leaves the keyboard's focus where it is.
+    all("[name=previous]").forEach((button) => button.setAttribute("aria-disabled", page === 1));
+    all("[name=next]").forEach((button) => button.setAttribute("aria-disabled", page >= pages));
+    root.querySelector(".below").hidden = pages < 2;
+    exporter.textContent = `Export CSV (${rowCount(chosen.length)})`;
+    wideExporter.textContent = `Export all ${data.sheets.length} answers to each (${rowCount(chosen.length * data.sheets.length)})`;
   }
 
+  function filter({ target }) {
+    // A search is one step in the history, however many letters it has.
+    const isNewStep = !(isTyping && target === fields.words);
+    isTyping = target === fields.words;
+    remember({ [target.name]: target.value === defaultOf(target) ? [] : [target.value], page: [], open: [] }, isNewStep);
+    draw();
+  }
+
+  function turn({ target }) {
+    if (target.getAttribute("aria-disabled") === "true") return;
+    isTyping = false;
+    remember({ page: [page + (target.name === "next" ? 1 : -1)], open: [] }, true);
+    draw();
+    if (target.closest(".below")) root.querySelector(".toolbar").scrollIntoView();
+  }
+
+  const [exporter, wideExporter] = all("[name^=export]");
   offer(fields.sheet, data.sheets.map((sheet) => sheet.name));
   offer(fields.view, [...views.keys()]);
   offer(fields.order, [...orders.keys()]);
@@ -131,13 +195,26 @@ function start(root) {
     offer(fields[name], ["all", ...values], ["", ...values]);
   }
   fields.conversation.parentElement.hidden ||= fields.conversation.length > data.questions.length;
+  if (data.isPaired) fields.sheet.previousSibling.textContent = "Outcome and order by ";
+  wideExporter.hidden = data.isPaired || data.sheets.length < 2;
   form.addEventListener("input", filter);
   form.addEventListener("submit", (event) => event.preventDefault());
-  previous.addEventListener("click", () => show(first - PAGE_SIZE));
-  next.addEventListener("click", () => show(first + PAGE_SIZE));
-  exporter.addEventListener("click", () => download("questions.csv", toCsv(chosen, data)));
-  form.hidden = toolbar.hidden = false;
-  filter();
+  all("[name=previous], [name=next]").forEach((button) => button.addEventListener("click", turn));
+  list.addEventListener("toggle", () => remember({ open: all("details[open]").map((row) => row.dataset.id) }), true);
+  exporter.addEventListener("click", () => download("questions.csv", toCsv(rowsOnShow(), data)));
+  wideExporter.addEventListener("click", () => download("all-answers.csv", toCsv(rowsOfAll(), data)));
+  window.addEventListener("popstate", () => { isTyping = false; draw(); });
+  form.hidden = root.querySelector(".toolbar").hidden = false;
+  draw();
+  const isLinkedTo = names.some((name) => address().has(keyOf(name)));
+  if (isLinkedTo) (list.querySelector("[open]") ?? root).scrollIntoView();
 }
 
 document.querySelectorAll(".explorer").forEach(start);
+
+// Following a link to a section would put that in the address, in place of the reader's choices.
+document.querySelector("nav").addEventListener("click", (event) => {
+  if (!event.target.hash || !location.hash.includes("=")) return;
+  event.preventDefault();
+  document.querySelector(event.target.hash).scrollIntoView();
+});

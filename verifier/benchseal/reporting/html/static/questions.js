@@ -4,13 +4,14 @@ function unpack([data, said]) {
   const sources = data.sources.map(([id, date, text]) => ({ id, date: data.phrases[date], text }));
   const rankings = data.rankings.map(([total, ...listed]) => ({ total, listed: listed.map((at) => sources[at]) }));
 
-  function answer(packed, position) {
+  // `score` is the answer's own mark, and `figure` what it has on the measure that the page follows.
+  function answer(packed, position, figures) {
     const sheet = data.sheets[position];
-    if (!packed) return { sheet: sheet.name, outcome: data.outcomes.at(-1), text: "", score: null, judgements: [] };
+    if (!packed) return { sheet: sheet.name, outcome: data.outcomes.at(-1), text: "", score: null, figure: null, judgements: [] };
     const [outcome, text, score, declined, rule, retrieved, ranks, recalled, judgements] = packed;
     return {
       sheet: sheet.name, outcome: data.outcomes[outcome], text: said[text], score, declined, rule: data.phrases[rule],
-      isF1: data.measure === "F1",
+      figure: figures ? figures[position] : score,
       retrieved: rankings[retrieved], ranks, recalled: said[recalled],
       judgements: judgements.map(([correct, reply, credit], at) => ({ judge: sheet.judges[at], correct, credit, reply: said[reply] })),
     };
@@ -18,9 +19,10 @@ function unpack([data, said]) {
 
   const questions = data.questions.map(([id, category, question, gold, trap, evidence, erratum, tag, rubric], at) => ({
     id, conversation: id.slice(0, id.lastIndexOf("/")), category, question, gold, trap, erratum, tag, rubric,
-    evidence: evidence.map((source) => sources[source]), answers: data.answers[at].map(answer),
+    evidence: evidence.map((source) => sources[source]),
+    answers: data.answers[at].map((packed, position) => answer(packed, position, data.figures?.[at])),
   }));
-  return { questions, sheets: data.sheets, outcomes: data.outcomes, measure: data.measure };
+  return { questions, sheets: data.sheets, outcomes: data.outcomes, measure: data.measure, isPaired: data.isPaired };
 }
 
 const distinct = (values) => [...new Set(values)];
@@ -30,7 +32,7 @@ const verdictOf = ({ correct, credit }) => (correct === null ? "judge error" : c
 
 // Each view is a test of a question and the answer on show. Those that nothing passes are not offered.
 function viewsOf({ questions, outcomes }) {
-  const tags = distinct(questions.map((question) => question.tag).filter(Boolean));
+  const tags = distinct(questions.map((question) => question.tag).filter(Boolean)).sort().reverse();
   const views = [
     ["all", () => true],
     ...tags.map((tag) => [tag, (question) => question.tag === tag]),
@@ -46,17 +48,28 @@ function viewsOf({ questions, outcomes }) {
 
 const ordersOf = ({ measure }) => new Map([
   ["as asked", () => 0],
-  [`lowest ${measure} first`, (a, b) => (a.score ?? 2) - (b.score ?? 2)],
-  [`highest ${measure} first`, (a, b) => (b.score ?? -1) - (a.score ?? -1)],
+  [`lowest ${measure} first`, (a, b) => (a.figure ?? 2) - (b.figure ?? 2)],
+  [`highest ${measure} first`, (a, b) => (b.figure ?? -1) - (a.figure ?? -1)],
 ]);
 
-function choose(questions, { words, sheet, view, category, conversation, order }) {
-  const terms = words.toLowerCase().split(/\s+/).filter(Boolean);
-  const ids = new Set(questions.map((question) => question.id.toLowerCase()));
+// Keyboards and datasets differ in their quotes, dashes and accents, so a search ignores that.
+const plain = (text) => text.replace(/[‘’‚‛ʼ`´′]/g, "'").replace(/[“”„‟«»″]/g, '"').replace(/[‐-―]/g, "-")
+  .normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase().replace(/\s+/g, " ");
+
+// Words in double quotes are a phrase.
+const termsOf = (words) => (plain(words).match(/"[^"]+"|[^\s"]+/g) ?? []).map((term) => term.replace(/^["']+|["']+$/g, ""));
+
+const onShow = (answers, { isPaired }, sheet) => (isPaired ? answers : [answers[sheet]]);
+
+function choose(data, { words, sheet, view, category, conversation, order }) {
+  const { questions } = data;
+  const terms = termsOf(words);
+  const ids = new Set(questions.map((question) => plain(question.id)));
   const matches = (question) => {
-    const id = question.id.toLowerCase();
-    const text = [id, question.question, question.gold, question.answers[sheet].text].join("\n").toLowerCase();
-    return terms.every((term) => (ids.has(term) ? term === id : text.includes(term)));
+    if (!terms.length) return true;
+    const answers = onShow(question.answers, data, sheet).map((answer) => answer.text);
+    const text = [question.id, question.question, question.gold, ...answers].map(plain).join("\n").replaceAll('"', "");
+    return terms.every((term) => (ids.has(term) ? term === plain(question.id) : text.includes(term)));
   };
   return questions
     .filter((q) => (!category || q.category === category) && (!conversation || q.conversation === conversation))
@@ -72,15 +85,21 @@ function csvCell(value) {
   return `"${harmless.replaceAll('"', '""')}"`;
 }
 
-function toCsv(questions, { sheets, measure }) {
+// `rows` are [question, answers]. Where a row has both sides of a comparison, each has columns of its own.
+function toCsv(rows, { sheets, measure, isPaired }) {
   const judges = distinct(sheets.flatMap((sheet) => sheet.judges));
   const ids = (sources) => sources.map((source) => source?.id ?? "?").join(" ");
-  const header = ["id", "category", "question", "gold", "answers_of", "answer", measure, "outcome", "evidence", "retrieved"];
-  const rows = questions.flatMap((q) => q.answers.map(({ sheet, text, score, outcome, retrieved, judgements }) => [
-    q.id, q.category, q.question, q.gold, sheet, text, score, outcome, ids(q.evidence),
+  const ofAnswer = ["answers_of", "answer", measure, "outcome", "retrieved", ...judges];
+  const sides = (isPaired ? ["A ", "B "] : [""]).flatMap((side) => ofAnswer.map((name) => side + name));
+  const cellsOf = ({ sheet, text, figure, outcome, retrieved, judgements }) => [
+    sheet, text, figure, outcome,
     retrieved && ids(retrieved.listed) + (retrieved.total > retrieved.listed.length ? " ..." : ""),
     ...judges.map((name) => judgements.filter((judgement) => judgement.judge === name).map(verdictOf)[0]),
-  ]));
+  ];
+  const lines = [
+    ["id", "category", "question", "gold", "evidence", ...sides],
+    ...rows.map(([q, answers]) => [q.id, q.category, q.question, q.gold, ids(q.evidence), ...answers.flatMap(cellsOf)]),
+  ];
   // The byte order mark tells Excel that this is UTF-8.
-  return "\ufeff" + [[...header, ...judges], ...rows].map((row) => row.map(csvCell).join(",") + "\r\n").join("");
+  return "\ufeff" + lines.map((row) => row.map(csvCell).join(",") + "\r\n").join("");
 }
