@@ -16,6 +16,7 @@ from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness import npm
 from benchseal.execution.harness.harness import load_harness
 from benchseal.execution.harness.memories import with_memory
+from benchseal.model import Environment
 from support.harnesses import stored_answers
 from support.provider import StandIn
 
@@ -52,9 +53,10 @@ def publish(node, own_cache, tmp_path, monkeypatch):
                 entry = tarfile.TarInfo(f"package/{path}")
                 entry.size = len(text)
                 archive.addfile(entry, io.BytesIO(text.encode()))
-        tarball = f"/{name}/-/{name.rpartition('/')[2]}-1.0.0.tgz"
+        tarball = f"/{name}/-/{name.rpartition('/')[2]}-{manifest['version']}.tgz"
         served[tarball], manifest["dist"] = packed.getvalue(), {"tarball": registry.origin + tarball}
-        served[f"/{name}"] = {"name": name, "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": manifest}}
+        versions = served.get(f"/{name}", {}).get("versions", {}) | {manifest["version"]: manifest}
+        served[f"/{name}"] = {"name": name, "dist-tags": {"latest": manifest["version"]}, "versions": versions}
         return manifest["dist"]["tarball"]
 
     with StandIn(lambda seen: served.get(unquote(seen.path), (404, {}, {}))) as registry:
@@ -115,6 +117,27 @@ def test_builds_are_chosen_for_the_node_that_runs_them_and_installed_once(publis
         folder = npm.install_npm(["tool"], replace(node, cpu=cpu))
         assert {path.name for path in folder.glob("[!.]*")} == {"tool", cpu}
     assert capsys.readouterr().err.count("Installing tool") == 2
+
+
+@heavy
+def test_recorded_versions_are_installed_after_newer_ones_are_out(publish, node, own_cache, tmp_path):
+    def publish_all(minor):
+        for major in (1, 2):
+            publish("word", version=f"{major}.{minor}.0")
+        publish("other", version=f"1.{minor}.0", dependencies={"word": "^2"})
+        publish("@our/tool", version=f"1.{minor}.0", dependencies={"word": "^1", "other": "*", "as": "npm:word@1.0.0"})
+
+    def install(recorded=None):
+        for cache in (own_cache / "packages", tmp_path / "npm"):
+            shutil.rmtree(cache, ignore_errors=True)
+        return npm.npm_versions(npm.install_npm(["@our/tool@^1"], node, recorded))
+
+    publish_all(0)
+    first = install()
+    assert (first["word"], first["other > word"], first["as"]) == ("1.0.0", "2.0.0", "npm:word@1.0.0")
+    publish_all(1)
+    assert install()["other > word"] == "2.1.0"
+    assert install(Environment(npm=first | {"unasked": "1.0.0"})) == first
 
 
 @heavy

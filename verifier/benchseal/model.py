@@ -1,9 +1,9 @@
 """The nouns that every part shares. A `Task` has no field that could hold an answer."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -100,6 +100,33 @@ class Needs(Value):
     settings: dict[str, SettingRule] = Field(default_factory=dict)
 
 
+_NPM_NAME = r"(@[a-zA-Z0-9][\w.-]*/[\w.-]+|[a-zA-Z0-9][\w.-]*)"
+_VERSION = r"[0-9][a-zA-Z0-9.!+_-]{0,99}"
+Version = Annotated[str, Field(pattern=f"^{_VERSION}$")]
+
+
+class Environment(Stored):
+    """environment.json: the versions that a harness ran with. Its patterns leave no room for an address or a path."""
+
+    python: Version | None = None  # null in an image that has none
+    pip: dict[Annotated[str, Field(pattern="^[a-z0-9][a-z0-9-]*$")], Version] = Field(default_factory=dict)
+    # "a > b" is the copy of b that a keeps for itself. An alias has the version "npm:NAME@VERSION".
+    npm: dict[
+        Annotated[str, Field(pattern=f"^{_NPM_NAME}( > {_NPM_NAME})*$")],
+        Annotated[str, Field(pattern=f"^(npm:{_NPM_NAME}@)?{_VERSION}$")],
+    ] = Field(default_factory=dict)
+
+    def versions(self) -> dict[str, str]:
+        python = {"Python": self.python} if self.python else {}
+        return python | self.pip | {f"{name} (npm)": version for name, version in self.npm.items()}
+
+    def changes_to(self, other: "Environment") -> Iterator[str]:
+        before, after = self.versions(), other.versions()
+        for name in before | after:
+            if before.get(name) != after.get(name):
+                yield f"{name} {before.get(name, 'absent')} -> {after.get(name, 'absent')}"
+
+
 @dataclass(frozen=True)
 class SourceFile:
     content: bytes
@@ -121,6 +148,7 @@ class Harness:
     search: Mapping[str, list[JsonValue]] = field(default_factory=dict)
     requirements: tuple[str, ...] = ()
     npm: tuple[str, ...] = ()
+    recorded: Environment | None = None  # an earlier run's, whose versions of those packages are installed
     model_files: Mapping[str, Pin] = field(default_factory=dict)  # by their path under BENCHSEAL_MODELS
     python: str | None = None  # a version specifier, where the host's own Python will not do
     image: str | None = None

@@ -68,6 +68,8 @@ def _fill(draft: RunFolder, source: RunFolder, answers_only: bool) -> None:
         harness = source.harness()
         write_folder(harness.files, draft.path / "harness")
         write_folder(harness.kit, draft.path / "kit")
+        if environment := source.environment():
+            storage.save(draft.path / "environment.json", environment)
     for key, attempt_dir in source.attempts(source.selection):
         copy = draft.attempt_folder(attempt_dir.task_id, attempt_dir.trial)
         _copy_attempt(key, attempt_dir, copy)

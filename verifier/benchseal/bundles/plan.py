@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from benchseal.base.words import shorten
 from benchseal.bundles.verify import Bundle
@@ -19,7 +20,7 @@ def plan_bundle(bundle: Bundle, spec: RunSpec, access: Access, install: bool) ->
     if bundle.report.answers_only:
         raise UsageError("This bundle holds no harness: it was packed with --answers-only. `verify` can rescore it.")
     _check_variables(bundle)
-    record, harness = bundle.folder.record, bundle.folder.harness()
+    record, harness = bundle.folder.record, replace(bundle.folder.harness(), recorded=bundle.folder.environment())
     if (wanted := list(_fetches(harness))) and not install:
         listed = "".join(f"\n  {' '.join(line.split())}" for line in wanted)
         raise UsageError(f"This bundle's harness needs what follows. Add --install if you agree to fetch it.{listed}")
@@ -70,6 +71,9 @@ def _fetches(harness: Harness) -> Iterator[str]:
         yield f"the package {line} {source}, and what it depends on from pip's index"
     for package in harness.npm:
         yield f"the package {package}, and what it depends on, from npm's registry"
+    if harness.recorded and (harness.requirements or harness.npm):
+        pins = (f"{name} {version}" for name, version in harness.recorded.versions().items() if name != "Python")
+        yield f"in the versions that its run recorded: {', '.join(pins)}"
     for pin in harness.model_files.values():
         yield f"{pin.size:,} bytes from {pin.url}"
     if harness.image:

@@ -26,7 +26,7 @@ from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.record import Record, read_calls
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service
-from benchseal.model import Harness, RunSpec, SandboxName
+from benchseal.model import Environment, Harness, RunSpec, SandboxName
 from benchseal.running.attempts import attempt_key, for_each, open_context
 from benchseal.running.plan import Plan
 from benchseal.stored.facts import describe_request
@@ -56,14 +56,26 @@ class _NamedAs:
     name: SandboxName
     image: str | None = None
 
+    @property
+    def environment(self) -> Environment:
+        return self.sandbox.environment
+
     async def run(self, launch: Launch) -> Outcome:
         return await self.sandbox.run(launch)
 
 
 def replay(bundle: Bundle, spec: RunSpec, install: bool = False) -> Replayed:
     plan = plan_bundle(bundle, spec, _recorded_access(bundle.folder.record), install)
-    replays, reason = run_until_signal(_replay_all(bundle, plan))
-    return _conclude(bundle, plan, replays, reason)
+    replays, reason, environment = run_until_signal(_replay_all(bundle, plan))
+    replayed = _conclude(bundle, plan, replays, reason)
+    return replayed.model_copy(update={"notes": (*replayed.notes, *_other_versions(plan.harness, environment))})
+
+
+def _other_versions(harness: Harness, here: Environment) -> Iterator[str]:
+    if harness.recorded and (changes := ", ".join(harness.recorded.changes_to(here))):
+        yield f"The replay had other versions than the run: {shorten(changes, 1000)}."
+    elif not harness.recorded and (harness.requirements or harness.npm):
+        yield "The bundle records no versions of its packages, so the replay may have had others than the run."
 
 
 def _recorded_access(record: RunRecord) -> Access:
@@ -73,7 +85,7 @@ def _recorded_access(record: RunRecord) -> Access:
     return Access(chat, embedding, tuple(Service(name, "") for name in record.services), memory=memory)
 
 
-async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_ReplayedAttempt], str | None]:
+async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_ReplayedAttempt], str | None, Environment]:
     attempts = [
         (key, attempt_dir)
         for key, attempt_dir in bundle.folder.attempts(bundle.selection)
@@ -93,10 +105,9 @@ async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_ReplayedAttempt
         replays.sort(key=lambda replayed: (replayed.attempt_dir.trial, replayed.attempt_dir.task_id))
         failed = next((replayed for replayed in replays if replayed.missed or replayed.differences), None)
         if failed is None or bundle.report.changes:
-            return replays, None
-        return replays, _why_not_replayable(
-            bundle.folder.record, failed, await _replay_one(plan, context, failed.key, failed.attempt_dir)
-        )
+            return replays, None, context.sandbox.environment
+        again = await _replay_one(plan, context, failed.key, failed.attempt_dir)
+        return replays, _why_not_replayable(bundle.folder.record, failed, again), context.sandbox.environment
 
 
 async def _replay_one(plan: Plan, context: RunContext, key: AnswerKey, attempt_dir: AttemptFolder) -> _ReplayedAttempt:

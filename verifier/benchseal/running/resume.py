@@ -61,11 +61,11 @@ def _brought_up_to_date(folder: RunFolder, wanted: RunRecord) -> RunFolder:
 
 
 def as_begun(plan: Plan, folder: RunFolder) -> Plan:
-    """The plan with the seed of the run in that folder, and with its copy of the harness and kit."""
+    """The plan with the seed of the run in that folder, and with its copy of the harness and kit, and its packages."""
     begun = with_harness_of(folder, plan)
     if begun.harness != plan.harness:
         say(upgrade_note(folder.path))
-    return replace(begun, seed=folder.record.seed)
+    return replace(begun, seed=folder.record.seed, harness=replace(begun.harness, recorded=folder.environment()))
 
 
 def check_run_id(run_id: str) -> None:

@@ -22,7 +22,7 @@ from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.record import Record
 from benchseal.judging.graders import Grader, check_graders, graders_from
 from benchseal.judging.queue import JudgeQueue
-from benchseal.model import Outputs
+from benchseal.model import Environment, Outputs
 from benchseal.reporting.figures import usage_line
 from benchseal.running.attempts import attempt_key, for_each, open_context
 from benchseal.running.earlier_calls import EarlierCalls
@@ -150,6 +150,7 @@ async def _attempt_the_rest(
 
     async with open_context(plan) as context:
         _note_image(folder, context)
+        _note_environment(RunFolder(folder.path), context.sandbox.environment, is_begun=bool(finished))
         Prices(plan.spec.prices).preload(*plan.access.providers)
         console.say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
         # A harness that can keep a model busy alone starts sooner if the others do not start with it.
@@ -189,6 +190,14 @@ def _note_image(folder: RunFolder, context: RunContext) -> None:
         raise UsageError(f"{folder.path} cannot be resumed: the image was {before} and is now {now}. Start a new run.")
     if now:
         storage.save(folder.path / "run.json", folder.record.model_copy(update={"image": now}))
+
+
+def _note_environment(folder: RunFolder, now: Environment, is_begun: bool) -> None:
+    if not is_begun:
+        storage.save(folder.path / "environment.json", now)
+    elif (before := folder.environment()) and (changes := ", ".join(before.changes_to(now))):
+        notes = dict.fromkeys((*folder.record.notes, f"The run was resumed with other versions: {changes}."))
+        storage.save(folder.path / "run.json", folder.record.model_copy(update={"notes": tuple(notes)}))
 
 
 async def _show_progress(

@@ -26,6 +26,7 @@ from benchseal.model import (
     Attempt,
     Backend,
     Delivery,
+    Environment,
     Harness,
     Outputs,
     QuestionTrace,
@@ -224,6 +225,11 @@ class RunFolder:
         """The harness as it ran, from the run's own copy."""
         harness = harness_from(read_folder(self.path / "harness"), str(self.path / "harness" / "harness.toml"))
         return replace(harness, kit=read_folder(self.path / "kit"), settings=self.record.harness.settings)
+
+    def environment(self) -> Environment | None:
+        """None for a run of the first release, and in a bundle of answers only."""
+        path = self.path / "environment.json"
+        return storage.load(path, Environment) if path.exists() else None
 
     def bundled_files(self) -> tuple[str, ...]:
         if (path := self.path / "bundled.json").exists():

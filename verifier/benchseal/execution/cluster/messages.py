@@ -12,7 +12,7 @@ from pydantic import ConfigDict, ValidationError
 
 from benchseal.execution.sandboxes.protocol import Limits
 from benchseal.execution.sandboxes.wire.stream import Wire, WireError
-from benchseal.model import Harness, SandboxName, Value
+from benchseal.model import Environment, Harness, SandboxName, Value
 
 V = TypeVar("V", bound=Value)
 TOKEN_CHARACTERS = 32
@@ -53,6 +53,7 @@ class Ready(Value):
     """The answer to an assignment."""
 
     image: str | None = None
+    environment: Environment = Environment()
     problem: str | None = None
 
 

@@ -18,6 +18,7 @@ from benchseal.execution.cluster.messages import Assignment, Ready, Ticket, rece
 from benchseal.execution.cluster.survey import obstacles_of, present_workers
 from benchseal.execution.sandboxes.protocol import SandboxError
 from benchseal.execution.sandboxes.wire.stream import Wire, WireError
+from benchseal.model import Environment
 
 SECONDS_WITHOUT_WORKERS = 60.0
 _SECONDS_BETWEEN_COUNTS = 0.5
@@ -46,6 +47,10 @@ class WorkerPool:
     @property
     def image(self) -> str | None:
         return self._first.image if self._first else None
+
+    @property
+    def environment(self) -> Environment:
+        return (self._first or Ready()).environment
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[Member]:
@@ -126,6 +131,8 @@ class WorkerPool:
         self._first = self._first or ready
         if ready.image != self.image:
             raise SandboxError(f"The worker {address} has the image {ready.image}, not {self.image}. Pin it by digest.")
+        if changes := ", ".join(self.environment.changes_to(ready.environment)):
+            console.say(f"The worker {address} has other versions than the run records ({changes}). Pin them.")
         return wire
 
     async def _announce(self) -> None:

@@ -26,7 +26,7 @@ from benchseal.execution.sandboxes.protocol import GATEWAY, OUTPUT_FILES, Launch
 from benchseal.execution.sandboxes.wire import frames, tunnel
 from benchseal.execution.sandboxes.wire.folders import receive_folder, send_folder
 from benchseal.execution.sandboxes.wire.stream import Wire, WireError
-from benchseal.model import SandboxName
+from benchseal.model import Environment, SandboxName
 
 _TRIES = 3
 _SECONDS_TO_TIDY_UP = 10
@@ -48,7 +48,7 @@ async def open_cluster(address: str, work: Assignment) -> AsyncIterator["Cluster
         resources.push_async_callback(lambda: to_the_end(asyncio.wait([following])))
         resources.callback(following.cancel)
         async with pool.slot():  # the first worker that is ready says which image there is
-            cluster = Cluster(client, listener, pool, work.caps, work.sandbox, pool.image)
+            cluster = Cluster(client, listener, pool, work.caps, work.sandbox, pool.image, pool.environment)
         yield cluster
 
 
@@ -60,6 +60,7 @@ class Cluster:
     caps: Limits
     name: SandboxName
     image: str | None
+    environment: Environment
 
     async def run(self, launch: Launch) -> Outcome:
         errand = _Errand(launch, self.caps)

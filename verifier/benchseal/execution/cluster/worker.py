@@ -98,7 +98,7 @@ async def _stay(ticket: Ticket, tls: ssl.SSLContext | None, connected: Future[No
         except Exception as error:  # else the driver would only see the connection close, and ask again
             ready = Ready(problem=str(error))
         else:
-            ready = Ready(image=sandbox.image)
+            ready = Ready(image=sandbox.image, environment=sandbox.environment)
             _runs[ticket.token] = _Run(sandbox, work.caps, tls, asyncio.get_running_loop())
             sandboxes.callback(_runs.pop, ticket.token)
         await wire.send_message(ready.model_dump_json().encode())

@@ -3,13 +3,14 @@
 import json
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchseal.errors import BenchsealError
-from benchseal.execution.harness.packages import install_once, run_installer
+from benchseal.execution.harness.packages import cached_folder, install_once, run_installer
+from benchseal.model import Environment
 
 DESCRIBE_NODE = (
     "node",
@@ -46,12 +47,17 @@ def find_node() -> Node:
     return node
 
 
-def install_npm(packages: Sequence[str], node: Node) -> Path:
+def install_npm(packages: Sequence[str], node: Node, recorded: Environment | None = None) -> Path:
     """A node_modules folder, with the builds that fit that Node."""
     system = [f"--os={node.os}", f"--cpu={node.cpu}", f"--libc={node.libc}"]
+    key: list[object] = ["npm", sorted(packages), system]
+    pins = recorded.npm if recorded else {}
+    key += [pins] if pins and pins != npm_versions(cached_folder(key) / "node_modules") else []
 
     def install(scratch: Path) -> None:
-        command = [_npm(), "install", *_OPTIONS, *system, "--", *packages]
+        wanted, overrides = _pinned(packages, pins)
+        (scratch / "site/package.json").write_text(json.dumps({"overrides": overrides}))
+        command = [_npm(), "install", *_OPTIONS, *system, *(["--save-exact"] if pins else []), "--", *wanted]
         if said := run_installer(command, scratch / "site"):
             raise BenchsealError(
                 f"Cannot install the npm packages. npm said:\n{said}\n"
@@ -59,7 +65,26 @@ def install_npm(packages: Sequence[str], node: Node) -> Path:
             )
         (scratch / "site/node_modules").chmod(0o755)
 
-    return install_once(packages, ["npm", sorted(packages), system], install) / "node_modules"
+    return install_once(packages, key, install) / "node_modules"
+
+
+def npm_versions(node_modules: Path) -> dict[str, str]:
+    lock, versions = node_modules / ".package-lock.json", {}
+    for place, package in json.loads(lock.read_bytes())["packages"].items() if lock.is_file() else ():
+        chain = f"/{place}".split("/node_modules/")[1:]
+        alias = f"npm:{package['name']}@" if package.get("name", chain[-1]) != chain[-1] else ""
+        if "version" in package:
+            versions[" > ".join(chain)] = alias + package["version"]
+    return dict(sorted(versions.items()))
+
+
+def _pinned(packages: Sequence[str], pins: Mapping[str, str]) -> tuple[list[str], dict[str, str]]:
+    """What to ask npm for, and its overrides. One applies only where its version is allowed anyway."""
+    plain = {place: version for place, version in pins.items() if not version.startswith("npm:")}
+    names = {line: line[0] + line[1:].partition("@")[0] for line in packages}
+    wanted = [f"{name}@{plain[name]}" if name in plain else line for line, name in names.items()]
+    shallow_first = sorted(plain.items(), key=lambda pin: pin[0].count(" > "))
+    return wanted, {f"{place.rpartition(' > ')[2]}@{version}": version for place, version in shallow_first}
 
 
 def _npm() -> str:

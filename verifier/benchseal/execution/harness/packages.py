@@ -8,9 +8,12 @@ import subprocess
 import sys
 import tempfile
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from importlib.metadata import distributions
 from pathlib import Path
+
+from packaging.utils import canonicalize_name
 
 from benchseal.base import console, locations, storage
 from benchseal.errors import BenchsealError, UsageError
@@ -18,6 +21,7 @@ from benchseal.execution.harness import wheels
 from benchseal.execution.harness.interpreters import Interpreter
 from benchseal.model import Harness
 
+PINNED = "The versions are those that the run recorded, so they may also need its Python and its index. "
 NO_DEPS = "no-deps"  # `name[no-deps]==1` leaves out a package's own dependencies, for when their pins cannot be met
 
 _PIP_INSTALL = ("install", "--only-binary=:all:", "--no-input", "--no-user", "--progress-bar=off")
@@ -74,12 +78,23 @@ def install_packages(harness: Harness, target: Interpreter | Platform) -> Path |
     wanted = sorted(storage.sha256(local[line]) if line in local else line for line in harness.requirements)
     system = [sys.platform, platform.machine()] if isinstance(target, Interpreter) else [target.markers()]
     key = [wanted, repr(target), *system]
-    return install_once(harness.requirements, key, lambda scratch: _install(harness, local, target, scratch))
+    pins = harness.recorded.pip if harness.recorded else {}
+    key += [pins] if pins and pins != pip_versions(cached_folder(key)) else []
+    return install_once(harness.requirements, key, lambda scratch: _install(harness, local, pins, target, scratch))
+
+
+def pip_versions(folder: Path) -> dict[str, str]:
+    found = distributions(path=[str(folder)])
+    return dict(sorted((canonicalize_name(package.name), package.version) for package in found))
+
+
+def cached_folder(key: object) -> Path:
+    return locations.cache() / "packages" / storage.sha256(json.dumps(key))[:16]
 
 
 def install_once(names: Sequence[str], key: object, install: Callable[[Path], None]) -> Path:
     """`install` fills `site` in a scratch folder. That appears whole or not at all, so two runs may install at once."""
-    folder = locations.cache() / "packages" / storage.sha256(json.dumps(key))[:16]
+    folder = cached_folder(key)
     if folder.is_dir():
         return folder
     console.say(f"Installing {', '.join(names)} (once, into {folder})")
@@ -105,17 +120,21 @@ def _local_wheel(harness: Harness, line: str) -> bytes:
     return file.content
 
 
-def _install(harness: Harness, local: dict[str, bytes], target: Interpreter | Platform, scratch: Path) -> None:
+def _install(
+    harness: Harness, local: dict[str, bytes], pins: Mapping[str, str], target: Interpreter | Platform, scratch: Path
+) -> None:
     named = [wheels.parse_requirement(line) for line in harness.requirements if line not in local]
     for line, content in local.items():
         storage.write(scratch / "wheels" / Path(line).name, content)
     whole = [f"./wheels/{Path(line).name}" for line in local] + [str(r) for r in named if NO_DEPS not in r.extras]
     alone = [str(requirement) for requirement in named if NO_DEPS in requirement.extras]
+    # A constraint chooses among the versions that the requirements allow, and can add no package.
+    storage.write(scratch / "pins.txt", "".join(f"{name}=={version}\n" for name, version in pins.items()))
     for options, lines in (([], whole), (["--no-deps"], alone)):
-        command = [*_pip(target), "--target=site", *options, "--", *lines]
+        command = [*_pip(target), "--target=site", "--constraint=pins.txt", *options, "--", *lines]
         if lines and (said := run_installer(command, scratch, **_PIP_SETTINGS, TMPDIR=str(scratch))):
             raise BenchsealError(
-                f"Cannot install the requirements. pip said:\n{said}\n"
+                f"Cannot install the requirements. pip said:\n{said}\n{PINNED if pins else ''}"
                 "Check the names, the network and pip's index. Only wheels are installed: for a package that has none, "
                 "build one with `pip wheel` and give its path."
             )

@@ -5,13 +5,14 @@ from pathlib import Path
 
 from benchseal.execution.harness.interpreters import find_interpreter
 from benchseal.execution.harness.model_files import fetch_models
-from benchseal.model import Harness
+from benchseal.model import Environment, Harness
 
 
 @dataclass(frozen=True)
 class Runtime:
     python: Path  # a real interpreter: no shim, and no link of a virtual environment
     prefix: Path
+    environment: Environment
     packages: Path | None = None
     models: Path | None = None
     node: Path | None = None
@@ -34,5 +35,18 @@ def provide(harness: Harness) -> Runtime:
         from benchseal.execution.harness.npm import find_node, install_npm
 
         found = find_node()
-        node, node_modules = Path(found.path), install_npm(harness.npm, found)
-    return Runtime(interpreter.path, interpreter.prefix, packages, fetch_models(harness), node, node_modules)
+        node, node_modules = Path(found.path), install_npm(harness.npm, found, harness.recorded)
+    environment = environment_of(interpreter.version, packages, node_modules)
+    return Runtime(
+        interpreter.path, interpreter.prefix, environment, packages, fetch_models(harness), node, node_modules
+    )
+
+
+def environment_of(python: str | None, packages: Path | None, node_modules: Path | None) -> Environment:
+    if not (packages or node_modules):
+        return Environment(python=python)
+    from benchseal.execution.harness.npm import npm_versions
+    from benchseal.execution.harness.packages import pip_versions
+
+    pip, npm = pip_versions(packages) if packages else {}, npm_versions(node_modules) if node_modules else {}
+    return Environment(python=python, pip=pip, npm=npm)

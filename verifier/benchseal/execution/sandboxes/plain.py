@@ -17,7 +17,7 @@ from benchseal.execution.harness.runtime import Runtime, provide
 from benchseal.execution.sandboxes.folders import collect, copy_state, staged, task_folder, without_paths
 from benchseal.execution.sandboxes.protocol import Launch, Layout, Limits, Outcome, SandboxError
 from benchseal.execution.sandboxes.watching import KILLED, Breach, Log, follow_answers, time_out
-from benchseal.model import Harness, SandboxName
+from benchseal.model import Environment, Harness, SandboxName
 
 _INIT = Path(__file__).with_name("plain_init.py")
 
@@ -45,6 +45,10 @@ class Plain:
     image: str | None = None
     # An attempt's state has one path, and without mounts only one process at a time can have a copy there.
     turns: dict[str, asyncio.Lock] = field(default_factory=lambda: defaultdict(asyncio.Lock))
+
+    @property
+    def environment(self) -> Environment:
+        return self.runtime.environment
 
     async def run(self, launch: Launch) -> Outcome:
         try:

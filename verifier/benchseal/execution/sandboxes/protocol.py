@@ -8,7 +8,7 @@ from typing import Protocol
 
 from benchseal import limits
 from benchseal.errors import BenchsealError
-from benchseal.model import SandboxName
+from benchseal.model import Environment, SandboxName
 
 OUTPUT_FILES = ("answers.json", "retrieved.json", "trace.json")
 GATEWAY = "{gateway}"  # in a variable's value: the gateway's origin as the sandbox sees it
@@ -68,6 +68,9 @@ class Sandbox(Protocol):
     @property
     def image(self) -> str | None:
         """The digest of the container image, where there is one."""
+
+    @property
+    def environment(self) -> Environment: ...
 
     async def run(self, launch: Launch) -> Outcome: ...
 

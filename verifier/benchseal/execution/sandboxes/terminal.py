@@ -18,7 +18,7 @@ from benchseal.base.concurrency import first_of
 from benchseal.base.console import printable, say
 from benchseal.execution.sandboxes.protocol import Launch, Outcome, Sandbox
 from benchseal.execution.sandboxes.watching import Log, last_words
-from benchseal.model import SandboxName
+from benchseal.model import Environment, SandboxName
 
 _KEYBOARD, _END_OF_INPUT = 0, b"\x04"
 _POLL_SECONDS = 0.02  # the event loop cannot watch an input that is a file
@@ -49,6 +49,10 @@ class _OnTerminal:
     rename: Callable[[str], str]
     name: SandboxName
     image: str | None = None
+
+    @property
+    def environment(self) -> Environment:
+        return self.sandbox.environment
 
     async def run(self, launch: Launch) -> Outcome:
         log, decoder = Log(limits.LOG_BYTES), codecs.getincrementaldecoder("utf-8")("replace")

@@ -21,7 +21,7 @@ from benchseal.execution.sandboxes.bubblewrap.mounts import INIT, SAME_USER, Bwr
 from benchseal.execution.sandboxes.folders import account_files, collect, copy_state, staged, task_folder, without_paths
 from benchseal.execution.sandboxes.protocol import GATEWAY_PORT, Launch, Layout, Limits, Outcome, SandboxError
 from benchseal.execution.sandboxes.watching import KILLED, Breach, Log, follow_answers, time_out
-from benchseal.model import Harness, SandboxName
+from benchseal.model import Environment, Harness, SandboxName
 
 _UNUSED_USERS = range(30_000, 60_000)
 _RESIDENT_KB = re.compile(rb"^Rss(?:Anon|Shmem):\s+(\d+)", re.MULTILINE)
@@ -55,6 +55,10 @@ class Bubblewrap:
     caps: Limits
     name: SandboxName = "bwrap"
     image: str | None = None
+
+    @property
+    def environment(self) -> Environment:
+        return self.runtime.environment
 
     async def run(self, launch: Launch) -> Outcome:
         try:

@@ -19,6 +19,7 @@ from benchseal.execution.harness.interpreters import KIT_NEEDS, fits
 from benchseal.execution.harness.model_files import fetch_models
 from benchseal.execution.harness.npm import install_npm
 from benchseal.execution.harness.packages import install_packages
+from benchseal.execution.harness.runtime import environment_of
 from benchseal.execution.sandboxes.docker.engine import USER, Blueprint, Container, connect, engine_errors, remove_stale
 from benchseal.execution.sandboxes.docker.image import Image, borrow_python, default_image, find_image, node_in
 from benchseal.execution.sandboxes.folders import StateError, account_files, collect, staged, task_folder
@@ -35,7 +36,7 @@ from benchseal.execution.sandboxes.watching import Breach, Log, time_out
 from benchseal.execution.sandboxes.wire import frames, tunnel
 from benchseal.execution.sandboxes.wire.folders import receive_folder, send_folder
 from benchseal.execution.sandboxes.wire.stream import Wire, WireError
-from benchseal.model import Harness, SandboxName, SourceFile
+from benchseal.model import Environment, Harness, SandboxName, SourceFile
 
 _INIT = "/benchseal/init"
 _START = f"import sys; sys.path.append('{_INIT}'); from ours.docker.inside import init; init.main()"
@@ -56,7 +57,9 @@ async def open_docker(harness: Harness, caps: Limits) -> AsyncIterator["Docker"]
             inside.harness: staging / "harness",
             inside.library: staging / "lib",
             inside.packages: install_packages(harness, image.platform) if image.platform else None,
-            inside.node_modules: install_npm(harness.npm, node_in(api, image)) if harness.npm else None,
+            inside.node_modules: install_npm(harness.npm, node_in(api, image), harness.recorded)
+            if harness.npm
+            else None,
             inside.models: fetch_models(harness),
             **account_files(USER, staging),
         }
@@ -70,7 +73,9 @@ async def open_docker(harness: Harness, caps: Limits) -> AsyncIterator["Docker"]
             writable | {inside.state: caps.state, inside.out: caps.output},
             inside.harness,
         )
-        yield Docker(api, blueprint, image.variables, staging, image.digest)
+        python = image.platform.python_version if image.platform else None
+        environment = environment_of(python, read_only[inside.packages], read_only[inside.node_modules])
+        yield Docker(api, blueprint, image.variables, staging, image.digest, environment)
 
 
 def _check_python(harness: Harness, image: Image) -> None:
@@ -102,6 +107,7 @@ class Docker:
     image_variables: Mapping[str, str]
     staging: Path
     image: str
+    environment: Environment
     name: SandboxName = "docker"
 
     async def run(self, launch: Launch) -> Outcome:
