@@ -11,6 +11,8 @@ from benchseal.errors import UsageError
 Severity = Literal["fault", "warning", "note"]
 """A fault stops the data from loading, a warning affects a score, and a note is harmless."""
 
+UNDATED = "an unknown date"  # of a session for which the data gives none
+
 _TASK_NAME = re.compile(r"\w[\w.-]{0,99}")
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from benchseal.base.textfiles import as_text
 from benchseal.benchmarks.keys import AnswerKey, Gold
-from benchseal.benchmarks.reading import Files, Remarks
+from benchseal.benchmarks.reading import UNDATED, Files, Remarks
 from benchseal.errors import suggest
 from benchseal.model import Conversation, Session, Turn
 
@@ -109,7 +109,7 @@ def _conversation(files: Files, remarks: Remarks, chat: str) -> Conversation:
         dates = (part.get("time_anchor") for part in (*messages, batch) if isinstance(part, dict))
         if not (date := as_text(next(filter(None, dates), None))):
             remarks.add("note", "no-date", place, "has no 'time_anchor'")
-        sessions.append(Session(f"D{number}", date or "an unknown date", tuple(turns)))
+        sessions.append(Session(f"D{number}", date or UNDATED, tuple(turns)))
     if not sessions:
         remarks.fault(chat, "must be a list of one or more batches")
     speakers = sorted({turn.speaker for session in sessions for turn in session.turns}, reverse=True)

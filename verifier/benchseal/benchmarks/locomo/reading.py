@@ -15,6 +15,11 @@ from benchseal.model import Conversation, Session, Turn
 _SESSION = re.compile(r"session_(\d{1,9})")
 _SESSION_DATE = re.compile(r"(session_\d+)_date_time")
 _TURN_ID = re.compile(r"D:?0*(\d+):0*(\d+)")
+_FLATTENED = (
+    "is in the flattened form made for RAG, as locomo10_rag.json is, which has no sessions and no turn ids. "
+    "Use the form of locomo10.json: a list of conversations, each with 'sample_id', 'conversation' and 'qa'"
+)
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff]{2}")  # Thai, Khmer, Chinese and the like
 _BY_NUMBER = {str(number): category for number, category in enumerate(CATEGORIES, 1)}
 
 
@@ -25,7 +30,13 @@ def read_keys(files: Files, remarks: Remarks) -> Iterator[AnswerKey]:
         if remarks.is_new_task(name := remarks.need(sample, "sample_id", str, place), "'sample_id'", place):
             yield _key(sample, files.dataset, name, remarks)
     if position is None:
-        remarks.fault("the file", "must be a list of one or more conversations")
+        is_flat = _is_flattened(files.document(files.names[0]))
+        remarks.fault("the file", _FLATTENED if is_flat else "must be a list of one or more conversations")
+
+
+def _is_flattened(document: Any) -> bool:
+    entries = document.values() if isinstance(document, dict) else ()
+    return any(isinstance(entry, dict) and isinstance(entry.get("conversation"), list) for entry in entries)
 
 
 def repair_evidence(cited: tuple[str, ...], turn_ids: set[str]) -> tuple[str, ...]:
@@ -44,6 +55,12 @@ def note_quirks(key: AnswerKey, remarks: Remarks) -> None:
         plain = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", speaker).casefold())) or speaker
         if (first := spellings.setdefault(plain, speaker)) != speaker:
             remarks.add("warning", "respelt-speaker", key.sample_id, f"{first!r} and {speaker!r} count as two speakers")
+    if unsplit := [gold.answer for gold in key.golds if gold.answerable and _UNSPACED.search(gold.answer)]:
+        message = (
+            f"F1 splits words at spaces, so it cannot split the script of answers such as {unsplit[0]!r}, "
+            "and right answers will score 0. Go by a judge, with --judge-model"
+        )
+        remarks.add("warning", "unspaced-script", key.sample_id, message)
     for gold in key.golds:
         place = f"{key.sample_id}/{gold.index}"
         if not gold.answerable and gold.answer:
