@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, RootModel
 
 from benchseal.bundles.manifest import BundleManifest
+from benchseal.commands.answers import JudgedAnswers
 from benchseal.datasets.manifest import Manifest
 from benchseal.datasets.splits import Split
 from benchseal.execution.harness.harness import HarnessManifest
@@ -44,6 +45,7 @@ KINDS: dict[str, type[BaseModel]] = {
     "harness": HarnessManifest,
     "imported_report": ImportedReport,
     "judge": Judge,
+    "judged_answers": JudgedAnswers,
     "ledger": Ledger,
     "manifest": BundleManifest,
     "question_calls": QuestionCalls,

@@ -94,7 +94,7 @@ def test_a_report_may_be_saved_as_other_tools_save_it(cli, sample):
     Path("sorted.json").write_text(json.dumps(printed, sort_keys=True), encoding="utf-16")
     found = cli("compare", "sorted.json", write_report("b", sample), "--on", "temporal", "--json").json
     assert (found["difference"], found["questions"]) == (1, 8)
-    assert "is not a report" in cli("compare", "answers/conv-1.json", "b", exit_code=2).stderr
+    assert cli("compare", "answers", "b", "--dataset", "sample", "--on", "temporal", "--json").json["difference"] == 1
 
 
 def test_on_judge_needs_only_the_reports_and_takes_judge_errors_for_an_outage(cli, provider, sample):

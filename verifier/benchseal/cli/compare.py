@@ -1,11 +1,13 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from benchseal.cli.shared import OneOf, emit, json_option, stored_dataset_option
-from benchseal.commands.compare import open_result, write_comparison_page
+from benchseal.cli.shared import OneOf, emit, json_option
+from benchseal.cli.verify import import_options
+from benchseal.commands.compare import compare_paths, write_comparison_page
+from benchseal.commands.verify import ImportOptions
 from benchseal.reporting.comparison import comparison_blocks
-from benchseal.scoring.comparison import compare as compare_reports
 from benchseal.scoring.measures import MEASURES
 
 
@@ -22,7 +24,7 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
     "--on",
     type=OneOf(MEASURES),
     metavar="MEASURE",
-    help="f1, judge, recall, answerable or a category.  [default: the headline]",
+    help="f1, judge, verdicts (each file's own), recall, answerable or a category.  [default: the headline]",
 )
 @click.option(
     "--max-drop", type=float, callback=_share, metavar="X", help="Exit 1 if B is lower than A by more than this."
@@ -30,14 +32,16 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
 @click.option(
     "--html", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write it as a page."
 )
-@stored_dataset_option
+@import_options
 @json_option
 def compare(
-    a: Path, b: Path, on: str | None, max_drop: float | None, html: Path | None, dataset: str | None, as_json: bool
+    a: Path, b: Path, on: str | None, max_drop: float | None, html: Path | None, as_json: bool, **options: Any
 ) -> None:
-    """Test the difference B minus A, or gate on it. Each is a run or a report.json."""
-    first, second = open_result(a, dataset), open_result(b, dataset)
-    comparison = compare_reports(first.report, second.report, (first.name, second.name), on, max_drop)
+    """Test the difference B minus A, or gate on it.
+
+    Each is a run, a report.json, another tool's results, or the folder in which `judge` saved those.
+    """
+    comparison, first, second = compare_paths((a, b), ImportOptions(**options), on, max_drop)
     if html:
         write_comparison_page(html, comparison, first, second)
     emit(comparison, comparison_blocks(comparison), as_json, holds=comparison.holds)

@@ -6,27 +6,90 @@ from typing import NamedTuple
 
 from benchseal.base import storage
 from benchseal.base.textfiles import as_text
+from benchseal.benchmarks.benchmark import UNKNOWN
+from benchseal.commands.answers import JUDGED_ANSWERS, open_answers, part_of
+from benchseal.commands.verify import ImportOptions, Scored
+from benchseal.errors import UsageError
+from benchseal.imported.reading.files import open_unpacked
+from benchseal.imported.reading.sources import is_bundle, is_run
 from benchseal.reporting.html.page import render
-from benchseal.scoring.comparison import Comparison
-from benchseal.scoring.report import Report
+from benchseal.scoring.comparison import Comparison, compare
+from benchseal.scoring.report import Report, unmeasured
 from benchseal.scoring.rollup import Rollup, roll_up
-from benchseal.stored.folder import RunFolder
-from benchseal.stored.pages import answers_of_runs
-from benchseal.stored.reports import current_report, read_report, refresh_reports
+from benchseal.scoring.tables import question_id
+from benchseal.stored.folder import RunFolder, stored_verdicts
+from benchseal.stored.pages import first_trials
+from benchseal.stored.reports import build_report, read_report, refresh_reports, with_stored_judges
 
 
 class OpenResult(NamedTuple):
     name: str
     report: Report
-    run: RunFolder | None = None
+    home: Path
+    answers: Scored | None = None  # a report.json has none
+    is_run: bool = False
 
 
-def open_result(path: Path, dataset: str | None) -> OpenResult:
-    """A run, or a report.json, which needs no dataset."""
-    if not (path / "run.json").exists() and (file := path / "report.json" if path.is_dir() else path).exists():
-        return OpenResult(_name(path), read_report(file))
-    run = RunFolder.open(path, dataset)
-    return OpenResult(_name(path), current_report(run), run)
+def open_result(path: Path, options: ImportOptions) -> OpenResult:
+    """A run, anyone's results, a folder that `judge` made of them, or a report.json, which needs no dataset."""
+    if is_run(path) or not path.exists():
+        run = RunFolder.open(path, options.dataset)
+        verdicts = stored_verdicts(run, run.selection)
+        answers = Scored(run.selection, verdicts, build_report(run, run.selection, verdicts))
+        return OpenResult(_name(path), answers.report, run.path, answers, is_run=True)
+    file = path / "report.json" if path.is_dir() else path
+    if _is_report(file) and not (path / JUDGED_ANSWERS).exists():
+        return OpenResult(_name(path), read_report(file), path)
+    answers = open_answers(path, options)
+    return OpenResult(_name(path), answers.report, path, answers)
+
+
+def _is_report(file: Path) -> bool:
+    text = open_unpacked(file).read() if file.is_file() and not is_bundle(file) else ""
+    return all(f'"{key}"' in text for key in ("metric", "signature", "tasks"))
+
+
+def compare_paths(
+    paths: Sequence[Path], options: ImportOptions, on: str | None, max_drop: float | None
+) -> tuple[Comparison, OpenResult, OpenResult]:
+    a, b = (open_result(path, options) for path in paths)
+    for file, other in ((a, b), (b, a)) if a.report.dataset == b.report.dataset else ():
+        if file.report.presentation == UNKNOWN != other.report.presentation:
+            raise UsageError(
+                f"{file.name} does not say how its questions were put. If it was as for {other.name}, "
+                f"read it with --presentation {other.report.presentation}."
+            )
+    # A gate must not pass because B left out the questions that it would have failed.
+    a, b, notes = _on_shared_questions(a, b) if max_drop is None else (a, b, ())
+    comparison = compare(a.report, b.report, (a.name, b.name), on, max_drop)
+    is_partial = notes or not (a.report.complete or unmeasured(a.report))
+    if comparison.on == "f1" and is_partial:  # which has no question-micro mean
+        comparison = comparison.model_copy(update={"measure": f"F1 over {a.report.questions:,} questions"})
+    if comparison.on == "f1" and a.report.own_verdicts and b.report.own_verdicts:
+        notes += ("F1 favours short answers. --on verdicts compares the verdicts that came with the files.",)
+    return comparison.model_copy(update={"notes": notes + comparison.notes}), a, b
+
+
+def _on_shared_questions(a: OpenResult, b: OpenResult) -> tuple[OpenResult, OpenResult, tuple[str, ...]]:
+    """Other people's files each leave out questions of their own choice."""
+    if not (a.answers and b.answers) or (a.is_run and b.is_run) or a.report.dataset != b.report.dataset:
+        return a, b, ()
+    first, second = (
+        {question_id(key.task_id, gold.index) for key in answers.selection.keys for gold in key.golds}
+        for answers in (a.answers, b.answers)
+    )
+    if first == second or not (shared := first & second) or unmeasured(a.report) or unmeasured(b.report):
+        return a, b, ()
+    keys = a.answers.selection.dataset.select(questions=list(shared))
+
+    def narrowed(side: OpenResult, whole: Scored) -> OpenResult:
+        part = part_of(whole, keys, whole.report.subject, "part")
+        report = with_stored_judges(part.report, side.home, part.selection, part.verdicts)
+        kept = {"debug": whole.report.debug, "failed": whole.report.failed}
+        return side._replace(report=report.model_copy(update=kept), answers=part)
+
+    note = f"Only the {len(shared):,} questions that both have are compared, of {len(first):,} and {len(second):,}."
+    return narrowed(a, a.answers), narrowed(b, b.answers), (note,)
 
 
 def _name(path: Path) -> str:
@@ -47,6 +110,7 @@ def write_comparison_page(file: Path, comparison: Comparison, a: OpenResult, b: 
     from benchseal.reporting.html.comparison import comparison_page, side_names
 
     sides = zip(side_names(comparison), (a, b), strict=True)
-    runs = {name: (side.run, side.report) for name, side in sides if side.run}
-    page = comparison_page(comparison, a.report, b.report, answers_of_runs(runs) if runs else None)
+    results = {name: (side.home, side.answers.verdicts, side.report) for name, side in sides if side.answers}
+    either = a.answers or b.answers
+    page = comparison_page(comparison, a.report, b.report, first_trials(either.selection, results) if either else None)
     storage.write(file, render(page))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchseal.base import storage
 from benchseal.base.concurrency import InterruptError, run_until_signal
+from benchseal.commands.answers import JUDGED_ANSWERS, JudgedAnswers, part_of
 from benchseal.commands.verify import ImportOptions, Scored, read_results
 from benchseal.datasets.sampling import fair_sample
 from benchseal.datasets.selection import Selection
@@ -25,8 +26,7 @@ from benchseal.reporting.sections import summary_blocks
 from benchseal.running.estimate import Estimate, caveats, control_notes, rehearse_judges
 from benchseal.running.run import Finished
 from benchseal.scoring.report import Report, unmeasured
-from benchseal.scoring.summary import summarize
-from benchseal.scoring.verdict import Verdict, verify_task
+from benchseal.scoring.verdict import Verdict
 from benchseal.stored.folder import RunFolder, RunStatus, locked, stored_verdicts
 from benchseal.stored.reports import save_reports, with_stored_judges, write_reports
 
@@ -69,17 +69,9 @@ def _sampled(whole: Scored, size: int, seed: int | None) -> Scored:
     """A result of its own, so that a sample's figure never stands in for the whole's."""
     if unmeasured(whole.report):
         raise UsageError("This run is unfinished, so a sample would not stand for it. Finish it with `run --resume`.")
-    selection = replace(whole.selection, keys=fair_sample(whole.selection.keys, size, seed))
-    keys, verdicts = {key.task_id: key for key in selection.keys}, []
-    for verdict in whole.verdicts:
-        if key := keys.get(verdict.task_id):
-            given = {question.index: question.answer for question in verdict.questions}
-            answers = {gold.index: given[gold.index] for gold in key.golds}
-            verdicts.append(verify_task(selection, key, answers, trial=verdict.trial))
-    report = summarize(selection, verdicts, f"A sample of {whole.report.subject}", {"source": "sample"})
-    if isinstance(whole.report, ImportedReport):
-        report = whole.report.model_copy(update=dict(report) | {"coverage": None})
-    return Scored(selection, verdicts, report)
+    return part_of(
+        whole, fair_sample(whole.selection.keys, size, seed), f"A sample of {whole.report.subject}", "sample"
+    )
 
 
 def judge(answers: ToJudge, spec: RunSpec) -> Finished:
@@ -102,6 +94,7 @@ def judge(answers: ToJudge, spec: RunSpec) -> Finished:
             report = with_stored_judges(answers.imported[0], answers.home, answers.selection, verdicts)
             if isinstance(report, ImportedReport):
                 report = with_overturned(report, verdicts)
+            storage.save(answers.home / JUDGED_ANSWERS, JudgedAnswers.of(verdicts))
             save_reports(answers.home, report, list(summary_of(report)), answers.selection, verdicts)
         else:
             report = write_reports(folder, answers.selection)

@@ -1,15 +1,20 @@
-"""`show`: all that a run holds about one question."""
+"""`show`: all that a result holds about one question."""
 
 import json
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 from benchseal.base.words import percent, score, shorten
-from benchseal.benchmarks.keys import Gold, WrongGold
+from benchseal.benchmarks.keys import AnswerKey, Gold, WrongGold
+from benchseal.commands.answers import open_answers
+from benchseal.commands.verify import ImportOptions
 from benchseal.datasets.errata import load_errata
+from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.gateway.calls import text_of
 from benchseal.gateway.record import RecordedCall, read_calls, with_requests
 from benchseal.gateway.routes import CHAT_ROUTES
+from benchseal.imported.reading.sources import is_run
 from benchseal.judging.folder import read_judges
 from benchseal.judging.judge import Judgement, Place
 from benchseal.model import Status, Stored, Value
@@ -17,6 +22,7 @@ from benchseal.reporting.blocks import Block, Heading, Paragraph, Verbatim
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.retrieval import turn_recall
 from benchseal.scoring.tables import question_id
+from benchseal.scoring.verdict import Verdict
 from benchseal.stored.facts import describe_request
 from benchseal.stored.folder import AttemptFolder, RunFolder
 
@@ -50,32 +56,65 @@ class QuestionDetail(Stored):
     trap: str | None
     erratum: WrongGold | None
     evidence: tuple[Source, ...]
-    status: Status
-    reason: str | None
-    retrieved: tuple[Source, ...] | None
-    recalled: tuple[str, ...]  # hits that have no source ids
-    turn_recall: float | None
-    calls: tuple[Exchange, ...]
+    has_conversation: bool = True  # or else the evidence is not at hand
+    is_recorded: bool = False  # other people's answers come with no retrieval and no calls
+    status: Status = "measured"
+    reason: str | None = None
+    retrieved: tuple[Source, ...] | None = None
+    recalled: tuple[str, ...] = ()  # hits that have no source ids
+    turn_recall: float | None = None
+    calls: tuple[Exchange, ...] = ()
     answer: str | None = None
     score: float | None = None  # by rule
     is_judged: bool = False  # then that is only F1, and the first judge gives the score
     working: str | None = None  # how the score came about
+    own_verdict: float | None = None  # that came in someone else's file
     judges: dict[str, Judgement]
 
 
-def load_detail(folder: RunFolder, wanted: str, trial: int) -> QuestionDetail:
-    selection, record = folder.selection, folder.record
-    key, gold = selection.dataset.question(wanted)
-    if gold.index not in record.questions.get(key.task_id, ()):
-        example = question_id(selection.keys[0].task_id, selection.keys[0].golds[0].index)
-        raise UsageError(f"The run {record.id} did not ask {wanted}. Choose one that it did, such as {example}.")
-    if trial > record.trials:
-        raise UsageError(f"The run {record.id} has no trial {trial}. Choose from 1 to {record.trials}.")
+def load_detail(path: Path, options: ImportOptions, wanted: str, trial: int) -> QuestionDetail:
+    if is_run(path) or not path.exists():
+        return _of_run(RunFolder.open(path, options.dataset), wanted, trial)
+    result = open_answers(path, options)
+    key, gold = _find(result.selection, path.name, wanted, trial, max(verdict.trial for verdict in result.verdicts))
+    verdicts = [verdict for verdict in result.verdicts if (verdict.task_id, verdict.trial) == (key.task_id, trial)]
+    own = result.report.own_verdicts.get(key.task_id, {}).get(str(gold.index))
+    return _detail(path, result.selection, key, gold, trial, verdicts).model_copy(update={"own_verdict": own})
+
+
+def _of_run(folder: RunFolder, wanted: str, trial: int) -> QuestionDetail:
+    selection = folder.selection
+    key, gold = _find(selection, f"The run {folder.record.id}", wanted, trial, folder.record.trials)
     attempt_dir = folder.attempt_folder(key.task_id, trial)
-    attempt, recall = attempt_dir.attempt(), attempt_dir.recall()
+    attempt, recall, outline = attempt_dir.attempt(), attempt_dir.recall(), Outline(key)
     verdicts = [attempt_dir.verdict()] if attempt_dir.is_measured() else []
-    marked = next((q for verdict in verdicts for q in verdict.questions if q.index == gold.index), None)
     ids, trace = recall.retrieved.get(gold.index), recall.traces.get(gold.index)
+    recorded = {
+        "is_recorded": True,
+        "status": attempt.status if attempt else "unmeasured",
+        "reason": attempt.reason if attempt else "The run did not get to it.",
+        "retrieved": None if ids is None else tuple(_sources(outline, gold, ids)),
+        "recalled": trace.recalled if trace else (),
+        "turn_recall": None if ids is None else turn_recall(outline, gold, ids),
+        "calls": tuple(_exchanges(attempt_dir, gold, [question.question for question in selection.asked(key)])),
+    }
+    return _detail(folder.path, selection, key, gold, trial, verdicts).model_copy(update=recorded)
+
+
+def _find(selection: Selection, name: str, wanted: str, trial: int, trials: int) -> tuple[AnswerKey, Gold]:
+    key, gold = selection.dataset.question(wanted)
+    if not any(own.task_id == key.task_id and gold in own.golds for own in selection.keys):
+        example = question_id(selection.keys[0].task_id, selection.keys[0].golds[0].index)
+        raise UsageError(f"{name} did not ask {wanted}. Choose one that it did, such as {example}.")
+    if trial > trials:
+        raise UsageError(f"{name} has no trial {trial}. Choose from 1 to {trials}.")
+    return key, gold
+
+
+def _detail(
+    home: Path, selection: Selection, key: AnswerKey, gold: Gold, trial: int, verdicts: Sequence[Verdict]
+) -> QuestionDetail:
+    marked = next((q for verdict in verdicts for q in verdict.questions if q.index == gold.index), None)
     place, outline = Place(key.task_id, trial, gold.index), Outline(key)
     return QuestionDetail(
         question_id=question_id(key.task_id, gold.index),
@@ -89,18 +128,11 @@ def load_detail(folder: RunFolder, wanted: str, trial: int) -> QuestionDetail:
         trap=gold.trap or None,
         erratum=(load_errata(selection.dataset) or {}).get((key.task_id, gold.index)),
         evidence=tuple(_sources(outline, gold, outline.with_known_evidence(gold).evidence)),
-        status=attempt.status if attempt else "unmeasured",
-        reason=attempt.reason if attempt else "The run did not get to it.",
-        retrieved=None if ids is None else tuple(_sources(outline, gold, ids)),
-        recalled=trace.recalled if trace else (),
-        turn_recall=None if ids is None else turn_recall(outline, gold, ids),
-        calls=tuple(_exchanges(attempt_dir, gold, [question.question for question in selection.asked(key)])),
+        has_conversation=not selection.dataset.questions_only,
         answer=marked.answer if marked else None,
         score=marked.score if marked else None,
         working=selection.benchmark.explain(key, gold, marked.answer, selection.presentation) if marked else None,
-        judges={
-            judge.name: judge.on_answers(selection, verdicts)[place] for judge, _ in read_judges(folder.path) if marked
-        },
+        judges={judge.name: judge.on_answers(selection, verdicts)[place] for judge, _ in read_judges(home) if marked},
     )
 
 
@@ -148,10 +180,12 @@ def detail_blocks(detail: QuestionDetail) -> Iterator[Block]:
     if detail.erratum:
         right = f" It gives: {detail.erratum.correct_answer}" if detail.erratum.correct_answer else ""
         yield Paragraph(f"The public audit finds this gold wrong. {detail.erratum.reason}{right}", "warning")
-    yield Heading("Evidence")
-    yield Verbatim(_lines(detail.evidence, mark=False) or "The data cites none.")
-    yield from _recalled(detail)
-    yield from _calls(detail)
+    if detail.has_conversation:
+        yield Heading("Evidence")
+        yield Verbatim(_lines(detail.evidence, mark=False) or "The data cites none.")
+    if detail.is_recorded:
+        yield from _recalled(detail)
+        yield from _calls(detail)
     yield Heading("Answer")
     if detail.reason:
         yield Paragraph(detail.reason, "warning")
@@ -161,7 +195,10 @@ def detail_blocks(detail: QuestionDetail) -> Iterator[Block]:
     yield Verbatim(detail.answer or "(empty)")
     name = "By rule, which is not the score," if detail.is_judged else "Score"
     yield Paragraph(f"{name} {score(detail.score)}: {detail.working}")
-    if detail.is_judged and not detail.judges:
+    if (own := detail.own_verdict) is not None:
+        verdict = {0.0: "wrong", 1.0: "correct"}.get(own, f"{score(own)} of 1")
+        yield Paragraph(f"The file's own verdict: {verdict}.")
+    elif detail.is_judged and not detail.judges:
         yield Paragraph("No judge has scored it. Add one with `benchseal judge RUN --judge-model MODEL`.", "warning")
     for name, judgement in detail.judges.items():
         yield from _judgement(name, judgement)

@@ -134,14 +134,14 @@ def open_questions(reference: str) -> Dataset:
     return Dataset(manifest, folder, PinnedFiles(manifest, folder).path, keys, questions_only=True)
 
 
-def reopen_dataset(ref: DatasetRef, reference: str | None = None) -> Dataset:
+def reopen_dataset(ref: DatasetRef, reference: str | None = None, *, questions_only: bool = False) -> Dataset:
     """The very data that a stored result was made with."""
     if reference is None and not is_bundled_name(ref.name, ref.benchmark):
         note = _last_seen(ref)
         reference = note.read_bytes().decode(errors="surrogateescape") if note.is_file() else None
         if reference is None or not Path(reference).is_dir():
             raise UsageError(f"This result is for the dataset '{ref.name}'. Give its folder with --dataset.")
-    dataset = open_dataset(reference or ref.name)
+    dataset = (open_questions if questions_only else open_dataset)(reference or ref.name)
     if (dataset.ref.name, dataset.ref.sha256) != (ref.name, ref.sha256):
         raise PinError(
             f"This result is for the dataset '{ref.name}' with sha256 {ref.sha256}, but {dataset.path} is "

@@ -62,6 +62,7 @@ def score_imported(
     summary = summarize(
         selection, verdicts, imported.name, {"source": "imported", "matches": "near" if accept_near else "exact"}
     )
+    summary = summary.model_copy(update={"own_verdicts": _stated(aligned, fields, "accuracy")})
     complete = selection.questions == len(questions.slots)
     report = ImportedReport(
         **dict(summary if complete else without_overall_means(summary)),
@@ -74,7 +75,6 @@ def score_imported(
         ),
         coverage=_coverage(summary, verdicts, questions.slots) if verdicts else None,
         claimed=claimed,
-        own_verdicts=_stated(aligned, fields, "accuracy"),
         own_f1=_stated(aligned, fields, "f1"),
         findings=findings,
         unscored=None if verdicts else _why_unscored(imported, dataset),

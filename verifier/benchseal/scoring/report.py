@@ -300,6 +300,7 @@ class Report(Stored):
     rounds: tuple[RoundPoint, ...] = ()
     judges: tuple[JudgeResult, ...] = ()
     agreement: tuple[Agreement, ...] = ()  # one for each pair of judges
+    own_verdicts: Scores = Field({}, exclude_if=lambda scores: not scores)  # that came in someone else's file
     tasks: dict[str, TaskResult]
 
     @model_validator(mode="before")

@@ -41,17 +41,17 @@ def write_rollup_page(file: Path, rollup: Rollup, folders: Sequence[RunFolder]) 
 def answers_of_runs(runs: Mapping[str, tuple[RunFolder, Report]]) -> AnswerSets:
     """The first trial of each of some runs, which have the same questions."""
     selection = next(iter(runs.values()))[0].selection
+    found = {name: (run.path, stored_verdicts(run, selection), report) for name, (run, report) in runs.items()}
+    return first_trials(selection, found)
+
+
+def first_trials(selection: Selection, results: Mapping[str, tuple[Path, Sequence[Verdict], Report]]) -> AnswerSets:
+    """Each result comes with the place that keeps its attempts and judges, if it has any."""
     sheets = [
-        _answer_set(
-            name if folder.record.trials == 1 else f"{name}, trial 1",
-            folder.path,
-            selection,
-            stored_verdicts(folder, selection),
-            1,
-        )
-        for name, (folder, _) in runs.items()
+        _answer_set(f"{name}, trial 1" if any(v.trial > 1 for v in verdicts) else name, home, selection, verdicts, 1)
+        for name, (home, verdicts, _) in results.items()
     ]
-    return diagnose(selection, sheets, [report for _, report in runs.values()])
+    return diagnose(selection, sheets, [report for *_, report in results.values()])
 
 
 def _answer_set(name: str, home: Path, selection: Selection, verdicts: Sequence[Verdict], trial: int) -> AnswerSet:

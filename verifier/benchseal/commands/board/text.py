@@ -72,9 +72,7 @@ def _ranking(ranking: BoardTable) -> Iterator[Block]:
     for row in ranking.rows:
         yield from failure_summary(row.name, row.failed)
     if controls := [(row.name, *_scores(row, len(figures))) for row in ranking.rows if not row.rank]:
-        yield Paragraph(
-            "Controls, which are not ranked, show what these questions give with no skill or with the key."
-        )
+        yield Paragraph("Controls, which are not ranked, show what these questions give with no skill or with the key.")
         yield Table(("control", *figures), controls)
     if not ranking.held_out_split:
         yield Paragraph(not_held_out(ranking.dataset, ranking.declares_held_out))
