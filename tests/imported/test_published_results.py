@@ -5,6 +5,8 @@ import json
 import pytest
 
 from benchseal.commands import verify as workflow
+from benchseal.datasets.manifest import find_manifest
+from benchseal.datasets.pins import PinnedFiles
 
 PLAIN_FACTS = {"dropped-category", "dropped-questions"}
 FURTHER_FINDINGS = {
@@ -54,3 +56,25 @@ def test_renamed_speakers_find_their_own_questions(reference, verified):
     near = verified("memu.json").report.near_matches
     indexes = {(row["question"], str(row["qa_index"])) for row in rows}
     assert sum((match.question, match.question_id.split("/")[1]) in indexes for match in near) == len(near) == 188
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "longmemeval-official.jsonl",
+        "longmemeval-statewave.json",
+        *(pytest.param(name, marks=pytest.mark.heavy) for name in ("longmemeval-cognitive.json", "beam-mem0.json")),
+    ],
+)
+def test_results_on_the_other_benchmarks_read_as_expected(reference, name):
+    expected = json.loads((reference / "results" / "expected-longmemeval-beam.json").read_text())[name]
+    manifest, _ = find_manifest(expected["dataset"])
+    missing = PinnedFiles(*find_manifest(manifest.questions_from or manifest.name)).missing
+    if any("/chat" not in file for file in missing):
+        pytest.skip(f"needs the questions of {manifest.name} under BENCHSEAL_DATA")
+    (result,) = workflow.verify([reference / "results" / name], workflow.ImportOptions(dataset=manifest.name))
+    rows = result.report.rows
+    assert (rows.read, rows.aligned) == (expected["rows"], expected["aligned"])
+    assert result.claimed.stored_accuracy == pytest.approx(expected["stored_accuracy"], abs=1e-6)
+    assert [finding.code for finding in result.findings] == ([] if result.report.complete else ["dropped-questions"])
+    assert result.report.fields.also_plausible == ()

@@ -13,7 +13,7 @@ from benchseal.scoring.report import JudgeResult, Report, Scores, unmeasured
 from benchseal.scoring.tables import ScoreRow, ScoreTable
 
 GROUPS = (ANSWERABLE, *dict.fromkeys(category for each in all_benchmarks() for category in each.categories))
-MEASURES = ("f1", "judge", "recall", *GROUPS)
+MEASURES = ("f1", "judge", "verdicts", "recall", *GROUPS)
 _MOST_ACCEPTED, _MOST_ACCEPTED_OF_A_KIND = 0.1, 0.5
 
 
@@ -39,6 +39,8 @@ def measure(on: str, sides: Sequence[Named]) -> Measured:
         return Measured(on, outage=outage)
     if on == "recall":
         measured = _recalled(sides)
+    elif on == "verdicts" or _has_only_own_verdicts(on, sides):
+        measured = _by_own_verdicts(on, sides)
     elif needs_judge(on, [side.report for side in sides]):
         measured = _judged(on, sides)
     else:
@@ -94,6 +96,23 @@ def _judged(on: str, sides: Sequence[Named]) -> Measured:
         tables = [table.only(on) for table in tables]
     warnings = dict.fromkeys(filter(None, map(unreliability_of, judges)))
     return Measured(title, _alike(tables, "verdicts"), warnings=tuple(warnings), judge=judges[0])
+
+
+def _has_only_own_verdicts(on: str, sides: Sequence[Named]) -> bool:
+    """Whether the measure calls for a judge, and the only verdicts are those that came with the files."""
+    is_judged = on == "judge" or (on in GROUPS and sides[0].report.headline.is_judged)
+    return is_judged and all(report.own_verdicts and not report.judges for _, report in sides)
+
+
+def _by_own_verdicts(on: str, sides: Sequence[Named]) -> Measured:
+    if name := next((name for name, report in sides if not report.own_verdicts), None):
+        raise UsageError(f"{name} came with no verdicts of its own. Judge both, and compare with --on judge.")
+    tables = [_table(side, side.report.own_verdicts).for_accuracy(side.report.benchmark) for side in sides]
+    title = "the accuracy by each file's own verdicts"
+    if on not in ("judge", "verdicts"):
+        title, tables = f"{title} over {on} questions", [table.only(on) for table in tables]
+    warning = "The files may have been judged differently. `benchseal judge` gives each the same judge."
+    return Measured(title, _alike(tables, "verdicts"), warnings=(warning,))
 
 
 def _common_judge(sides: Sequence[Named]) -> list[JudgeResult]:
