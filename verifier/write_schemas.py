@@ -17,7 +17,7 @@ from benchseal.imported.report import ImportedReport
 from benchseal.judging.judge import Judge
 from benchseal.matrix.config import Matrix
 from benchseal.matrix.results import QuestionResult
-from benchseal.model import Attempt
+from benchseal.model import Attempt, Environment
 from benchseal.rounds.folder import RoundRecord
 from benchseal.running.held_out import Ledger
 from benchseal.running.series import SeriesRecord
@@ -41,6 +41,7 @@ KINDS: dict[str, type[BaseModel]] = {
     "counted": CountedCalls,
     "calls": RecordedCall,
     "dataset": Manifest,
+    "environment": Environment,
     "experiment_config": Matrix,
     "harness": HarnessManifest,
     "imported_report": ImportedReport,

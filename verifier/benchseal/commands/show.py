@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchseal.base.words import percent, score, shorten
+from benchseal.base.words import count, percent, score, shorten
 from benchseal.benchmarks.keys import AnswerKey, Gold, WrongGold
 from benchseal.commands.answers import open_answers
 from benchseal.commands.verify import ImportOptions
@@ -25,6 +25,7 @@ from benchseal.scoring.tables import question_id
 from benchseal.scoring.verdict import Verdict
 from benchseal.stored.facts import describe_request
 from benchseal.stored.folder import AttemptFolder, RunFolder
+from benchseal.stored.gateway_figures import spent_on
 
 _REQUEST_SHOWN, _TURN_SHOWN = 6000, 1000  # characters; --json has them whole
 
@@ -64,6 +65,9 @@ class QuestionDetail(Stored):
     recalled: tuple[str, ...] = ()  # hits that have no source ids
     turn_recall: float | None = None
     calls: tuple[Exchange, ...] = ()
+    calls_guessed: bool = False  # from their text, as the run does not say whose they are
+    seconds: float | None = None  # in all its calls, as the gateway measured them
+    tokens: int | None = None
     answer: str | None = None
     score: float | None = None  # by rule
     is_judged: bool = False  # then that is only F1, and the first judge gives the score
@@ -96,7 +100,7 @@ def _of_run(folder: RunFolder, wanted: str, trial: int) -> QuestionDetail:
         "retrieved": None if ids is None else tuple(_sources(outline, gold, ids)),
         "recalled": trace.recalled if trace else (),
         "turn_recall": None if ids is None else turn_recall(outline, gold, ids),
-        "calls": tuple(_exchanges(attempt_dir, gold, [question.question for question in selection.asked(key)])),
+        **_calls_of(attempt_dir, gold, [question.question for question in selection.asked(key)]),
     }
     return _detail(folder.path, selection, key, gold, trial, verdicts).model_copy(update=recorded)
 
@@ -143,8 +147,24 @@ def _sources(outline: Outline, gold: Gold, ids: Sequence[str]) -> Iterator[Sourc
         yield Source(id=source, date=date, text=text, is_evidence=is_evidence)
 
 
-def _exchanges(attempt_dir: AttemptFolder, gold: Gold, wordings: Sequence[str]) -> Iterator[Exchange]:
-    """A record does not say which question a call was for, so its text has to.
+def _calls_of(attempt_dir: AttemptFolder, gold: Gold, wordings: Sequence[str]) -> dict[str, object]:
+    by_question = attempt_dir.question_calls()
+    if not by_question or by_question.unnamed:
+        guessed = tuple(_guessed_exchanges(attempt_dir, gold, wordings))
+        return {"calls": guessed, "calls_guessed": bool(guessed)}
+    wanted = by_question.model_calls.get(gold.index, ())
+    own = {c.sha256: (c, body) for c, body in with_requests(read_calls(attempt_dir.calls)) if c.sha256 in wanted}
+    in_order = (own[sha256] for sha256 in wanted if sha256 in own)
+    spent = spent_on(gold.index, by_question, {sha256: call for sha256, (call, _) in own.items()})
+    return {"calls": tuple(_exchange(*pair) for pair in in_order if pair[0].route in CHAT_ROUTES), **spent._asdict()}
+
+
+def _exchange(call: RecordedCall, body: bytes) -> Exchange:
+    return Exchange(request=describe_request(call.route, body), reply=_describe_reply(call))
+
+
+def _guessed_exchanges(attempt_dir: AttemptFolder, gold: Gold, wordings: Sequence[str]) -> Iterator[Exchange]:
+    """For an older run, and a harness that does not say which question a call is for.
 
     Calls that hold the question as it was put come before those with its bare text, and those that hold no other
     question before those that do, such as a batch or a running history.
@@ -156,7 +176,7 @@ def _exchanges(attempt_dir: AttemptFolder, gold: Gold, wordings: Sequence[str]) 
         if call.route in CHAT_ROUTES and call.phase == "answer" and bare in body:
             found.setdefault((put not in body, any(other in body for other in others)), []).append((call, body))
     for call, body in found[min(found)] if found else ():
-        yield Exchange(request=describe_request(call.route, body), reply=_describe_reply(call))
+        yield _exchange(call, body)
 
 
 def _in_json(text: str) -> bytes:
@@ -215,7 +235,7 @@ def _recalled(detail: QuestionDetail) -> Iterator[Block]:
 def _calls(detail: QuestionDetail) -> Iterator[Block]:
     if not detail.calls:
         yield Heading("Prompt")
-        yield Verbatim("No recorded model call holds this question.")
+        yield Verbatim("No recorded model call is known to be for this question.")
     for number, call in enumerate(detail.calls, 1):
         which = f" {number} of {len(detail.calls)}" if len(detail.calls) > 1 else ""
         yield Heading(f"Prompt{which}")
@@ -224,6 +244,14 @@ def _calls(detail: QuestionDetail) -> Iterator[Block]:
             yield Paragraph("--json prints it whole.", "quiet")
         yield Heading(f"Reply{which}")
         yield Verbatim(call.reply or "(empty)")
+    if detail.calls_guessed:
+        yield Paragraph("These calls were found by their text, as the run does not say whose they are.", "quiet")
+    spent = [
+        f"{detail.seconds:,.3f} s" if detail.seconds else "",
+        count(detail.tokens, "token") if detail.tokens else "",
+    ]
+    if any(spent):
+        yield Paragraph(f"Its calls took {' and '.join(filter(None, spent))}, as the gateway measured them.")
 
 
 def _judgement(name: str, judgement: Judgement) -> Iterator[Block]:

@@ -8,6 +8,7 @@ from benchseal.reporting.failures import failure_summary
 from benchseal.reporting.figures import against_chance, chance, signed, signed_span, span
 from benchseal.reporting.retrieval import share_warning
 from benchseal.scoring.comparison import Change, Comparison, Difference
+from benchseal.scoring.gates import Gate
 
 _EXAMPLES = 5
 
@@ -39,11 +40,29 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     yield Paragraph(f"B lost {_some(comparison.lost)}.")
     yield Paragraph(f"Tied on {count(tied, 'question')}.")
     yield Paragraph(f"Metric: {comparison.metric}", "quiet")
-    if comparison.outcome == "regression":
+    if comparison.versions:
+        yield Paragraph(f"Versions that differ from A to B: {', '.join(comparison.versions)}.", "warning")
+    if comparison.fell_too_far:
         drop = f"fell by {-comparison.difference:.4f}, and --max-drop allows {comparison.max_drop:g}"
         yield Paragraph(f"Regression: {comparison.measure} {drop}.", "warning")
-    elif comparison.outcome == "pass":
+    elif comparison.max_drop is not None:
         yield Paragraph(f"Pass: {comparison.measure} did not fall by more than {comparison.max_drop:g}.")
+    yield from map(_gate, comparison.gates)
+
+
+def _gate(gate: Gate) -> Paragraph:
+    if gate.outcome == "unknown":
+        return Paragraph(f"Unknown, which does not pass: --max {gate.figure}={gate.limit}. {gate.reason}", "warning")
+    before = "" if gate.a is None else f" and {_figure(gate.a)} in A"
+    figures = f"{gate.figure} ({gate.title}) is {_figure(gate.b or 0)} in B{before}"
+    limit = f"--max {gate.figure}={gate.limit} allows {_figure(gate.allowed or 0)}"
+    return Paragraph(
+        f"{gate.outcome.capitalize()}: {figures}; {limit}.", "plain" if gate.outcome == "pass" else "warning"
+    )
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.6f}".rstrip("0").rstrip(".")
 
 
 def _categories(parts: Mapping[str, Difference]) -> Table:

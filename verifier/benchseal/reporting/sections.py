@@ -12,6 +12,7 @@ from benchseal.reporting.figures import percent_span, span, usage_line
 from benchseal.reporting.judges import judge_blocks, judge_details
 from benchseal.reporting.retrieval import retrieval_blocks, share_warning
 from benchseal.reporting.rounds import curve_blocks
+from benchseal.reporting.why import environment_blocks, gateway_blocks, outcome_blocks
 from benchseal.scoring.report import MemoryFigures, Report, RunFacts, unmeasured
 from benchseal.scoring.uncertainty import Interval
 
@@ -38,6 +39,8 @@ def summary_blocks(report: Report, path: str = "RUN") -> Iterator[Block]:
         yield Paragraph(f"Model use: {usage_line(report.usage)}.")
     for model, usage in report.run.model_usage.items() if report.run else ():
         yield Paragraph(f"Of that, {model}: {usage_line(usage)}.")
+    if report.gateway and (report.usage.requests or report.gateway.question_seconds):
+        yield from gateway_blocks(report.gateway)
     yield from (Paragraph(note, "warning") for note in report.notes)
     if not report.held_out_split and report.side is None:
         yield Paragraph(not_held_out(report.dataset.title, report.declares_held_out))
@@ -91,6 +94,8 @@ def _scores(report: Report, path: str) -> Iterator[Block]:
         own, at_random = retrieval.turn_recall[k], retrieval.random.turn_recall[k]
         yield Paragraph(f"Turn recall at {k}: {percent(own)} (at random: {percent(at_random)}).")
         yield from share_warning(retrieval.large_share)
+    if report.outcomes:
+        yield from outcome_blocks(report.outcomes)
 
 
 def caveat_blocks(report: Report) -> Iterator[Block]:
@@ -129,6 +134,8 @@ def detail_blocks(report: Report) -> Iterator[Block]:
         yield from retrieval_blocks(report.retrieval)
     if report.run:
         yield from _recipe(report.run)
+    if report.environment:
+        yield from environment_blocks(report.environment)
 
 
 def _names_of_means(report: Report) -> tuple[str, str]:
@@ -236,7 +243,7 @@ def _memory(memory: MemoryFigures) -> Iterator[Block]:
     if memory.context_tokens is not None:
         figures.append(f"about {memory.context_tokens:,.0f} context tokens per question")
     if figures:
-        yield Paragraph(f"Memory: {'; '.join(figures)}.")
+        yield Paragraph(f"Memory: {'; '.join(figures)}. Recall and context are the harness's own account.")
     for phase, usage in (("Ingest", memory.ingest_usage), ("Answering", memory.answer_usage)):
         if usage.requests:
             yield Paragraph(f"{phase}: {usage_line(usage)}.")

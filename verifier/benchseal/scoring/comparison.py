@@ -11,6 +11,7 @@ from benchseal.benchmarks.keys import sample_id_of
 from benchseal.datasets.dataset import DatasetRef
 from benchseal.errors import UsageError
 from benchseal.model import Stored, Value
+from benchseal.scoring.gates import Gate, Limit, check_limit
 from benchseal.scoring.measures import Named, measure
 from benchseal.scoring.report import Failures, Report, first_failure, refuse_debug_runs
 from benchseal.scoring.tables import ScoreTable, question_id
@@ -67,9 +68,11 @@ class Comparison(Stored):
     measure: str  # the same in words
     a: Side
     b: Side
-    outcome: Literal["compared", "pass", "regression", "outage"]  # `pass` and `regression` need a `max_drop`
+    outcome: Literal["compared", "pass", "regression", "unknown", "outage"]  # the middle three need a limit
     reason: str | None = None
     max_drop: float | None = None
+    gates: tuple[Gate, ...] = ()
+    versions: tuple[str, ...] | None = None  # that differ; null unless both recorded theirs
     questions: int = 0
     difference: float | None = None
     interval: Interval | None = None
@@ -85,12 +88,21 @@ class Comparison(Stored):
         return self.questions == len(self.conversations)
 
     @property
+    def fell_too_far(self) -> bool:
+        return self.max_drop is not None and (self.difference or 0) < -self.max_drop - _ROUNDING
+
+    @property
     def holds(self) -> bool:
         return self.outcome in ("compared", "pass")
 
 
 def compare(
-    a: Report, b: Report, names: tuple[str, str] = ("A", "B"), on: str | None = None, max_drop: float | None = None
+    a: Report,
+    b: Report,
+    names: tuple[str, str] = ("A", "B"),
+    on: str | None = None,
+    max_drop: float | None = None,
+    limits: Sequence[Limit] = (),
 ) -> Comparison:
     refuse_debug_runs(zip(names, (a, b), strict=True))
     if obstacle := unlike(a, b):
@@ -108,6 +120,7 @@ def compare(
         a=first,
         b=second,
         max_drop=max_drop,
+        versions=tuple(a.environment.changes_to(b.environment)) if a.environment and b.environment else None,
     )
     if measured.outage:
         return of_both(outcome="outage", reason=measured.outage)
@@ -115,9 +128,9 @@ def compare(
     overall, groups = _difference(changes), _gains(changes)
     by_category = _split(changes, lambda change: change.category)
     largest_first = sorted(changes, key=lambda change: -abs(change.gain))
-    too_low = max_drop is not None and overall.difference < -max_drop - _ROUNDING
-    return of_both(
-        outcome="compared" if max_drop is None else "regression" if too_low else "pass",
+    comparison = of_both(
+        outcome="compared",
+        gates=tuple(check_limit(limit, *sides) for limit in limits),
         questions=overall.questions,
         difference=overall.difference,
         interval=overall.interval,
@@ -129,6 +142,11 @@ def compare(
         notes=measured.warnings
         + _limits_of_the_test(len(groups), "questions" if a.has_one_question_each else "conversations"),
     )
+    outcomes = {gate.outcome for gate in comparison.gates}
+    if max_drop is not None:
+        outcomes.add("regression" if comparison.fell_too_far else "pass")
+    worst = next((outcome for outcome in ("regression", "unknown", "pass") if outcome in outcomes), "compared")
+    return comparison.model_copy(update={"outcome": worst})
 
 
 def unlike(a: Report, b: Report) -> str | None:

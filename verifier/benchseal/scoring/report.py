@@ -10,7 +10,7 @@ from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.registry import find_benchmark
 from benchseal.datasets.dataset import DatasetRef
 from benchseal.errors import UsageError
-from benchseal.model import Backend, Delivery, SandboxName, Status, Stored, Usage, Value
+from benchseal.model import Backend, Delivery, Environment, SandboxName, Status, Stored, Usage, Value
 from benchseal.scoring.retrieval import Retrieval
 from benchseal.scoring.uncertainty import Interval
 
@@ -140,6 +140,30 @@ class MemoryFigures(Value):
     context_tokens: float | None
     ingest_usage: Usage
     answer_usage: Usage
+
+
+class Percentiles(Value):
+    p50: float
+    p95: float
+
+
+class GatewayFigures(Value):
+    """What the gateway itself measured, with reused calls as they were first made, and without the judges."""
+
+    question_seconds: Percentiles | None  # in a question's calls to models and stores; over all questions and trials
+    question_tokens: Percentiles | None
+    shared_calls: int  # made while answering, but for no one question
+    tokens: float | None  # of one trial, with the ingest
+    cost_usd: float | None
+    unknown: dict[str, str]  # why, for each figure that is null
+
+
+class Outcomes(Value):
+    """The answers of all trials, under the names of `diagnosis.Diagnosis`."""
+
+    basis: str  # what counts as right, in words
+    answers: dict[str, int]
+    questions: dict[str, tuple[str, ...]]  # the ids of those that were not right
 
 
 class ReusedCalls(Value):
@@ -295,6 +319,9 @@ class Report(Stored):
     usage: Usage = Field(default_factory=Usage)
     reused_calls: ReusedCalls | None = Field(None, exclude_if=lambda calls: calls is None)
     run: RunFacts | None = None
+    environment: Environment | None = None
+    gateway: GatewayFigures | None = None
+    outcomes: Outcomes | None = None
     memory: MemoryFigures | None = None
     retrieval: Retrieval | None = None
     rounds: tuple[RoundPoint, ...] = ()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache, reduce
-from math import cos, exp, fsum, pi, sin, sqrt, tan
+from math import ceil, cos, exp, fsum, pi, sin, sqrt, tan
 from statistics import fmean
 
 Interval = tuple[float, float]
@@ -13,6 +13,11 @@ ONE_CONVERSATION = "One conversation gives no interval: how much scores vary bet
 LEVEL = 0.95
 MOST_FOR_EXACT_TEST = 32
 _RANDOM_FLIPS = 20_000
+
+
+def percentile(values: Sequence[float], percent: int) -> float | None:
+    """By nearest rank, so it is one of the values."""
+    return sorted(values)[ceil(len(values) * percent / 100) - 1] if values else None
 
 
 def interval(groups: Groups, *, equal_weights: bool = False) -> Interval | None:

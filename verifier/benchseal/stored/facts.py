@@ -18,6 +18,7 @@ from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import MemoryFigures, Prompt, RunFacts, SeenRequest
 from benchseal.scoring.retrieval import measure_retrieval
 from benchseal.scoring.summary import EvidenceRanks, Facts, mean
+from benchseal.scoring.uncertainty import percentile
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunRecord
 
 MOCK_NOTE = "The mock backend gave one fixed reply to every call. This checks the plumbing and measures nothing."
@@ -191,12 +192,6 @@ def _cutoffs(rankings: Sequence[Sequence[str]], record: RunRecord) -> list[int]:
     return [*(k for k in _CUTOFFS if k < own), own]
 
 
-def _percentile(values: Sequence[float], percent: int) -> float | None:
-    import numpy as np
-
-    return float(np.percentile(values, percent, method="inverted_cdf")) if values else None
-
-
 def _memory(
     attempts: Sequence[AttemptFolder], traces: Sequence[QuestionTrace], by_phase: Mapping[str, Usage]
 ) -> MemoryFigures:
@@ -205,8 +200,8 @@ def _memory(
     latencies = [trace.recall_seconds for trace in traces if trace.recall_seconds is not None]
     return MemoryFigures(
         ingest_seconds=sum(ingests) if ingests else None,
-        recall_p50_seconds=_percentile(latencies, 50),
-        recall_p95_seconds=_percentile(latencies, 95),
+        recall_p50_seconds=percentile(latencies, 50),
+        recall_p95_seconds=percentile(latencies, 95),
         context_tokens=mean(trace.context_tokens for trace in traces if trace.context_tokens is not None),
         ingest_usage=by_phase["prepare"],
         answer_usage=by_phase["answer"],

@@ -25,7 +25,9 @@ from benchseal.scoring.summary import control_means, summarize
 from benchseal.scoring.verdict import Verdict
 from benchseal.stored.facts import gather_facts, recipe, subject
 from benchseal.stored.folder import RunFolder, locked, stored_verdicts
+from benchseal.stored.gateway_figures import gateway_figures
 from benchseal.stored.lost_calls import lost_calls, remember_lost_calls
+from benchseal.stored.outcomes import count_outcomes
 from benchseal.stored.reused_calls import with_reused_calls
 
 _DEBUG_NOTE = "This is a debug run: a person could step in, and no time limit held. It is never packed or ranked."
@@ -47,7 +49,13 @@ def build_report(
     report = with_reused_calls(report, folder, selection)
     if folder.record.debug:
         report = report.model_copy(update={"debug": True}).with_notes(_DEBUG_NOTE, first=True)
-    return report.with_notes(*lost_calls(folder, report), first=True)
+    lost = lost_calls(folder, report)
+    explained = {
+        "environment": folder.environment(),
+        "gateway": None if lost else gateway_figures(report, folder, selection),
+        "outcomes": count_outcomes(report, folder, selection, verdicts),
+    }
+    return report.model_copy(update=explained).with_notes(*lost, first=True)
 
 
 def with_stored_judges(report: Report, home: Path, selection: Selection, verdicts: Sequence[Verdict]) -> Report:

@@ -2,28 +2,16 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum
 from typing import NamedTuple
 
-from benchseal.benchmarks.keys import AnswerKey, Gold
+from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.selection import Selection
 from benchseal.judging.judge import Judgement, Place
 from benchseal.model import QuestionTrace
+from benchseal.scoring.diagnosis import Diagnosis, deciding_judge, diagnosis_of, known_ranks, what_is_right
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import QuestionVerdict, Verdict
-
-_ENOUGH_F1 = 0.5
-
-
-class Diagnosis(Enum):
-    RIGHT = "right"
-    PARTLY = "partly right"
-    MISSED = "evidence not retrieved"
-    MISREAD = "retrieved but misread"
-    WRONG = "wrong, retrieval unknown"
-    FOOLED = "should have declined"
-    UNMEASURED = "not measured"
 
 
 @dataclass(frozen=True)
@@ -60,24 +48,13 @@ class AnswerSets:
 
 
 def diagnose(selection: Selection, sheets: Sequence[AnswerSet], reports: Sequence[Report]) -> AnswerSets:
-    judge = _deciding_judge(reports)
-    basis = f"Right means that {judge} accepts it." if judge else f"Right means a score of {_ENOUGH_F1} or more."
-    if reports[0].headline.is_judged:
-        basis = f"Right means full marks from {judge}."
-        if not judge:
-            basis = f"No judge has read every answer, so right here only means an F1 of {_ENOUGH_F1} or more."
+    judge = deciding_judge(reports)
     lines: list[list[ShownAnswer]] = [[] for _ in sheets]
     for key in selection.keys:
         outline = Outline(key)
         for own, sheet in zip(lines, sheets, strict=True):
             own += _lines(key, outline, sheet, judge)
-    return AnswerSets(selection, sheets, lines, basis)
-
-
-def _deciding_judge(reports: Sequence[Report]) -> str | None:
-    """The first that has a real verdict on every answer of every result."""
-    names = [[judge.name for judge in r.judges if not judge.errors and judge.backend != "mock"] for r in reports]
-    return next((name for name in names[0] if all(name in others for others in names)), None)
+    return AnswerSets(selection, sheets, lines, what_is_right(reports[0], judge))
 
 
 def _lines(key: AnswerKey, outline: Outline, sheet: AnswerSet, judge: str | None) -> Iterator[ShownAnswer]:
@@ -90,23 +67,8 @@ def _lines(key: AnswerKey, outline: Outline, sheet: AnswerSet, judge: str | None
             continue
         place = Place(key.task_id, verdict.trial, gold.index)
         ids, trace = retrieved.get(gold.index), traces.get(gold.index)
-        ranks = _ranks(outline, gold, ids)
+        ranks = known_ranks(outline, gold, ids)
         judged = sheet.judgements[judge][place].score if judge else None
-        right = marked.score >= _ENOUGH_F1 if judged is None else judged == 1
         judgements = [by_place[place] for by_place in sheet.judgements.values()]
-        outcome = Diagnosis.RIGHT if right else Diagnosis.PARTLY if judged else _fault(gold, ranks)
+        outcome = diagnosis_of(outline, gold, marked, judged, ids)
         yield ShownAnswer(outcome, marked, ids, ranks, trace.recalled if trace else (), judgements, judged)
-
-
-def _ranks(outline: Outline, gold: Gold, ids: Sequence[str] | None) -> Sequence[int | None] | None:
-    if ids is None or (ids and not any(source in outline for source in ids)):
-        return None
-    return outline.evidence_ranks(gold, ids)
-
-
-def _fault(gold: Gold, ranks: Sequence[int | None] | None) -> Diagnosis:
-    if not gold.answerable:
-        return Diagnosis.FOOLED
-    if not ranks:
-        return Diagnosis.WRONG
-    return Diagnosis.MISSED if None in ranks else Diagnosis.MISREAD

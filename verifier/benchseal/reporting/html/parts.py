@@ -9,10 +9,11 @@ from benchseal.base.words import count, dollars, percent, score
 from benchseal.model import Usage
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import span
-from benchseal.reporting.html.answers import AnswerSets, Diagnosis, ShownAnswer
+from benchseal.reporting.html.answers import AnswerSets, ShownAnswer
 from benchseal.reporting.html.charts import INKS, SCORES, SHARES, Axis, Bar, Bars, Curve, Ink, Plot, Point
 from benchseal.reporting.html.page import Fold, Part, Section
 from benchseal.reporting.sections import CONTROL_LABELS
+from benchseal.scoring.diagnosis import Diagnosis
 from benchseal.scoring.measures import GROUPS
 from benchseal.scoring.report import Report
 from benchseal.scoring.retrieval import ByK, Retrieval
@@ -23,6 +24,7 @@ _OUTCOME_INKS: dict[Diagnosis, Ink] = {
     Diagnosis.PARTLY: "fifth",
     Diagnosis.MISSED: "second",
     Diagnosis.MISREAD: "third",
+    Diagnosis.BLANK: "sixth",
     Diagnosis.WRONG: "faint",
     Diagnosis.FOOLED: "fourth",
     Diagnosis.UNMEASURED: "faint",

@@ -27,6 +27,7 @@ from benchseal.reporting.judges import judge_blocks
 from benchseal.reporting.rollup import partial_warning
 from benchseal.reporting.rounds import are_judged, curve_blocks
 from benchseal.reporting.sections import NOT_THE_SCORE, covered, detail_blocks, nothing_was_asked, why_no_headline
+from benchseal.reporting.why import outcome_blocks
 from benchseal.scoring.measures import unreliability_of
 from benchseal.scoring.report import JudgeResult, Report, RoundPoint, unmeasured
 from benchseal.scoring.uncertainty import Interval
@@ -40,7 +41,8 @@ def result_page(report: Report, summary: Sequence[Block], answer_sets: AnswerSet
     curve = [block for block in curve_blocks(report.rounds) if isinstance(block, Table)] if report.rounds else []
     in_the_lead = Paragraph(f"No score yet. {why_no_headline(report)}", "warning")
     banner = partial_warning(report)
-    rest = [block for block in summary if block not in (*judged, *curve, in_the_lead, *banner)]
+    drawn = list(outcome_blocks(report.outcomes)) if report.outcomes else []
+    rest = [block for block in summary if block not in (*judged, *curve, in_the_lead, *banner, *drawn)]
     own = {report.subject: report}
     trials = f", {len(report.trials)} trials" if len(report.trials) > 1 else ""
     tables: list[Block] = [Heading("Scores"), *(block for block in rest if isinstance(block, Table))]

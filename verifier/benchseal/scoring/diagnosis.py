@@ -1,0 +1,62 @@
+"""Why an answer is wrong: its evidence was not retrieved, or it was and the reader went astray."""
+
+from collections.abc import Sequence
+from enum import Enum
+
+from benchseal.benchmarks.keys import Gold
+from benchseal.scoring.outline import Outline
+from benchseal.scoring.report import Report
+from benchseal.scoring.verdict import QuestionVerdict
+
+_ENOUGH_F1 = 0.5
+
+
+class Diagnosis(Enum):
+    """In JSON each goes by its name in lower case."""
+
+    RIGHT = "right"
+    PARTLY = "partly right"
+    MISSED = "evidence not retrieved"
+    MISREAD = "retrieved but misread"
+    BLANK = "retrieved, but no answer given"
+    WRONG = "wrong, retrieval unknown"
+    FOOLED = "should have declined"
+    UNMEASURED = "not measured"
+
+
+def deciding_judge(reports: Sequence[Report]) -> str | None:
+    """The first that has a real verdict on every answer of every result."""
+    names = [[judge.name for judge in r.judges if not judge.errors and judge.backend != "mock"] for r in reports]
+    return next((name for name in names[0] if all(name in others for others in names)), None)
+
+
+def what_is_right(report: Report, judge: str | None) -> str:
+    if not report.headline.is_judged:
+        return f"Right means that {judge} accepts it." if judge else f"Right means a score of {_ENOUGH_F1} or more."
+    if judge:
+        return f"Right means full marks from {judge}."
+    return f"No judge has read every answer, so right here only means an F1 of {_ENOUGH_F1} or more."
+
+
+def known_ranks(outline: Outline, gold: Gold, ids: Sequence[str] | None) -> Sequence[int | None] | None:
+    """Of each evidence turn. None where the ids say nothing about the conversation."""
+    if ids is None or (ids and not any(source in outline for source in ids)):
+        return None
+    return outline.evidence_ranks(gold, ids)
+
+
+def diagnosis_of(
+    outline: Outline, gold: Gold, marked: QuestionVerdict, judged: float | None, ids: Sequence[str] | None
+) -> Diagnosis:
+    """`judged` is the deciding judge's score. One missing evidence turn counts as not retrieved."""
+    if marked.score >= _ENOUGH_F1 if judged is None else judged == 1:
+        return Diagnosis.RIGHT
+    if judged:
+        return Diagnosis.PARTLY
+    if not gold.answerable:
+        return Diagnosis.FOOLED
+    if not (ranks := known_ranks(outline, gold, ids)):
+        return Diagnosis.WRONG
+    if None in ranks:
+        return Diagnosis.MISSED
+    return Diagnosis.MISREAD if marked.answer.strip() else Diagnosis.BLANK
