@@ -98,12 +98,12 @@ def _name(path: Path) -> str:
     return as_text(f"{whole.parent.name}/{whole.name}" if whole.name == "report.json" else whole.name)
 
 
-def rollup(runs: Sequence[RunFolder]) -> Rollup:
+def rollup(runs: Sequence[RunFolder], on: str | None = None) -> Rollup:
     """Each run's reports are rebuilt on the way. It goes by its id or, if two share one, by its path."""
     distinct = list({run.path.resolve(): run for run in runs}.values())
     ids = [run.record.id for run in distinct]
     names = ids if len(set(ids)) == len(ids) else [str(run.path) for run in distinct]
-    return roll_up({name: refresh_reports(run) for name, run in zip(names, distinct, strict=True)})
+    return roll_up({name: refresh_reports(run) for name, run in zip(names, distinct, strict=True)}, on)
 
 
 def write_comparison_page(file: Path, comparison: Comparison, a: OpenResult, b: OpenResult) -> None:

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from benchseal.base.words import count, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.comparison import comparison_blocks
-from benchseal.reporting.figures import against_chance, signed, signed_span, too_few
+from benchseal.reporting.figures import against_chance, chance, signed, signed_span, too_few
 from benchseal.reporting.html.answers import AnswerSets
 from benchseal.reporting.html.charts import Axis, Bar, Bars
-from benchseal.reporting.html.explorer import Focus, explorer
+from benchseal.reporting.html.explorer import Focus, explorer, renamed
 from benchseal.reporting.html.page import Lead, Page, Part, Section
 from benchseal.reporting.html.parts import (
     between_controls,
@@ -26,6 +26,7 @@ from benchseal.reporting.sections import NOT_THE_SCORE
 from benchseal.scoring.comparison import Change, Comparison, Difference
 from benchseal.scoring.measures import Measured, Named, controls_on, measure
 from benchseal.scoring.report import Report
+from benchseal.scoring.titles import titles_of
 from benchseal.scoring.uncertainty import LEVEL
 
 
@@ -35,6 +36,7 @@ def side_names(comparison: Comparison) -> tuple[str, str]:
 
 def comparison_page(comparison: Comparison, a: Report, b: Report, answer_sets: AnswerSets | None) -> Page:
     """There is a marking if a side is a run folder, since a report holds no answers."""
+    comparison, answer_sets = _retitled(comparison, a, b, answer_sets)
     blocks, reports = list(comparison_blocks(comparison)), dict(zip(side_names(comparison), (a, b), strict=True))
     changes = {"B won": comparison.won, "B lost": comparison.lost}
     measured = measure(comparison.on, [Named(*side) for side in reports.items()])
@@ -62,6 +64,20 @@ def comparison_page(comparison: Comparison, a: Report, b: Report, answer_sets: A
         ],
         footer=[*paragraphs(blocks, "quiet"), *signatures],
     )
+
+
+def _retitled(
+    comparison: Comparison, a: Report, b: Report, answer_sets: AnswerSets | None
+) -> tuple[Comparison, AnswerSets | None]:
+    """By what differs between the two."""
+    titles, sides = titles_of({comparison.a.name: a, comparison.b.name: b}), {}
+    for letter, side in (("a", comparison.a), ("b", comparison.b)):
+        title, system = titles[side.name]
+        remark = side.subject if len(titles) == 1 else system if title == side.name else side.name
+        sides[letter] = side.model_copy(update={"name": title, "subject": remark})
+    retitled = comparison.model_copy(update=sides)
+    names = dict(zip(side_names(comparison), side_names(retitled), strict=True))
+    return retitled, answer_sets and renamed(answer_sets, names)
 
 
 def _no_winner(reports: Mapping[str, Report]) -> Lead:
@@ -95,7 +111,7 @@ def _lead(comparison: Comparison, measured: Measured) -> Lead:
         meaning += f", but {count(groups, unit)} cannot tell any difference from chance."
     else:
         verdict = f"{letter} wins" if p_value < 1 - LEVEL else "No difference" if is_level else "No clear winner"
-        meaning += f", which is {against_chance(p_value)}."
+        meaning += f", which is {against_chance(p_value)} (p-value {chance(p_value)})."
     meaning += f" B won {count(len(comparison.won), 'question')} and lost {len(comparison.lost):,}."
     meaning += {"pass": " The gate passes.", "regression": " The gate fails."}.get(comparison.outcome, "")
     judge = measured.judge.name if measured.judge else None
@@ -113,7 +129,9 @@ def _answers(
     focus, remarks = None, []
     if not measured.outage:
         by_letter = {name[0]: table.by_question() for name, table in zip(reports, measured.tables, strict=True)}
-        focus = Focus(on, bool(measured.judge), [by_letter[sheet.name[0]] for sheet in answer_sets.sheets])
+        focus = Focus(
+            on, measured.title, bool(measured.judge), [by_letter[sheet.name[0]] for sheet in answer_sets.sheets]
+        )
         answer_sets = focus.narrow(answer_sets)
         if on != "recall" and any(len(report.trials) > 1 for report in reports.values()):
             remarks = [Paragraph("Scores are means over the trials. Answers and outcomes are the first's.", "quiet")]

@@ -32,12 +32,14 @@ class Focus:
     """The measure that a page follows. Only the questions that it counts are shown, each with its score on it."""
 
     on: str
+    title: str
     is_judged: bool
     scores: Sequence[Mapping[str, float]]  # for each sheet, by question id
 
     @property
     def word(self) -> str:
-        return {"recall": "recall", "verdicts": "own verdict"}.get(self.on, "judged" if self.is_judged else "F1")
+        words = {"recall": self.title.removeprefix("turn "), "verdicts": "own verdict"}
+        return words.get(self.on, "judged" if self.is_judged else "F1")
 
     def narrow(self, answer_sets: AnswerSets) -> AnswerSets:
         counted, selection = set().union(*self.scores), answer_sets.selection
@@ -48,6 +50,11 @@ class Focus:
         )
         lines = [[line for name, line in zip(names, own, strict=True) if name in counted] for own in answer_sets.lines]
         return replace(answer_sets, selection=replace(selection, keys=tuple(k for k in keys if k.golds)), lines=lines)
+
+
+def renamed(answer_sets: AnswerSets, names: Mapping[str, str]) -> AnswerSets:
+    names = {**names, **{f"{old}, trial 1": f"{new}, trial 1" for old, new in names.items()}}
+    return replace(answer_sets, sheets=[replace(sheet, name=names[sheet.name]) for sheet in answer_sets.sheets])
 
 
 class _Numbering(dict[T, int]):

@@ -8,7 +8,7 @@ from benchseal.reporting.blocks import Heading, Paragraph, Table
 from benchseal.reporting.figures import against_chance, signed, too_few
 from benchseal.reporting.html.answers import AnswerSets
 from benchseal.reporting.html.charts import Bars
-from benchseal.reporting.html.explorer import Focus, explorer
+from benchseal.reporting.html.explorer import Focus, explorer, renamed
 from benchseal.reporting.html.page import Lead, Page, Part, Section
 from benchseal.reporting.html.parts import (
     between_controls,
@@ -97,12 +97,10 @@ def _sections(ranking: Ranking, answer_sets: AnswerSets) -> list[Section]:
     reports = {entry.title: entry.report for entry in ranking.entries}
     blocks = ranking_blocks(ranking)
     figures = [b for b in blocks if isinstance(b, Table) or (isinstance(b, Paragraph) and b.tone != "warning")]
-    named = zip(answer_sets.sheets, ranking.entries, strict=False)
-    sheets = [replace(sheet, name=entry.title + sheet.name.removeprefix(entry.name)) for sheet, entry in named]
-    focus, answer_sets = None, replace(answer_sets, sheets=sheets)
+    focus, answer_sets = None, renamed(answer_sets, {entry.name: entry.title for entry in ranking.entries})
     if ranking.entries[0].scores and not ranking.is_on_headline:
         scores = [entry.scores for entry in ranking.entries[: len(answer_sets.sheets)]]
-        focus = Focus(ranking.on, bool(ranking.judge), scores)
+        focus = Focus(ranking.on, ranking.measure, bool(ranking.judge), scores)
         answer_sets = focus.narrow(answer_sets)
     first = ranking.entries[0].report
     rows = [(task, *(score(r.tasks[task].reward) for r in reports.values())) for task in first.tasks]

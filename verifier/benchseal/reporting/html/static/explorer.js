@@ -195,7 +195,7 @@ function start(root, position) {
     offer(fields[name], ["all", ...values], ["", ...values]);
   }
   fields.conversation.parentElement.hidden ||= fields.conversation.length > data.questions.length;
-  if (data.isPaired) fields.sheet.previousSibling.textContent = "Outcome and order by ";
+  if (data.isPaired) fields.sheet.previousSibling.textContent = "Outcome of ";
   wideExporter.hidden = data.isPaired || data.sheets.length < 2;
   form.addEventListener("input", filter);
   form.addEventListener("submit", (event) => event.preventDefault());
