@@ -82,3 +82,9 @@ def test_a_position_in_a_list_is_no_categorys_number(verify, rows):
     )
     wrong = [{"category": 1, "name": "single-hop"}]
     assert codes(verify(save("r.json", {"by_category": wrong, "rows": rows})).json) == ["category-names"]
+
+
+def test_rows_without_a_verdict_are_named_beside_the_accuracy(cli, rows):
+    path = save("r.json", [row | {"correct": row["correct"] or "n/a"} for row in rows])
+    said = cli("verify", path, "--dataset", "sample", "--claim", "100%").stdout
+    assert "But only 26 of those have a verdict" in " ".join(said.split())

@@ -45,11 +45,19 @@ def _outcome(result: Verified) -> str:
     if claim and not result.holds:
         return f"{claim} does not hold: it is {claimed.claim_matches}, which the answers contradict."
     if claim:
-        return f"{claim} holds {_extent(result)}: it is {claimed.claim_matches}."
+        return f"{claim} holds {_extent(result)}: it is {claimed.claim_matches}.{_without_verdicts(result)}"
     if claimed.stored_accuracy is None:
         return f"No claim was given. The answers were scored again, {_extent(result)}."
     doubt = ", but its answers contradict them" if OWN_VERDICTS in claimed.contradicted else ""
-    return f"The file's own verdicts give {percent(claimed.stored_accuracy)} {_extent(result)}{doubt}."
+    accuracy = percent(claimed.stored_accuracy)
+    return f"The file's own verdicts give {accuracy} {_extent(result)}{doubt}.{_without_verdicts(result)}"
+
+
+def _without_verdicts(result: Verified) -> str:
+    stated, rests_on = sum(map(len, result.report.own_verdicts.values())), result.claimed.claim_matches or OWN_VERDICTS
+    if OWN_VERDICTS not in rests_on or stated == result.report.questions:
+        return ""
+    return f" But only {stated:,} of those have a verdict, and the others are left out of that figure."
 
 
 def _extent(result: Verified) -> str:

@@ -21,6 +21,7 @@ _MOST = 0.5
 _NEARLY_ALL = 0.9
 _OVERLAP_ABOVE_CHANCE = 0.02
 _NOT_A_VERDICT = names.vocabulary("f1 bleu rouge recall precision exact em hit retrieval evidence error abstained bert")
+_NO_VERDICT = ("", "n a", "na", "nan", "none", "null")
 _VERDICT_WORDS = (
     names.JUDGE | {"llm", "j"},
     names.vocabulary("correct correctness accuracy acc passed"),
@@ -245,7 +246,8 @@ def _verdicts(columns: list[Column], prediction: str, has_rubrics: bool) -> tupl
         found = set(tokens(column.name))
         if found & _NOT_A_VERDICT or not any(found & wanted for wanted in _VERDICT_WORDS):
             return False
-        return column.share(is_score) > _NEARLY_ALL
+        given = [(value, slot) for value, slot in column.cells if plain(str(value)) not in _NO_VERDICT]
+        return Column(column.name, given).share(is_score) > _NEARLY_ALL
 
     found = [column for column in columns if is_verdict(column)]
     if not found:
