@@ -1,6 +1,7 @@
 """The command line. A command's module is imported only when it runs, so that `--help` is instant."""
 
 import atexit
+import ctypes
 import gc
 import io
 import sys
@@ -9,6 +10,7 @@ from typing import Any
 
 import click
 
+from benchseal import limits
 from benchseal.base.console import say
 from benchseal.errors import BenchsealError, suggest
 from benchseal.version import __version__
@@ -43,6 +45,7 @@ _COMMANDS = {
 }
 _MODULES = {name: module for section in _COMMANDS.values() for name, (module, _) in section.items()}
 _ALIASES = {"rejudge": "judge"}
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
 
 
 class Commands(click.Group):
@@ -82,10 +85,18 @@ def benchseal() -> None:
     """Run an agent or a memory on LoCoMo, LongMemEval or BEAM in a sandbox, and get a score that anyone can check."""
 
 
+def _keep_the_heap_small() -> None:
+    """Once it has freed a large buffer, glibc puts later ones on its heap, where long conversations leave holes."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(_M_MMAP_THRESHOLD, limits.MB)
+        mallopt(_M_TRIM_THRESHOLD, 8 * limits.MB)
+
+
 def main(*command: str) -> None:
     """Run the command line, with `command` put before the user's own arguments."""
     gc.set_threshold(50_000)  # loading data makes many objects and few cycles
     atexit.register(gc.freeze)  # nor are they worth searching for on the way out
+    _keep_the_heap_small()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
