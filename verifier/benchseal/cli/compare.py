@@ -8,6 +8,7 @@ from benchseal.cli.verify import import_options
 from benchseal.commands.compare import compare_paths, write_comparison_page
 from benchseal.commands.verify import ImportOptions
 from benchseal.reporting.comparison import comparison_blocks
+from benchseal.scoring.gates import FIGURES, Limit
 from benchseal.scoring.measures import MEASURES
 
 
@@ -30,18 +31,35 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
     "--max-drop", type=float, callback=_share, metavar="X", help="Exit 1 if B is lower than A by more than this."
 )
 @click.option(
+    "--max",
+    "limits",
+    multiple=True,
+    metavar="FIGURE=LIMIT",
+    help="Exit 1 if B's figure is over the limit, or unknown: cost=2, or over A's as in failed=+0 and latency=+20%. "
+    f"Repeatable. The figures: {', '.join(FIGURES)}.",
+)
+@click.option(
     "--html", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write it as a page."
 )
 @import_options
 @json_option
 def compare(
-    a: Path, b: Path, on: str | None, max_drop: float | None, html: Path | None, as_json: bool, **options: Any
+    a: Path,
+    b: Path,
+    on: str | None,
+    max_drop: float | None,
+    limits: tuple[str, ...],
+    html: Path | None,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Test the difference B minus A, or gate on it.
 
     Each is a run, a report.json, another tool's results, or the folder in which `judge` saved those.
     """
-    comparison, first, second = compare_paths((a, b), ImportOptions(**options), on, max_drop)
+    comparison, first, second = compare_paths(
+        (a, b), ImportOptions(**options), on, max_drop, list(map(Limit.parse, limits))
+    )
     if html:
         write_comparison_page(html, comparison, first, second)
     emit(comparison, comparison_blocks(comparison), as_json, holds=comparison.holds)

@@ -14,6 +14,7 @@ from benchseal.imported.reading.files import open_unpacked
 from benchseal.imported.reading.sources import is_bundle, is_run
 from benchseal.reporting.html.page import render
 from benchseal.scoring.comparison import Comparison, compare
+from benchseal.scoring.gates import Limit
 from benchseal.scoring.report import Report, unmeasured
 from benchseal.scoring.rollup import Rollup, roll_up
 from benchseal.scoring.tables import question_id
@@ -50,7 +51,7 @@ def _is_report(file: Path) -> bool:
 
 
 def compare_paths(
-    paths: Sequence[Path], options: ImportOptions, on: str | None, max_drop: float | None
+    paths: Sequence[Path], options: ImportOptions, on: str | None, max_drop: float | None, limits: Sequence[Limit] = ()
 ) -> tuple[Comparison, OpenResult, OpenResult]:
     a, b = (open_result(path, options) for path in paths)
     for file, other in ((a, b), (b, a)) if a.report.dataset == b.report.dataset else ():
@@ -60,8 +61,8 @@ def compare_paths(
                 f"read it with --presentation {other.report.presentation}."
             )
     # A gate must not pass because B left out the questions that it would have failed.
-    a, b, notes = _on_shared_questions(a, b) if max_drop is None else (a, b, ())
-    comparison = compare(a.report, b.report, (a.name, b.name), on, max_drop)
+    a, b, notes = _on_shared_questions(a, b) if max_drop is None and not limits else (a, b, ())
+    comparison = compare(a.report, b.report, (a.name, b.name), on, max_drop, limits)
     is_partial = notes or not (a.report.complete or unmeasured(a.report))
     if comparison.on == "f1" and is_partial:  # which has no question-micro mean
         comparison = comparison.model_copy(update={"measure": f"F1 over {a.report.questions:,} questions"})
