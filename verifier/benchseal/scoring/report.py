@@ -1,6 +1,7 @@
 """report.json. A part that does not apply to a result is null."""
 
 from collections.abc import Iterable
+from operator import not_
 from statistics import fmean
 from typing import Annotated, Any, Literal, Self
 
@@ -125,8 +126,8 @@ class RunFacts(Value):
     delivery: Delivery
     backend: Backend | None
     model: str | None
-    memory_model: str | None = None
-    model_usage: dict[str, Usage] = Field(default_factory=dict)  # by model, where the memory has its own
+    memory_model: str | None = Field(None, exclude_if=not_)
+    model_usage: dict[str, Usage] = Field(default_factory=dict, exclude_if=not_)  # where there is a `memory_model`
     request: SeenRequest | None = None
     call_problems: dict[str, int] = Field(default_factory=dict)
 
