@@ -49,8 +49,9 @@ def test_the_smoke_matrix_leaves_runs_and_a_rollup(cli, sample):
     gold, (row,) = sample.keys[0].golds[0], rows("lexical")
     assert (row["question"], row["target"], len(row["retrieved"])) == (gold.question, gold.answer, 3)
     page = Path("runs/m/report.md").read_text()
-    assert all(text in page for text in (gold.question, f"**{gold.answer}**", f"| lexical | {row['answer']} |"))
-    assert Path("runs/m/report.html").exists()
+    assert "| lexical |" in page
+    assert gold.question not in page
+    assert gold.question in Path("runs/m/report.html").read_text()
     assert cli("verify", "runs/m/lexical", "--json").json["complete"]
 
     resolved = Path("runs/m/lexical/experiment_config.json")

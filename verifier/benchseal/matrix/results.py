@@ -34,12 +34,11 @@ class QuestionResult(Stored):
     is_judged: bool = Field(False, exclude_if=not_)  # then `score` is only F1, and the first judge's counts
 
 
-def write_results(folder: RunFolder, plan: Plan, run_name: str) -> list[QuestionResult]:
+def write_results(folder: RunFolder, plan: Plan, run_name: str) -> None:
     config = Matrix(run_name=run_name, experiments=(_resolved(folder, plan),))
     storage.write(folder.path / "experiment_config.json", config.model_dump_json(indent=1, exclude_none=True) + "\n")
-    results = list(_results(folder, plan))
+    results = _results(folder, plan)
     storage.write(folder.path / "results.jsonl", "".join(f"{result.model_dump_json()}\n" for result in results))
-    return results
 
 
 def _resolved(folder: RunFolder, plan: Plan) -> Experiment:

@@ -1,6 +1,6 @@
 """Run a matrix's experiments one after the other, under one budget, and roll them up."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,8 +10,7 @@ from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.sandboxes.folders import without_paths
 from benchseal.matrix.planning import plan_experiment
 from benchseal.matrix.reading import read_matrix
-from benchseal.matrix.results import QuestionResult, write_results
-from benchseal.matrix.text import answer_blocks
+from benchseal.matrix.results import write_results
 from benchseal.model import RunSpec
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.rollup import rollup_blocks
@@ -45,7 +44,7 @@ def run_matrix(path: Path, flags: RunSpec) -> FinishedMatrix:
     with new_or_resumed_series(next(iter(plans.values())), name, {"name of the matrix": name}) as series:
         for experiment, plan in plans.items():
             _check_resumable(series.member(plan, experiment))
-        reports, results, is_interrupted = {}, {}, False
+        reports, is_interrupted = {}, False
         for number, (experiment, plan) in enumerate(plans.items(), 1):
             if is_interrupted:
                 finished = _leave_unfinished(series.member(plan, experiment), _INTERRUPTED)
@@ -54,9 +53,9 @@ def run_matrix(path: Path, flags: RunSpec) -> FinishedMatrix:
                 finished = _run_experiment(series, plan, experiment)
                 is_interrupted = finished.interrupted
             reports[experiment] = finished.report
-            results[experiment] = write_results(RunFolder(finished.path), plan, name)
+            write_results(RunFolder(finished.path), plan, name)
         rollup = roll_up(reports)
-        _write_rollup(series.path, rollup, results)
+        _write_rollup(series.path, rollup, reports)
     return FinishedMatrix(series.path, rollup)
 
 
@@ -115,9 +114,9 @@ def _leave_unfinished(plan: Plan, reason: str) -> Finished:
         return Finished(folder.path, write_reports(folder, plan.selection), reason)
 
 
-def _write_rollup(path: Path, rollup: Rollup, results: Mapping[str, Sequence[QuestionResult]]) -> None:
+def _write_rollup(path: Path, rollup: Rollup, names: Iterable[str]) -> None:
     from benchseal.stored.pages import write_rollup_page
 
     storage.save(path / "report.json", rollup)
-    storage.write(path / "report.md", to_markdown([*rollup_blocks(rollup), *answer_blocks(results)]))
-    write_rollup_page(path / "report.html", rollup, [RunFolder(path / name) for name in results])
+    storage.write(path / "report.md", to_markdown(rollup_blocks(rollup)))
+    write_rollup_page(path / "report.html", rollup, [RunFolder(path / name) for name in names])
