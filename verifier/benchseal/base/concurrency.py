@@ -6,6 +6,8 @@ import signal
 import sys
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import Any, TypeVar
 
 from benchseal.base.console import say
@@ -69,6 +71,34 @@ def _naming_open_files_once() -> Callable[[asyncio.AbstractEventLoop, dict[str, 
 
 
 def run_until_signal(work: Coroutine[Any, Any, T]) -> T:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        run = _run_here
+    else:
+        run = _run_in_a_thread
+    return run(work)
+
+
+def _run_in_a_thread(work: Coroutine[Any, Any, T]) -> T:
+    """A thread has room for one event loop, and in a notebook the kernel's is running already."""
+    started: Future[asyncio.Task[Any] | None] = Future()
+
+    async def announced() -> T:
+        started.set_result(asyncio.current_task())
+        return await work
+
+    with ThreadPoolExecutor(1) as thread:
+        result = thread.submit(copy_context().run, _run_here, announced())
+        try:
+            return result.result()
+        except KeyboardInterrupt:
+            if (task := started.result()) and not task.done():
+                task.get_loop().call_soon_threadsafe(task.cancel)
+            return result.result()
+
+
+def _run_here(work: Coroutine[Any, Any, T]) -> T:
     on_main_thread = threading.current_thread() is threading.main_thread()
     previous = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM) if on_main_thread}
 
