@@ -49,14 +49,15 @@ def visit(tab):
     for event, listener in listeners.items():
         tab.on(event, listener)
 
-    def open_file(path, width=1200, scheme="light"):
+    def open_file(path, width=1200, scheme="light", state=""):
         tab.set_viewport_size({"width": width, "height": 800})
         tab.emulate_media(color_scheme=scheme)
         opened.append(path.absolute().as_uri())
-        tab.goto(opened[-1])
+        tab.goto("about:blank")  # or a change of the state alone would not load the page anew
+        tab.goto(opened[-1] + state)
         return tab
 
     yield open_file
     for event, listener in listeners.items():
         tab.remove_listener(event, listener)
-    assert (requested, complaints) == (opened, [])
+    assert (set(requested), complaints) == (set(opened), [])

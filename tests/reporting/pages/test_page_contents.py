@@ -4,7 +4,7 @@ import shutil
 from itertools import cycle
 
 import pytest
-from page_runs import MARKUP, run_on_sample
+from page_runs import MARKUP, run_on_sample, spoiled
 
 from benchseal.base.storage import load
 from benchseal.datasets.selection import Selection
@@ -16,6 +16,7 @@ from benchseal.reporting.html.parts import cost_plot
 from benchseal.reporting.html.result import result_page
 from benchseal.scoring.report import Means, Report, RoundPoint
 from benchseal.scoring.verdict import verify_task
+from support.results import write_report
 
 
 @pytest.fixture
@@ -54,7 +55,8 @@ def test_an_incomplete_run_has_no_score_but_shows_what_was_measured(cli, page_ru
     assert "<b>No score</b> <span>1 of 2 conversations not measured" in page
     assert "1.000" in page
     cli("compare", page_runs / "plain", copy, "--html", "outage.html", exit_code=1)
-    assert "Outage, not a regression" in (tmp_path / "outage.html").read_text(encoding="utf-8")
+    page = (tmp_path / "outage.html").read_text(encoding="utf-8")
+    assert ("Outage, not a regression" in page, "<b>B is not measured</b>" in page) == (True, True)
 
 
 def test_a_partial_run_of_one_conversation_stands_in_a_group_of_its_own(cli, page_runs, tmp_path):
@@ -64,7 +66,37 @@ def test_a_partial_run_of_one_conversation_stands_in_a_group_of_its_own(cli, pag
     assert 'class="interval"' not in page
     assert "<h2>Recall</h2>" not in page
     cli("report", finished.path, page_runs / "plain", "--html", "both.html")
-    assert "<h2>Group 2</h2>" in (tmp_path / "both.html").read_text(encoding="utf-8")
+    page = (tmp_path / "both.html").read_text(encoding="utf-8")
+    assert "Groups 1 and 2 cannot be compared: their conversations differ (conv-2 is in only one of them)." in page
+    assert page.index('"warning">Partial: 2 of 40') < page.index('class="finding"') < page.index("<h2>Group 2</h2>")
+
+
+@pytest.mark.parametrize("command", ["compare", "report"])
+def test_the_questions_and_their_scores_follow_the_measure(cli, page_runs, sample, tmp_path, command):
+    def shown(on):
+        cli(command, page_runs / "hostile", tmp_path / "copy", "--on", on, "--html", "page.html")
+        packed = (tmp_path / "page.html").read_text(encoding="utf-8").split('json">')[1].split("</script>")[0]
+        data = json.loads(packed)[0]
+        rows = zip(data["questions"], data["figures"], data["answers"], strict=True)
+        return data["measure"], {q[0]: (figures[0], data["outcomes"][answers[0][0]]) for q, figures, answers in rows}
+
+    shutil.copytree(page_runs / "hostile", tmp_path / "copy")
+    misread, missed = (f"conv-1/{gold.index}" for gold in spoiled(sample)[:2])
+    word, rows = shown("recall")
+    assert (word[:9], rows[misread][0], rows[missed][0]) == ("recall at", 1, 0)
+    word, rows = shown("judge")
+    assert (word, rows[misread], len(rows)) == ("judged", (0, "retrieved but misread"), 32)
+    word, rows = shown("adversarial")
+    assert (word, list(rows.values())) == ("F1", [(1, "right")] * 8)
+
+
+def test_a_comparison_names_its_winner(cli, locomo, tmp_path):
+    write_report(tmp_path / "good.json", locomo, limit=2)
+    write_report(tmp_path / "bad.json", locomo, lambda gold: "xyzzy", limit=2)
+    cli("compare", "good.json", "bad.json", "--html", "page.html")
+    page = (tmp_path / "page.html").read_text(encoding="utf-8")
+    assert "<b>A wins</b> <span>good.json is ahead by 1.000" in page
+    assert "The score is F1, the overlap in words between an answer and its gold" in page
 
 
 def test_two_report_files_list_their_changes_without_answers(cli, page_runs, tmp_path):

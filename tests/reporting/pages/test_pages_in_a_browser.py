@@ -24,6 +24,21 @@ def open_everything(page):
     page.locator(".story").last.wait_for()
 
 
+def exported(page, button="export"):
+    with page.expect_download() as download:
+        page.click(f"[name={button}]")
+    return download.value.path().read_text(encoding="utf-8-sig").splitlines()
+
+
+def state_of(page):
+    """The controls, the list and the open questions."""
+    return page.evaluate(
+        """[[...document.forms[0].elements].map((field) => field.value),
+            ...["details", "details[open]"].map((rows) =>
+                [...document.querySelectorAll(`.questions ${rows}`)].map((row) => row.dataset.id))]"""
+    )
+
+
 def assert_inert(page):
     assert page.evaluate("[window.ran, document.querySelectorAll('img').length]") == [None, 0]
 
@@ -105,17 +120,57 @@ def test_the_keyboard_reaches_a_question_on_the_next_page(visit, report, sample)
     assert "retrieved at rank 1" in detail
 
 
+def test_a_reload_a_link_and_back_keep_the_controls_the_list_and_the_export_together(visit, report):
+    page = visit(report)
+    start = state_of(page)
+    page.click(".below [name=next]")
+    second_page = state_of(page)
+    page.select_option("[name=sheet]", "trial 2")
+    page.select_option("[name=view]", "evidence not retrieved")
+    filtered = state_of(page)
+    page.type("[name=words]", "1+1")
+    page.click(".questions summary")
+    page.wait_for_url("**open=*")
+    page.click("nav a")
+    searched, link = state_of(page), page.url
+    assert [len(state[1]) for state in (start, second_page, filtered, searched)] == [20, 20, 6, 5]
+    assert (start != second_page, searched[2]) == (True, searched[1][:1])
+    page.reload()
+    assert state_of(page) == searched
+    page.go_back()
+    assert state_of(page) == filtered
+    rows = list(csv.DictReader(exported(page)))
+    assert [(row["id"], row["answers_of"]) for row in rows] == [(name, "trial 2") for name in filtered[1]]
+    page.goto("about:blank")
+    page.go_back()
+    assert state_of(page) == filtered
+    page.go_back()
+    page.go_back()
+    assert state_of(page) == second_page
+    assert state_of(visit(report, state=link[link.index("#") :])) == searched
+    last = second_page[1][-1]
+    assert state_of(visit(report, state=f"#view=gone&page=x&open={last}")) == [*second_page[:2], [last]]
+
+
+def test_search_ignores_the_kind_of_quote_and_accents(visit, report, sample):
+    gold = next(gold for gold in sample.keys[0].golds if "'s " in gold.question)
+    page = visit(report)
+    page.fill("[name=words]", "\u201c" + gold.question.replace("'", "\u2019").replace("e", "\u00e9") + "\u201d")
+    assert ids_shown(page) == [f"conv-1/{gold.index}"]
+    page.fill("[name=words]", f'"{" ".join(reversed(gold.question.split()))}"')
+    assert ids_shown(page) == []
+
+
 def test_the_export_holds_no_formula(visit, report):
     page = visit(report)
     page.select_option("[name=view]", "evidence not retrieved")
-    with page.expect_download() as download:
-        page.click("[name=export-all]")
-    text = download.value.path().read_text(encoding="utf-8-sig")
-    rows = list(csv.DictReader(text.splitlines()))
+    lines = exported(page, "export-all")
+    rows = list(csv.DictReader(lines))
+    assert f"({len(rows)} rows)" in page.inner_text("[name=export-all]")
     assert [row["answer"].replace("'", "") for row in rows if row["answers_of"] == "trial 2"] == FORMULAS
     assert {(row["exact (strict)"], row["generous (strict)"]) for row in rows} == {("wrong", "correct")}
     for delimiter in ",;":
-        cells = [cell for row in csv.reader(text.splitlines(), delimiter=delimiter) for cell in row]
+        cells = [cell for row in csv.reader(lines, delimiter=delimiter) for cell in row]
         assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))]
 
 
@@ -134,14 +189,23 @@ def test_a_comparison_filters_on_what_was_won(visit, cli, page_runs, sample, tmp
     page.select_option("[name=view]", "B won")
     assert ids_shown(page) == [f"conv-1/{gold.index}" for gold in spoiled(sample)]
     assert set(page.locator(".side + .side .outcome").all_inner_texts()) == {"right"}
+    rows = list(csv.DictReader(exported(page)))
+    assert [(row["id"], row["A F1"], row["B F1"]) for row in rows] == [(name, "0", "1") for name in ids_shown(page)]
+    assert page.inner_text(".finding b") == "Too few conversations"
+    assert "plain is ahead by 0.175" in page.inner_text(".finding")
     open_everything(page)
     assert not page.evaluate(TOO_WIDE)
 
 
-def test_a_run_and_a_rollup_fit_a_phone(visit, cli, report, page_runs, tmp_path):
+def test_a_run_a_rollup_and_a_board_fit_a_phone(visit, cli, report, page_runs, tmp_path):
     cli("report", page_runs / "hostile", page_runs / "plain", "--html", "page.html")
+    cli("board", page_runs)
     for path in (report, tmp_path / "page.html"):
         page = visit(path, width=375)
         open_everything(page)
         assert_inert(page)
         assert not page.evaluate(TOO_WIDE)
+    page = visit(tmp_path / "board" / "board.html", width=375)
+    boxes = [page.locator(f"[data-label={name}]").first.bounding_box() for name in ("level", "findings")]
+    assert max(box["x"] + box["width"] for box in boxes) < 375
+    assert "control" not in page.inner_text(".cards")

@@ -8,7 +8,7 @@ from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import QuestionVerdict
 
-_ENOUGH_F1 = 0.5
+ENOUGH_F1 = 0.5
 
 
 class Diagnosis(Enum):
@@ -32,10 +32,10 @@ def deciding_judge(reports: Sequence[Report]) -> str | None:
 
 def what_is_right(report: Report, judge: str | None) -> str:
     if not report.headline.is_judged:
-        return f"Right means that {judge} accepts it." if judge else f"Right means a score of {_ENOUGH_F1} or more."
+        return f"Right means that {judge} accepts it." if judge else f"Right means a score of {ENOUGH_F1} or more."
     if judge:
         return f"Right means full marks from {judge}."
-    return f"No judge has read every answer, so right here only means an F1 of {_ENOUGH_F1} or more."
+    return f"No judge has read every answer, so right here only means an F1 of {ENOUGH_F1} or more."
 
 
 def known_ranks(outline: Outline, gold: Gold, ids: Sequence[str] | None) -> Sequence[int | None] | None:
@@ -49,7 +49,7 @@ def diagnosis_of(
     outline: Outline, gold: Gold, marked: QuestionVerdict, judged: float | None, ids: Sequence[str] | None
 ) -> Diagnosis:
     """`judged` is the deciding judge's score. One missing evidence turn counts as not retrieved."""
-    if marked.score >= _ENOUGH_F1 if judged is None else judged == 1:
+    if marked.score >= ENOUGH_F1 if judged is None else judged == 1:
         return Diagnosis.RIGHT
     if judged:
         return Diagnosis.PARTLY

@@ -1,7 +1,7 @@
 """What results can be compared on: each measure as a score for every question, read from their reports."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ class Measured:
     outage: str | None = None
     warnings: tuple[str, ...] = ()
     judge: JudgeResult | None = None  # of the first side, where the scores are a judge's
+    by_own_verdicts: bool = False  # which also stand in for a judge
 
 
 def measure(on: str, sides: Sequence[Named]) -> Measured:
@@ -40,7 +41,7 @@ def measure(on: str, sides: Sequence[Named]) -> Measured:
     if on == "recall":
         measured = _recalled(sides)
     elif on == "verdicts" or _has_only_own_verdicts(on, sides):
-        measured = _by_own_verdicts(on, sides)
+        measured = replace(_by_own_verdicts(on, sides), by_own_verdicts=True)
     elif needs_judge(on, [side.report for side in sides]):
         measured = _judged(on, sides)
     else:

@@ -8,7 +8,8 @@ from benchseal.reporting.comparison import comparison_blocks
 from benchseal.reporting.figures import against_chance, chance, signed, signed_span, too_few
 from benchseal.reporting.html.answers import AnswerSets
 from benchseal.reporting.html.charts import Axis, Bar, Bars
-from benchseal.reporting.html.explorer import Focus, explorer, renamed
+from benchseal.reporting.html.explorer import explorer
+from benchseal.reporting.html.focus import Focus, renamed
 from benchseal.reporting.html.page import Lead, Page, Part, Section
 from benchseal.reporting.html.parts import (
     between_controls,
@@ -114,8 +115,9 @@ def _lead(comparison: Comparison, measured: Measured) -> Lead:
         meaning += f", which is {against_chance(p_value)} (p-value {chance(p_value)})."
     meaning += f" B won {count(len(comparison.won), 'question')} and lost {len(comparison.lost):,}."
     meaning += {"pass": " The gate passes.", "regression": " The gate fails."}.get(comparison.outcome, "")
+    on = "verdicts" if measured.by_own_verdicts else comparison.on
     judge = measured.judge.name if measured.judge else None
-    return Lead(verdict, label, meaning, what_it_measures(comparison.on, judge, comparison.questions))
+    return Lead(verdict, label, meaning, what_it_measures(on, judge, comparison.questions))
 
 
 def _answers(
@@ -126,7 +128,7 @@ def _answers(
     answer_sets: AnswerSets,
 ) -> list[Section]:
     tags = {change.question_id: tag for tag, listed in changes.items() for change in listed}
-    focus, remarks = None, []
+    on, focus, remarks = "verdicts" if measured.by_own_verdicts else on, None, []
     if not measured.outage:
         by_letter = {name[0]: table.by_question() for name, table in zip(reports, measured.tables, strict=True)}
         focus = Focus(

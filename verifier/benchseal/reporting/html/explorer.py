@@ -1,7 +1,6 @@
 """The explorer's data, packed so that a page stays small. static/questions.js unpacks it."""
 
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
@@ -12,8 +11,10 @@ from benchseal.base.words import shorten
 from benchseal.benchmarks.refusals import REFUSAL
 from benchseal.datasets.errata import load_errata
 from benchseal.judging.judge import Judgement
-from benchseal.reporting.html.answers import AnswerSets, Diagnosis, ShownAnswer
+from benchseal.reporting.html.answers import AnswerSets, ShownAnswer
+from benchseal.reporting.html.focus import Focus
 from benchseal.reporting.html.page import Explorer
+from benchseal.scoring.diagnosis import Diagnosis
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.tables import question_id
 
@@ -25,36 +26,6 @@ _OUTCOMES = {outcome: number for number, outcome in enumerate(Diagnosis)}
 T = TypeVar("T", bound=Hashable)
 _Source = tuple[str, int, str]  # id, date, text
 _Finder = Callable[[str], int | None]  # from an id to the position of its source, if it names one
-
-
-@dataclass(frozen=True)
-class Focus:
-    """The measure that a page follows. Only the questions that it counts are shown, each with its score on it."""
-
-    on: str
-    title: str
-    is_judged: bool
-    scores: Sequence[Mapping[str, float]]  # for each sheet, by question id
-
-    @property
-    def word(self) -> str:
-        words = {"recall": self.title.removeprefix("turn "), "verdicts": "own verdict"}
-        return words.get(self.on, "judged" if self.is_judged else "F1")
-
-    def narrow(self, answer_sets: AnswerSets) -> AnswerSets:
-        counted, selection = set().union(*self.scores), answer_sets.selection
-        names = [question_id(key.task_id, gold.index) for key in selection.keys for gold in key.golds]
-        keys = (
-            replace(key, golds=tuple(gold for gold in key.golds if question_id(key.task_id, gold.index) in counted))
-            for key in selection.keys
-        )
-        lines = [[line for name, line in zip(names, own, strict=True) if name in counted] for own in answer_sets.lines]
-        return replace(answer_sets, selection=replace(selection, keys=tuple(k for k in keys if k.golds)), lines=lines)
-
-
-def renamed(answer_sets: AnswerSets, names: Mapping[str, str]) -> AnswerSets:
-    names = {**names, **{f"{old}, trial 1": f"{new}, trial 1" for old, new in names.items()}}
-    return replace(answer_sets, sheets=[replace(sheet, name=names[sheet.name]) for sheet in answer_sets.sheets])
 
 
 class _Numbering(dict[T, int]):

@@ -8,7 +8,8 @@ from benchseal.reporting.blocks import Heading, Paragraph, Table
 from benchseal.reporting.figures import against_chance, signed, too_few
 from benchseal.reporting.html.answers import AnswerSets
 from benchseal.reporting.html.charts import Bars
-from benchseal.reporting.html.explorer import Focus, explorer, renamed
+from benchseal.reporting.html.explorer import explorer
+from benchseal.reporting.html.focus import Focus, renamed
 from benchseal.reporting.html.page import Lead, Page, Part, Section
 from benchseal.reporting.html.parts import (
     between_controls,
