@@ -1,4 +1,4 @@
-"""`make demo`: the main job, with no key and no model. It takes LoCoMo if that can be had, and else the sample."""
+"""`make demo`: the main job, with no API key and no model. It takes LoCoMo if that can be had, and else the sample."""
 
 import os
 import sys
@@ -24,7 +24,7 @@ def available_dataset() -> str:
     try:
         open_dataset(manifest.name)
     except DownloadError as error:
-        say(f"{error}\nLoCoMo is not to be had, so the demo runs the sample dataset. Its score is not a LoCoMo score.")
+        say(f"{error}\nLoCoMo could not be downloaded, so the demo runs the sample dataset. Its score is not a LoCoMo score.")
         return "sample"
     return manifest.name
 
@@ -36,4 +36,5 @@ if __name__ == "__main__":
         dataset = available_dataset()
     except BenchsealError as error:
         sys.exit(f"Error: {error}")
-    main("run", "--harness", "loop", "--dataset", dataset)
+    # The default presentation leaks answers to the blind control, which a first result should not have to explain.
+    main("run", "--harness", "loop", "--dataset", dataset, "--presentation", "open")
