@@ -72,7 +72,7 @@ def test_offline_the_demo_runs_the_sample_and_says_so(checkout, tmp_path):
         offline = {"HG_LOCOMO_DATA": None, "BENCHSEAL_CACHE": str(tmp_path / "cache"), "HG_AGENT_MODEL": "unwanted"}
         ended = call(sys.executable, "verifier/demo.py", cwd=checkout, **offline)
     assert "not a LoCoMo score" in ended.stderr
-    assert "sample.harbor.question_micro_mean.v1" in ended.stdout
+    assert "sample.open.question_micro_mean.v1" in ended.stdout
     assert "locomo" not in ended.stdout.lower()
 
 

@@ -24,7 +24,7 @@ def available_dataset() -> str:
     try:
         open_dataset(manifest.name)
     except DownloadError as error:
-        say(f"{error}\nLoCoMo could not be downloaded, so the demo runs the sample dataset. Its score is not a LoCoMo score.")
+        say(f"{error}\nWithout LoCoMo, the demo runs the sample dataset. Its score is not a LoCoMo score.")
         return "sample"
     return manifest.name
 

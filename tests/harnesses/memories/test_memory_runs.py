@@ -49,7 +49,7 @@ def test_a_half_filled_store_is_asked_nothing_and_cleaned_up(cli, caura):
 
 @pytest.mark.heavy
 def test_a_vendor_s_sdk_works_unchanged_through_a_service(cli, caura, tmp_path):
-    page = (Path(__file__).parents[3] / "docs" / "remote-stores.md").read_text()
+    page = (Path(__file__).parents[3] / "docs" / "memories.md").read_text()
     memory = memory_file(tmp_path, page.partition("```python\n")[2].partition("```")[0])
     cli(*RUN, "--memory", memory, "--service", f"caura={caura.origin}")
     assert stored("attempt.json")["reason"] is None
