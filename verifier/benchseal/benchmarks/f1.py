@@ -1,4 +1,4 @@
-"""Token F1, as the LoCoMo paper's scorer computes it. docs/scoring.md states the rules in words."""
+"""Token F1, as the LoCoMo paper's scorer computes it. docs/benchmarks.md states the rules in words."""
 
 import re
 import string

@@ -1,4 +1,4 @@
-"""What `probe` finds, and its thresholds. docs/probe.md has the measurements behind them."""
+"""What `probe` finds, and its thresholds. docs/measurements.md has the figures behind them."""
 
 from collections.abc import Callable, Sequence
 from statistics import fmean

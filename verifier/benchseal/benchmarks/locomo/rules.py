@@ -1,4 +1,4 @@
-"""How LoCoMo is asked and marked. docs/scoring.md states these rules in words."""
+"""How LoCoMo is asked and marked. docs/benchmarks.md states these rules in words."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar

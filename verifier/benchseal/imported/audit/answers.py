@@ -1,4 +1,4 @@
-"""Checks on the answers themselves, for any result. docs/verifying.md says how the thresholds were set."""
+"""Checks on the answers themselves, for any result. docs/measurements.md says how the thresholds were set."""
 
 import re
 import string

@@ -1,4 +1,4 @@
-"""Whether an answer gives the gold, by a few rules and no model. docs/verifying.md states them in words."""
+"""Whether an answer gives the gold, by a few rules and no model. docs/check-a-claim.md states them in words."""
 
 import re
 from collections.abc import Callable, Iterable
