@@ -12,8 +12,9 @@ import tempfile
 from pathlib import Path
 
 from benchseal.datasets.dataset import open_dataset
-from measuring import BENCHSEAL, Cost, check, measure, megabytes_in, simulator, tool
+from measuring import BENCHSEAL, Cost, check, measure, megabytes_in, simulator
 
+_FLOOR_CLIENT = Path(__file__).with_name("floor_client.py")
 MODEL = "gpt-4.1-mini"  # a name with a price, so that pricing is measured too
 NAIVE = """
 import json, os, urllib.request
@@ -58,9 +59,7 @@ def answers(run: Path) -> list[object]:
 
 def main(concurrency: int, faults: bool, root: Path) -> bool:
     with simulator() as provider:
-        floor = measure(
-            [sys.executable, tool("floor_client.py"), open_dataset("locomo").path, provider.url, concurrency]
-        )
+        floor = measure([sys.executable, _FLOOR_CLIENT, open_dataset("locomo").path, provider.url, concurrency])
         show("floor", floor, provider.stats())
     ours, cached = run("fullcontext", "fullcontext", root, concurrency)
     (root / "source").mkdir()

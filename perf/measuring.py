@@ -50,13 +50,6 @@ def measure(command: Sequence[object], variables: Mapping[str, str] | None = Non
     return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, largest, max(samples) / 1024)
 
 
-def tool(name: str) -> Path:
-    path = Path(os.environ.get("BENCHSEAL_REFERENCE", ""), "tools", name)
-    if not path.is_file():
-        raise SystemExit(f"Set BENCHSEAL_REFERENCE to the folder that holds tools/{name}.")
-    return path
-
-
 @dataclass(frozen=True)
 class Simulator:
     url: str
@@ -73,7 +66,7 @@ class Simulator:
 @contextmanager
 def simulator(*flags: object) -> Iterator[Simulator]:
     """A simulated provider with an empty cache. It proves speed and protocol, never quality."""
-    command = [sys.executable, str(tool("provider_sim.py")), *map(str, flags)]
+    command = [sys.executable, str(Path(__file__).with_name("provider_sim.py")), *map(str, flags)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield Simulator(process.stdout.readline().strip() if process.stdout else "")
