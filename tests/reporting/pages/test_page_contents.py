@@ -14,9 +14,11 @@ from benchseal.reporting.html.charts import Axis
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.parts import cost_plot
 from benchseal.reporting.html.result import result_page
+from benchseal.reporting.rollup import partial_warning
 from benchseal.scoring.report import Means, Report, RoundPoint
+from benchseal.scoring.summary import summarize
 from benchseal.scoring.verdict import verify_task
-from support.results import write_report
+from support.results import marked, write_report
 
 
 @pytest.fixture
@@ -88,6 +90,11 @@ def test_the_questions_and_their_scores_follow_the_measure(cli, page_runs, sampl
     assert (word, rows[misread], len(rows)) == ("judged", (0, "retrieved but misread"), 32)
     word, rows = shown("adversarial")
     assert (word, list(rows.values())) == ("F1", [(1, "right")] * 8)
+
+
+def test_some_whole_conversations_get_a_banner_too(sample):
+    report = summarize(*marked(sample, tasks=["conv-1"]), "one")
+    assert [banner.text for banner in partial_warning(report)] == ["This covers 1 of 2 conversations."]
 
 
 def test_a_comparison_names_its_winner(cli, locomo, tmp_path):

@@ -50,7 +50,7 @@ def ranking_blocks(ranking: Ranking) -> Iterator[Block]:
 
 
 def partial_warning(report: Report) -> list[Paragraph]:
-    return [Paragraph(note, "warning") for note in report.notes if note.startswith("Partial:")]
+    return [Paragraph(note, "warning") for note in report.notes if note.startswith(("Partial:", "This covers "))]
 
 
 def shows_f1(ranking: Ranking) -> bool:

@@ -72,6 +72,8 @@ def _lead(ranking: Ranking) -> Lead:
     title, measure = measure_title(ranking), what_it_measures(ranking.on, ranking.judge, best.overall.questions)
     if not others or (next_mean := others[0].overall.mean) is None:
         return Lead(score(mean), f"{title} of {best.title}", "", measure)
+    if abs(mean - next_mean) < 1e-9:
+        return Lead(score(mean), f"the highest {title}", f"{best.title} and {others[0].title} are level.", measure)
     meaning = f"That is {signed(mean - next_mean)} against the next, {others[0].title}"
     for contrast in ranking.contrasts:
         if {contrast.a, contrast.b} == {best.name, others[0].name}:

@@ -80,14 +80,14 @@ function foundBy({ ranks }) {
 
 function rowOf(question, shown, measure) {
   const mark = (answer) => [
-    element("b", answer.figure !== null && measure !== "score" && `${measure} `, decimals(answer.figure)), outcomeOf(answer),
+    element("b", answer.figure !== null && measure !== "score" && `${measure}: `, decimals(answer.figure)), outcomeOf(answer),
   ];
   const side = (answer) => element("span.side", labelled(sideOf(answer), shownText(answer)), element("span.marks", mark(answer), foundBy(answer)));
   const gold = labelled("Gold", question.gold);
   const cells = shown.length > 1
     ? [element("span.asked", question.question, gold), ...shown.map(side)]
     : [element("span.asked", question.question), element("span.given", gold, labelled("Answer", shownText(shown[0]))), element("span.marked", mark(shown[0]))];
-  const place = element("span.place", element("code", question.id), element("small", question.category), element("small.tag", question.tag));
+  const place = element("span.place", element("code", question.id), element("small", question.category.replaceAll("_", " ")), element("small.tag", question.tag));
   const row = element(shown.length > 1 ? "details.paired" : "details", element("summary", place, cells));
   row.dataset.id = question.id;
   row.addEventListener("toggle", () => row.append(storyOf(question, shown)), { once: true });
@@ -167,7 +167,7 @@ function start(root, position) {
     all("[name=next]").forEach((button) => button.setAttribute("aria-disabled", page >= pages));
     root.querySelector(".below").hidden = pages < 2;
     exporter.textContent = `Export CSV (${rowCount(chosen.length)})`;
-    wideExporter.textContent = `Export all ${data.sheets.length} answers to each (${rowCount(chosen.length * data.sheets.length)})`;
+    wideExporter.textContent = `Export every run or trial (${rowCount(chosen.length * data.sheets.length)})`;
   }
 
   function filter({ target }) {
