@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -31,6 +32,13 @@ def task(cli):
 def test_the_test_script_gives_0_for_noop_and_1_for_the_oracle(task):
     assert reward(task, "answers.json") == 0
     assert reward(task, solve(task)) == 1
+
+
+def test_its_image_installs_all_that_the_scorer_imports(task):
+    source = "".join(path.read_text("utf-8") for path in (task / "tests").rglob("*.py"))
+    imported = set(re.findall(r"^(?:from|import) (\w+)", source, re.MULTILINE)) - sys.stdlib_module_names
+    installed = set(re.findall(r"(\w+)==\d", (task / "tests/Dockerfile").read_text()))
+    assert imported - installed == {"benchseal"}
 
 
 def test_it_holds_our_scorers_own_source(task):

@@ -20,9 +20,10 @@ from benchseal.scoring.verdict import answers_json
 _HERE = Path(__file__).parent
 _PACKAGE = _HERE.parent
 _SCORER = (
-    *("errors.py", "limits.py", "model.py", "base/console.py", "base/textfiles.py"),
-    *("execution/outputs.py", "benchmarks/*.py"),
+    *("errors.py", "limits.py", "model.py", "execution/outputs.py", "benchmarks/*.py"),
+    *(f"base/{name}.py" for name in ("console", "download", "locations", "storage", "textfiles")),
 )
+_PACKAGES = ("charset_normalizer", "filelock", "nltk", "orjson", "platformdirs", "pydantic", "rapidfuzz")
 
 
 class Exported(Value):
@@ -81,7 +82,7 @@ def _from_template(selection: Selection, key: AnswerKey) -> dict[str, bytes]:
         "metric": selection.metric,
         "data_sha256": selection.dataset.ref.sha256,
         "scorer_sha256": selection.benchmark.scorer_sha256,
-        **{name: version(name) for name in ("charset_normalizer", "nltk", "pydantic", "rapidfuzz")},
+        "packages": " ".join(f"{name}=={version(name)}" for name in _PACKAGES),
     }
     root = _HERE / "template"
     texts = {path.relative_to(root).as_posix(): path.read_text("utf-8") for path in root.rglob("*") if path.is_file()}

@@ -1,5 +1,5 @@
 FROM python:3.12-slim
 
-RUN pip install --no-cache-dir charset-normalizer==$charset_normalizer nltk==$nltk pydantic==$pydantic rapidfuzz==$rapidfuzz
+RUN pip install --no-cache-dir $packages
 COPY . /tests/
 WORKDIR /tests
