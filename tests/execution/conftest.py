@@ -1,12 +1,16 @@
+import shutil
+
 import pytest
-from engine_rig import PYTHON_IMAGE, own_engine, why_no_engine
+from engine_rig import PYTHON_IMAGE, can_make_namespaces, own_engine
 
 from support.harnesses import wait_until
 
 
 @pytest.fixture(scope="session")
 def engine(needs):
-    needs(why_no_engine())
+    if not can_make_namespaces():
+        pytest.skip("needs root, with the right to make namespaces, to start a Docker engine")
+    needs(not shutil.which("dockerd") and "needs dockerd: apt-get install docker.io")
     with own_engine() as (host, api):
         api.host = host
         yield api

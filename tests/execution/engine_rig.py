@@ -29,10 +29,9 @@ read -r
 """
 
 
-def why_no_engine():
-    if not (shutil.which("dockerd") and shutil.which("unshare")):
-        return "needs dockerd: apt-get install docker.io"
-    return "starting a Docker engine needs root" if os.geteuid() else None
+def can_make_namespaces():
+    """Only root can, and not in every container."""
+    return shutil.which("unshare") and not subprocess.run([*_NAMESPACES, "true"], capture_output=True).returncode
 
 
 @contextmanager
