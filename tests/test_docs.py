@@ -86,7 +86,7 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_limit_is_stated():
-    page = (ROOT / "docs/limits.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs/formats.md").read_text(encoding="utf-8")
     for name, value in vars(limits).items():
         if name.isupper() and name not in ("MB", "GB"):
             shown = limits.in_words(value) if name.endswith("BYTES") else f"{value:,}"

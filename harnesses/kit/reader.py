@@ -1,6 +1,6 @@
 """The extractive reader: a short answer from ranked evidence, with rules and no model.
 
-It sees one question and its evidence, nothing else. The weights were fitted to benchmark data: see docs/retrieval.md.
+It sees one question and its evidence, nothing else. Its weights were fitted to benchmarks: see docs/measurements.md.
 """
 
 import math

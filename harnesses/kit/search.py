@@ -17,7 +17,7 @@ from kit.words import prefixes, sentences, subject_of, terms
 Signal = Mapping[int, float]
 """A value for each turn, by its position in the conversation. A turn that is left out has 0."""
 
-# Both sets were chosen on benchmark data: docs/retrieval.md says how, and what they get on data that was left out.
+# Both sets were chosen on benchmark data: docs/measurements.md says how, and what they get on data that was left out.
 WEIGHTS: Mapping[str, float] = {
     "words": 1.6,  # the turn has the query's words, or words that start like them
     "phrases": 0.8,  # it has pairs of them in the same order

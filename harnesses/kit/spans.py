@@ -1,4 +1,4 @@
-"""Cut a short answer out of a sentence. The weights were fitted to benchmark data: see docs/retrieval.md."""
+"""Cut a short answer out of a sentence. The weights were fitted to benchmark data: see docs/measurements.md."""
 
 import re
 from collections.abc import Sequence, Set

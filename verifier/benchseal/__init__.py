@@ -18,7 +18,7 @@ __all__ = ["BenchsealError", "Report", "__version__", "compare", "rows", "run", 
 
 
 def run(**flags: Any) -> "Report":
-    """`benchseal run`. A flag such as `--run-id` is `run_id`; docs/python.md has the few that differ."""
+    """`benchseal run`. A flag such as `--run-id` is `run_id`; docs/results.md has the few that differ."""
     from benchseal.base.config import validate
     from benchseal.commands.run import start
     from benchseal.model import RunSpec

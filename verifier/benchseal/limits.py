@@ -1,4 +1,4 @@
-"""Every limit on size, number and nesting. docs/limits.md lists them for users."""
+"""Every limit on size, number and nesting. docs/formats.md lists them for users."""
 
 MB = 1024 * 1024
 GB = 1024 * MB

@@ -29,7 +29,7 @@ model_files = {
     },
 }
 
-# Fitted to benchmark data: docs/retrieval.md says how, and what they get on conversations left out of the fit.
+# Fitted to benchmark data: docs/measurements.md says how, and what they get on conversations left out of the fit.
 WEIGHTS = {"lexical": 0.9, "meaning": 3.2, "meaning_before": 1.8}
 
 Vector = NDArray[np.floating[Any]]

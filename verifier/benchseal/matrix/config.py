@@ -1,4 +1,4 @@
-"""The keys of a matrix file. docs/matrices.md describes them."""
+"""The keys of a matrix file. docs/experiments.md describes them."""
 
 from typing import Annotated, Literal, TypeVar
 

@@ -1,4 +1,4 @@
-"""Recall and NDCG by the rules of a benchmark's authors, where they have such rules. See docs/retrieval.md."""
+"""Recall and NDCG by the rules of a benchmark's authors, where they have such rules. See docs/results.md."""
 
 from collections.abc import Callable, Sequence
 from math import log2

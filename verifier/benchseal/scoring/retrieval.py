@@ -1,4 +1,4 @@
-"""How much of the evidence was retrieved, beside what a random draw would get. See docs/retrieval.md."""
+"""How much of the evidence was retrieved, beside what a random draw would get. See docs/results.md."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from statistics import fmean

@@ -1,4 +1,4 @@
-"""Intervals and tests whose unit is the conversation. docs/statistics.md gives the reasons for each method."""
+"""Intervals and tests whose unit is the conversation. docs/results.md gives the reasons for each method."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache, reduce

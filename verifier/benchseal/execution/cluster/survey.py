@@ -22,7 +22,7 @@ from benchseal.version import __version__
 
 SECONDS_TO_ANSWER = 10.0
 _SECONDS_TO_DESCRIBE = 60
-_TLS_ADVICE = "docs/cluster.md says how to set up TLS"
+_TLS_ADVICE = "docs/sandboxes.md says how to set up TLS"
 
 
 @dataclass(frozen=True)

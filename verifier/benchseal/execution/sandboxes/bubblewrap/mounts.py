@@ -54,7 +54,7 @@ def _try_out(program: str) -> Bwrap:
             return Bwrap(command, switches_user=way == _AS_OTHER_USER)
     raise SandboxError(
         f"bubblewrap cannot start here ({ended.stderr.decode(errors='replace').strip()}). It needs version 0.7 or "
-        f"later ({INSTALL_LINE}) and unprivileged user namespaces; docs/sandbox.md says how to allow them."
+        f"later ({INSTALL_LINE}) and unprivileged user namespaces; docs/sandboxes.md says how to allow them."
     )
 
 

@@ -41,7 +41,7 @@ from benchseal.model import Environment, Harness, SandboxName, SourceFile
 _INIT = "/benchseal/init"
 _START = f"import sys; sys.path.append('{_INIT}'); from ours.docker.inside import init; init.main()"
 _SECONDS_TO_HAND_OVER = 300  # for a state of the largest size, through a virtual machine
-_START_ADVICE = "The engine must run on this machine and see its temporary and cache folders (see docs/docker.md)."
+_START_ADVICE = "The engine must run on this machine and see its temporary and cache folders (see docs/sandboxes.md)."
 
 
 @asynccontextmanager
