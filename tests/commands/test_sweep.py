@@ -49,6 +49,13 @@ def test_a_memory_gets_no_model_even_if_one_is_named(cli, memory, monkeypatch):
     assert (result["measurable"], result["turn_recall"]) == (True, {"3": 0})
 
 
+@pytest.mark.parametrize(("name", "ending"), [("graphiti", "recall alone."), ("mem0", "--set infer=false.")])
+def test_a_memory_that_needs_a_model_is_sent_to_run(cli, name, ending):
+    error = cli("sweep", "--memory", name, *SAMPLE, exit_code=2).stderr
+    assert "benchseal run --model NAME" in error
+    assert error.strip().endswith(ending)
+
+
 def test_hits_without_ids_are_not_measurable_and_never_zero(cli, memory):
     arguments = ("sweep", *memory(recall="['a fact']"), "--k", "3", *SAMPLE)
     result = cli(*arguments, "--json").json

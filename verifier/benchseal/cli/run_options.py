@@ -47,7 +47,11 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "harness": _flag(
         "--harness", "--harness-path", "harness", metavar="NAME|FOLDER", help="loop, fullcontext, memory or your own."
     ),
-    "memory": _flag("--memory", metavar="NAME|FILE.py", help="The memory system for the memory harness."),
+    "memory": _flag(
+        "--memory",
+        metavar="NAME|PATH",
+        help="A bundled memory, or your own: a .py file, a folder or an MCP server's .toml.",
+    ),
     "settings": _flag(
         "--set", "settings", multiple=True, callback=_pairs, metavar="KEY=VALUE", help="A setting of the harness."
     ),

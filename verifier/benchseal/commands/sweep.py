@@ -3,17 +3,19 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from benchseal.datasets.dataset import open_dataset
+from benchseal.datasets.splits import choose_pool
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import harness_sha256
-from benchseal.execution.harness.needs import check_needs
+from benchseal.gateway.client import Access
 from benchseal.gateway.live import live_gateway
-from benchseal.model import RunSpec, Usage
+from benchseal.model import Harness, RunSpec, Usage
 from benchseal.reporting.blocks import Block, Heading, Paragraph
 from benchseal.reporting.failures import failed_blocks, reason_blocks
 from benchseal.reporting.figures import usage_line
 from benchseal.reporting.retrieval import random_blocks, retrieval_blocks, share_warning
 from benchseal.running.live import attempt_live
-from benchseal.running.plan import Plan, plan_run
+from benchseal.running.plan import Plan, harness_for, plan_for
 from benchseal.scoring.failures import MeasuredAttempt, count_failures
 from benchseal.scoring.report import Failures
 from benchseal.scoring.retrieval import Figures, Retrieval, measure_retrieval, random_retrieval
@@ -69,14 +71,27 @@ def _plan(spec: RunSpec, top_k: int) -> Plan:
     if fixed := [name for name in _FIXED_SETTINGS if name in spec.settings]:
         raise UsageError(f"A sweep sets {fixed[0]} itself. Drop --set {fixed[0]}, and give the depths with --k.")
     settings = {**spec.settings, "top_k": top_k, "reader": "none"}
-    plan = plan_run(spec.model_copy(update={"harness": "memory", "settings": settings}))
-    access = replace(plan.access, chat=None)  # even if the environment names a model
-    check_needs(plan.harness, access, plan.sandbox)
-    harness = plan.harness
+    spec = spec.model_copy(update={"harness": "memory", "settings": settings})
+    dataset = open_dataset(spec.dataset)
+    harness = harness_for(spec, dataset)
+    _refuse_if_it_needs_a_model(harness)
+    access = replace(Access.of(spec), chat=None)  # even if the environment names a model
+    plan = plan_for(spec, access, dataset, choose_pool(dataset, spec), harness)
     if harness.bundled and not (harness.cleanup or access.providers or access.services):
         # Our own memories need no proof that they survive a restart, and a second sandbox would double a sweep's cost.
         harness = replace(harness, prepare=(), answer=(*harness.answer[:-1], "ingest-and-answer"))
-    return replace(plan, access=access, harness=harness)
+    return replace(plan, harness=harness)
+
+
+def _refuse_if_it_needs_a_model(harness: Harness) -> None:
+    """A run's advice, to add --model, would name a flag that a sweep does not have."""
+    need = harness.needs.model
+    if harness.settings.get(need) if isinstance(need, str) else need:
+        otherwise = f", or add --set {need}=false" if isinstance(need, str) else ""
+        raise UsageError(
+            f"The memory {harness.memory} needs a language model, and a sweep calls none. "
+            f"Use `benchseal run --model NAME --set reader=none`, which measures recall alone{otherwise}."
+        )
 
 
 def _signature(plan: Plan) -> str:

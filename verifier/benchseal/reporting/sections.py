@@ -174,7 +174,8 @@ def _failures(report: Report) -> Iterator[Block]:
     if more := sum(map(len, list(tasks_by_cause.values())[_MOST_REASONS:])):
         yield Paragraph(f"{count(more, 'more task')} went wrong in other ways, which report.md lists.", "warning")
     if report.run and any(status == "measured" for status, _ in tasks_by_cause):
-        yield Paragraph("All that the harness printed is in the run's folder, as attempts/TASK/TRIAL/log.txt.", "quiet")
+        log = "All that the harness printed is in the run's folder, as attempts/TASK/TRIAL/log.txt."
+        yield Paragraph(log if report.debug else f"{log} To step through it, run again with --debug.", "quiet")
 
 
 class _Column(NamedTuple):

@@ -80,7 +80,7 @@ class Plan:
 
 def plan_run(spec: RunSpec) -> Plan:
     access, dataset = Access.of(spec), open_dataset(spec.dataset)
-    return plan_for(spec, access, dataset, choose_pool(dataset, spec), _harness(spec, dataset))
+    return plan_for(spec, access, dataset, choose_pool(dataset, spec), harness_for(spec, dataset))
 
 
 def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: ChosenPool, harness: Harness) -> Plan:
@@ -112,7 +112,7 @@ def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: ChosenPool, 
     return replace(plan, spec=fitted, access=replace(access, concurrency=concurrency))
 
 
-def _harness(spec: RunSpec, dataset: Dataset) -> Harness:
+def harness_for(spec: RunSpec, dataset: Dataset) -> Harness:
     private = [*dataset.private, spec.runs_root]
     harness = load_harness(spec.harness, private)
     if harness.takes_memory:
