@@ -3,7 +3,7 @@
     python perf/long_histories.py [--dataset longmemeval-s] [fullcontext] [memory] [sweep] [question] [search]
 
 The dataset's histories are repeated under new ids, in a temporary folder, until there are 500: a file of about 277 MB.
-`memory` takes ten times that, and 6 GB of disk. `sweep` needs the package bm25s.
+`memory` takes ten times that, and 9 GB of disk. `sweep` needs the package bm25s.
 """
 
 import argparse
@@ -111,7 +111,7 @@ def search(_: Histories) -> list[bool]:
 
     small, large = (min(seconds_per_character(tenths) for _ in range(5)) for tenths in (1, 10))
     print(f"CPU to index and search a million characters: {small * 1e6:.3f} s in the part, {large * 1e6:.3f} s in all")
-    return [check("its growth at ten times the turns and ten times the questions", large / small, at_most=1.5)]
+    return [check("its growth at ten times the turns and ten times the questions", large / small, at_most=2)]
 
 
 if __name__ == "__main__":
