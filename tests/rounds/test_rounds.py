@@ -53,6 +53,7 @@ def test_the_round_is_chosen_on_dev_and_measured_once_on_eval(cli, rounds):
     assert any(note.startswith("Tuned on the questions that it reports") for note in report["notes"])
     assert '- "mode": 1\n+ "mode": 2' in Path("runs/r/rounds/2/harness.diff").read_text()
     assert cli("verify", "runs/r", "--json").json["rounds"] == report["rounds"]
+    assert report["environment"]["python"]
 
     held_out = cli("run", "--side", "eval", "--from-run", "runs/r", "--json").json
     assert (list(held_out["tasks"]), held_out["held_out_split"]) == (["ours/c3"], True)
@@ -133,6 +134,19 @@ def test_one_budget_holds_over_all_rounds_and_resume_pays_for_nothing_twice(roun
     assert [point["usage"]["cost_usd"] for point in report["rounds"]] == [2, 3, 3]
     assert len(provider.seen) == 8
     assert rounds(2, better, *flags, "--dry-run", answer=answer).json["usage"]["requests"] == 6
+
+
+def test_only_round_0_is_estimated_as_reused_and_a_resume_remembers_the_reuse(cli, ours, rounds, provider):
+    answer = "from kit.llm import ask\nsave({0: ask('?')})"
+    flags, same = ("--model", "m", "--tasks", "c0"), improver("")
+    harness = ("--dataset", ours, "--harness", write_harness("h", answer, toml=SEARCH), "--presentation", "open")
+    cli("run", *harness, *flags, "--run-id", "first")
+    reusing = (*flags, "--reuse-calls", "first")
+    assert rounds(2, same, *reusing, "--dry-run", answer=answer).json["usage"]["requests"] == 5
+    provider.respond = lambda seen: error(401, "Wrong key.")
+    rounds(1, same, *reusing, answer=answer, exit_code=1)
+    provider.respond = lambda seen: "An answer."
+    assert rounds(1, same, *flags, "--resume", answer=answer).json["reused_calls"]["reused"]["requests"] == 1
 
 
 def test_an_outage_does_not_break_a_round(rounds, provider):

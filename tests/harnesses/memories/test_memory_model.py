@@ -61,6 +61,32 @@ def test_a_memory_model_that_nothing_calls_is_pointed_out(run):
     assert "small was never called" in " ".join(run("--memory", "example").json["notes"])
 
 
+def test_a_reused_state_is_not_credited_to_another_memory_model_nor_shown_as_cheaper(cli, run):
+    run()
+    again = ("--run-id", "again", "--reuse-state", "runs/r")
+    for other in ("large", "big"):
+        assert "made with another memory model" in run(*again, "--memory-model", other, exit_code=2).output
+    assert "memory-model:openai/small | ingest:openai/small" in run(*again).json["signature"]
+    warned = cli("report", "runs/r", "runs/again").stdout
+    assert "The cost of again is not its whole cost" in warned
+    assert "The cost of r is" not in warned
+    costs = {row["name"]: row["cost_usd"] for row in cli("board", "runs", "--json").json["rankings"][0]["rows"]}
+    assert (costs["r"] > 0, costs["again"]) == (True, None)
+
+
+def test_a_mock_in_place_of_the_memory_s_model_is_shown_wherever_the_result_is(cli, run, monkeypatch):
+    monkeypatch.setenv("HG_MEMORY_BACKEND", "mock")
+    run()
+    assert "r used the mock backend" in cli("report", "runs/r", "--on", "f1").stdout
+    assert [row["model"] for row in cli("board", "runs", "--json").json["rankings"][0]["rows"] if row["rank"]] == [
+        "mock"
+    ]
+    cli("pack", "runs/r")
+    assert "those of the mock backend" in cli("replay", "r.zip").stdout
+    reused = run("--run-id", "again", "--reuse-state", "runs/r").json
+    assert "The mock backend served that ingest" in " ".join(reused["notes"])
+
+
 @pytest.mark.heavy
 def test_a_dry_run_counts_all_the_calls_that_mem0_makes(cli, monkeypatch):
     flags = (*RUN, "--memory", "mem0", "--model", "copyist", "--embedding-model", "bag")

@@ -170,7 +170,7 @@ def _conclude(bundle: Bundle, plan: Plan, replays: Sequence[_ReplayedAttempt], r
         sandbox=plan.sandbox,
         questions=sum(len(replayed.key.golds) for replayed in replays),
         changes=report.changes,
-        notes=(*bundle.corrections, *_notes(bundle.folder.record, replays, holds)),
+        notes=(*bundle.corrections, *_notes(bundle, replays, holds)),
         outcome="replayed" if holds else "not replayable" if reason else "differs",
         reason=reason,
         calls_replayed=sum(replayed.served for replayed in replays),
@@ -195,10 +195,10 @@ def _prompt_diff(harness: Harness) -> Iterator[str]:
             yield from unified_diff(used, filed, f"{name} in run.json", f"{name} in harness/", lineterm="")
 
 
-def _notes(record: RunRecord, replays: Sequence[_ReplayedAttempt], holds: bool) -> Iterator[str]:
-    for name in record.services:
+def _notes(bundle: Bundle, replays: Sequence[_ReplayedAttempt], holds: bool) -> Iterator[str]:
+    for name in bundle.folder.record.services:
         yield f"The remote store {name} was not re-run: its recorded replies were taken on trust."
-    if record.backend == "mock":
+    if bundle.report.used_mock:
         yield "The replies are those of the mock backend, which measures nothing."
     if holds and (unused := sum(replayed.unused for replayed in replays)):
         yield f"The harness did not ask for {count(unused, 'recorded call')}. A resumed run can leave some."

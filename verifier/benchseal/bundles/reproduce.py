@@ -22,10 +22,9 @@ from benchseal.model import RunSpec, Usage
 from benchseal.reporting.figures import usage_line
 from benchseal.running.live import ask_live
 from benchseal.running.plan import Plan
-from benchseal.scoring.report import Report
+from benchseal.scoring.report import MOCK_NOTE, Report
 from benchseal.scoring.uncertainty import difference_interval
 from benchseal.scoring.verdict import Verdict
-from benchseal.stored.facts import MOCK_NOTE
 from benchseal.stored.folder import RunRecord
 
 SMALLEST_SAMPLE = 20  # with fewer, the interval is so wide that nearly any score agrees

@@ -13,6 +13,7 @@ from benchseal.errors import UsageError
 from benchseal.imported.reading.sources import is_bundle
 from benchseal.imported.report import ImportedReport
 from benchseal.model import Stored
+from benchseal.scoring.report import DEBUG_NOTE, MOCK_NOTE, NO_SANDBOX_NOTE
 from benchseal.scoring.summary import summarize
 from benchseal.scoring.tables import question_id
 from benchseal.scoring.verdict import Verdict, verify_task
@@ -55,11 +56,15 @@ def open_answers(path: Path, options: ImportOptions) -> Scored:
 
 
 def part_of(whole: Scored, keys: tuple[AnswerKey, ...], subject: str, source: str) -> Scored:
-    """Some of a result's questions as a result of their own, with no judge yet."""
+    """Some of a result's questions as a result of their own, with no judge yet, but with the whole's warnings."""
     selection = replace(whole.selection, keys=keys)
     verdicts = JudgedAnswers.of(whole.verdicts).marked(selection)
     report = summarize(selection, verdicts, subject, {"source": source})
-    report = report.model_copy(update={"own_verdicts": whole.report.own_verdicts})
+    asked = {question_id(key.task_id, gold.index) for key in keys for gold in key.golds}
+    kept = {name: getattr(whole.report, name) for name in ("own_verdicts", "debug", "sandbox")}
+    kept["failed"] = None if whole.report.failed is None else whole.report.failed.among(asked)
+    warnings = (note for note in whole.report.notes if note in (DEBUG_NOTE, MOCK_NOTE, NO_SANDBOX_NOTE))
+    report = report.model_copy(update=kept).with_notes(*warnings, first=True)
     if isinstance(whole.report, ImportedReport):
         report = whole.report.model_copy(update=dict(report) | {"coverage": None})
     return Scored(selection, verdicts, report)

@@ -86,8 +86,7 @@ def _on_shared_questions(a: OpenResult, b: OpenResult) -> tuple[OpenResult, Open
     def narrowed(side: OpenResult, whole: Scored) -> OpenResult:
         part = part_of(whole, keys, whole.report.subject, "part")
         report = with_stored_judges(part.report, side.home, part.selection, part.verdicts)
-        kept = {"debug": whole.report.debug, "failed": whole.report.failed}
-        return side._replace(report=report.model_copy(update=kept), answers=part)
+        return side._replace(report=report, answers=part)
 
     note = f"Only the {len(shared):,} questions that both have are compared, of {len(first):,} and {len(second):,}."
     return narrowed(a, a.answers), narrowed(b, b.answers), (note,)

@@ -7,6 +7,7 @@ from benchseal.commands.verify import Verified
 from benchseal.imported.audit.verdicts import OWN_VERDICTS
 from benchseal.imported.report import ImportedReport
 from benchseal.reporting.blocks import Block, Heading, Paragraph
+from benchseal.reporting.judges import judged_share
 
 
 def conclusion_blocks(result: Verified) -> Iterator[Block]:
@@ -76,7 +77,7 @@ def _extent(result: Verified) -> str:
 
 def _support(result: Verified) -> str:
     report = result.report
-    facts = [f"The judge {judge.name} gives {percent(judge.accuracy)}." for judge in report.judges]
+    facts = [f"The judge {judge.name} gives {judged_share(judge)}." for judge in report.judges]
     if report.answerable.mean is not None:
         answerable = count(report.answerable.questions, "answerable question")
         caveat = "is not this benchmark's score" if report.headline.is_judged else "favours short answers"

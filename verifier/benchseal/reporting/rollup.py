@@ -116,19 +116,26 @@ def _warnings(ranking: Ranking) -> Iterator[Block]:
             yield Paragraph(f"{entry.name}: {count(len(lost), 'task')} not measured. {lost[0].reason}", "warning")
         yield from failure_summary(entry.name, report.failed, first_failure(report))
         yield from share_warning(report.retrieval.large_share if report.retrieval else None, entry.name)
-        if report.run and report.run.backend == "mock":
+        if report.used_mock:
             yield Paragraph(f"{entry.name} used the mock backend, and measures nothing.", "warning")
-        for judge in report.judges:
-            if not judge.finished:
-                yield Paragraph(f"{entry.name}: {judge.name} is incomplete. {judge.reason}", "warning")
-            if warning := unreliability_of(judge):
-                yield Paragraph(f"{entry.name}: {warning}", "warning")
-            if judge.errata and judge.errata.above_ceiling:
-                yield Paragraph(f"{entry.name}: {judge.name} is above the ceiling that wrong golds leave.", "warning")
+        lacking = report.gateway.unknown.get("cost_usd") if report.gateway else None
+        if lacking and report.usage.cost_usd is not None:
+            yield Paragraph(f"The cost of {entry.name} is not its whole cost: {lacking}.", "warning")
+        yield from (Paragraph(f"{entry.name}: {doubt}", "warning") for doubt in _doubts_about_judges(report))
     if bare := [entry.name for entry in ranking.entries if entry.report.sandbox == "none"]:
         yield Paragraph(f"No sandbox, so the answers could have been read: {', '.join(bare)}.", "warning")
     if not all(entry.report.held_out_split for entry in ranking.entries):
         yield Paragraph("These questions are not held out: a system may have been tuned on them.")
+
+
+def _doubts_about_judges(report: Report) -> Iterator[str]:
+    for judge in report.judges:
+        if not judge.finished:
+            yield f"{judge.name} is incomplete. {judge.reason}"
+        if warning := unreliability_of(judge):
+            yield warning
+        if judge.errata and judge.errata.above_ceiling:
+            yield f"{judge.name} is above the ceiling that wrong golds leave."
 
 
 def _categories(ranking: Ranking) -> Iterator[Table]:

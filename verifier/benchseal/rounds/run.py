@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from benchseal.base import storage
 from benchseal.base.concurrency import InterruptError
 from benchseal.base.console import say
 from benchseal.base.words import count, dollars
@@ -52,9 +53,12 @@ def run_rounds(train: Plan) -> Finished:
 def estimate_rounds(train: Plan) -> Estimate:
     """Every round runs on both pools, and judges that do not give the headline read the chosen one alone."""
     plans, rounds = _round_plans(train), train.spec.rounds
-    train_alone, *dev_alone = (estimate(as_in_a_round(pool)) for pool in (train, plans.dev) if pool)
-    chosen = estimate(train) if train.spec.judge_models else train_alone
-    total = total_of([chosen, *[train_alone] * rounds, *dev_alone * (rounds + 1)])
+    pools = [as_in_a_round(pool) for pool in (train, plans.dev) if pool]
+    first = later = list(map(estimate, pools))
+    if train.spec.reuse_calls:  # a changed harness may make none of the earlier run's calls
+        later = [estimate(replace(pool, spec=pool.spec.model_copy(update={"reuse_calls": None}))) for pool in pools]
+    chosen = estimate(train) if train.spec.judge_models else first[0]
+    total = total_of([chosen, *first[1:], *later * rounds])
     note = f"This is the harness as it is now, {rounds + 1} times over. The improver's own calls are not counted."
     return total.model_copy(update={"notes": (*total.notes, note)})
 
@@ -137,7 +141,9 @@ def _conclude(loop: RoundLoop) -> Finished:
         if (source.path / "judges").exists():
             shutil.rmtree(folder.path / "judges", ignore_errors=True)
             copy_state(source.path / "judges", folder.path / "judges")
-        as_it_ran = source.record.model_dump(include={"started", "image"})
+        if environment := source.environment():
+            storage.save(folder.path / "environment.json", environment)
+        as_it_ran = source.record.model_dump(include={"started", "image", "reused_calls"})
         resume.write_start_files(folder, plan, resume.describe(plan).model_copy(update=as_it_ran))
     return run_plan(within_budget(plan, loop.calls(but_in=source.path)))
 

@@ -110,7 +110,7 @@ def describe(plan: Plan) -> RunRecord:
         services=tuple(sorted(spec.services)),
         sandbox=plan.sandbox,
         reused_state=source.id if source else None,
-        ingest_model=_ingest_model(source) if source else None,
+        ingest_model=source.model_of_state if source else None,
         reused_calls=spec.reuse_calls.resolve().name if spec.reuse_calls else None,
         side=spec.side if find_split(plan.selection.dataset, spec) else None,
         held_out=plan.held_out,
@@ -124,14 +124,6 @@ def describe(plan: Plan) -> RunRecord:
             ),
         },
     )
-
-
-def _ingest_model(source: RunRecord) -> str:
-    if source.reused_state:
-        return source.ingest_model or "unknown"
-    if source.memory_model:
-        return f"{source.memory_backend}/{source.memory_model}"
-    return f"{source.backend}/{source.model}" if source.model else "none"
 
 
 def write_start_files(folder: RunFolder, plan: Plan, record: RunRecord) -> None:

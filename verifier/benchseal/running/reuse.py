@@ -45,6 +45,8 @@ def _check_reusable(source: RunFolder, plan: Plan) -> None:
             if name not in harness.answer_settings
         },
     }
+    if plan.spec.memory_model and (named := plan.access.memory or plan.access.chat):
+        pairs["memory model"] = record.model_of_state, f"{named.backend}/{named.model}"
     if changed := [name for name, (before, now) in pairs.items() if before != now]:
         raise UsageError(f"The state of {source.path} was made with another {', '.join(changed)}. Drop --reuse-state.")
     for key in plan.selection.keys:

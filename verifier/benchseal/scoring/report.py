@@ -1,6 +1,6 @@
 """report.json. A part that does not apply to a result is null."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from operator import not_
 from statistics import fmean
 from typing import Annotated, Any, Literal, Self
@@ -19,6 +19,10 @@ Index = Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,8})$")]
 Score = Annotated[float, Field(ge=0, le=1)]
 Scores = dict[str, dict[Index, Score]]
 """By task id, and then by question index."""
+
+MOCK_NOTE = "The mock backend gave one fixed reply to every call. This checks the plumbing and measures nothing."
+DEBUG_NOTE = "This is a debug run: a person could step in, and no time limit held. It is never packed or ranked."
+NO_SANDBOX_NOTE = "No sandbox: the harness ran as a plain process, and could have read the answers."
 
 
 class Means(Value):
@@ -69,6 +73,11 @@ class Failures(Value):
 
     def __bool__(self) -> bool:
         return bool(self.questions or self.attempts)
+
+    def among(self, asked: Container[str]) -> Self:
+        kept = {cause: tuple(name for name in names if name in asked) for cause, names in self.by_cause.items()}
+        by_cause = {cause: names for cause, names in kept.items() if names}
+        return self.model_copy(update={"questions": sum(map(len, kept.values())), "by_cause": by_cause})
 
 
 class Spread(Value):
@@ -379,6 +388,11 @@ class Report(Stored):
     def has_one_question_each(self) -> bool:
         """Then a figure for each conversation would only repeat those of the questions."""
         return self.headline.is_judged and self.questions == len(self.tasks) > 1
+
+    @property
+    def used_mock(self) -> bool:
+        """For any model of the harness: the reader's, the memory's or that for embeddings."""
+        return MOCK_NOTE in self.notes
 
     def with_notes(self, *notes: str, first: bool = False) -> Self:
         return self.model_copy(update={"notes": notes + self.notes if first else self.notes + notes})

@@ -15,13 +15,11 @@ from benchseal.model import Outputs, QuestionTrace, Usage
 from benchseal.scoring.editions import Edition
 from benchseal.scoring.failures import MeasuredAttempt, count_failures
 from benchseal.scoring.outline import Outline
-from benchseal.scoring.report import MemoryFigures, Prompt, RunFacts, SeenRequest
+from benchseal.scoring.report import MOCK_NOTE, NO_SANDBOX_NOTE, MemoryFigures, Prompt, RunFacts, SeenRequest
 from benchseal.scoring.retrieval import measure_retrieval
 from benchseal.scoring.summary import EvidenceRanks, Facts, mean
 from benchseal.scoring.uncertainty import percentile
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunRecord
-
-MOCK_NOTE = "The mock backend gave one fixed reply to every call. This checks the plumbing and measures nothing."
 
 _OF_A_TOOL = ("tools", "action", "arguments", "input", "output")  # in an item of the Responses API
 _CUTOFFS = (1, 3, 5, 10, 20, 50)
@@ -55,7 +53,7 @@ def recipe(record: RunRecord) -> dict[str, str]:
         "settings": settings,
         "model": f"{record.backend}/{record.model}" if record.model else "none",
         "memory-model": record.memory_model and f"{record.memory_backend}/{record.memory_model}",
-        "ingest": record.reused_state and (record.ingest_model or "unknown"),
+        "ingest": record.reused_state and record.model_of_state,
         "embedding": record.embedding_model,
         "trials": str(record.trials) if record.trials > 1 else None,
         "sandbox": record.sandbox,
@@ -68,12 +66,13 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
     by_phase: dict[str, Usage] = defaultdict(Usage)
     by_model: dict[str, Usage] = defaultdict(Usage)
     problems: Counter[str] = Counter()
-    measured = []
+    measured, backends = [], {record.backend, record.memory_backend}
     for key, attempt_dir in attempts:
         asked_a_model = False
         for call in read_calls(attempt_dir.calls):
             asked_a_model |= call.phase == "answer" and call.route in CHAT_ROUTES and not call.for_memory
             by_phase[call.phase] += call.usage
+            backends.add(call.origin.backend if call.origin else None)  # only a call names that of the embeddings
             if record.memory_model and call.usage.requests:
                 by_model[_model_of(call, record)] += call.usage
             problems.update([call.problem] if call.problem and call.problem in _PROBLEMS else [])
@@ -116,7 +115,7 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
         held_out_measurement=record.held_out_measurement,
         sandbox=record.sandbox,
         failed=count_failures(measured),
-        notes=tuple(_notes(record, usage, by_model, problems, bool(traces and not retrieval))),
+        notes=tuple(_notes(record, "mock" in backends, usage, by_model, problems, bool(traces and not retrieval))),
         usage=usage,
         run=run,
         memory=memory,
@@ -209,22 +208,29 @@ def _memory(
 
 
 def _notes(
-    record: RunRecord, usage: Usage, by_model: Mapping[str, Usage], problems: Mapping[str, int], recall_unknown: bool
+    record: RunRecord,
+    used_mock: bool,
+    usage: Usage,
+    by_model: Mapping[str, Usage],
+    problems: Mapping[str, int],
+    recall_unknown: bool,
 ) -> Iterator[str]:
-    if "mock" in (record.backend, record.memory_backend):
+    if used_mock:
         yield MOCK_NOTE
     elif not (record.model or record.memory_model):
         yield "No model was used." if not usage.requests else "No model was used for answering, only for embeddings."
     if record.memory_model and record.memory_model not in by_model and not record.reused_state:
         yield f"{record.memory_model} was never called. A memory finds its name in BENCHSEAL_MEMORY_MODEL."
     if record.sandbox == "none":
-        yield "No sandbox: the harness ran as a plain process, and could have read the answers."
+        yield NO_SANDBOX_NOTE
     for problem, number in sorted(problems.items()):
         yield f"{count(number, 'call')} {'was' if number == 1 else 'were'} {_PROBLEMS[problem]}."
     if record.services:
         yield f"A remote store was used ({', '.join(record.services)}). Its own model use is unseen and not counted."
     if record.reused_state:
         yield f"The state was reused from the run {record.reused_state}, whose ingest is not counted here."
+    if (record.ingest_model or "").startswith("mock/"):
+        yield "The mock backend served that ingest, so the state lacks whatever a model should have put into it."
     if record.harness.memory and recall_unknown:
         yield "Recall is not measurable: the memory's hits carry no source ids, or no question has evidence."
     yield from record.notes

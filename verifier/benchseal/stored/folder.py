@@ -78,6 +78,15 @@ class RunRecord(Stored):
     rounds: tuple[RoundPoint, ...] = ()
     limits: dict[str, float | None]
 
+    @property
+    def model_of_state(self) -> str:
+        """The model that its memory had during the ingest."""
+        if self.reused_state:
+            return self.ingest_model or "unknown"
+        if self.memory_model:
+            return f"{self.memory_backend}/{self.memory_model}"
+        return f"{self.backend}/{self.model}" if self.model else "none"
+
     @model_serializer(mode="wrap")
     def _as_the_first_release_reads_it(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
         return {name: value for name, value in serialize(self).items() if value is not None or name != "ingest_model"}

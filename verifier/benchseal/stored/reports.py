@@ -20,7 +20,7 @@ from benchseal.reporting.blocks import Block
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.sections import detail_blocks, summary_blocks
 from benchseal.scoring.editions import CURRENT
-from benchseal.scoring.report import Report
+from benchseal.scoring.report import DEBUG_NOTE, Report
 from benchseal.scoring.summary import control_means, summarize
 from benchseal.scoring.verdict import Verdict
 from benchseal.stored.facts import gather_facts, recipe, subject
@@ -29,8 +29,6 @@ from benchseal.stored.gateway_figures import gateway_figures
 from benchseal.stored.lost_calls import lost_calls, remember_lost_calls
 from benchseal.stored.outcomes import count_outcomes
 from benchseal.stored.reused_calls import with_reused_calls
-
-_DEBUG_NOTE = "This is a debug run: a person could step in, and no time limit held. It is never packed or ranked."
 
 
 def build_report(
@@ -48,7 +46,7 @@ def build_report(
     report = with_stored_judges(report, folder.path, selection, verdicts)
     report = with_reused_calls(report, folder, selection)
     if folder.record.debug:
-        report = report.model_copy(update={"debug": True}).with_notes(_DEBUG_NOTE, first=True)
+        report = report.model_copy(update={"debug": True}).with_notes(DEBUG_NOTE, first=True)
     lost = lost_calls(folder, report)
     explained = {
         "environment": folder.environment(),

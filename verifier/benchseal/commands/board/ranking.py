@@ -9,6 +9,7 @@ from benchseal.bundles.manifest import BundleReport, Level
 from benchseal.datasets.selection import Selection
 from benchseal.imported.report import Finding, ImportedReport
 from benchseal.model import Stored, Value
+from benchseal.scoring.measures import unreliability_of
 from benchseal.scoring.report import CrossCheck, Failures, Means, Report
 from benchseal.scoring.rollup import rank_of
 from benchseal.scoring.summary import control_means
@@ -33,6 +34,7 @@ class Standing(Value):
     model: str | None = None
     cost_usd: float | None = None
     findings: tuple[Finding, ...] = ()
+    judge_warning: str | None = None
     signature: str | None = None
 
 
@@ -101,7 +103,7 @@ class Submission:
             return report.unscored
         own, every = report.answerable, report.coverage.all_answerable
         if own.questions < every.questions:
-            mean = "" if own.mean is None else f", with a mean of {own.mean:.3f}"
+            mean = "" if own.mean is None or report.headline.is_judged else f", with a mean of {own.mean:.3f}"
             return f"It has {own.questions:,} of the {every.questions:,} answerable questions{mean}."
         return None
 
@@ -167,11 +169,19 @@ def _standing(entry: Submission, rank: int | None) -> Standing:
         own_accuracy=report.claimed.stored_accuracy if isinstance(report, ImportedReport) else None,
         failed=report.failed,
         level="rescored",
-        model=report.run and ("mock" if report.run.backend == "mock" else report.run.model or "none"),
-        cost_usd=0 if report.run and not report.usage.requests else report.usage.cost_usd,
+        model=report.run and ("mock" if report.used_mock else report.run.model or "none"),
+        cost_usd=_whole_cost(report),
         findings=entry.findings,
+        judge_warning=unreliability_of(report.headline_judge) if report.headline_judge else None,
         signature=report.signature,
     )
+
+
+def _whole_cost(report: Report) -> float | None:
+    """A run that reused a state must not look cheaper than the one that paid for the ingest."""
+    if report.gateway and report.gateway.cost_usd is None:
+        return None
+    return 0 if report.run and not report.usage.requests else report.usage.cost_usd
 
 
 def _judged_controls(entries: Sequence[Submission]) -> Iterator[Standing]:

@@ -71,6 +71,8 @@ def _ranking(ranking: BoardTable) -> Iterator[Block]:
     yield Table([header[n] for n in shown], [[row[n] for n in shown] for row in rows], cards=True)
     for row in ranking.rows:
         yield from failure_summary(row.name, row.failed)
+        if row.judge_warning:
+            yield Paragraph(f"{row.name}: {row.judge_warning}", "warning")
     if controls := [(row.name, *_scores(row, len(figures))) for row in ranking.rows if not row.rank]:
         yield Paragraph("Controls, which are not ranked, show what these questions give with no skill or with the key.")
         yield Table(("control", *figures), controls)

@@ -1,0 +1,45 @@
+"""What discredits a result stays with it when another command takes it up."""
+
+from pathlib import Path
+
+from support.harnesses import write_harness
+
+RUN = ("run", "--dataset", "sample", "--sandbox", "none", "--run-id", "r", "--json")
+JUDGE = ("--judge-model", "j", "--judge-prompt", "strict")
+EMBEDS = """
+    import json, os, urllib.request
+    body = json.dumps({"model": "e", "input": ["oak"]}).encode()
+    headers = {"Content-Type": "application/json", "Authorization": "Bearer " + os.environ["OPENAI_API_KEY"]}
+    urllib.request.urlopen(urllib.request.Request(os.environ["OPENAI_BASE_URL"] + "/embeddings", body, headers))
+    save({0: "oak"})
+"""
+
+
+def test_a_judged_sample_keeps_the_failures_and_the_debug_mark_of_its_run(cli, provider):
+    provider.respond = lambda seen: "CORRECT"
+    harness = write_harness("h", 'save({q["index"]: "oak" for q in QUESTIONS if q["index"] % 2})')
+    whole = cli(*RUN, "--harness", harness, "--tasks", "conv-1", "--debug").json
+    sample = cli("judge", "runs/r", *JUDGE, "--sample", 8, "--json").json
+    asked = {f"conv-1/{index}" for index in sample["tasks"]["sample/conv-1"]["scores"]}
+    failed = asked.intersection(whole["failed"]["by_cause"]["left_out"])
+    assert 0 < sample["failed"]["questions"] == len(failed) < whole["failed"]["questions"]
+    assert set(sample["failed"]["by_cause"]["left_out"]) == failed
+    assert [note.partition(":")[0] for note in sample["notes"][:2]] == ["This is a debug run", "No sandbox"]
+    (judged,) = Path("runs").glob("judged-*")
+    assert "is a debug run" in cli("compare", judged, judged, "--max-drop", 0, exit_code=2).output
+
+
+def test_mock_embeddings_beside_a_real_model_are_pointed_out(cli, provider, monkeypatch):
+    monkeypatch.setenv("HG_EMBEDDING_BACKEND", "mock")
+    harness = write_harness("h", EMBEDS)
+    report = cli(*RUN, "--harness", harness, "--tasks", "conv-1", "--model", "m", "--embedding-model", "e").json
+    assert (report["run"]["backend"], report["usage"]["requests"]) == ("openai", 1)
+    assert "mock backend" in " ".join(report["notes"])
+
+
+def test_an_unreliable_judge_is_marked_on_a_board_and_in_the_verdict(cli, provider):
+    provider.respond = lambda seen: "CORRECT"
+    harness = write_harness("h", 'save({q["index"]: "oak" for q in QUESTIONS})')
+    cli(*RUN, "--harness", harness, "--dataset", "sample-longmemeval", *JUDGE, "--judge-controls")
+    assert "r: j (strict) is unreliable: it accepts 100.0%" in cli("board", "runs").stdout
+    assert "gives 100.0% (unreliable)." in cli("verify", "runs/r").stdout
