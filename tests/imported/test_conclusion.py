@@ -43,6 +43,18 @@ def test_a_claim_on_verdicts_that_the_answers_contradict_does_not_hold(opening):
     assert "The claim of 100% holds on all 200 questions" in opening(right_up_to(141), "--claim", "100%")
 
 
+def test_a_claim_that_just_misses_is_shown_the_nearest_figure(opening):
+    said = opening(right_up_to(200), "--claim", "99%", exit_code=1)
+    assert "The nearest figure: the accuracy by the file's own verdicts is 1.0000." in said
+
+
+def test_the_verdict_gives_the_official_score_only_where_every_question_is_there(opening):
+    assert "The score, which is the question-micro mean, is 0.500." in opening(
+        lambda n: "copper nails" if n % 2 else "rope"
+    )
+    assert "question-micro mean" not in opening(right_up_to(200), rows=199)
+
+
 def test_invented_f1_scores_are_contradicted_too_and_a_claim_on_the_real_f1_still_holds(opening):
     assert "own F1 scores, which the answers contradict" in opening(
         right_up_to(0), "--claim", "100%", field="f1", exit_code=1

@@ -53,7 +53,7 @@ def packed_blocks(name: str, size: int, files: Mapping[str, int], answers_only: 
         groups[{"attempts": f"attempts/*/*/{last}", "kit": "kit/*"}.get(top, path)].append(length)
     rows = [(group, f"{len(sizes):,}", f"{sum(sizes):,}") for group, sizes in groups.items()]
     yield Table(("what goes in", "files", "bytes"), rows)
-    yield Paragraph("Left out: requests, conversations, gold answers, verdicts, logs, state and recalled text.")
+    yield Paragraph("Left out: requests, conversations, gold answers, logs, state and recalled text.")
     if answers_only:
         yield Paragraph(f"So are the code, the prompts and the replies. One level remains. {LEVELS['rescored']}")
     else:

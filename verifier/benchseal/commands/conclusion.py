@@ -42,7 +42,7 @@ def _outcome(result: Verified) -> str:
             "Get them with `benchseal judge FILE --judge-model MODEL`."
         )
     if claim and not claimed.claim_matches:
-        return f"{claim} does not hold: no figure of this result gives it, {_extent(result)}."
+        return f"{claim} does not hold: no figure of this result gives it, {_extent(result)}.{_nearest(result)}"
     if claim and not result.holds:
         return f"{claim} does not hold: it is {claimed.claim_matches}, which the answers contradict."
     if claim:
@@ -52,6 +52,11 @@ def _outcome(result: Verified) -> str:
     doubt = ", but its answers contradict them" if OWN_VERDICTS in claimed.contradicted else ""
     accuracy = percent(claimed.stored_accuracy)
     return f"The file's own verdicts give {accuracy} {_extent(result)}{doubt}.{_without_verdicts(result)}"
+
+
+def _nearest(result: Verified) -> str:
+    figures = [line for finding in result.findings if finding.code == "claim-mismatch" for line in finding.evidence]
+    return f" The nearest figure: {figures[0]}." if figures else ""
 
 
 def _without_verdicts(result: Verified) -> str:
@@ -78,6 +83,8 @@ def _extent(result: Verified) -> str:
 def _support(result: Verified) -> str:
     report = result.report
     facts = [f"The judge {judge.name} gives {judged_share(judge)}." for judge in report.judges]
+    if not report.headline.is_judged and report.headline.value is not None:
+        facts.append(f"The score, which is the {report.headline.title}, is {score(report.headline.value)}.")
     if report.answerable.mean is not None:
         answerable = count(report.answerable.questions, "answerable question")
         caveat = "is not this benchmark's score" if report.headline.is_judged else "favours short answers"
