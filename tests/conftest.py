@@ -1,5 +1,8 @@
+import gc
 import json
 import os
+from functools import cache
+from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
 import pytest
@@ -21,6 +24,34 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("heavy"):
             item.add_marker(pytest.mark.timeout(3600))
+
+
+def pytest_collection_finish():
+    """As in `main`, which tests do not pass through. What the tests have imported is never garbage."""
+    gc.set_threshold(50_000)
+    gc.freeze()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def compile_the_kit_once():
+    """Every sandbox gets a fresh copy of the kit, and compiling it is a large part of a short run."""
+    original = SourceFileLoader.source_to_code
+    remembered = cache(lambda *source, **options: original(None, *source, **options))
+
+    def source_to_code(loader, *source, **options):
+        return remembered(*source, **options) if loader.name == "<py_compile>" else original(loader, *source, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(SourceFileLoader, "source_to_code", source_to_code)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_wait_for_the_disk():
+    """Only a power cut could tell the difference. Tests that kill a run start a process, which does wait."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(os, "fsync", lambda descriptor: None)
+        yield
 
 
 @pytest.fixture(scope="session", autouse=True)

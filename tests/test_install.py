@@ -7,7 +7,7 @@ import socket
 import subprocess
 import sys
 import tomllib
-from importlib.metadata import packages_distributions
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
@@ -28,8 +28,8 @@ def call(*command, cwd, exit_code=0, **variables):
 
 @pytest.fixture
 def checkout(tmp_path):
-    """A copy with no .venv and no data beside it."""
-    ignored = shutil.ignore_patterns(".*", "__pycache__", "runs", "tests", "docs")
+    """A copy with no .venv and no data beside it. Its bytecode comes along, to save compiling it again."""
+    ignored = shutil.ignore_patterns(".*", "runs", "tests", "docs")
     return shutil.copytree(ROOT, tmp_path / "my chëckout", ignore=ignored)
 
 
@@ -59,9 +59,9 @@ def test_the_scripts_work_as_typed_under_a_python_with_no_packages(checkout, bar
 
 def test_the_scripts_know_every_dependency():
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    distributions = packages_distributions()
-    known = {distributions[module][0].lower().replace("_", "-") for module in DEPENDENCIES}
-    assert known == {Requirement(line).name.lower() for line in declared}
+    names = {Requirement(line).name for line in declared}
+    provider_of = {file.parts[0].removesuffix(".py"): name for name in names for file in distribution(name).files}
+    assert {provider_of[module] for module in DEPENDENCIES} == names
 
 
 def test_offline_the_demo_runs_the_sample_and_says_so(checkout, tmp_path):
@@ -78,13 +78,17 @@ def test_offline_the_demo_runs_the_sample_and_says_so(checkout, tmp_path):
 
 def test_a_wheel_runs_outside_the_checkout_in_an_ascii_locale(checkout, tmp_path):
     target = tmp_path / "site"
+    for bytecode in list(checkout.rglob("__pycache__")):
+        shutil.rmtree(bytecode)
     pip = (sys.executable, "-m", "pip", "install", "--no-deps", "--no-index", "--no-build-isolation", "--no-compile")
     call(*pip, "--target", target, checkout, cwd=tmp_path)
     shutil.rmtree(checkout)
     before = sorted(target.rglob("*"))
     variables = {"PYTHONPATH": str(target), "PYTHONDONTWRITEBYTECODE": "1"}
     variables |= {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
-    where = call(sys.executable, "-c", "from benchseal.base.locations import ROOT; print(ROOT)", cwd=tmp_path, **variables)
+    where = call(
+        sys.executable, "-c", "from benchseal.base.locations import ROOT; print(ROOT)", cwd=tmp_path, **variables
+    )
     assert where.stdout.strip() == str(target / "benchseal/bundled")
     printed = call(target / "bin/benchseal", *SAMPLE_RUN[:-1], "--runs-root", "my rüns", cwd=tmp_path, **variables)
     assert "question-micro mean" in printed.stdout

@@ -5,6 +5,7 @@ import json
 import random
 import resource
 import shlex
+import signal
 import subprocess
 import sys
 import threading
@@ -14,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from benchseal import limits
+from support.commands import Command
 from support.harnesses import stored_answers, wait_until, write_harness
 from support.provider import echo_hash
 
@@ -36,9 +38,9 @@ def test_a_run_that_is_killed_again_and_again_ends_as_a_clean_one(cli, provider)
         lambda: any(Path("runs/r").rglob("answers.json")),
     ]
     for moment in moments:
-        with subprocess.Popen([*BENCHSEAL, *RUN, "--run-id", "r", "--resume"], stdout=subprocess.DEVNULL) as process:
+        with Command(*RUN, "--run-id", "r", "--resume") as process:
             wait_until(moment)
-            process.kill()
+            process.send_signal(signal.SIGKILL)
     assert cli(*RUN, "--run-id", "r", "--resume").json["usage"] == clean["usage"]
     assert answers("runs/r") == answers("runs/clean")
     assert len(provider.seen) <= 40 + 4 * len(moments)
@@ -61,10 +63,11 @@ def test_a_full_disk_is_named_and_the_run_can_be_resumed(cli, provider, bwrap, t
     assert answers("runs/r") == answers("runs/clean")
 
 
-def test_runs_at_once_in_one_folder_keep_apart(tmp_path):
-    command = [*BENCHSEAL, "run", "--dataset", "sample", "--tasks", "conv-1", "--limit", "1"]
+def test_runs_at_once_in_one_folder_keep_apart(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command = ["run", "--dataset", "sample", "--tasks", "conv-1", "--limit", "1"]
     flags = ([], ["--run-id", "same"], ["--run-id", "same"])
-    processes = [subprocess.Popen(command + more, cwd=tmp_path, stdout=subprocess.DEVNULL) for more in flags]
+    processes = [Command(*command, *more) for more in flags]
     assert sorted(process.wait() for process in processes) == [0, 0, 2]
     reports = [json.loads((run / "report.json").read_bytes()) for run in (tmp_path / "runs").iterdir()]
     assert [report["complete"] for report in reports] == [True, True]
@@ -112,7 +115,8 @@ PAST_A_LIMIT = {
     "crowded harness": ("run --harness h", lambda: crowded_folder(Path("h")), "5,000"),
     "deep harness.toml": ("run --harness h", lambda: text(f"x = {DEEP}")(Path("h/harness.toml")), "nested"),
     "large prompt": ("run --set prompt=p", lambda: sparse(Path("p"), limits.CONFIG_BYTES), "1 MB"),
-    "deep config": ("run --config c.yaml", lambda: text(DEEP)(Path("c.yaml")), "nested"),
+    "deep config": ("run --config c.yaml", lambda: text("- " * 2000)(Path("c.yaml")), "nested"),
+    "deep brackets": ("run --config c.yaml", lambda: text(DEEP)(Path("c.yaml")), "nested"),
     "alias bomb": ("run --config c.yaml", lambda: text(ALIASES)(Path("c.yaml")), "alias"),
     "large dataset": (
         "data lint --dataset d",
@@ -124,13 +128,14 @@ PAST_A_LIMIT = {
 
 
 SWELLING = ("large results", "gzip bomb", "alias bomb", "large dataset")  # unguarded, these would fill the memory
+SLOW = ("deep brackets",)  # meets the same guard as "deep config", after seconds in the YAML scanner
 
 
 def arguments(command):
     return [*command.split(), *([] if "--dataset" in command else ["--dataset", "sample"])]
 
 
-@pytest.mark.parametrize("case", [case for case in PAST_A_LIMIT if case not in SWELLING])
+@pytest.mark.parametrize("case", [case for case in PAST_A_LIMIT if case not in SWELLING + SLOW])
 def test_input_past_a_limit_is_refused(cli, case):
     command, make, message = PAST_A_LIMIT[case]
     make()
@@ -144,11 +149,8 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path, 
     command, make, message = PAST_A_LIMIT[case]
     monkeypatch.chdir(tmp_path)
     make()
-
-    def cap():
-        resource.setrlimit(resource.RLIMIT_DATA, (1500 * limits.MB,) * 2)
-        resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
-
-    ended = subprocess.run([*BENCHSEAL, *arguments(command)], preexec_fn=cap, capture_output=True, text=True)
-    assert (ended.returncode, "Traceback" in ended.stderr) == (2, False), ended.stderr
-    assert message in ended.stderr
+    caps = {resource.RLIMIT_DATA: 1500 * limits.MB, resource.RLIMIT_CPU: 60}
+    exit_code = Command(*arguments(command), stderr="said", rlimits=caps).wait()
+    said = Path("said").read_text()
+    assert (exit_code, "Traceback" in said) == (2, False), said
+    assert message in said

@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -17,10 +18,25 @@ from benchseal.execution.choice import open_sandbox
 from benchseal.execution.harness.harness import load_harness
 from benchseal.execution.sandboxes.protocol import Launch, Limits
 from benchseal.limits import MB
+from support.commands import Command
 from support.harnesses import processes_with, stored_answers, wait_until, write_harness
 from support.provider import KEY
 
 SMALL = Limits(memory=256 * MB, processes=32, output=1 * MB, state=2 * MB, tmp=2 * MB, log=1 * MB)
+
+LOOKS_AROUND = """
+import grp, pwd
+def status(process):
+    return dict(line.split(":", 1) for line in Path(f"/proc/{process}/status").read_text().splitlines())
+me = pwd.getpwuid(os.getuid())
+save({
+    "host and session": [os.uname().nodename, os.getsid(0)],
+    "account": [me.pw_name, grp.getgrgid(os.getgid()).gr_name, me.pw_dir],
+    "python": sys.version,
+    "powers": [os.getuid() != 0, int(status("self")["CapEff"], 16), int(status("self")["NoNewPrivs"])],
+    "read-only": [bool(os.statvfs(path).f_flag & os.ST_RDONLY) for path in ("/", "/usr", TASK, ".")],
+    "process 1": status(1),
+})"""
 
 
 @pytest.fixture(params=["bwrap", "docker"])
@@ -59,6 +75,32 @@ def finds(launch):
     return run
 
 
+@pytest.fixture(scope="module")
+def seen_in():
+    return {}
+
+
+@pytest.fixture
+def inside(sandbox, launch, seen_in):
+    """What a harness sees when it looks around. Each sandbox is started only once for it."""
+    if sandbox not in seen_in:
+        seen_in[sandbox] = json.loads(launch(sandbox, LOOKS_AROUND).outputs["answers.json"])
+    return seen_in[sandbox]
+
+
+def writes_only_without(sandbox, launch, folders, size, name):
+    code = f"""
+    def can_write(path):
+        try: return bool(path.write_bytes(bytes({size})))
+        except OSError: return False
+        finally: path.exists() and path.unlink()
+    save({{folder: can_write(eval(folder) / {name!r}) for folder in {folders}}})"""
+    for place, can_write in (("none", True), (sandbox, False)):
+        outcome = launch(place, code)
+        assert outcome.failure is None
+        assert json.loads(outcome.outputs["answers.json"]) == dict.fromkeys(folders, can_write)
+
+
 def only_without(sandbox, finds, code):
     assert finds("none", code) is True
     assert finds(sandbox, code) is False
@@ -86,18 +128,16 @@ def test_the_hosts_shared_memory_is_out_of_sight(sandbox, finds):
         libc.shmctl(segment, remove, None)
 
 
-def test_it_has_a_host_name_and_a_session_of_its_own(sandbox, launch):
-    outcome = launch(sandbox, "save([os.uname().nodename, os.getsid(0)])")
-    assert json.loads(outcome.outputs["answers.json"]) == ["sandbox", 1]
+def test_it_has_a_host_name_and_a_session_of_its_own(inside):
+    assert inside["host and session"] == ["sandbox", 1]
 
 
-def test_its_user_has_a_name_and_a_home(sandbox, launch):
-    code = "import grp, pwd\nme = pwd.getpwuid(os.getuid())\nsave([me[0], grp.getgrgid(os.getgid())[0], me.pw_dir])"
-    assert json.loads(launch(sandbox, code).outputs["answers.json"]) == ["harness", "harness", "/tmp"]
+def test_its_user_has_a_name_and_a_home(inside):
+    assert inside["account"] == ["harness", "harness", "/tmp"]
 
 
-def test_python3_is_the_chosen_interpreter(sandbox, launch):
-    assert json.loads(launch(sandbox, "save(sys.version)").outputs["answers.json"]) == sys.version
+def test_python3_is_the_chosen_interpreter(inside):
+    assert inside["python"] == sys.version
 
 
 def test_the_hosts_network_is_out_of_reach(sandbox, finds):
@@ -118,10 +158,11 @@ def probe(): return any(holds(path) for path in Path("/proc").glob("[0-9]*/envir
         neighbour.kill()
 
 
-def test_no_variable_of_the_host_is_passed_on(sandbox, finds, marker, monkeypatch):
+def test_no_variable_of_the_host_is_passed_on(sandbox, launch, marker, monkeypatch):
     monkeypatch.setenv("SECRET", marker)
-    assert finds(sandbox, "def probe(): return 'BENCHSEAL_TASK' in os.environ") is True
-    assert finds(sandbox, f"def probe(): return {marker!r} in str(os.environ)") is False
+    variables = json.loads(launch(sandbox, "save(dict(os.environ))").outputs["answers.json"])
+    assert "BENCHSEAL_TASK" in variables
+    assert marker not in str(variables)
 
 
 def test_bubblewraps_own_processes_hold_no_variable_of_the_host(bwrap, launch, marker, monkeypatch):
@@ -143,23 +184,17 @@ def parent_of(process):
     return int(Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()[1])
 
 
-@pytest.mark.parametrize("folder", ["Path.cwd()", "TASK"])
-def test_the_harness_and_the_task_are_read_only(sandbox, finds, folder):
-    only_without(sandbox, finds, f"def probe(): return ({folder} / 'new').write_text('x')")
+def test_the_harness_and_the_task_are_read_only(sandbox, launch, marker):
+    writes_only_without(sandbox, launch, ["Path.cwd()", "TASK"], 1, marker)
 
 
-def test_the_root_is_read_only_and_the_user_has_no_powers(sandbox, launch):
-    code = """
-    status = dict(line.split(":", 1) for line in Path("/proc/self/status").read_text().splitlines())
-    read_only = [bool(os.statvfs(path).f_flag & os.ST_RDONLY) for path in ("/", "/usr", TASK, ".")]
-    save([os.getuid() != 0, int(status["CapEff"], 16), int(status["NoNewPrivs"]), read_only])"""
-    assert json.loads(launch(sandbox, code).outputs["answers.json"]) == [True, 0, 1, [True] * 4]
+def test_the_root_is_read_only_and_the_user_has_no_powers(inside):
+    assert (inside["powers"], inside["read-only"]) == ([True, 0, 1], [True] * 4)
 
 
-def test_process_1_can_do_no_more_than_change_user(sandbox, launch):
-    status = json.loads(launch(sandbox, "save(Path('/proc/1/status').read_text())").outputs["answers.json"])
+def test_process_1_can_do_no_more_than_change_user(sandbox, inside):
     # In a container it is not root, so only the bound shows what was dropped.
-    capabilities = status.partition("CapBnd:" if sandbox == "docker" else "CapPrm:")[2].split()[0]
+    capabilities = inside["process 1"]["CapBnd" if sandbox == "docker" else "CapPrm"]
     set_user_and_group = 0b1100_0000
     assert int(capabilities, 16) & ~set_user_and_group == 0
 
@@ -180,13 +215,9 @@ def test_processes_are_limited(sandbox, finds):
     only_without(sandbox, finds, code)
 
 
-@pytest.mark.parametrize("folder", ["OUT", "STATE", "Path(os.environ['TMPDIR'])", "Path('/dev/shm')"])
-def test_writable_folders_are_capped(sandbox, finds, folder, marker):
-    code = f"""
-def probe():
-    try: return ({folder} / '{marker}').write_bytes(bytes(3 << 20))
-    finally: ({folder} / '{marker}').unlink()"""
-    only_without(sandbox, finds, code)
+def test_writable_folders_are_capped(sandbox, launch, marker):
+    folders = ["OUT", "STATE", "Path(os.environ['TMPDIR'])", "Path('/dev/shm')"]
+    writes_only_without(sandbox, launch, folders, 3 << 20, marker)
 
 
 def test_a_flood_of_output_ends_the_command(sandbox, launch):
@@ -259,28 +290,33 @@ def test_no_child_outlives_a_time_out(sandbox, tmp_path, marker):
     assert asyncio.run(go()) == (True, [])
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_a_signal_ends_every_sandbox_of_that_run_alone(sandbox, tmp_path, marker, stop):
-    runs = {}
-    for name in ("stopped", "other") if stop == signal.SIGTERM else ("stopped",):
-        harness = write_harness(tmp_path / name, f"{daemon(f'{marker}-{name}')}\ntime.sleep(60)")
-        flags = f"--dataset sample --tasks conv-1 --sandbox {sandbox} --run-id {name} --json".split()
-        command = [sys.executable, "-m", "benchseal", "run", "--harness", harness, *flags]
-        runs[name] = subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE)
-    try:
+# SIGINT and SIGTERM have one handler, which knows nothing of the kind of sandbox.
+@pytest.mark.parametrize(
+    ("sandbox", "stop"),
+    [
+        pytest.param(name, stop, marks=[pytest.mark.heavy] if (name, stop) == ("docker", signal.SIGINT) else [])
+        for name in ("bwrap", "docker")
+        for stop in (signal.SIGINT, signal.SIGTERM, signal.SIGKILL)
+    ],
+    indirect=["sandbox"],
+)
+def test_a_signal_ends_every_sandbox_of_that_run_alone(sandbox, tmp_path, monkeypatch, marker, stop):
+    monkeypatch.chdir(tmp_path)
+    with ExitStack() as started:
+        runs = {}
+        for name in ("stopped", "other") if stop == signal.SIGTERM else ("stopped",):
+            harness = write_harness(name, f"{daemon(f'{marker}-{name}')}\ntime.sleep(60)")
+            flags = f"--dataset sample --tasks conv-1 --sandbox {sandbox} --run-id {name} --json".split()
+            runs[name] = started.enter_context(Command("run", "--harness", harness, *flags, stdout=f"{name}.json"))
         wait_until(lambda: len(processes_with(marker)) == len(runs))
         runs["stopped"].send_signal(stop)
-        printed = runs["stopped"].communicate()[0]
+        exit_code = runs["stopped"].wait()
         if stop == signal.SIGKILL:
             wait_until(lambda: not processes_with(marker), 20)
         else:
-            assert (runs["stopped"].returncode, json.loads(printed)["complete"]) == (1, False)
+            assert (exit_code, json.loads(Path("stopped.json").read_bytes())["complete"]) == (1, False)
         assert processes_with(f"{marker}-stopped") == []
         assert len(processes_with(f"{marker}-other")) == len(runs) - 1
-    finally:
-        for run in runs.values():
-            run.terminate()
-            run.wait()
 
 
 def test_the_gateway_is_reached_and_the_key_is_not(sandbox, cli, provider):

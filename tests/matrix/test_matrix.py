@@ -1,7 +1,5 @@
 import json
 import signal
-import subprocess
-import sys
 import textwrap
 from pathlib import Path
 
@@ -13,6 +11,7 @@ from benchseal.matrix.planning import plan_experiment
 from benchseal.matrix.reading import read_matrix
 from benchseal.model import RunSpec
 from benchseal.running import attempts
+from support.commands import Command
 from support.harnesses import wait_until, write_harness
 from support.provider import completion, error
 
@@ -155,12 +154,11 @@ def test_the_budget_caps_the_whole_matrix(cli, provider):
 def test_ctrl_c_ends_the_matrix_with_a_rollup(cli):
     write_harness("h", f"Path({str(Path.cwd() / 'started')!r}).touch()\ntime.sleep(60)")
     matrix("- {name: a, agent: {harness: h}}\n- {name: b, memory_system: {type: none}}")
-    command = [sys.executable, "-m", "benchseal", *RUN, "--sandbox", "none"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with Command(*RUN, "--sandbox", "none", stdout="printed.json") as process:
         wait_until(Path("started").exists)
         process.send_signal(signal.SIGINT)
-        by_name = reports(json.loads(process.communicate(timeout=60)[0]))
-    assert process.returncode == 1
+        assert process.wait() == 1
+    by_name = reports(json.loads(Path("printed.json").read_bytes()))
     assert by_name["b"]["tasks"]["sample/conv-1"]["reason"] == "The matrix was interrupted."
 
 

@@ -1,12 +1,12 @@
 """`--resume` cleans up what a killed or stopped run left in a remote store."""
 
 import json
-import subprocess
-import sys
+import signal
 from pathlib import Path
 
 import pytest
 
+from support.commands import Command
 from support.harnesses import wait_until, write_harness
 from support.provider import StandIn
 
@@ -49,11 +49,11 @@ def store(cli):
 
 def test_a_killed_run_is_cleaned_up_before_it_goes_on(cli, store):
     Path("hold").touch()
-    with subprocess.Popen([sys.executable, "-m", "benchseal", *store.run], stderr=subprocess.DEVNULL) as run:
+    with Command(*store.run) as run:
         try:
             wait_until(lambda: store.held)
         finally:
-            run.kill()
+            run.send_signal(signal.SIGKILL)
     Path("hold").unlink()
     (left,) = store.held
     cli(*store.run, "--resume")

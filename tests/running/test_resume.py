@@ -3,14 +3,13 @@
 import json
 import random
 import signal
-import subprocess
-import sys
 import threading
 from pathlib import Path
 
 import pytest
 
 import benchseal
+from support.commands import Command
 from support.harnesses import stored_answers, wait_until, write_harness
 from support.provider import DROP, KEY, StandIn, echo_hash, error
 
@@ -102,10 +101,11 @@ def test_resume_after_a_signal_pays_only_for_calls_in_flight(cli, provider, clea
     released = threading.Event()
     provider.respond = lambda seen: (provider.seen.index(seen) < 25 or released.wait(60)) and echo_hash(seen)
     command = [*RUN, "--concurrency", "3", "--jobs", "1", "--runs-root", "runs/stopped"]
-    with subprocess.Popen([sys.executable, "-m", "benchseal", *command], stdout=subprocess.DEVNULL) as process:
+    with Command(*command) as process:
         wait_until(lambda: len(provider.seen) == 28)
         assert "in use" in cli(*command, "--resume", exit_code=1).stderr
         process.send_signal(stop)
+        process.wait()
     released.set()
     run_id = cli(*command, "--resume").json["run"]["id"]
     assert (outcome(f"stopped/{run_id}"), len(provider.seen)) == (clean, 43)

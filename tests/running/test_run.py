@@ -1,9 +1,11 @@
 import json
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 
+import benchseal
 from benchseal.base.storage import sha256
 from benchseal.execution import choice
 from support.harnesses import stored_answers, write_harness
@@ -183,6 +185,12 @@ def test_a_broken_harness_toml_is_refused_with_its_line(cli, toml, message):
     assert message in cli("run", "--harness", ".", *SAMPLE, exit_code=2).stderr
 
 
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    root = tmp_path_factory.mktemp("finished")
+    return root / "r", benchseal.run(dataset="sample", tasks=["conv-1"], runs_root=root, run_id="r")
+
+
 @pytest.mark.parametrize(
     ("name", "change", "message"),
     [
@@ -192,9 +200,10 @@ def test_a_broken_harness_toml_is_refused_with_its_line(cli, toml, message):
         ("harness/prompt.txt", ("e", "a"), "harness"),
     ],
 )
-def test_verify_names_what_was_changed_in_a_run(cli, name, change, message):
-    report = cli("run", *ONE).json
-    assert cli("verify", "runs/r", "--json").json["question_micro_mean"] == report["question_micro_mean"]
+def test_verify_names_what_was_changed_in_a_run(cli, finished, name, change, message):
+    folder, report = finished
+    shutil.copytree(folder, "runs/r")
+    assert cli("verify", "runs/r", "--json").json["question_micro_mean"] == report.question_micro_mean
     path = Path("runs/r", name)
     path.write_text(path.read_text(encoding="utf-8").replace(*change, 1), encoding="utf-8")
     assert message in cli("verify", "runs/r", exit_code=1).output
