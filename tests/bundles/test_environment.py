@@ -50,6 +50,18 @@ def test_a_replay_installs_the_recorded_versions_and_compare_names_the_change(cl
     assert (replayed["outcome"], replayed["notes"]) == ("replayed", [])
 
 
+@pytest.mark.heavy
+def test_a_replay_installs_the_versions_that_a_cluster_s_workers_had(cli, index, own_cache, bwrap):
+    publish("sdk", "1")
+    write_harness("h", "import sdk; save({0: sdk.VERSION})", toml="requirements = ['sdk']")
+    assert cli(*RUN, "old", "--cluster", "local").json["environment"]["pip"] == {"sdk": "1"}
+    cli("pack", "runs/old")
+    publish("sdk", "2")
+    shutil.rmtree(own_cache / "packages")
+    replayed = cli("replay", "old.zip", "--install", "--json").json
+    assert (replayed["outcome"], replayed["notes"]) == ("replayed", [])
+
+
 @pytest.mark.parametrize(
     "versions",
     [
