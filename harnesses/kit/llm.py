@@ -1,7 +1,6 @@
 """Chats with the model through the gateway, which does all waiting and retrying. Safe to call from many threads."""
 
 import json
-import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from kit import responses
 from kit.connection import post
 from kit.errors import CallError, under_test
 from kit.reasoning import marks_reasoning, without_reasoning
+from kit.task import model_name
 
 Message = Mapping[str, Any]
 
@@ -64,7 +64,7 @@ def replier(start: str, **options: object) -> Callable[[str], Reply]:
 
 def chat(messages: Sequence[Message], **options: object) -> Reply:
     """One reply. Options are further fields of a chat completion's request, such as `tools` or `temperature`."""
-    model = os.environ["BENCHSEAL_MODEL"]
+    model = _model(options)
     if responses.is_needed(model, messages, options):
         return _complete(_as_json(responses.to_request(model, messages, options)), "/responses")
     return _complete(_encode(messages, options), capped=_is_capped(options))
@@ -78,12 +78,18 @@ def as_answer(text: str, problem: str | None = None) -> str:
     raise under_test(CallError(message, problem=problem or "empty"))
 
 
+def _model(options: Mapping[str, object]) -> str:
+    if model := options.get("model") or model_name():
+        return str(model)
+    raise RuntimeError("The harness called a model, but the run has none. Give --model")
+
+
 def _is_capped(options: Mapping[str, object]) -> bool:
     return bool(options.get("max_tokens") or options.get("max_completion_tokens"))
 
 
 def _encode(messages: Sequence[Message], options: Mapping[str, object]) -> bytes:
-    return _as_json({"model": os.environ["BENCHSEAL_MODEL"], **options, "messages": messages})
+    return _as_json({"model": _model(options), **options, "messages": messages})
 
 
 def _as_json(value: object) -> bytes:

@@ -26,6 +26,12 @@ def test_ids_and_traces_are_written_only_for_answers_that_have_them(rig):
     assert rig.output("trace") == {"2": {"context_tokens": 3}}
 
 
+def test_a_call_in_a_run_with_no_model_names_the_flag(rig):
+    rig.give(["a"])
+    with pytest.raises(SystemExit, match="Give --model"):
+        answer_all(lambda question: llm.ask("anything"))
+
+
 def test_no_questions_give_an_empty_file(rig):
     rig.give([])
     answer_all(str)
