@@ -1,13 +1,17 @@
 """Which failed calls count against a harness, and what a resume makes of the others."""
 
+import asyncio
 import json
 from pathlib import Path
 
 import pytest
 
 from benchseal.gateway.calls import CHAT, EMBEDDINGS, Call, OutageError, Reply
+from benchseal.gateway.client import Access, Client
+from benchseal.gateway.live import live_gateway
 from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.record import Record
+from benchseal.model import RunSpec
 from support.faults import MALFORMED_CALL, NEVER_MEASURED, OF_ONE_QUESTION, TOKENS_PER_MINUTE
 from support.harnesses import write_harness
 from support.provider import completion, error
@@ -119,3 +123,22 @@ def test_a_harness_that_gives_up_on_a_failing_provider_is_unmeasured(cli, provid
     provider.respond = lambda seen: error(503, "busy", retry_after=60)
     report = cli(*RUN, "--harness", write_harness("h", code), "--tasks", "conv-1", "--json", exit_code=1).json
     assert "stopped waiting" in report["tasks"]["sample/conv-1"]["reason"]
+
+
+@pytest.mark.parametrize(("serving", "is_doubted"), [("reader", True), ("extractor", False)])
+def test_giving_up_on_the_memory_model_is_measured_only_once_that_model_has_served(provider, serving, is_doubted):
+    spec, proof = RunSpec(model="reader", memory_model="extractor"), Proof(bundled=False)
+    provider.respond = lambda seen: error(503, "busy", retry_after=60) if "slow" in seen.text else "fine"
+
+    async def give_up():
+        async with live_gateway(spec) as gateway:
+            client = Client(gateway, Access.of(spec), Record(), proof=proof)
+            slow = {"model": "extractor", "messages": [{"role": "user", "content": "slow"}]}
+            waiting = asyncio.ensure_future(client.ask(CHAT, slow))
+            await client.ask(CHAT, {"model": serving, "messages": [{"role": "user", "content": "hello"}]})
+            await client.close(grace=0)
+            await asyncio.gather(waiting, return_exceptions=True)
+            return client.failed_calls
+
+    doubt = proof.doubt(asyncio.run(give_up()), harness_failed=False)
+    assert "No call to --memory-model gave a usable reply" in str(doubt) if is_doubted else doubt is None

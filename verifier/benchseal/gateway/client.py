@@ -8,10 +8,10 @@ from functools import partial
 from math import inf
 
 from benchseal.errors import UsageError
-from benchseal.gateway.calls import CHAT, MEMORY, REFUSED, Call, Json, OutageError, Reply
+from benchseal.gateway.calls import CHAT, REFUSED, Call, Json, OutageError, Reply
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.proof import FailedCalls, Failure, Proof
+from benchseal.gateway.proof import FailedCalls, Failure, Proof, model_at
 from benchseal.gateway.providers.provider import Provider, find_provider
 from benchseal.gateway.questions import Purpose, QuestionTally
 from benchseal.gateway.record import Origin, Phase, Record
@@ -158,7 +158,7 @@ class Client:
         for call, task in self._open.values():
             call.abandoned = True
             if call.route in MODEL_ROUTES:
-                self.failed_calls.add(Failure(call.route, "unanswered"))
+                self.failed_calls.add(Failure(model_at(call.route, call.for_memory), "unanswered"))
             if not call.in_flight:
                 task.cancel()
 
@@ -189,7 +189,7 @@ class Client:
 
     async def _send_and_record(self, call: Call, send: Callable[[], Awaitable[Answered]]) -> Reply:
         phase, clock = self.phase, self.clock
-        called = MEMORY if call.for_memory else call.route
+        model = model_at(call.route, call.for_memory)
         call.charge = partial(self.record.add_charge, phase, for_memory=call.for_memory)
         try:
             with clock.waiting():
@@ -197,7 +197,7 @@ class Client:
                 reply = replace(reply, for_memory=call.for_memory)
                 clock.charge(reply.seconds)
             if reply.objection and self.proof:
-                raise (OutageError if self.proof.has_served(called) else self.gateway.stop)(reply.objection)
+                raise (OutageError if self.proof.has_served(model) else self.gateway.stop)(reply.objection)
         except Exception as error:
             reason = (
                 str(error)
@@ -215,7 +215,7 @@ class Client:
             raise self.gateway.stop(reason) from error
         if self.proof:
             self.proof.add(call.route, reply, self.failed_calls)
-            if hopeless := self.proof.reason_to_stop(called):
+            if hopeless := self.proof.reason_to_stop(model):
                 self.gateway.stop(hopeless)
         return reply
 

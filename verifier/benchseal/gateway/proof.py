@@ -33,7 +33,7 @@ _ADVICE: dict[Kind, str] = {
 class Failure:
     """A call that gave no usable reply."""
 
-    route: str
+    model: str  # as `model_at` names it
     problem: Kind
     words: str = ""  # of the error, where there was one
 
@@ -48,7 +48,7 @@ class FailedCalls:
         self._first: dict[tuple[str, Kind], Failure] = {}
 
     def add(self, failure: Failure) -> None:
-        self._first.setdefault((failure.route, failure.problem), failure)
+        self._first.setdefault((failure.model, failure.problem), failure)
 
     def __iter__(self) -> Iterator[Failure]:
         return iter(self._first.values())
@@ -58,16 +58,16 @@ def failure_in(route: str, reply: Reply) -> Failure | None:
     """It reads the reply itself too, since the first release recorded some useless ones with no `problem`."""
     if reply.problem == "superseded" or not (route in MODEL_ROUTES or reply.problem == "not_allowed"):
         return None
-    called = MEMORY if reply.for_memory else route
+    model = model_at(route, reply.for_memory)
     if reply.status != 200:
-        return Failure(called, reply.problem or "rejected", str(reply.body["error"]["message"]))
+        return Failure(model, reply.problem or "rejected", str(reply.body["error"]["message"]))
     is_usable = not flaw_in(route, reply.body) and (route == EMBEDDINGS or has_answer(route, reply.body))
-    return None if is_usable and reply.problem in (None, "cut_off") else Failure(called, reply.problem or "empty")
+    return None if is_usable and reply.problem in (None, "cut_off") else Failure(model, reply.problem or "empty")
 
 
-def _model_at(route: str) -> str:
-    """The chat routes count as one, or a failure on a second route would earn a harness another try."""
-    return CHAT if route in CHAT_ROUTES else route
+def model_at(route: str, for_memory: bool) -> str:
+    """Which model a call is for. The chat routes count as one, or a second would earn a harness another try."""
+    return MEMORY if for_memory else CHAT if route in CHAT_ROUTES else route
 
 
 class Proof:
@@ -81,7 +81,7 @@ class Proof:
         self._patience, self._patience_in_attempts = _PATIENCE, _PATIENCE_IN_ATTEMPTS
 
     def add(self, route: str, reply: Reply, attempt: FailedCalls) -> None:
-        model = MEMORY if reply.for_memory else _model_at(route)
+        model = model_at(route, reply.for_memory)
         if failure := failure_in(route, reply):
             attempt.add(failure)
             self._failures[model][failure.problem] += 1
@@ -89,8 +89,8 @@ class Proof:
         elif route in MODEL_ROUTES and reply.problem != "superseded":
             self._served.add(model)
 
-    def has_served(self, route: str) -> bool:
-        return bool(self._served) if route == REFUSED else _model_at(route) in self._served
+    def has_served(self, model: str) -> bool:
+        return bool(self._served) if model == REFUSED else model in self._served
 
     def resume(self) -> None:
         """Goes further than the last try did, so that a run whose first calls happen to fail can still finish."""
@@ -105,24 +105,23 @@ class Proof:
             if self._is_ours(failure.problem):
                 return f"A request of a bundled harness was refused. {failure}"
             # A harness that asked for what the run does not allow, and then did without it, is measured.
-            if not self.has_served(failure.route) and (harness_failed or failure.route != REFUSED):
-                calls = {EMBEDDINGS: "call for embeddings", MEMORY: "call to --memory-model"}.get(failure.route, "call")
+            if not self.has_served(failure.model) and (harness_failed or failure.model != REFUSED):
+                calls = {EMBEDDINGS: "call for embeddings", MEMORY: "call to --memory-model"}.get(failure.model, "call")
                 return f"No {calls} gave a usable reply. {failure}"
         return None
 
-    def reason_to_stop(self, route: str) -> str | None:
+    def reason_to_stop(self, model: str) -> str | None:
         """The first calls have all failed, so the rest would only cost time and money."""
-        route = _model_at(route)
-        failures = self._failures[route]
-        if self.has_served(route) or failures.total() < self._patience:
+        failures = self._failures[model]
+        if self.has_served(model) or failures.total() < self._patience:
             return None
         (problem, _), *_ = failures.most_common(1)
         if not self._is_ours(problem):
             is_free = problem in ("too_long", "filtered", "rejected")
-            if route == REFUSED or (is_free and len(self._attempts[route]) < self._patience_in_attempts):
+            if model == REFUSED or (is_free and len(self._attempts[model]) < self._patience_in_attempts):
                 return None
         example = next(
-            failure for attempt in self._attempts[route] for failure in attempt if failure.problem == problem
+            failure for attempt in self._attempts[model] for failure in attempt if failure.problem == problem
         )
         return f"None of the first {failures.total():,} calls gave a usable reply. {example}"
 
