@@ -127,6 +127,14 @@ def test_anthropic_caches_the_shared_prefix_and_its_tokens_are_added_up(ask, ant
     assert reply.usage.cost_usd == pytest.approx((10 * 3 + 3000 * 0.3 + 500 * 3.75 + 5 * 15) / 1e6)
 
 
+def test_a_chat_request_cannot_buy_anthropic_s_dearer_hour_of_caching(ask, anthropic):
+    hour = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
+    messages = [{"role": "user", "content": [{"type": "text", "text": "hello", **hour}]}]
+    ask({"messages": messages, **hour}, model="claude-sonnet-4-5")
+    sent = anthropic.seen[0].json
+    assert sent["cache_control"] == sent["messages"][0]["content"][0]["cache_control"] == {"type": "ephemeral"}
+
+
 def test_anthropic_tools_go_both_ways(ask, anthropic):
     use = {"type": "tool_use", "id": "t2", "name": "find", "input": {"q": "b"}}
     anthropic.respond = lambda seen: CLAUDE_REPLY | {"content": [use], "stop_reason": "tool_use"}

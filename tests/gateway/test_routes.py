@@ -110,3 +110,10 @@ def test_a_stores_own_error_is_tried_a_few_times_where_that_is_safe(
 ):
     provider.respond = lambda seen: (500, b"{}", {}) if len(provider.seen) <= failures else {}
     assert (through(raw(method, "/services/store/search"))[0], len(provider.seen)) == (status, sent)
+
+
+@pytest.mark.parametrize(("kind", "status"), [("image_url", 200), ("file", 403)])
+def test_only_an_image_part_counts_as_an_inline_image(ask, provider, kind, status):
+    part = {"type": kind, "image_url": {"url": "data:image/png;base64,AA=="}}
+    (reply,), _ = ask({"messages": [{"role": "user", "content": [part]}]})
+    assert (reply.status, len(provider.seen)) == (status, status == 200)

@@ -27,7 +27,7 @@ def to_messages(request: Json, max_tokens: int) -> Json:
         "stop_sequences": [stop] if isinstance(stop, str) else stop,
         "tools": [_tool(tool["function"]) for tool in request.get("tools") or ()],
         "tool_choice": _tool_choice(request),
-        "cache_control": request.get("cache_control"),
+        **_cache_mark(request),
     }
     present = {name: value for name, value in optional.items() if value}
     if isinstance(temperature := request.get("temperature"), int | float):
@@ -66,9 +66,14 @@ def _blocks(message: Json) -> list[Json]:
 
 def _block(part: Json) -> Json:
     if part["type"] != "image_url":
-        return part
+        return part | _cache_mark(part)
     media_type, _, data = part["image_url"]["url"].removeprefix("data:").partition(";base64,")
     return {"type": "image", "source": {"type": "base64", "media_type": media_type, "data": data}}
+
+
+def _cache_mark(marked: Json) -> Json:
+    """Always for the usual five minutes. An hour is billed at a rate that the prices do not have."""
+    return {"cache_control": {"type": "ephemeral"}} if marked.get("cache_control") else {}
 
 
 def _tool(function: Json) -> Json:

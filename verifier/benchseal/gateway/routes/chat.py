@@ -32,9 +32,7 @@ class Chat(Route):
             return "a tool that is not a function"
         for message in request.get("messages") or ():
             for part in message["content"] if isinstance(message.get("content"), list) else ():
-                image = part.get("image_url") if isinstance(part, dict) else None
-                is_inline = isinstance(image, dict) and str(image.get("url")).startswith("data:")
-                if not isinstance(part, dict) or not (part.get("type") in ("text", "refusal") or is_inline):
+                if not (isinstance(part, dict) and _is_inline(part)):
                     return "content that is neither text nor an inline image"
         return next((name for name in _FORBIDDEN_FIELDS if request.get(name) not in (None, "auto", "default")), None)
 
@@ -60,3 +58,9 @@ class Chat(Route):
         if isinstance(options, dict) and options.get("include_usage"):
             yield chunk(usage=body.get("usage"))
         yield b"data: [DONE]\n\n"
+
+
+def _is_inline(part: Json) -> bool:
+    if part.get("type") == "image_url" and isinstance(image := part.get("image_url"), dict):
+        return str(image.get("url")).startswith("data:")
+    return part.get("type") in ("text", "refusal")
