@@ -66,6 +66,15 @@ def test_a_users_memory_declares_too(tmp_path, declared, message):
         plan(memory=str(tmp_path / "mine.py"))
 
 
+def test_a_memory_model_is_a_model_for_a_memory_but_not_for_a_harness(tmp_path, provider):
+    (tmp_path / "mine.py").write_text(f"needs = {{'model': True}}\n{MEMORY.format('pass')}")
+    assert plan(memory=str(tmp_path / "mine.py"), memory_model="small").access.memory.model == "small"
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own/harness.toml").write_text('name = "own"\nanswer = ["true"]\nneeds = {model = true}')
+    with pytest.raises(UsageError, match="harness own needs a model"):
+        plan(harness=str(tmp_path / "own"), memory_model="small")
+
+
 def test_a_variable_that_happens_to_be_called_needs_is_no_declaration(tmp_path):
     (tmp_path / "mine.py").write_text(f"needs = set()\n{MEMORY.format('pass')}")
     assert plan(memory=str(tmp_path / "mine.py")).harness.memory.startswith("mine.py")

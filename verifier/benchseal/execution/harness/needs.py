@@ -31,7 +31,7 @@ def _either(first: bool | str, second: bool | str) -> bool | str:
 def _missing(harness: Harness, access: Access, sandbox: SandboxName) -> Iterator[str]:
     needs = harness.needs
     for what, flag, need, provider in (
-        ("a model", "--model", needs.model, access.chat or access.memory),
+        ("a model", "--model", needs.model, access.chat or (harness.memory and access.memory)),
         ("an embedding model", "--embedding-model", needs.embedding_model, access.embedding),
     ):
         if isinstance(need, str):
