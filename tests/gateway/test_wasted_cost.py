@@ -2,8 +2,7 @@
 
 import pytest
 
-from benchseal.gateway.budget import bill_in
-from benchseal.gateway.providers.replies import tokens_in
+from benchseal.gateway.providers.replies import bill_in, tokens_in
 from benchseal.gateway.record import Record, charged_in, usage_in
 from support.provider import completion
 

@@ -2,11 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
-import orjson
-
-from benchseal.gateway.calls import Json, OutageError
+from benchseal.gateway.calls import OutageError
 
 
 class BudgetError(OutageError):
@@ -36,10 +34,3 @@ class Budget:
         finally:
             self._set_aside.remove(worst_cost)
             self._settled.set()
-
-
-def bill_in(content: bytes) -> Json:
-    """The part of any reply that states its usage."""
-    with suppress(LookupError, TypeError, ValueError):
-        return {"usage": orjson.loads(content)["usage"]}
-    return {}

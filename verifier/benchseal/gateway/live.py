@@ -12,7 +12,7 @@ from yarl import URL
 
 from benchseal.base.console import say
 from benchseal.errors import UsageError
-from benchseal.gateway.budget import Budget, BudgetError, bill_in
+from benchseal.gateway.budget import Budget, BudgetError
 from benchseal.gateway.caching.breakpoints import Breakpoints
 from benchseal.gateway.caching.leaders import Leaders
 from benchseal.gateway.calls import CHAT, RESPONSES, Call, Json, OutageError, Reply
@@ -24,7 +24,7 @@ from benchseal.gateway.providers.mock import mock_reply
 from benchseal.gateway.providers.network import GivenUp, Network, Response
 from benchseal.gateway.providers.prices import Prices, Tokens
 from benchseal.gateway.providers.provider import Provider
-from benchseal.gateway.providers.replies import flaw_in, quiet_problem, stated_cost, tokens_in
+from benchseal.gateway.providers.replies import bill_in, flaw_in, quiet_problem, stated_cost, tokens_in
 from benchseal.gateway.record import charged_in, usage_in
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest, relay

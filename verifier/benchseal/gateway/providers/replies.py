@@ -1,7 +1,10 @@
 """Read a provider's successful reply: its tokens, and whether something went wrong quietly."""
 
 import re
+from contextlib import suppress
 from typing import Any
+
+import orjson
 
 from benchseal.gateway.calls import EMBEDDINGS, Call, Json, Problem, text_of
 from benchseal.gateway.providers.prices import Tokens
@@ -53,6 +56,13 @@ def tokens_in(body: Json) -> Tokens | None:
     # Gemini bills its thinking as output, but counts it only in the total.
     completion = max(_number(usage, f"{answer}_tokens"), _number(usage, "total_tokens") - prompt)
     return Tokens(prompt, completion, cached, min(written, prompt - cached))
+
+
+def bill_in(content: bytes) -> Json:
+    """The part of any reply that states its usage."""
+    with suppress(LookupError, TypeError, ValueError):
+        return {"usage": orjson.loads(content)["usage"]}
+    return {}
 
 
 def stated_cost(body: Json) -> float | None:
