@@ -46,9 +46,7 @@ async def local_cluster() -> AsyncIterator[tuple[str, Security]]:
     # Whoever can connect to Dask can run code, so even loopback gets TLS, with a certificate made for this run.
     security = Security.temporary()
     passed = {
-        name: value
-        for name, value in os.environ.items()
-        if name.upper() in _VARIABLES or name.upper().startswith(("PIP_", "NPM_CONFIG_"))
+        name: value for name, value in os.environ.items() if name.upper() in _VARIABLES or _INSTALLERS.match(name)
     }
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"),

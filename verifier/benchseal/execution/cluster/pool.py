@@ -36,7 +36,7 @@ class Member:
 
 class WorkerPool:
     def __init__(self, client: Client, listener: Listener, work: Assignment) -> None:
-        self._client, self._board, self._work = client, listener, work
+        self._client, self._listener, self._work = client, listener, work
         self._members: list[Member] = []
         self._keepers: dict[str, asyncio.Task[None]] = {}
         self._changed = asyncio.Condition()
@@ -95,7 +95,7 @@ class WorkerPool:
         """Ends only if the worker is unfit. One that merely lost its connection is asked again."""
         try:
             while True:
-                with self._board.expecting() as (ticket, call), suppress(WireError):
+                with self._listener.expecting() as (ticket, call), suppress(WireError):
                     wire = await self._enlist(address, ticket, call)
                     await self._employ(Member(address, ticket.token, slots), wire)
                 await asyncio.sleep(_SECONDS_UNTIL_ASKED_AGAIN)

@@ -151,16 +151,9 @@ class _Errand:
     async def _attend(self, wire: Wire) -> None:
         """Be the command's gateway and its clock, until it has ended."""
         connections, started = tunnel.Tunnel(wire, self._launch.door), asyncio.Event()
-
-        async def listen() -> None:
-            kinds = (frames.STARTED, frames.ANSWERED, frames.ENDED, *tunnel.KINDS)
-            while (frame := await wire.receive(*kinds)).kind != frames.ENDED:
-                if frame.kind == frames.STARTED:
-                    started.set()
-                elif frame.kind == frames.ANSWERED:
-                    self._launch.answered(frame.number)
-                else:
-                    await connections.take(frame)
+        listening = connections.carry(
+            {frames.STARTED: lambda _: started.set(), frames.ANSWERED: lambda got: self._launch.answered(got.number)}
+        )
 
         async def keep_time() -> None:
             await started.wait()
@@ -175,7 +168,7 @@ class _Errand:
             await asyncio.Event().wait()
 
         try:
-            await first_of(listen(), keep_time())
+            await first_of(listening, keep_time())
         finally:
             self._called_out |= connections.used
             connections.close()

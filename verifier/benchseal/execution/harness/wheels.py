@@ -2,7 +2,6 @@
 
 import io
 import re
-import tomllib
 import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -15,7 +14,8 @@ from pydantic import BaseModel, Field, ValidationError
 
 from benchseal import limits
 from benchseal.base import console
-from benchseal.base.textfiles import read_bytes, read_text
+from benchseal.base.config import load_toml
+from benchseal.base.textfiles import read_bytes
 from benchseal.errors import UsageError
 from benchseal.model import Harness, SourceFile
 
@@ -119,11 +119,9 @@ def as_wheel(path: Path) -> tuple[str, bytes]:
 
 def read_project(folder: Path) -> Project | None:
     file = folder / "pyproject.toml"
+    table = load_toml(file)[0].get("project") if file.is_file() else None
     try:
-        table = tomllib.loads(read_text(file)).get("project") if file.is_file() else None
         return None if table is None else Project.model_validate(table)
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{file} is not valid TOML ({error}). Mend it there.") from None
     except ValidationError as error:
         fault = error.errors()[0]
         raise UsageError(f"{file}, project {'.'.join(map(str, fault['loc']))}: {fault['msg']}. {_BUILD_IT}") from None

@@ -35,5 +35,5 @@ def open_local(
 
         return open_docker(harness, caps)
     if name == "none":
-        return open_plain(harness, caps, private)
+        return open_plain(harness, caps)
     return open_bubblewrap(harness, caps, private)

@@ -6,7 +6,7 @@ import signal
 import socket
 import sys
 from collections import defaultdict
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -23,7 +23,7 @@ _INIT = Path(__file__).with_name("plain_init.py")
 
 
 @asynccontextmanager
-async def open_plain(harness: Harness, caps: Limits, private: Collection[Path]) -> AsyncIterator["Plain"]:
+async def open_plain(harness: Harness, caps: Limits) -> AsyncIterator["Plain"]:
     if os.name != "posix":
         raise SandboxError("On Windows a harness runs only in Docker or WSL. Start Docker Desktop and try again.")
     runtime = provide(harness)

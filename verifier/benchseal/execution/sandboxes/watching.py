@@ -9,7 +9,7 @@ from typing import NoReturn
 
 from benchseal import limits
 from benchseal.execution.sandboxes.answer_count import count_answers
-from benchseal.execution.sandboxes.protocol import Launch
+from benchseal.execution.sandboxes.protocol import Launch, Limits
 
 KILLED = "The sandbox was killed from outside: by a person, a program, or the system for lack of memory."
 
@@ -59,6 +59,10 @@ class Log:
 async def time_out(launch: Launch) -> Breach:
     await launch.deadline()
     return Breach("timed out (--timeout gives it longer)", timed_out=True)
+
+
+def out_of_memory(caps: Limits) -> Breach:
+    return Breach(f"used more than {limits.in_words(caps.memory)} of memory (see --sandbox-memory)")
 
 
 async def follow_answers(launch: Launch, out: Path) -> NoReturn:

@@ -14,13 +14,12 @@ from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchseal import limits
 from benchseal.base.concurrency import first_of, to_the_end
 from benchseal.execution.harness.runtime import Runtime, provide
 from benchseal.execution.sandboxes.bubblewrap.mounts import INIT, SAME_USER, Bwrap, find_bwrap, view
 from benchseal.execution.sandboxes.folders import account_files, collect, copy_state, staged, task_folder, without_paths
 from benchseal.execution.sandboxes.protocol import GATEWAY_PORT, Launch, Layout, Limits, Outcome, SandboxError
-from benchseal.execution.sandboxes.watching import KILLED, Breach, Log, follow_answers, time_out
+from benchseal.execution.sandboxes.watching import KILLED, Breach, Log, follow_answers, out_of_memory, time_out
 from benchseal.model import Environment, Harness, SandboxName
 
 _UNUSED_USERS = range(30_000, 60_000)
@@ -153,7 +152,7 @@ class Bubblewrap:
             await asyncio.sleep(0.25)
             statuses = b"".join(_status(f"{proc}/{name}/status") for name in os.listdir(proc) if name.isdigit())  # noqa: PTH208
             if sum(map(int, _RESIDENT_KB.findall(statuses))) * 1024 > self.caps.memory:
-                return Breach(f"used more than {limits.in_words(self.caps.memory)} of memory (see --sandbox-memory)")
+                return out_of_memory(self.caps)
             if sum(map(int, _THREADS.findall(statuses))) > self.caps.processes + 1:
                 return Breach(f"started more than {self.caps.processes} processes and threads")
 

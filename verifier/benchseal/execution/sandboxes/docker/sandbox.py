@@ -11,7 +11,6 @@ from pathlib import Path
 
 from docker import APIClient
 
-from benchseal import limits
 from benchseal.base.concurrency import first_of, to_the_end
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import write_folder
@@ -32,7 +31,7 @@ from benchseal.execution.sandboxes.protocol import (
     Outcome,
     SandboxError,
 )
-from benchseal.execution.sandboxes.watching import Breach, Log, time_out
+from benchseal.execution.sandboxes.watching import Breach, Log, out_of_memory, time_out
 from benchseal.execution.sandboxes.wire import frames, tunnel
 from benchseal.execution.sandboxes.wire.folders import receive_folder, send_folder
 from benchseal.execution.sandboxes.wire.stream import Wire, WireError
@@ -187,17 +186,11 @@ async def _supervise(launch: Launch, wire: Wire, log: Log, caps: Limits) -> int 
     connections = tunnel.Tunnel(wire, launch.door)
 
     async def listen() -> int | Breach:
-        while (
-            frame := await wire.receive(frames.LOG, frames.ANSWERED, frames.ENDED, *tunnel.KINDS)
-        ).kind != frames.ENDED:
-            if frame.kind == frames.LOG:
-                log.add(frame.content)
-            elif frame.kind == frames.ANSWERED:
-                launch.answered(frame.number)
-            else:
-                await connections.take(frame)
+        frame = await connections.carry(
+            {frames.LOG: lambda got: log.add(got.content), frames.ANSWERED: lambda got: launch.answered(got.number)}
+        )
         if frame.content == frames.OUT_OF_MEMORY:
-            return Breach(f"used more than {limits.in_words(caps.memory)} of memory (see --sandbox-memory)")
+            return out_of_memory(caps)
         if not re.fullmatch(rb"-?\d{1,3}", frame.content):
             raise WireError("it sent no exit code")
         return int(frame.content)

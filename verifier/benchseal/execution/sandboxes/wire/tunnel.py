@@ -1,13 +1,14 @@
 """The driver's end of the connections that a far sandbox makes to the gateway. They all share one wire."""
 
 import asyncio
+from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 from benchseal.execution.sandboxes.protocol import Door
 from benchseal.execution.sandboxes.wire import frames
 from benchseal.execution.sandboxes.wire.stream import Frame, Wire
 
-KINDS = (frames.OPEN, frames.DATA, frames.CLOSE)
+_KINDS = (frames.OPEN, frames.DATA, frames.CLOSE)
 _MOST_CONNECTIONS = 4096
 
 
@@ -17,7 +18,16 @@ class Tunnel:
         self._open: dict[int, _TunnelTransport] = {}
         self.used = False
 
-    async def take(self, frame: Frame) -> None:
+    async def carry(self, others: Mapping[int, Callable[[Frame], object]]) -> Frame:
+        """Until the frame that says how the command ended. `others` take the kinds that are no connection's."""
+        while (frame := await self._wire.receive(frames.ENDED, *_KINDS, *others)).kind != frames.ENDED:
+            if frame.kind in others:
+                others[frame.kind](frame)
+            else:
+                await self._take(frame)
+        return frame
+
+    async def _take(self, frame: Frame) -> None:
         connection = self._open.get(frame.number)
         if connection and frame.kind == frames.DATA:
             await connection.deliver(frame.content)
