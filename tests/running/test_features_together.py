@@ -1,7 +1,11 @@
 """What discredits a result stays with it when another command takes it up."""
 
+import textwrap
 from pathlib import Path
 
+import pytest
+
+import benchseal
 from support.harnesses import write_harness
 
 RUN = ("run", "--dataset", "sample", "--sandbox", "none", "--run-id", "r", "--json")
@@ -11,7 +15,11 @@ EMBEDS = """
     body = json.dumps({"model": "e", "input": ["oak"]}).encode()
     headers = {"Content-Type": "application/json", "Authorization": "Bearer " + os.environ["OPENAI_API_KEY"]}
     urllib.request.urlopen(urllib.request.Request(os.environ["OPENAI_BASE_URL"] + "/embeddings", body, headers))
-    save({0: "oak"})
+"""
+MEMORY = """
+class Mine:
+    def retain(self, session): ...
+    def recall(self, question, k): return []
 """
 
 
@@ -31,7 +39,7 @@ def test_a_judged_sample_keeps_the_failures_and_the_debug_mark_of_its_run(cli, p
 
 def test_mock_embeddings_beside_a_real_model_are_pointed_out(cli, provider, monkeypatch):
     monkeypatch.setenv("HG_EMBEDDING_BACKEND", "mock")
-    harness = write_harness("h", EMBEDS)
+    harness = write_harness("h", EMBEDS + '    save({0: "oak"})')
     report = cli(*RUN, "--harness", harness, "--tasks", "conv-1", "--model", "m", "--embedding-model", "e").json
     assert (report["run"]["backend"], report["usage"]["requests"]) == ("openai", 1)
     assert "mock backend" in " ".join(report["notes"])
@@ -43,3 +51,23 @@ def test_an_unreliable_judge_is_marked_on_a_board_and_in_the_verdict(cli, provid
     cli(*RUN, "--harness", harness, "--dataset", "sample-longmemeval", *JUDGE, "--judge-controls")
     assert "r: j (strict) is unreliable: it accepts 100.0%" in cli("board", "runs").stdout
     assert "gives 100.0% (unreliable)." in cli("verify", "runs/r").stdout
+
+
+def test_a_sweep_says_that_its_embeddings_are_a_mock_s(cli, monkeypatch):
+    monkeypatch.setenv("HG_AGENT_BACKEND", "mock")
+    flags = ("--dataset", "sample", "--tasks", "conv-1", "--sandbox", "none", "--embedding-model", "e")
+    Path("mine.py").write_text(f"{textwrap.dedent(EMBEDS)}\n{MEMORY}")
+    assert "mock backend" in cli("sweep", "--memory", "mine.py", *flags).stdout
+
+
+@pytest.mark.parametrize("backends", [("openai", "mock"), ("mock", "openai")])
+def test_a_mock_judge_does_not_hide_the_verdicts_of_its_namesake(cli, provider, monkeypatch, backends):
+    provider.respond = lambda seen: "CORRECT"
+    harness = write_harness("h", 'save({q["index"]: "oak" for q in QUESTIONS})')
+    cli(*RUN, "--harness", harness, "--dataset", "sample-longmemeval", "--sample", 2)
+    for backend in backends:
+        monkeypatch.setenv("HG_JUDGE_BACKEND", "mock" if backend == "mock" else "")  # or else the stand-in
+        report = cli("judge", "runs/r", *JUDGE, "--json", exit_code=None).json
+    assert [judge["backend"] for judge in report["judges"]] == list(backends)
+    assert report["outcomes"]["answers"]["right"] == 2
+    assert [row["j (strict)"] for row in benchseal.rows("runs/r")] == [1, 1]

@@ -76,6 +76,10 @@ def load(path: Path, kind: type[S]) -> S:
     return parse(read_bytes(path, limits.RESULTS_BYTES), kind, str(path))
 
 
+def load_optional(path: Path, kind: type[S]) -> S | None:
+    return load(path, kind) if path.exists() else None
+
+
 def parse(content: bytes, kind: type[S], name: str) -> S:
     document = parse_json(decode(content, name), name)
     found = document.get("format") if isinstance(document, dict) else None

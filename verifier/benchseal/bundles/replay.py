@@ -161,15 +161,10 @@ def _conclude(bundle: Bundle, plan: Plan, replays: Sequence[_ReplayedAttempt], r
     missed = next((replayed.first_missed for replayed in replays if replayed.first_missed), None)
     holds = report.holds and not (differences or missed)
     return Replayed(
-        subject=report.subject,
-        metric=report.metric,
-        question_micro_mean=report.question_micro_mean,
-        headline=report.headline,
-        failed=report.failed,
+        **bundle.stated,
         level="replayed" if holds else report.level,
         sandbox=plan.sandbox,
         questions=sum(len(replayed.key.golds) for replayed in replays),
-        changes=report.changes,
         notes=(*bundle.corrections, *_notes(bundle, replays, holds)),
         outcome="replayed" if holds else "not replayable" if reason else "differs",
         reason=reason,

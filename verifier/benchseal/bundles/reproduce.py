@@ -13,11 +13,10 @@ from benchseal.bundles.plan import live_access, plan_bundle
 from benchseal.bundles.verify import Bundle
 from benchseal.datasets.sampling import seed_or_new, shuffled
 from benchseal.errors import BenchsealError, UsageError
-from benchseal.gateway.live import live_gateway
 from benchseal.judging.folder import read_judges
 from benchseal.judging.graders import Grader, check_graders, graders_from
 from benchseal.judging.judge import Place
-from benchseal.judging.queue import JudgeQueue
+from benchseal.judging.queue import judge_all
 from benchseal.model import RunSpec, Usage
 from benchseal.reporting.figures import usage_line
 from benchseal.running.live import ask_live
@@ -54,15 +53,10 @@ def reproduce(bundle: Bundle, spec: RunSpec, size: int, install: bool = False) -
     assert interval
     agrees = interval[0] <= 0 <= interval[1]
     return Reproduced(
-        subject=report.subject,
-        metric=report.metric,
-        question_micro_mean=report.question_micro_mean,
-        headline=report.headline,
-        failed=report.failed,
+        **bundle.stated,
         level="reproduced" if agrees else report.level,
         sandbox=plan.sandbox,
         questions=len(pairs),
-        changes=(),
         notes=(*bundle.corrections, *_notes(record, plan, verdicts), *_judge_notes(report, grader)),
         outcome="reproduced" if agrees else "differs",
         seed=seed,
@@ -99,15 +93,8 @@ def _judge_live(
     plan: Plan, grader: Grader, verdicts: Sequence[Verdict], spent: Usage
 ) -> tuple[dict[Place, float], Usage]:
     spec = plan.spec.model_copy(update={"budget": max(0.0, (plan.spec.budget or 0) - (spent.cost_usd or 0))})
-
-    async def judge_all(home: Path) -> None:
-        async with live_gateway(spec) as gateway:
-            queue = JudgeQueue(gateway, home, plan.selection, [grader], spec.concurrency)
-            queue.submit(verdicts)
-            await queue.drain()
-
     with tempfile.TemporaryDirectory(prefix="benchseal-judge-") as scratch:
-        run_until_signal(judge_all(Path(scratch)))
+        run_until_signal(judge_all(spec, Path(scratch), plan.selection, [grader], verdicts))
         ((judge, folder),) = read_judges(Path(scratch))
         usage, judged = folder.usage(), judge.on_answers(plan.selection, verdicts)
     if any(judgement.correct is None for judgement in judged.values()):

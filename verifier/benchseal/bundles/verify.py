@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -35,6 +36,12 @@ class Bundle:
     verdicts: list[Verdict]
     report: BundleReport
     corrections: tuple[str, ...]
+
+    @property
+    def stated(self) -> dict[str, Any]:
+        """What the outcome of a rerun repeats of its report."""
+        names = ("subject", "metric", "question_micro_mean", "headline", "failed", "changes")
+        return {name: getattr(self.report, name) for name in names}
 
 
 @contextmanager

@@ -39,18 +39,17 @@ def _run_one(spec: RunSpec, dry_run: bool, as_json: bool) -> None:
         report = finished.report
         refused = spec.strict and report.has_failures
         blocks = summary_blocks(report, shlex.quote(str(finished.path)))
-        _emit_saved(report, blocks, finished.path, as_json, holds=finished.holds, refused=refused, debug=spec.debug)
+        _emit_saved(report, blocks, finished.path, as_json, holds=report.holds, refused=refused, debug=spec.debug)
 
 
 def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> None:
     from benchseal.matrix.run import estimate_matrix, run_matrix
-    from benchseal.matrix.text import experiment_estimates
     from benchseal.reporting.rollup import rollup_blocks
     from benchseal.running.estimate import estimate_blocks
 
     if dry_run:
         estimate = estimate_matrix(config, spec)
-        emit(estimate, [*estimate_blocks(estimate), experiment_estimates(estimate.experiments)], as_json)
+        emit(estimate, [*estimate_blocks(estimate), estimate.table()], as_json)
     else:
         matrix = run_matrix(config, spec)
         rollup = matrix.rollup

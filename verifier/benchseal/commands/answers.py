@@ -1,4 +1,4 @@
-"""Answers that are no run's, for `judge`, `show` and `compare`: in someone's file, or in a folder that `judge` made."""
+"""The answers that `judge`, `show` and `compare` read: a run's, someone's file, or a folder that `judge` made."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,8 @@ from benchseal.scoring.report import DEBUG_NOTE, MOCK_NOTE, NO_SANDBOX_NOTE
 from benchseal.scoring.summary import summarize
 from benchseal.scoring.tables import question_id
 from benchseal.scoring.verdict import Verdict, verify_task
-from benchseal.stored.reports import read_report
+from benchseal.stored.folder import RunFolder, stored_verdicts
+from benchseal.stored.reports import build_report, read_report
 
 JUDGED_ANSWERS = "judged-answers.json"
 
@@ -39,6 +40,11 @@ class JudgedAnswers(Stored):
             for key in selection.keys
             for trial, given in self.answers[key.task_id].items()
         ]
+
+
+def answers_of_run(run: RunFolder) -> Scored:
+    verdicts = stored_verdicts(run, run.selection)
+    return Scored(run.selection, verdicts, build_report(run, run.selection, verdicts))
 
 
 def open_answers(path: Path, options: ImportOptions) -> Scored:

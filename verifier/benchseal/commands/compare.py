@@ -7,7 +7,7 @@ from typing import NamedTuple
 from benchseal.base import storage
 from benchseal.base.textfiles import as_text
 from benchseal.benchmarks.benchmark import UNKNOWN
-from benchseal.commands.answers import JUDGED_ANSWERS, open_answers, part_of
+from benchseal.commands.answers import JUDGED_ANSWERS, answers_of_run, open_answers, part_of
 from benchseal.commands.verify import ImportOptions, Scored
 from benchseal.errors import UsageError
 from benchseal.imported.reading.files import open_unpacked
@@ -18,9 +18,9 @@ from benchseal.scoring.gates import Limit
 from benchseal.scoring.report import Report, unmeasured
 from benchseal.scoring.rollup import Rollup, roll_up
 from benchseal.scoring.tables import question_id
-from benchseal.stored.folder import RunFolder, stored_verdicts
+from benchseal.stored.folder import RunFolder
 from benchseal.stored.pages import first_trials
-from benchseal.stored.reports import build_report, read_report, refresh_reports, with_stored_judges
+from benchseal.stored.reports import read_report, refresh_reports, with_stored_judges
 
 
 class OpenResult(NamedTuple):
@@ -35,8 +35,7 @@ def open_result(path: Path, options: ImportOptions) -> OpenResult:
     """A run, anyone's results, a folder that `judge` made of them, or a report.json, which needs no dataset."""
     if is_run(path) or not path.exists():
         run = RunFolder.open(path, options.dataset)
-        verdicts = stored_verdicts(run, run.selection)
-        answers = Scored(run.selection, verdicts, build_report(run, run.selection, verdicts))
+        answers = answers_of_run(run)
         return OpenResult(_name(path), answers.report, run.path, answers, is_run=True)
     file = path / "report.json" if path.is_dir() else path
     if _is_report(file) and not (path / JUDGED_ANSWERS).exists():

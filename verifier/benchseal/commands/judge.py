@@ -12,14 +12,13 @@ from benchseal.commands.verify import ImportOptions, Scored, read_results
 from benchseal.datasets.sampling import fair_sample
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
-from benchseal.gateway.live import live_gateway
 from benchseal.imported.overturned import with_overturned
 from benchseal.imported.report import ImportedReport
 from benchseal.imported.text import imported_blocks
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.judging.graders import Grader, check_graders, graders_from, provider_of
 from benchseal.judging.judge import answers_in, cases_of
-from benchseal.judging.queue import JudgeQueue
+from benchseal.judging.queue import judge_all
 from benchseal.model import RunSpec
 from benchseal.reporting.blocks import Block
 from benchseal.reporting.sections import summary_blocks
@@ -89,7 +88,7 @@ def judge(answers: ToJudge, spec: RunSpec) -> Finished:
     with locked(folder):
         verdicts = answers.verdicts()
         with suppress(InterruptError):  # each judge keeps why it stopped
-            run_until_signal(_judge_all(answers, verdicts, spec, graders))
+            run_until_signal(judge_all(spec, answers.home, answers.selection, graders, verdicts))
         if answers.imported:
             report = with_stored_judges(answers.imported[0], answers.home, answers.selection, verdicts)
             if isinstance(report, ImportedReport):
@@ -143,10 +142,3 @@ def _graders(answers: ToJudge, spec: RunSpec) -> list[Grader]:
     if not graders:
         raise UsageError("These answers have no judge yet. Name one with --judge-model.")
     return graders
-
-
-async def _judge_all(answers: ToJudge, verdicts: Sequence[Verdict], spec: RunSpec, graders: Sequence[Grader]) -> None:
-    async with live_gateway(spec, [JudgeFolder.of(answers.home, grader.judge).calls for grader in graders]) as gateway:
-        judges = JudgeQueue(gateway, answers.home, answers.selection, graders, spec.concurrency)
-        judges.submit(verdicts)
-        await judges.drain()

@@ -5,14 +5,13 @@ from pathlib import Path
 from typing import Any
 
 from benchseal.bundles.verify import open_bundle
-from benchseal.commands.answers import open_answers
+from benchseal.commands.answers import answers_of_run, open_answers
 from benchseal.commands.verify import ImportOptions, Scored
 from benchseal.imported.reading.sources import is_bundle, is_run
-from benchseal.judging.folder import read_judges
+from benchseal.judging.folder import judgements_in
 from benchseal.judging.judge import Place
 from benchseal.scoring.tables import question_id
-from benchseal.stored.folder import RunFolder, stored_verdicts
-from benchseal.stored.reports import build_report
+from benchseal.stored.folder import RunFolder
 
 
 def rows_of(path: Path, options: ImportOptions) -> list[dict[str, Any]]:
@@ -21,15 +20,14 @@ def rows_of(path: Path, options: ImportOptions) -> list[dict[str, Any]]:
             return list(_rows(bundle.folder, Scored(bundle.selection, bundle.verdicts, bundle.report)))
     if is_run(path) or not path.exists():
         run = RunFolder.open(path, options.dataset)
-        verdicts = stored_verdicts(run, run.selection)
-        return list(_rows(run, Scored(run.selection, verdicts, build_report(run, run.selection, verdicts))))
+        return list(_rows(run, answers_of_run(run)))
     return list(_rows(RunFolder(path), open_answers(path, options)))
 
 
 def _rows(home: RunFolder, result: Scored) -> Iterator[dict[str, Any]]:
     selection, report = result.selection, result.report
     keys = {key.task_id: key for key in selection.keys}
-    judges = {judge.name: judge.on_answers(selection, result.verdicts) for judge, _ in read_judges(home.path)}
+    judges = judgements_in(home.path, selection, result.verdicts)
     causes = {name: cause for cause, names in report.failed.by_cause.items() for name in names} if report.failed else {}
     for verdict in result.verdicts:
         key, marks = keys[verdict.task_id], {marked.index: marked for marked in verdict.questions}

@@ -15,7 +15,7 @@ from benchseal.gateway.calls import text_of
 from benchseal.gateway.record import RecordedCall, read_calls, with_requests
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.imported.reading.sources import is_run
-from benchseal.judging.folder import read_judges
+from benchseal.judging.folder import judgements_in
 from benchseal.judging.judge import Judgement, Place
 from benchseal.model import Status, Stored, Value
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Verbatim
@@ -136,7 +136,7 @@ def _detail(
         answer=marked.answer if marked else None,
         score=marked.score if marked else None,
         working=selection.benchmark.explain(key, gold, marked.answer, selection.presentation) if marked else None,
-        judges={judge.name: judge.on_answers(selection, verdicts)[place] for judge, _ in read_judges(home) if marked},
+        judges={name: own[place] for name, own in judgements_in(home, selection, verdicts).items() if marked},
     )
 
 

@@ -17,7 +17,7 @@ from benchseal.reporting.retrieval import random_blocks, retrieval_blocks, share
 from benchseal.running.live import attempt_live
 from benchseal.running.plan import Plan, harness_for, plan_for
 from benchseal.scoring.failures import MeasuredAttempt, count_failures
-from benchseal.scoring.report import Failures
+from benchseal.scoring.report import MOCK_NOTE, Failures
 from benchseal.scoring.retrieval import Figures, Retrieval, measure_retrieval, random_retrieval
 from benchseal.scoring.summary import signature
 
@@ -35,6 +35,7 @@ class Sweep:
     failed: Failures
     measured: bool  # every conversation was ingested, and there was no outage
     usage: Usage
+    notes: tuple[str, ...]
 
 
 def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
@@ -64,7 +65,11 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     )
     failures = {result.attempt.task_id: reason for result in results if (reason := result.attempt.reason)}
     memory, complete = plan.harness.memory or "", measured and not failed.questions
-    return Sweep(memory, _signature(plan), complete, retrieval, random, failures, failed, measured, gateway.usage)
+    is_mocked = gateway.usage.requests and any(provider.backend == "mock" for provider in plan.access.providers)
+    notes = (MOCK_NOTE,) if is_mocked else ()
+    return Sweep(
+        memory, _signature(plan), complete, retrieval, random, failures, failed, measured, gateway.usage, notes
+    )
 
 
 def _plan(spec: RunSpec, top_k: int) -> Plan:
@@ -129,6 +134,7 @@ def sweep_blocks(sweep: Sweep) -> Iterator[Block]:
         )
     if sweep.usage.requests:
         yield Paragraph(f"Embeddings: {usage_line(sweep.usage)}.")
+    yield from (Paragraph(note, "warning") for note in sweep.notes)
     yield Paragraph(f"Signature: {sweep.signature}", "quiet")
 
 
@@ -145,4 +151,5 @@ def sweep_json(sweep: Sweep) -> dict[str, object]:
         "failures": sweep.failures,
         "failed": sweep.failed,
         "usage": sweep.usage,
+        "notes": sweep.notes,
     }

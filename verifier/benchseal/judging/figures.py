@@ -43,7 +43,7 @@ def with_judges(
     named = [(result.name, own) for result, own in zip(results, judged, strict=True)]
     counted = [place for place, it in answers.items() if selection.benchmark.accuracy_counts(it.gold.answerable)]
     agreement = (_agreement(counted, first, second) for first, second in combinations(named, 2))
-    return report.with_judges(tuple(results), tuple(filter(None, agreement)))
+    return report.model_copy(update={"judges": tuple(results), "agreement": tuple(filter(None, agreement))})
 
 
 def _result(

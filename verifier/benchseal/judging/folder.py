@@ -1,13 +1,16 @@
 """A result's judges on disk: judges/NAME/ holds judge.json, with the prompt and the verdicts, and calls.jsonl."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchseal.base import storage
+from benchseal.datasets.selection import Selection
 from benchseal.gateway.record import usage_in
-from benchseal.judging.judge import Judge
+from benchseal.judging.judge import Judge, Judgement, Place
 from benchseal.model import Usage
+from benchseal.scoring.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,7 @@ class JudgeFolder:
         return self.path / "calls.jsonl"
 
     def load(self) -> Judge | None:
-        path = self.path / "judge.json"
-        return storage.load(path, Judge) if path.exists() else None
+        return storage.load_optional(self.path / "judge.json", Judge)
 
     def save(self, judge: Judge) -> None:
         storage.write(self.path / "judge.json", judge.model_dump_json(exclude_none=True))
@@ -39,3 +41,12 @@ def read_judges(home: Path) -> list[tuple[Judge, JudgeFolder]]:
     return sorted(
         ((judge, judge_dir) for judge_dir in folders if (judge := judge_dir.load())), key=lambda pair: pair[0].position
     )
+
+
+def judgements_in(home: Path, selection: Selection, verdicts: Sequence[Verdict]) -> dict[str, dict[Place, Judgement]]:
+    """By the judge's name. One model on two backends has one name, and then the first that is no mock counts."""
+    judges: dict[str, Judge] = {}
+    for judge, _ in read_judges(home):
+        if judge.name not in judges or judges[judge.name].backend == "mock":
+            judges[judge.name] = judge
+    return {name: judge.on_answers(selection, verdicts) for name, judge in judges.items()}

@@ -17,6 +17,7 @@ from benchseal.datasets.selection import Selection
 from benchseal.gateway.calls import CHAT, Call, OutageError, Reply, text_of
 from benchseal.gateway.client import Access, Client
 from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import live_gateway
 from benchseal.gateway.record import Origin, Phase, Record, RecordedCall, read_calls
 from benchseal.judging.controls import answers_of_controls, known_answers
 from benchseal.judging.folder import JudgeFolder, read_judges
@@ -25,12 +26,22 @@ from benchseal.judging.judge import Judgement, answers_in, cases_of
 from benchseal.judging.replies import read_score
 from benchseal.judging.reply_length import ReplyLength
 from benchseal.judging.reuse import keep, reusable
-from benchseal.model import Backend
+from benchseal.model import Backend, RunSpec
 from benchseal.scoring.verdict import Verdict
 
 _TRIES = 3  # of one case, in one command
 _REPLY_KEPT = 2000  # characters in judge.json; calls.jsonl has them all
 _GRACE_SECONDS = 2
+
+
+async def judge_all(
+    spec: RunSpec, home: Path, selection: Selection, graders: Sequence[Grader], verdicts: Sequence[Verdict]
+) -> None:
+    """For answers that are all there. What these judges have already spent in `home` counts against the budget."""
+    async with live_gateway(spec, [JudgeFolder.of(home, grader.judge).calls for grader in graders]) as gateway:
+        judges = JudgeQueue(gateway, home, selection, graders, spec.concurrency)
+        judges.submit(verdicts)
+        await judges.drain()
 
 
 class JudgeQueue:
@@ -45,7 +56,7 @@ class JudgeQueue:
         concurrency: int,
         paid_for: Sequence[RecordedCall] = (),
     ) -> None:
-        self._gateway, self._exam, self._concurrency = gateway, selection, concurrency
+        self._gateway, self._selection, self._concurrency = gateway, selection, concurrency
         wanted = [JudgeFolder.of(home, grader.judge) for grader in graders]
         for judge, folder in read_judges(home) if graders else ():
             if folder not in wanted and judge.stop_reason and not folder.calls.exists() and not judge.judgements:
@@ -54,7 +65,7 @@ class JudgeQueue:
 
     def submit(self, verdicts: Sequence[Verdict]) -> None:
         for work in self._work:
-            work.take(cases_of(answers_in(self._exam, verdicts).values()))
+            work.take(cases_of(answers_in(self._selection, verdicts).values()))
 
     async def drain(self, answering: Awaitable[object] | None = None) -> None:
         """Judge what is submitted until `answering` is over and nothing waits."""
@@ -70,9 +81,9 @@ class JudgeQueue:
             await answering
         for work in self._work:
             if work.grader.judge.scores_controls and not self._gateway.stop_reason:
-                work.take_controls(cases_of(*answers_of_controls(self._exam).values()))
+                work.take_controls(cases_of(*answers_of_controls(self._selection).values()))
             if work.grader.judge.controls and not self._gateway.stop_reason:
-                work.take(cases_of(*known_answers(self._exam).values()))
+                work.take(cases_of(*known_answers(self._selection).values()))
         if total := sum(len(work.taken) for work in self._work):
             await first_of(all_of(*(work.waiting.join() for work in self._work)), self._show_progress(total))
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from benchseal.base import storage
 from benchseal.execution.harness.memories import without_paths
-from benchseal.judging.folder import read_judges
+from benchseal.judging.folder import judgements_in
 from benchseal.judging.graders import graders_from
 from benchseal.judging.judge import Place
 from benchseal.matrix.config import Agent, Benchmark, Evaluator, Experiment, Matrix, MemorySystem
@@ -50,11 +50,10 @@ def _resolved(folder: RunFolder, plan: Plan) -> Experiment:
         evaluator = Evaluator(
             judge_model_id=models, judge_prompt=judges[0].brief.name, judge_controls=spec.judge_controls
         )
-    drawn = tuple(f"{task_id}/{index}" for task_id, indexes in record.questions.items() for index in indexes)
     benchmark = Benchmark(
         type=record.dataset.name,
         tasks=tuple(record.questions),
-        questions=drawn if spec.sample else spec.questions,
+        questions=record.question_ids if spec.sample else spec.questions,
         limit=spec.limit,
         trials=spec.trials,
         presentation=plan.selection.presentation,
@@ -71,7 +70,7 @@ def _resolved(folder: RunFolder, plan: Plan) -> Experiment:
 
 def _results(folder: RunFolder, plan: Plan) -> Iterator[QuestionResult]:
     verdicts = stored_verdicts(folder, plan.selection)
-    labels = {judge.name: judge.on_answers(plan.selection, verdicts) for judge, _ in read_judges(folder.path)}
+    labels = judgements_in(folder.path, plan.selection, verdicts)
     for verdict in verdicts:
         retrieved = folder.attempt_folder(verdict.task_id, verdict.trial).recall().retrieved
         for marked in verdict.questions:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 from benchseal.base import locations, storage
 from benchseal.base.console import say
+from benchseal.base.words import dollars
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.sandboxes.folders import without_paths
 from benchseal.matrix.planning import plan_experiment
 from benchseal.matrix.reading import read_matrix
 from benchseal.matrix.results import write_results
 from benchseal.model import RunSpec
+from benchseal.reporting.blocks import Table
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.rollup import rollup_blocks
 from benchseal.running import resume
@@ -36,6 +38,14 @@ class FinishedMatrix:
 
 class MatrixEstimate(Estimate):
     experiments: dict[str, Estimate]
+
+    def table(self) -> Table:
+        rows = [
+            (name, f"{each.questions:,}", f"{calls:,}", dollars(each.usage.cost_usd if calls else 0))
+            for name, each in self.experiments.items()
+            for calls in [each.usage.requests]
+        ]
+        return Table(("experiment", "questions", "calls", "cost"), rows)
 
 
 def run_matrix(path: Path, flags: RunSpec) -> FinishedMatrix:

@@ -42,8 +42,7 @@ class RoundFolder:
         return [self.improver_calls, *records_of_calls(self.path / "train"), *records_of_calls(self.path / "dev")]
 
     def record(self) -> RoundRecord | None:
-        path = self.path / "round.json"
-        return storage.load(path, RoundRecord) if path.exists() else None
+        return storage.load_optional(self.path / "round.json", RoundRecord)
 
     def save(self, record: RoundRecord) -> None:
         storage.save(self.path / "round.json", record)

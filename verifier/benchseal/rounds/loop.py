@@ -145,11 +145,11 @@ class RoundLoop:
         plan = replace(as_in_a_round(pool), harness=harness, notes=notes, rounds=())
         plan = self.series.member(plan, path.relative_to(self.series.path).as_posix())
         finished = run_plan(within_budget(plan, self.calls(but_in=path)))
-        if not finished.holds or finished.interrupted:
-            report = finished.report
+        report = finished.report
+        if not report.holds or finished.interrupted:
             lost = [task.reason for task in unmeasured(report)] + [judge.reason for judge in report.judges]
             raise (InterruptError if finished.interrupted else BenchsealError)(finished.stop_reason or lost[0])
-        return finished.report
+        return report
 
 
 def as_in_a_round(pool: Plan) -> Plan:

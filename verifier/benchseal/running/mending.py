@@ -1,4 +1,4 @@
-"""Let a run that failed for lack of a model or a store be resumed with one."""
+"""What a run may gain when it is resumed: a model or a store for lack of which it failed, and calls to reuse."""
 
 from benchseal.base import storage
 from benchseal.model import Attempt
@@ -24,5 +24,6 @@ def add_what_it_lacked(run: RunFolder, wanted: RunRecord) -> RunFolder:
     if (record := with_what_it_lacked(run, wanted)) != run.record:
         for path in run.path.glob("attempts/*/*/attempt.json"):
             path.unlink()
+    if (record := record.model_copy(update={"reused_calls": record.reused_calls or wanted.reused_calls})) != run.record:
         storage.save(run.path / "run.json", record)
     return RunFolder(run.path)

@@ -50,14 +50,7 @@ def new_or_resumed_folder(plan: Plan) -> Iterator[RunFolder]:
                 record = claims.enter_context(counted(plan, record, path))
             folder = _create(plan, record, path)
         claims.enter_context(locked(folder))
-        yield _brought_up_to_date(folder, describe(plan)) if plan.spec.resume else folder
-
-
-def _brought_up_to_date(folder: RunFolder, wanted: RunRecord) -> RunFolder:
-    """A run may begin to reuse calls when it is resumed."""
-    if wanted.reused_calls and not folder.record.reused_calls:
-        storage.save(folder.path / "run.json", folder.record.model_copy(update={"reused_calls": wanted.reused_calls}))
-    return add_what_it_lacked(RunFolder(folder.path), wanted)
+        yield add_what_it_lacked(folder, describe(plan)) if plan.spec.resume else folder
 
 
 def as_begun(plan: Plan, folder: RunFolder) -> Plan:

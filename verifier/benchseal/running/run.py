@@ -47,11 +47,6 @@ class Finished:
     stop_reason: str | None = None  # why the run ended early: a signal, a wrong key, a spent budget
     interrupted: bool = False  # by a signal
 
-    @property
-    def holds(self) -> bool:
-        """Every task is measured, and no judge error remains."""
-        return self.report.holds
-
 
 def run_plan(plan: Plan) -> Finished:
     source = RunFolder.open(plan.spec.reuse_state) if plan.spec.reuse_state else None

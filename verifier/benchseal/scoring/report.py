@@ -397,9 +397,6 @@ class Report(Stored):
     def with_notes(self, *notes: str, first: bool = False) -> Self:
         return self.model_copy(update={"notes": notes + self.notes if first else self.notes + notes})
 
-    def with_judges(self, judges: tuple[JudgeResult, ...], agreement: tuple[Agreement, ...]) -> Self:
-        return self.model_copy(update={"judges": judges, "agreement": agreement})
-
     @property
     def holds(self) -> bool:
         """Every task is measured, and no judge error remains."""

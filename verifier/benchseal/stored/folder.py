@@ -79,6 +79,10 @@ class RunRecord(Stored):
     limits: dict[str, float | None]
 
     @property
+    def question_ids(self) -> tuple[str, ...]:
+        return tuple(f"{task_id}/{index}" for task_id, indexes in self.questions.items() for index in indexes)
+
+    @property
     def model_of_state(self) -> str:
         """The model that its memory had during the ingest."""
         if self.reused_state:
@@ -144,8 +148,7 @@ class AttemptFolder:
         storage.save(self.path / "attempt.json", attempt)
 
     def attempt(self) -> Attempt | None:
-        path = self.path / "attempt.json"
-        return storage.load(path, Attempt) if path.exists() else None
+        return storage.load_optional(self.path / "attempt.json", Attempt)
 
     def is_measured(self) -> bool:
         attempt = self.attempt()
@@ -162,13 +165,11 @@ class AttemptFolder:
         return {int(index): as_text(answer) for index, answer in document.items()}
 
     def recall(self) -> Recall:
-        path = self.path / "recall.json"
-        return storage.load(path, Recall) if path.exists() else Recall(retrieved={}, traces={})
+        return storage.load_optional(self.path / "recall.json", Recall) or Recall(retrieved={}, traces={})
 
     def question_calls(self) -> QuestionCalls | None:
         """None where it made no call while answering, or the first release ran it."""
-        path = self.path / "question_calls.json"
-        return storage.load(path, QuestionCalls) if path.exists() else None
+        return storage.load_optional(self.path / "question_calls.json", QuestionCalls)
 
     def set_question_calls(self, calls: QuestionCalls | None) -> None:
         self._keep("question_calls.json", calls)
@@ -225,10 +226,8 @@ class RunFolder:
     @cached_property
     def selection(self) -> Selection:
         dataset = reopen_dataset(self.record.dataset, self.dataset)
-        ids = [f"{task_id}/{index}" for task_id, indexes in self.record.questions.items() for index in indexes]
-        return Selection(
-            dataset, dataset.select(questions=ids), dataset.benchmark.presentation(self.record.presentation)
-        )
+        keys = dataset.select(questions=self.record.question_ids)
+        return Selection(dataset, keys, dataset.benchmark.presentation(self.record.presentation))
 
     def harness(self) -> Harness:
         """The harness as it ran, from the run's own copy."""
@@ -237,8 +236,7 @@ class RunFolder:
 
     def environment(self) -> Environment | None:
         """None for a run of the first release, and in a bundle of answers only."""
-        path = self.path / "environment.json"
-        return storage.load(path, Environment) if path.exists() else None
+        return storage.load_optional(self.path / "environment.json", Environment)
 
     def bundled_files(self) -> tuple[str, ...]:
         if (path := self.path / "bundled.json").exists():
@@ -246,7 +244,7 @@ class RunFolder:
         return bundled_in_first_release(read_folder(self.path / "harness"))
 
     def split(self) -> Split | None:
-        return storage.load(self.split_path, Split) if self.split_path.exists() else None
+        return storage.load_optional(self.split_path, Split)
 
     def attempt_folder(self, task_id: str, trial: int) -> AttemptFolder:
         return AttemptFolder(self.path / "attempts" / sample_id_of(task_id) / str(trial), task_id, trial)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from benchseal.datasets.selection import Selection
-from benchseal.judging.folder import read_judges
+from benchseal.judging.folder import judgements_in
 from benchseal.judging.judge import Place
 from benchseal.scoring.diagnosis import Diagnosis, deciding_judge, diagnosis_of, what_is_right
 from benchseal.scoring.outline import Outline
@@ -20,9 +20,7 @@ def count_outcomes(
     if not report.complete:
         return None
     name = deciding_judge([report])
-    judged = next(
-        (judge.on_answers(selection, verdicts) for judge, _ in read_judges(folder.path) if judge.name == name), {}
-    )
+    judged = judgements_in(folder.path, selection, verdicts)[name] if name else {}
     by_task: dict[str, list[Verdict]] = defaultdict(list)
     for verdict in verdicts:
         by_task[verdict.task_id].append(verdict)

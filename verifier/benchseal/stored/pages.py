@@ -5,7 +5,7 @@ from pathlib import Path
 
 from benchseal.base import storage
 from benchseal.datasets.selection import Selection
-from benchseal.judging.folder import read_judges
+from benchseal.judging.folder import judgements_in
 from benchseal.reporting.blocks import Block
 from benchseal.reporting.html.answers import AnswerSet, AnswerSets, diagnose
 from benchseal.reporting.html.page import render
@@ -23,8 +23,10 @@ def write_result_page(
 ) -> None:
     """`home` is a run's folder, or the one that keeps the judges of imported answers."""
     trials = sorted({verdict.trial for verdict in verdicts})
-    sheets = [_answer_set(f"trial {trial}", home, selection, verdicts, trial) for trial in trials]
-    storage.write(home / "report.html", render(result_page(report, summary, diagnose(selection, sheets, [report]))))
+    answer_sets = [_answer_set(f"trial {trial}", home, selection, verdicts, trial) for trial in trials]
+    storage.write(
+        home / "report.html", render(result_page(report, summary, diagnose(selection, answer_sets, [report])))
+    )
 
 
 def write_rollup_page(file: Path, rollup: Rollup, folders: Sequence[RunFolder]) -> None:
@@ -32,13 +34,13 @@ def write_rollup_page(file: Path, rollup: Rollup, folders: Sequence[RunFolder]) 
 
     named = {name: folder for folder in folders for name in (folder.record.id, str(folder.path))}
     all_answer_sets = [
-        answers_of_runs({e.name: (named[e.name], e.report) for e in ranking.entries[:_MOST_RUNS_EXPLORED]})
+        _answers_of_runs({e.name: (named[e.name], e.report) for e in ranking.entries[:_MOST_RUNS_EXPLORED]})
         for ranking in rollup.rankings
     ]
     storage.write(file, render(rollup_page(rollup, all_answer_sets)))
 
 
-def answers_of_runs(runs: Mapping[str, tuple[RunFolder, Report]]) -> AnswerSets:
+def _answers_of_runs(runs: Mapping[str, tuple[RunFolder, Report]]) -> AnswerSets:
     """The first trial of each of some runs, which have the same questions."""
     selection = next(iter(runs.values()))[0].selection
     found = {name: (run.path, stored_verdicts(run, selection), report) for name, (run, report) in runs.items()}
@@ -47,11 +49,11 @@ def answers_of_runs(runs: Mapping[str, tuple[RunFolder, Report]]) -> AnswerSets:
 
 def first_trials(selection: Selection, results: Mapping[str, tuple[Path, Sequence[Verdict], Report]]) -> AnswerSets:
     """Each result comes with the place that keeps its attempts and judges, if it has any."""
-    sheets = [
+    answer_sets = [
         _answer_set(f"{name}, trial 1" if any(v.trial > 1 for v in verdicts) else name, home, selection, verdicts, 1)
         for name, (home, verdicts, _) in results.items()
     ]
-    return diagnose(selection, sheets, [report for *_, report in results.values()])
+    return diagnose(selection, answer_sets, [report for *_, report in results.values()])
 
 
 def _answer_set(name: str, home: Path, selection: Selection, verdicts: Sequence[Verdict], trial: int) -> AnswerSet:
@@ -62,5 +64,5 @@ def _answer_set(name: str, home: Path, selection: Selection, verdicts: Sequence[
         verdicts=own,
         retrieved={task_id: recall.retrieved for task_id, recall in recalls.items()},
         traces={task_id: recall.traces for task_id, recall in recalls.items()},
-        judgements={judge.name: judge.on_answers(selection, own) for judge, _ in read_judges(home)},
+        judgements=judgements_in(home, selection, own),
     )
