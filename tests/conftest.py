@@ -17,7 +17,10 @@ from support.datasets import conversations, write_dataset
 from support.provider import KEY, StandIn
 from support.result_files import make_rows
 
-PROVIDER_VARIABLES = ("HG_AGENT_", "HG_JUDGE_", "OPENAI_", "ANTHROPIC_", "BENCHSEAL_SERVICE_")
+PROVIDER_VARIABLES = (
+    *("HG_AGENT_", "HG_JUDGE_", "HG_EMBEDDING_", "HG_MEMORY_"),
+    *("OPENAI_", "ANTHROPIC_", "BENCHSEAL_SERVICE_"),
+)
 
 
 def pytest_collection_modifyitems(items):
