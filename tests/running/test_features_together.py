@@ -71,3 +71,21 @@ def test_a_mock_judge_does_not_hide_the_verdicts_of_its_namesake(cli, provider, 
     assert [judge["backend"] for judge in report["judges"]] == list(backends)
     assert report["outcomes"]["answers"]["right"] == 2
     assert [row["j (strict)"] for row in benchseal.rows("runs/r")] == [1, 1]
+
+
+def test_reused_replies_prove_a_zero_only_for_a_failure_that_their_run_had(cli, provider):
+    answer = """
+        from kit.llm import chat
+        save({n: chat([dict(role="user", content=word)]).text for n, word in enumerate(("oak", SETTINGS["word"]))})
+    """
+    harness = write_harness("h", answer, toml='[settings]\nword = "elm"')
+    run = (*RUN, "--harness", harness, "--questions", "conv-1/0,conv-1/1", "--presentation", "harbor", "--model", "m")
+    provider.respond = lambda seen: "oak" if "oak" in seen.text else ""
+    first = cli(*run).json
+    assert first["failed"]["questions"] == 1
+    provider.respond = lambda seen: ""
+    assert cli(*run, "--run-id", "same", "--reuse-calls", "r").json["tasks"] == first["tasks"]
+    assert cli(*run, "--run-id", "same", "--reuse-calls", "r", "--resume").json["tasks"] == first["tasks"]
+    changed = cli(*run, "--run-id", "changed", "--reuse-calls", "r", "--set", "word=ash", exit_code=1).json
+    assert changed["question_micro_mean"] is None
+    assert "No call gave a usable reply" in changed["tasks"]["sample/conv-1"]["reason"]

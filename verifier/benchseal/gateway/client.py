@@ -214,7 +214,7 @@ class Client:
             self.fail(reason)
             raise self.gateway.stop(reason) from error
         if self.proof:
-            self.proof.add(call.route, reply, self.failed_calls)
+            self.proof.add(call.route, reply, self.failed_calls, call.sha256, bool(origin and origin.reused))
             if hopeless := self.proof.reason_to_stop(model):
                 self.gateway.stop(hopeless)
         return reply

@@ -4,8 +4,8 @@ Only a failure that `faults` and `replies` recognise gets this far. Any other ha
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from benchseal.gateway.calls import CHAT, EMBEDDINGS, MEMORY, REFUSED, Problem, Reply
@@ -36,6 +36,7 @@ class Failure:
     model: str  # as `model_at` names it
     problem: Kind
     words: str = ""  # of the error, where there was one
+    is_repeat: bool = False  # the same request failed in the same way, measured, in the run whose calls are reused
 
     def __str__(self) -> str:
         return f"{_ADVICE[self.problem]}{f' ({self.words})' if self.words else ''}."
@@ -45,10 +46,10 @@ class FailedCalls:
     """Those of one attempt. The first of each kind is enough."""
 
     def __init__(self) -> None:
-        self._first: dict[tuple[str, Kind], Failure] = {}
+        self._first: dict[tuple[str, Kind, bool], Failure] = {}
 
     def add(self, failure: Failure) -> None:
-        self._first.setdefault((failure.model, failure.problem), failure)
+        self._first.setdefault((failure.model, failure.problem, failure.is_repeat), failure)
 
     def __iter__(self) -> Iterator[Failure]:
         return iter(self._first.values())
@@ -71,23 +72,30 @@ def model_at(route: str, for_memory: bool) -> str:
 
 
 class Proof:
-    """What the calls of a whole run show. Each model is judged apart: embeddings prove nothing about the chat model."""
+    """What the calls of a whole run show. Each model is judged apart: embeddings prove nothing about the chat model.
 
-    def __init__(self, bundled: bool) -> None:
+    A reused reply does not show that the provider works now, so it is proof only for a failure of its own run.
+    """
+
+    def __init__(self, bundled: bool, failed_before: Container[tuple[str, Kind]] = ()) -> None:
+        self._failed_before = failed_before  # by the hash of the request
+        self._reused: set[str] = set()
         self._bundled = bundled  # we wrote the requests, so an invalid one is our fault
         self._served: set[str] = set()
         self._failures: dict[str, Counter[Kind]] = defaultdict(Counter)
         self._attempts: dict[str, set[FailedCalls]] = defaultdict(set)
         self._patience, self._patience_in_attempts = _PATIENCE, _PATIENCE_IN_ATTEMPTS
 
-    def add(self, route: str, reply: Reply, attempt: FailedCalls) -> None:
-        model = model_at(route, reply.for_memory)
-        if failure := failure_in(route, reply):
+    def add(self, route: str, reply: Reply, attempt: FailedCalls, sha256: str = "", reused: bool = False) -> None:
+        model, failure = model_at(route, reply.for_memory), failure_in(route, reply)
+        if failure and (sha256, failure.problem) in self._failed_before:
+            attempt.add(replace(failure, is_repeat=True))
+        elif failure:
             attempt.add(failure)
             self._failures[model][failure.problem] += 1
             self._attempts[model].add(attempt)
         elif route in MODEL_ROUTES and reply.problem != "superseded":
-            self._served.add(model)
+            (self._reused if reused else self._served).add(model)
 
     def has_served(self, model: str) -> bool:
         return bool(self._served) if model == REFUSED else model in self._served
@@ -104,6 +112,8 @@ class Proof:
         for failure in attempt:
             if self._is_ours(failure.problem):
                 return f"A request of a bundled harness was refused. {failure}"
+            if failure.is_repeat and (self._reused if failure.model == REFUSED else failure.model in self._reused):
+                continue
             # A harness that asked for what the run does not allow, and then did without it, is measured.
             if not self.has_served(failure.model) and (harness_failed or failure.model != REFUSED):
                 calls = {EMBEDDINGS: "call for embeddings", MEMORY: "call to --memory-model"}.get(failure.model, "call")

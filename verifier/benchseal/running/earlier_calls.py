@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from benchseal.errors import UsageError
 from benchseal.gateway.calls import EMBEDDINGS, Call
-from benchseal.gateway.proof import failure_in
+from benchseal.gateway.proof import Kind, failure_in
 from benchseal.gateway.providers.mock import mock_reply
 from benchseal.gateway.record import Origin, RecordedCall, read_calls, with_requests
 from benchseal.gateway.routes import MODEL_ROUTES
@@ -50,6 +51,17 @@ class EarlierCalls:
             for call in read_calls(folder.calls)
             if call.status == 200 and not call.problem
         ]
+
+    def measured_failures(self) -> set[tuple[str, Kind]]:
+        """The hash of each request whose failure counted against the harness, with how it failed."""
+        return {
+            (call.sha256, failure.problem)
+            for run in self.runs
+            for task_id, trial in product(run.record.questions, range(1, run.record.trials + 1))
+            if (attempt := run.attempt_folder(task_id, trial)).is_measured()
+            for call in read_calls(attempt.calls)
+            if (failure := failure_in(call.route, call.as_reply()))
+        }
 
     def answers(self, task_id: str, trial: int) -> set[tuple[int, str]]:
         attempts = (run.attempt_folder(task_id, trial) for run in self.runs if task_id in run.record.questions)

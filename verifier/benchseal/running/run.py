@@ -82,12 +82,13 @@ def check_access(plan: Plan) -> list[Grader]:
 async def _do_the_rest(
     plan: Plan, folder: RunFolder, source: RunFolder | None, graders: Sequence[Grader]
 ) -> str | None:
-    proof = Proof(plan.harness.bundled)
+    earlier = EarlierCalls.of(plan.spec)
+    proof = Proof(plan.harness.bundled, earlier.measured_failures())
     _reopen(folder, plan.selection, unproven_attempts(folder, plan.selection, proof))
     proof.resume()
     attempts = [attempt_dir for _, attempt_dir in folder.attempts(plan.selection)]
     measured = [attempt_dir for attempt_dir in attempts if attempt_dir.is_measured()]
-    paid_for = EarlierCalls.of(plan.spec).of_judges() if graders else []
+    paid_for = earlier.of_judges() if graders else []
     async with live_gateway(plan.spec, records_of_calls(folder.path)) as gateway:
         await clean_up_leftovers(plan, folder, gateway)
         judges = JudgeQueue(gateway, folder.path, plan.selection, graders, plan.spec.concurrency, paid_for)

@@ -34,7 +34,7 @@ def unproven_attempts(folder: RunFolder, selection: Selection, proof: Proof) -> 
     failed = {attempt_dir: FailedCalls() for _, attempt_dir in folder.attempts(selection)}
     for attempt_dir, failed_calls in failed.items():
         for call in read_calls(attempt_dir.calls):
-            proof.add(call.route, call.as_reply(), failed_calls)
+            proof.add(call.route, call.as_reply(), failed_calls, call.sha256, bool(call.origin and call.origin.reused))
     return {
         attempt_dir: reason
         for attempt_dir, failed_calls in failed.items()
