@@ -20,5 +20,8 @@ experiments:
   - name: hipporag  # installs 5.6 GB on first use
     memory_system: {type: hipporag, top_k: 10}
   - name: lexical-as-a-tool
-    agent: {memory_strategy: tool_use, model_id: gpt-4.1-mini}
+    agent:  # as agents/reader.yaml, but for the strategy
+      memory_strategy: tool_use
+      model_id: gpt-4.1-mini
+      instructions: You answer questions about past conversations, from the memories that you are given and nothing else.
     memory_system: {type: lexical, top_k: 10}

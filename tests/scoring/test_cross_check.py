@@ -117,9 +117,7 @@ def checked(name, *trials):
 
 
 def wordy(gold):
-    return (
-        f"{gold.answer}. That is what I was able to find when I looked through everything that they said."
-    )
+    return f"{gold.answer}. That is what I was able to find when I looked through everything that they said."
 
 
 def test_a_report_counts_wordy_answers_as_right_and_takes_the_mean_over_trials():

@@ -40,13 +40,14 @@ def test_lint_names_each_fault_and_quirk(cli, tmp_path, entries):
     entries[2]["haystack_dates"][0] = "March 2nd"
     entries[3]["answer_session_ids"].append("answer_gone")
     entries[4]["haystack_sessions"][0][0]["content"] = ""
+    entries[6]["haystack_sessions"][0][0]["role"] = "user."
     del entries[5]["haystack_sessions"][0][1]["role"]
     lint = cli("data", "lint", "--dataset", own(tmp_path, [*entries, entries[0]]), "--json", exit_code=1).json
     found = {(remark["code"], remark["place"].partition(",")[0]) for remark in lint["remarks"]}
     assert found == {
         *(("malformed", place) for place in ("a1f0/0", "b2e1", "f6a5", "question 8")),
         *(("unreadable-date", "c3d2"), ("bad-evidence", "d4c3/0"), ("number-as-answer", "d4c3/0")),
-        ("empty-turn", "e5b4"),
+        *(("empty-turn", "e5b4"), ("unknown-role", "a1f0_abs")),
     }
 
 

@@ -9,6 +9,7 @@ import yaml
 
 from benchseal import limits
 from benchseal.base.textfiles import too_deep
+from benchseal.base.words import shorten
 from benchseal.errors import UsageError
 
 _VALUE_BYTES = 64  # counted for each value, beside its text
@@ -32,7 +33,10 @@ def parse_yaml(text: str, name: str) -> tuple[Any, Callable[[Sequence[str | int]
         return loader.construct_document(root), partial(_line_of, root)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(f"{name}, line {line}: not valid YAML ({error.problem}). Mend that line.") from None
+        quoted = shorten("".join(text.split("\n")[line - 1 : line]), 100)
+        raise UsageError(
+            f"{name}, line {line}: not valid YAML ({error.problem}). Mend that line: {quoted!r}."
+        ) from None
     except (yaml.YAMLError, ValueError, LookupError, AttributeError) as error:
         raise UsageError(f"{name} is not valid YAML ({' '.join(str(error).split())}). Mend it.") from None
     except RecursionError:

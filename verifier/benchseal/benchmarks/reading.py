@@ -74,6 +74,13 @@ class Remarks:
             self.add("note", "number-as-answer", place, "the answer is a number, read as text")
         return as_text(raw.get(name))
 
+    def message(self, raw: Any, place: str) -> tuple[str, str]:
+        """The role and the text of one message in a chat with an assistant."""
+        role = self.need(raw, "role", str, place).strip().lower()
+        if role not in ("user", "assistant", "system", "tool", ""):
+            self.add("warning", "unknown-role", place, f"{role!r} counts as neither the user nor the assistant")
+        return role, self.need(raw, "content", str, place, may_be_empty=True)
+
     def is_new_task(self, name: str, called: str, place: str) -> bool:
         """A task's name becomes the name of a folder, also on systems that ignore letter case."""
         if name and not _TASK_NAME.fullmatch(name):

@@ -84,7 +84,7 @@ def _leaves(value: Any) -> Iterator[Any]:
 
 def _turn_id(message_id: object) -> str:
     """From the message's own id, so that a question's evidence is known without its chat."""
-    return f"M{as_text(message_id)}"
+    return "M" + as_text(message_id).removesuffix(".0")
 
 
 def _conversation(files: Files, remarks: Remarks, chat: str) -> Conversation:
@@ -96,16 +96,13 @@ def _conversation(files: Files, remarks: Remarks, chat: str) -> Conversation:
         turns = []
         for position, message in enumerate(messages, 1):
             here = f"{place}, message {position}"
-            role, text = (
-                remarks.need(message, "role", str, here),
-                remarks.need(message, "content", str, here, may_be_empty=True),
-            )
+            role, text = remarks.message(message, here)
             own = message.get("id") if isinstance(message, dict) else None
             if own is None or (turn_id := _turn_id(own)) in seen:
                 remarks.add("note", "repeated-id", here, "has no id of its own, so no question can cite it")
                 turn_id = f"D{number}:{position}"
             seen.add(turn_id)
-            turns.append(Turn(turn_id, role.strip().lower(), text, None))
+            turns.append(Turn(turn_id, role, text, None))
         dates = (part.get("time_anchor") for part in (*messages, batch) if isinstance(part, dict))
         if not (date := as_text(next(filter(None, dates), None))):
             remarks.add("note", "no-date", place, "has no 'time_anchor'")

@@ -108,11 +108,8 @@ def _session(chat: _Chat, session_id: str, name: str, remarks: Remarks) -> Sessi
     turns = []
     for number, message in enumerate(chat.messages, 1):
         place = f"{name}, session {chat.source_id}, turn {number}"
-        role, text = (
-            remarks.need(message, "role", str, place),
-            remarks.need(message, "content", str, place, may_be_empty=True),
-        )
+        role, text = remarks.message(message, place)
         if not text.strip():
             remarks.add("note", "empty-turn", place, "has no text")
-        turns.append(Turn(f"{session_id}:{number}", role.strip().lower(), text, None))
+        turns.append(Turn(f"{session_id}:{number}", role, text, None))
     return Session(session_id, chat.date, tuple(turns))
