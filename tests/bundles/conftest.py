@@ -27,7 +27,7 @@ def judged_run(tmp_path_factory, bwrap, sample):
         patch.setenv("HG_AGENT_API_KEY", KEY)
         spec = RunSpec(harness=str(harness), dataset="sample", model="m", judge_models=("referee",), runs_root=root)
         finished = start(spec)
-    assert finished.holds
+    assert finished.report.holds
     return finished, respond
 
 
