@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import shutil
 from importlib import import_module
 from pathlib import Path
@@ -124,7 +125,9 @@ def test_a_judged_run_folder_of_the_second_release_opens_whole(cli, name, score,
     stored = json.loads(Path("old/report.json").read_bytes())
     assert benchseal.verify("old").headline.value == pytest.approx(score, abs=1e-6)
     rebuilt = cli("report", "old", "--json").json
-    for part in ("signature", "usage", "tasks", "retrieval", "run", "judges", "environment", "reused_calls"):
+    # The scorer's hash is that of its source, which any release may reword.
+    assert re.sub(r"scorer:\S+", "", rebuilt["signature"]) == re.sub(r"scorer:\S+", "", stored["signature"])
+    for part in ("usage", "tasks", "retrieval", "run", "judges", "environment", "reused_calls"):
         assert rebuilt.get(part) == stored.get(part), part
     assert rebuilt["environment"]["python"] == "3.11.7"
     assert len(benchseal.rows("old")) == answers

@@ -137,8 +137,13 @@ def test_why_an_answer_is_wrong(sample, plain):
         (["memory-17"], Diagnosis.WRONG),
         (None, Diagnosis.WRONG),
     ]:
-        sheet = blank_sheet(selection, retrieved={key.task_id: {gold.index: ids}})
-        assert diagnose(selection, [sheet], [plain]).lines[0][0].outcome is outcome
+        retrieved = {key.task_id: {gold.index: ids}}
+        wrong = AnswerSet("wrong", [verify_task(selection, selection.keys[0], {gold.index: "zzz"})], retrieved)
+        found = [
+            lines[0].outcome
+            for lines in diagnose(selection, [wrong, blank_sheet(selection, retrieved=retrieved)], [plain]).lines
+        ]
+        assert found == [outcome, Diagnosis.BLANK if outcome is Diagnosis.MISREAD else outcome]
 
 
 def test_an_unknown_price_is_never_drawn_as_free(plain):
