@@ -140,7 +140,7 @@ async def _attempt_the_rest(
             if (so_far := unmeasured_if_unproven(result, client.failed_calls, proof)) is not result:
                 unproven.append((key, attempt_dir, result, client.failed_calls))
             await save(key, attempt_dir, so_far)
-            finished += 1
+            finished, answered[attempt_dir] = finished + 1, len(key.golds)
             if finished == 1:
                 await asyncio.to_thread(work_ahead, plan.selection)
 
