@@ -44,6 +44,7 @@ class Rig:
         self.give(questions, resolve_settings(harness, settings), presentation)
         self.monkeypatch.syspath_prepend(locations.HARNESSES / name)
         for _, *arguments in filter(None, (harness.prepare, harness.answer)):
+            arguments = [word for word in arguments if word != "-S"]  # a flag of Python, not of the script
             self.monkeypatch.setattr(sys, "argv", arguments)
             runpy.run_path(str(locations.HARNESSES / name / arguments[0]), run_name="__main__")
         return self.output("answers")
