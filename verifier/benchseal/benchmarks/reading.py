@@ -7,6 +7,7 @@ from typing import Any, Literal, Protocol
 
 from benchseal.base.textfiles import as_text
 from benchseal.errors import UsageError
+from benchseal.model import Conversation, Session
 
 Severity = Literal["fault", "warning", "note"]
 """A fault stops the data from loading, a warning affects a score, and a note is harmless."""
@@ -91,3 +92,9 @@ class Remarks:
             self._tasks.add(name.casefold())
             return True
         return False
+
+
+def assistant_chat(sessions: Sequence[Session]) -> Conversation:
+    """Its speakers are sorted so that the user comes first, whoever spoke first."""
+    speakers = sorted({turn.speaker for session in sessions for turn in session.turns}, reverse=True)
+    return Conversation(tuple(speakers), tuple(sessions))

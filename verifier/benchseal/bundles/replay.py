@@ -18,7 +18,7 @@ from benchseal.execution.attempt import RunContext
 from benchseal.execution.harness.harness import harness_from
 from benchseal.execution.harness.settings import is_prompt, resolve_settings
 from benchseal.execution.sandboxes.protocol import Launch, Outcome, Sandbox
-from benchseal.gateway.calls import Call, Reply
+from benchseal.gateway.calls import REFUSED, Call, Reply
 from benchseal.gateway.client import Access, Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.playback import Playback
@@ -114,7 +114,7 @@ async def _replay_one(plan: Plan, context: RunContext, key: AnswerKey, attempt_d
     before, stored = attempt_dir.attempt(), attempt_dir.answers()
     assert before, "opening the bundle has checked that"
     quotes = Quotes(plan.selection.dataset.key(key.task_id))
-    calls = [call for call in read_calls(attempt_dir.calls) if call.route != "refused"]  # a client refuses by itself
+    calls = [call for call in read_calls(attempt_dir.calls) if call.route != REFUSED]  # a client refuses by itself
     replies = quotes.restore_all([call.reply for call in calls], str(attempt_dir.calls))
     playback = Playback((c.sha256, Reply(c.status, r)) for c, r in zip(calls, replies, strict=True))
     client = Client(Gateway(playback), plan.access, Record())

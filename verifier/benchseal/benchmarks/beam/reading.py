@@ -6,7 +6,7 @@ from typing import Any
 
 from benchseal.base.textfiles import as_text
 from benchseal.benchmarks.keys import AnswerKey, Gold
-from benchseal.benchmarks.reading import UNDATED, Files, Remarks
+from benchseal.benchmarks.reading import UNDATED, Files, Remarks, assistant_chat
 from benchseal.errors import suggest
 from benchseal.model import Conversation, Session, Turn
 
@@ -109,8 +109,7 @@ def _conversation(files: Files, remarks: Remarks, chat: str) -> Conversation:
         sessions.append(Session(f"D{number}", date or UNDATED, tuple(turns)))
     if not sessions:
         remarks.fault(chat, "must be a list of one or more batches")
-    speakers = sorted({turn.speaker for session in sessions for turn in session.turns}, reverse=True)
-    return Conversation(tuple(speakers), tuple(sessions))
+    return assistant_chat(sessions)
 
 
 def _batches(items: Iterator[Any]) -> Iterator[Any]:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 from benchseal.base.textfiles import as_text
 from benchseal.benchmarks.keys import AnswerKey, Gold
-from benchseal.benchmarks.reading import Files, Remarks
+from benchseal.benchmarks.reading import Files, Remarks, assistant_chat
 from benchseal.errors import suggest
-from benchseal.model import Conversation, Session, Turn
+from benchseal.model import Session, Turn
 
 PREFERENCE = "single-session-preference"
 CATEGORIES = (
@@ -74,8 +74,7 @@ def _key(raw: dict[str, Any], dataset: str, name: str, remarks: Remarks) -> Answ
         date=asked,
         source_id=name,
     )
-    speakers = tuple(sorted({turn.speaker for session in sessions for turn in session.turns}, reverse=True))
-    return AnswerKey(f"{dataset}/{name}", (gold,), lambda: Conversation(speakers, sessions))
+    return AnswerKey(f"{dataset}/{name}", (gold,), lambda: assistant_chat(sessions))
 
 
 def _chats(raw: dict[str, Any], name: str, remarks: Remarks) -> list[_Chat]:
