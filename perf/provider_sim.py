@@ -13,6 +13,7 @@ import json
 import random
 import time
 from collections import Counter
+from itertools import accumulate, takewhile
 
 STEP, MINIMUM = 128 * 4, 1024 * 4
 FAULTS = ("429", "500", "503", "drop", "error-in-200", "html-502")
@@ -43,13 +44,11 @@ class Provider:
 
     def cached(self, text: str) -> tuple[int, list[int]]:
         """The cached length of text, and the longer prefixes that the cache lacks."""
-        missing = []
-        for length in range(len(text) // STEP * STEP, MINIMUM - 1, -STEP):
-            key = hash(text[:length])
-            if key in self.prefixes:
-                return length, missing
-            missing.append(key)
-        return 0, missing
+        # Each key is made from the one before, or a prompt of 100,000 tokens would stall every other reply.
+        steps = (text[end - STEP : end] for end in range(STEP, len(text) + 1, STEP))
+        keys = list(accumulate(steps, lambda key, step: hash((key, step)), initial=0))[MINIMUM // STEP :]
+        known = sum(1 for _ in takewhile(self.prefixes.__contains__, keys))
+        return known and MINIMUM + (known - 1) * STEP, keys[known:]
 
     async def complete(self, headers: dict[str, str], body: bytes) -> tuple[int, dict | str | None, str]:
         options = self.options
