@@ -3,6 +3,7 @@
 The prompt puts the conversation first, so that all requests of a task share a prefix that providers can cache.
 """
 
+import gc
 import sys
 
 from kit.answers import answer_all
@@ -12,6 +13,7 @@ from kit.task import Question, fill, load_conversation, load_settings, render_co
 
 
 def main() -> None:
+    gc.freeze()  # a run may start thousands of these, and each would search its modules for garbage as it ends
     settings = load_settings()
     prompt = for_this_task(settings["prompt"])
     for placeholder in ("{conversation}", "{question}"):

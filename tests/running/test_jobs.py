@@ -7,7 +7,7 @@ from benchseal.running.plan import plan_run
 @pytest.mark.parametrize(
     ("flags", "jobs"),
     [
-        ({"dataset": "sample-longmemeval"}, 40),
+        ({"dataset": "sample-longmemeval"}, 48),
         ({"dataset": "sample-longmemeval", "concurrency": 64}, 64),
         ({"dataset": "sample-longmemeval", "jobs": 3}, 3),
         ({"dataset": "sample-longmemeval", "harness": "memory", "memory": "hybrid"}, 10),
@@ -18,3 +18,18 @@ from benchseal.running.plan import plan_run
 def test_enough_light_sandboxes_run_at_once_to_keep_a_model_busy(provider, bwrap, monkeypatch, flags, jobs):
     monkeypatch.setattr("os.cpu_count", lambda: 2)
     assert plan_run(RunSpec(**{"model": "m"} | flags)).jobs == jobs
+
+
+@pytest.mark.parametrize(
+    ("flags", "gap"),
+    [
+        ({"dataset": "sample-longmemeval", "jobs": 2}, 0.1),
+        ({"dataset": "sample-longmemeval"}, 0),  # all its tasks run at once
+        ({"dataset": "sample-longmemeval", "jobs": 2, "model": None}, 0),
+        ({"dataset": "sample", "concurrency": 2}, 0.3),
+    ],
+)
+def test_sandboxes_start_apart_only_where_a_model_gains_by_it(provider, bwrap, monkeypatch, flags, gap):
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    plan = plan_run(RunSpec(**{"model": "m"} | flags))
+    assert plan.gap_between_starts(plan.selection.keys) == gap

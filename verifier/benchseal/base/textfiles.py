@@ -37,7 +37,7 @@ def _is_utf8(file: BinaryIO) -> bool:
         return False
     file.seek(0)
     try:
-        deque(codecs.iterdecode(iter(partial(file.read, limits.MB), b""), "utf-8"), maxlen=0)
+        deque(codecs.iterdecode(iter(partial(file.read, 1 << 15), b""), "utf-8"), maxlen=0)
     except UnicodeDecodeError:
         return False
     return True

@@ -15,6 +15,7 @@ Severity = Literal["fault", "warning", "note"]
 UNDATED = "an unknown date"  # of a session for which the data gives none
 
 _TASK_NAME = re.compile(r"\w[\w.-]{0,99}")
+_USUAL_ROLES = ("user", "assistant")
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 
 
@@ -77,8 +78,10 @@ class Remarks:
 
     def message(self, raw: Any, place: str) -> tuple[str, str]:
         """The role and the text of one message in a chat with an assistant."""
+        if isinstance(raw, dict) and raw.get("role") in _USUAL_ROLES and isinstance(raw.get("content"), str):
+            return raw["role"], as_text(raw["content"])  # a dataset has up to millions, and nearly all are like this
         role = self.need(raw, "role", str, place).strip().lower()
-        if role not in ("user", "assistant", "system", "tool", ""):
+        if role not in (*_USUAL_ROLES, "system", "tool", ""):
             self.add("warning", "unknown-role", place, f"{role!r} counts as neither the user nor the assistant")
         return role, self.need(raw, "content", str, place, may_be_empty=True)
 

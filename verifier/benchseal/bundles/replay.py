@@ -87,9 +87,7 @@ def _recorded_access(record: RunRecord) -> Access:
 
 async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_ReplayedAttempt], str | None, Environment]:
     attempts = [
-        (key, attempt_dir)
-        for key, attempt_dir in bundle.folder.attempts(bundle.selection)
-        if (attempt_dir.path / "answers.json").is_file()
+        (key, attempt_dir) for key, attempt_dir in bundle.folder.attempts(bundle.selection) if attempt_dir.has_answers()
     ]
     replays: list[_ReplayedAttempt] = []
 

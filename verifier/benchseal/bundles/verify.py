@@ -68,7 +68,7 @@ def score_folder(folder: RunFolder, selection: Selection, edition: int = CURRENT
     for key, attempt_dir in folder.attempts(selection):
         if not (attempt := attempt_dir.attempt()):
             raise UsageError(f"{attempt_dir.path / 'attempt.json'} is missing. Pack the run again.")
-        there = (attempt_dir.path / "answers.json").is_file()
+        there = attempt_dir.has_answers()
         reason = attempt.reason if there else "Its answers.json is missing."
         verdicts.append(
             verify_task(

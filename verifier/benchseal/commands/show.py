@@ -25,7 +25,7 @@ from benchseal.scoring.tables import question_id
 from benchseal.scoring.verdict import Verdict
 from benchseal.stored.facts import describe_request
 from benchseal.stored.folder import AttemptFolder, RunFolder
-from benchseal.stored.gateway_figures import spent_on
+from benchseal.stored.gateway_figures import Spent, spent_on
 
 _REQUEST_SHOWN, _TURN_SHOWN = 6000, 1000  # characters; --json has them whole
 
@@ -155,7 +155,7 @@ def _calls_of(attempt_dir: AttemptFolder, gold: Gold, wordings: Sequence[str]) -
     wanted = by_question.model_calls.get(gold.index, ())
     own = {c.sha256: (c, body) for c, body in with_requests(read_calls(attempt_dir.calls)) if c.sha256 in wanted}
     in_order = (own[sha256] for sha256 in wanted if sha256 in own)
-    spent = spent_on(gold.index, by_question, {sha256: call for sha256, (call, _) in own.items()})
+    spent = spent_on(gold.index, by_question, {sha256: Spent.by(call) for sha256, (call, _) in own.items()})
     return {"calls": tuple(_exchange(*pair) for pair in in_order if pair[0].route in CHAT_ROUTES), **spent._asdict()}
 
 

@@ -17,6 +17,7 @@ from benchseal.model import Backend, Stored, Usage, Value
 Phase = Literal["prepare", "answer", "cleanup", "judge"]
 
 _ASSUMED = "assumed_usd"
+_LONG_LINE_BYTES = 1 << 18
 
 Seconds = Annotated[float, Field(ge=0, le=1e11)]
 
@@ -160,7 +161,7 @@ class Record:
 def read_calls(path: Path) -> Iterator[RecordedCall]:
     if not path.exists():
         return
-    with path.open("rb") as file:
+    with path.open("rb", buffering=_LONG_LINE_BYTES) as file:
         for number, line in enumerate(file, 1):
             try:
                 if line.endswith(b"\n"):

@@ -17,7 +17,7 @@ from benchseal.running.plan import Plan
 
 T = TypeVar("T")
 
-_MOST_STAGGERED = 10
+_LATEST_START_SECONDS = 3
 
 
 @asynccontextmanager
@@ -55,7 +55,7 @@ async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_
     waiting = iter(items)
 
     async def worker(number: int) -> None:
-        await asyncio.sleep(gap * min(number, _MOST_STAGGERED))
+        await asyncio.sleep(min(gap * number, _LATEST_START_SECONDS))
         for item in waiting:
             await work(item)
 

@@ -3,10 +3,12 @@
 import math
 import os
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchseal import limits
+from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.dataset import Dataset, open_dataset
 from benchseal.datasets.sampling import fair_sample
 from benchseal.datasets.selection import Selection
@@ -26,7 +28,9 @@ from benchseal.scoring.report import RoundPoint
 
 _DEFAULT_MEMORY = "lexical"
 _JOBS_WHILE_WAITING, _MOST_JOBS_WHILE_WAITING = 10, 64
-_SPARE_JOBS = 1.25  # some sandboxes are starting or ending, and have no call open
+_SPARE_JOBS = 1.5  # some sandboxes are starting or ending, and have no call open
+_CPU_SECONDS_OF_A_START = 0.2
+_HEAD_START_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,14 @@ class Plan:
         calls_each = max((len(key.golds) for key in self.selection.keys), default=1)
         wanted = min(math.ceil(_SPARE_JOBS * self.spec.concurrency / calls_each), _MOST_JOBS_WHILE_WAITING)
         return max(wanted, _JOBS_WHILE_WAITING)
+
+    def gap_between_starts(self, keys: Sequence[AnswerKey]) -> float:
+        """Sandboxes that start together share the cores, so all are ready late. They then end together too."""
+        if not self.access.chat:
+            return 0
+        if len(keys[0].golds) >= self.spec.concurrency:  # the first can keep the model busy alone
+            return _HEAD_START_SECONDS
+        return _CPU_SECONDS_OF_A_START / (os.cpu_count() or 1) if len(keys) > self.jobs else 0
 
     @property
     def caps(self) -> Limits:

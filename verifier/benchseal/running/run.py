@@ -37,8 +37,6 @@ from benchseal.scoring.verdict import Verdict, verify_task
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunStatus
 from benchseal.stored.reports import work_ahead, write_reports
 
-_SECONDS_BETWEEN_STARTS = 0.3
-
 
 @dataclass(frozen=True)
 class Finished:
@@ -107,6 +105,8 @@ async def _attempt_the_rest(
     if not to_do:
         return
     finished, earlier = len(attempts) - len(to_do), EarlierCalls.of(plan.spec)
+    jobs = min(plan.jobs, len(to_do))
+    first_idle = len(attempts) - jobs + 1  # the job that finishes this one finds no more to do
     answered = {attempt_dir: len(key.golds) for key, attempt_dir in attempts}
     answered |= {attempt_dir: 0 for _, attempt_dir in to_do}
     # These are stored as unmeasured until the end, so that a run which is killed holds no zero without proof.
@@ -141,7 +141,7 @@ async def _attempt_the_rest(
                 unproven.append((key, attempt_dir, result, client.failed_calls))
             await save(key, attempt_dir, so_far)
             finished, answered[attempt_dir] = finished + 1, len(key.golds)
-            if finished == 1:
+            if finished == first_idle:
                 await asyncio.to_thread(work_ahead, plan.selection)
 
     async with open_context(plan) as context:
@@ -149,11 +149,9 @@ async def _attempt_the_rest(
         _note_environment(RunFolder(folder.path), context.sandbox.environment, is_begun=bool(finished))
         Prices(plan.spec.prices).preload(*plan.access.providers)
         console.say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
-        # A harness that can keep a model busy alone starts sooner if the others do not start with it.
-        gap = _SECONDS_BETWEEN_STARTS if plan.access.chat and len(to_do[0][0].golds) >= plan.spec.concurrency else 0
         total = sum(len(key.golds) for key, _ in attempts)
         await first_of(
-            for_each(to_do, attempt, min(plan.jobs, len(to_do)), gap),
+            for_each(to_do, attempt, jobs, plan.gap_between_starts([key for key, _ in to_do])),
             *([] if plan.spec.debug else [_show_progress(lambda: finished, answered, total, gateway)]),
         )
     for key, attempt_dir, result, failed_calls in unproven:

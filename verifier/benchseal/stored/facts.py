@@ -1,15 +1,14 @@
 """What a report says about a run beside its scores: how it was made, what it used, and what to bear in mind."""
 
 import json
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from benchseal.base.storage import sha256
 from benchseal.base.words import count, shorten
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.selection import Selection
-from benchseal.gateway.calls import EMBEDDINGS, PROMPT_FIELDS, Json, text_of
-from benchseal.gateway.record import RecordedCall, read_calls, with_requests
+from benchseal.gateway.calls import PROMPT_FIELDS, Json, text_of
+from benchseal.gateway.record import read_calls, with_requests
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.model import Outputs, QuestionTrace, Usage
 from benchseal.scoring.editions import Edition
@@ -19,6 +18,7 @@ from benchseal.scoring.report import MOCK_NOTE, NO_SANDBOX_NOTE, MemoryFigures, 
 from benchseal.scoring.retrieval import measure_retrieval
 from benchseal.scoring.summary import EvidenceRanks, Facts, mean
 from benchseal.scoring.uncertainty import percentile
+from benchseal.stored.call_totals import CallTotals
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunRecord
 
 _OF_A_TOOL = ("tools", "action", "arguments", "input", "output")  # in an item of the Responses API
@@ -61,24 +61,15 @@ def recipe(record: RunRecord) -> dict[str, str]:
     return {name: value for name, value in parts.items() if value}
 
 
-def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts:
+def gather_facts(folder: RunFolder, selection: Selection, calls: CallTotals, edition: int) -> Facts:
     record, attempts = folder.record, list(folder.attempts(selection))
-    by_phase: dict[str, Usage] = defaultdict(Usage)
-    by_model: dict[str, Usage] = defaultdict(Usage)
-    problems: Counter[str] = Counter()
-    measured, backends = [], {record.backend, record.memory_backend}
-    for key, attempt_dir in attempts:
-        asked_a_model = False
-        for call in read_calls(attempt_dir.calls):
-            asked_a_model |= call.phase == "answer" and call.route in CHAT_ROUTES and not call.for_memory
-            by_phase[call.phase] += call.usage
-            backends.add(call.origin.backend if call.origin else None)  # only a call names that of the embeddings
-            if record.memory_model and call.usage.requests:
-                by_model[_model_of(call, record)] += call.usage
-            problems.update([call.problem] if call.problem and call.problem in _PROBLEMS else [])
-        if (attempt := attempt_dir.attempt()) and attempt.status == "measured":
-            measured.append(MeasuredAttempt(key, attempt, _outputs(attempt_dir), asked_a_model))
-    usage = sum(by_phase.values(), Usage())
+    measured = [
+        MeasuredAttempt(key, attempt, _outputs(attempt_dir), attempt_dir in calls.asked_a_model)
+        for key, attempt_dir in attempts
+        if (attempt := attempt_dir.attempt()) and attempt.status == "measured"
+    ]
+    usage = sum(calls.by_phase.values(), Usage())
+    problems = {problem: number for problem, number in sorted(calls.problems.items()) if problem in _PROBLEMS}
     first_trial = [one for one in measured if one.attempt.trial == 1]
     retrieves = record.harness.memory or any(one.outputs.retrieved for one in first_trial)
     count_lost = retrieves and edition >= Edition.FAILURES_RECALL_NOTHING
@@ -103,11 +94,13 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
         backend=record.backend,
         model=record.model,
         memory_model=record.memory_model,
-        model_usage=dict(sorted(by_model.items())),
+        model_usage=dict(sorted(calls.by_model.items())),
         request=next(filter(None, (_seen_request(attempt_dir) for _, attempt_dir in attempts)), None),
-        call_problems=dict(sorted(problems.items())),
+        call_problems=problems,
     )
-    memory = _memory([attempt_dir for _, attempt_dir in attempts], traces, by_phase) if record.harness.memory else None
+    memory = (
+        _memory([attempt_dir for _, attempt_dir in attempts], traces, calls.by_phase) if record.harness.memory else None
+    )
     return Facts(
         edition=edition,
         held_out_split=record.held_out,
@@ -115,7 +108,9 @@ def gather_facts(folder: RunFolder, selection: Selection, edition: int) -> Facts
         held_out_measurement=record.held_out_measurement,
         sandbox=record.sandbox,
         failed=count_failures(measured),
-        notes=tuple(_notes(record, "mock" in backends, usage, by_model, problems, bool(traces and not retrieval))),
+        notes=tuple(
+            _notes(record, "mock" in calls.backends, usage, calls.by_model, problems, bool(traces and not retrieval))
+        ),
         usage=usage,
         run=run,
         memory=memory,
@@ -146,17 +141,9 @@ def _said(message: Json) -> str:
     return text_of(content) + (json.dumps(tools, ensure_ascii=False) if tools else "")
 
 
-def _model_of(call: RecordedCall, record: RunRecord) -> str:
-    if call.for_memory:
-        return str(record.memory_model)
-    return str(record.model if record.model and call.route != EMBEDDINGS else record.embedding_model)
-
-
 def _outputs(folder: AttemptFolder) -> Outputs:
     recall = folder.recall()
-    return Outputs(
-        folder.answers() if (folder.path / "answers.json").is_file() else {}, recall.retrieved, recall.traces
-    )
+    return Outputs(folder.answers() if folder.has_answers() else {}, recall.retrieved, recall.traces)
 
 
 def _seen_request(folder: AttemptFolder) -> SeenRequest | None:
@@ -223,7 +210,7 @@ def _notes(
         yield f"{record.memory_model} was never called. A memory finds its name in BENCHSEAL_MEMORY_MODEL."
     if record.sandbox == "none":
         yield NO_SANDBOX_NOTE
-    for problem, number in sorted(problems.items()):
+    for problem, number in problems.items():
         yield f"{count(number, 'call')} {'was' if number == 1 else 'were'} {_PROBLEMS[problem]}."
     if record.services:
         yield f"A remote store was used ({', '.join(record.services)}). Its own model use is unseen and not counted."

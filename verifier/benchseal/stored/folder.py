@@ -157,6 +157,9 @@ class AttemptFolder:
     def verdict(self) -> Verdict:
         return storage.load(self.path / "verdict.json", Verdict)
 
+    def has_answers(self) -> bool:
+        return (self.path / "answers.json").is_file()
+
     def answers(self) -> dict[int, str]:
         path = self.path / "answers.json"
         document = parse_json(read_text(path, limits.RESULTS_BYTES), str(path))

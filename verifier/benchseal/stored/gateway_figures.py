@@ -1,62 +1,78 @@
 """Time and tokens as the gateway measured them. A figure that would cover only some questions is not given."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from benchseal.base.words import count
-from benchseal.datasets.selection import Selection
-from benchseal.gateway.calls import REFUSED
+from benchseal.benchmarks.keys import AnswerKey
 from benchseal.gateway.questions import QuestionCalls
-from benchseal.gateway.record import RecordedCall, read_calls
+from benchseal.gateway.record import RecordedCall
 from benchseal.scoring.report import GatewayFigures, Percentiles, Report
 from benchseal.scoring.uncertainty import percentile
-from benchseal.stored.folder import RunFolder
+from benchseal.stored.folder import AttemptFolder, RunFolder
 
 
 class Spent(NamedTuple):
-    """By one question. Its calls are added up, each as it was first made, without queues and retries."""
+    """By a call as it was first made, without queues and retries, or by all the calls of one question."""
 
     seconds: float | None
     tokens: int | None
 
+    @classmethod
+    def by(cls, call: RecordedCall) -> "Spent":
+        usage = call.usage
+        return cls(
+            call.origin.seconds if call.origin and call.origin.backend != "mock" else None,
+            None if usage.requests and not usage.prompt_tokens else usage.prompt_tokens + usage.completion_tokens,
+        )
 
-def spent_on(index: int, calls: QuestionCalls, record: Mapping[str, RecordedCall]) -> Spent:
-    made = [record.get(sha256) for sha256 in calls.model_calls.get(index, ())]
-    seconds = [_seconds(call) for call in made]
-    tokens = [_tokens(call) for call in made]
+
+def spent_on(index: int, calls: QuestionCalls, by_call: Mapping[str, Spent]) -> Spent:
+    made = [by_call.get(sha256, Spent(None, None)) for sha256 in calls.model_calls.get(index, ())]
+    seconds, tokens = [call.seconds for call in made], [call.tokens for call in made]
     return Spent(
         None if None in seconds else sum(filter(None, seconds)) + calls.store_seconds.get(index, 0),
         None if None in tokens else sum(filter(None, tokens)),
     )
 
 
-def _seconds(call: RecordedCall | None) -> float | None:
-    return call.origin.seconds if call and call.origin and call.origin.backend != "mock" else None
+@dataclass
+class Spending:
+    """Of all the questions of a run."""
+
+    by_question: list[Spent] = field(default_factory=list)
+    shared: int = 0
+    unnamed: int = 0
+    unreached: int = 0  # questions with neither a call nor an answer
+    has_calls: bool = False
+    lacks_tokens: bool = False
+
+    def add(
+        self, key: AnswerKey, attempt_dir: AttemptFolder, calls: QuestionCalls, by_call: Mapping[str, Spent]
+    ) -> None:
+        self.by_question += [spent_on(gold.index, calls, by_call) for gold in key.golds]
+        self.shared += calls.shared
+        self.unnamed += calls.unnamed
+        with_calls = {*calls.model_calls, *calls.store_seconds}
+        self.has_calls |= bool(with_calls)
+        if (without_calls := {gold.index for gold in key.golds} - with_calls) and attempt_dir.has_answers():
+            self.unreached += len(without_calls - attempt_dir.answers().keys())
+
+    def why_not_each_question(self) -> str | None:
+        if self.unnamed:
+            calls = count(self.unnamed, "call")
+            return f"the harness named no question for {calls} (see Benchseal-Question in docs/harnesses.md)"
+        if self.unreached:
+            return f"the harness did not get to {count(self.unreached, 'question')}"
+        return None if self.has_calls else "no question took a call to a model or a store"
 
 
-def _tokens(call: RecordedCall | None) -> int | None:
-    if not call or (call.usage.requests and not call.usage.prompt_tokens):
-        return None
-    return call.usage.prompt_tokens + call.usage.completion_tokens
-
-
-def gateway_figures(report: Report, folder: RunFolder, selection: Selection) -> GatewayFigures | None:
+def gateway_figures(report: Report, folder: RunFolder, spending: Spending) -> GatewayFigures | None:
     if not report.complete:
         return None
-    spent, shared, unnamed, lost, uncounted, has_calls = [], 0, 0, 0, False, False
-    for key, attempt_dir in folder.attempts(selection):
-        lines = [call.model_copy(update={"reply": None, "request": None}) for call in read_calls(attempt_dir.calls)]
-        uncounted |= any(_tokens(call) is None for call in lines)
-        calls = attempt_dir.question_calls() or QuestionCalls(
-            unnamed=sum(call.phase == "answer" and call.route != REFUSED for call in lines)
-        )
-        record, with_calls = {call.sha256: call for call in lines}, {*calls.model_calls, *calls.store_seconds}
-        spent += [spent_on(gold.index, calls, record) for gold in key.golds]
-        lost += len({gold.index for gold in key.golds} - with_calls - attempt_dir.answers().keys())
-        shared, unnamed, has_calls = shared + calls.shared, unnamed + calls.unnamed, has_calls or bool(with_calls)
-
-    of_all = _why_not_each_question(unnamed, lost, has_calls)
-    no_tokens = "the provider did not say how many tokens some calls took" if uncounted else None
+    spent, of_all = spending.by_question, spending.why_not_each_question()
+    no_tokens = "the provider did not say how many tokens some calls took" if spending.lacks_tokens else None
     no_ingest = "the run reused a state, whose ingest is not counted" if folder.record.reused_state else None
     seconds, tokens = _percentiles([one.seconds for one in spent]), _percentiles([one.tokens for one in spent])
     usage, trials = report.usage, folder.record.trials
@@ -75,18 +91,8 @@ def gateway_figures(report: Report, folder: RunFolder, selection: Selection) -> 
     }
     unknown = {name: reason for name, reason in reasons.items() if reason}
     return GatewayFigures.model_validate(
-        figures | dict.fromkeys(unknown) | {"shared_calls": shared, "unknown": unknown}
+        figures | dict.fromkeys(unknown) | {"shared_calls": spending.shared, "unknown": unknown}
     )
-
-
-def _why_not_each_question(unnamed: int, lost: int, has_calls: bool) -> str | None:
-    if unnamed:
-        return (
-            f"the harness named no question for {count(unnamed, 'call')} (see Benchseal-Question in docs/harnesses.md)"
-        )
-    if lost:
-        return f"the harness did not get to {count(lost, 'question')}"
-    return None if has_calls else "no question took a call to a model or a store"
 
 
 def _percentiles(values: Sequence[float | None]) -> Percentiles | None:

@@ -23,6 +23,7 @@ from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.report import DEBUG_NOTE, Report
 from benchseal.scoring.summary import control_means, summarize
 from benchseal.scoring.verdict import Verdict
+from benchseal.stored.call_totals import CallTotals
 from benchseal.stored.facts import gather_facts, recipe, subject
 from benchseal.stored.folder import RunFolder, locked, stored_verdicts
 from benchseal.stored.gateway_figures import gateway_figures
@@ -39,7 +40,8 @@ def build_report(
     held_out: bool | None = None,
 ) -> Report:
     """`held_out` stands in for what the run says of itself, where that is not trusted."""
-    facts = gather_facts(folder, selection, edition)
+    calls = CallTotals(folder, selection)
+    facts = gather_facts(folder, selection, calls, edition)
     if held_out is not None:
         facts = replace(facts, held_out_split=held_out)
     report = summarize(selection, verdicts, subject(folder.record), recipe(folder.record), facts)
@@ -50,7 +52,7 @@ def build_report(
     lost = lost_calls(folder, report)
     explained = {
         "environment": folder.environment(),
-        "gateway": None if lost else gateway_figures(report, folder, selection),
+        "gateway": None if lost else gateway_figures(report, folder, calls.spending),
         "outcomes": count_outcomes(report, folder, selection, verdicts),
     }
     return report.model_copy(update=explained).with_notes(*lost, first=True)

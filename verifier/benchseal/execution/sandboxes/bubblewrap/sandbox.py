@@ -147,13 +147,14 @@ class Bubblewrap:
         return rlimits
 
     async def _overuse(self, proc: Path) -> Breach:
-        """The kernel's limit on memory is for each process, so the sum is watched from here."""
+        """The kernel's limit on memory is for each process, so the sum is watched from here. Process 1 is ours."""
         while True:
             await asyncio.sleep(0.25)
-            statuses = b"".join(_status(f"{proc}/{name}/status") for name in os.listdir(proc) if name.isdigit())  # noqa: PTH208
+            processes = set(filter(str.isdigit, os.listdir(proc))) - {"1"}  # noqa: PTH208
+            statuses = b"".join(_status(f"{proc}/{name}/status") for name in processes)
             if sum(map(int, _RESIDENT_KB.findall(statuses))) * 1024 > self.caps.memory:
                 return out_of_memory(self.caps)
-            if sum(map(int, _THREADS.findall(statuses))) > self.caps.processes + 1:
+            if sum(map(int, _THREADS.findall(statuses))) > self.caps.processes:
                 return Breach(f"started more than {self.caps.processes} processes and threads")
 
 
