@@ -57,9 +57,10 @@ def test_a_replay_installs_the_versions_that_a_cluster_s_workers_had(cli, index,
     assert cli(*RUN, "old", "--cluster", "local").json["environment"]["pip"] == {"sdk": "1"}
     cli("pack", "runs/old")
     publish("sdk", "2")
-    shutil.rmtree(own_cache / "packages")
-    replayed = cli("replay", "old.zip", "--install", "--json").json
-    assert (replayed["outcome"], replayed["notes"]) == ("replayed", [])
+    for where in ((), ("--cluster", "local")):
+        shutil.rmtree(own_cache / "packages")
+        replayed = cli("replay", "old.zip", "--install", "--json", *where).json
+        assert (replayed["outcome"], replayed["notes"]) == ("replayed", [])
 
 
 @pytest.mark.parametrize(

@@ -47,8 +47,9 @@ def test_a_run_on_another_host_equals_one_here_and_its_bundle_replays(cluster, c
     assert (there["signature"], there["tasks"]) == (here["signature"], here["tasks"])
 
     cli("pack", "runs/there")
-    replayed = cli("replay", "there.zip", "--json").json
-    assert (replayed["outcome"], replayed["calls_replayed"], len(provider.seen)) == ("replayed", 2, 4)
+    for where in ((), ("--cluster", cluster.address)):
+        replayed = cli("replay", "there.zip", "--json", *where).json
+        assert (replayed["outcome"], replayed["calls_replayed"], len(provider.seen)) == ("replayed", 2, 4)
 
 
 def test_rounds_on_another_host_choose_a_round_that_verifies_and_replays(cluster, cli, ours, own_cache):
@@ -65,7 +66,8 @@ def test_rounds_on_another_host_choose_a_round_that_verifies_and_replays(cluster
     assert (list(held_out["tasks"]), held_out["run"]["settings"]) == (["ours/c3"], {"mode": 1})
     for name in ("r", "held-out"):
         cli("pack", Path("runs", name))
-        assert cli("replay", f"{name}.zip", "--dataset", ours, "--json").json["outcome"] == "replayed"
+        replay = ("replay", f"{name}.zip", "--dataset", ours, "--cluster", cluster.address, "--json")
+        assert cli(*replay).json["outcome"] == "replayed"
 
 
 def test_a_driver_address_that_workers_cannot_reach_is_named(cluster, cli, provider, monkeypatch):

@@ -25,7 +25,8 @@ def plan_bundle(bundle: Bundle, spec: RunSpec, access: Access, install: bool) ->
         listed = "".join(f"\n  {' '.join(line.split())}" for line in wanted)
         raise UsageError(f"This bundle's harness needs what follows. Add --install if you agree to fetch it.{listed}")
     spec = spec.model_copy(update={"delivery": record.delivery})
-    return Plan(spec, bundle.selection, harness, access, choose_sandbox(spec, harness).sandbox, record.seed)
+    choice = choose_sandbox(spec, harness)
+    return Plan(spec, bundle.selection, harness, access, choice.sandbox, record.seed, cluster_slots=choice.slots)
 
 
 def live_access(bundle: Bundle, spec: RunSpec) -> Access:

@@ -17,7 +17,6 @@ from benchseal.errors import BenchsealError
 from benchseal.execution.attempt import RunContext
 from benchseal.execution.harness.harness import harness_from
 from benchseal.execution.harness.settings import is_prompt, resolve_settings
-from benchseal.execution.sandboxes.protocol import Launch, Outcome, Sandbox
 from benchseal.gateway.calls import REFUSED, Call, Reply
 from benchseal.gateway.client import Access, Client
 from benchseal.gateway.gateway import Gateway
@@ -26,7 +25,7 @@ from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.record import Record, read_calls
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service
-from benchseal.model import Environment, Harness, RunSpec, SandboxName
+from benchseal.model import Environment, Harness, RunSpec
 from benchseal.running.attempts import attempt_key, for_each, open_context
 from benchseal.running.plan import Plan
 from benchseal.stored.facts import describe_request
@@ -46,22 +45,6 @@ class _ReplayedAttempt:
     missed: frozenset[str]
     first_missed: Call | None
     failure: str | None
-
-
-@dataclass(frozen=True)
-class _NamedAs:
-    """A harness may shape its requests by the name of its sandbox, so it is told the one that it had."""
-
-    sandbox: Sandbox
-    name: SandboxName
-    image: str | None = None
-
-    @property
-    def environment(self) -> Environment:
-        return self.sandbox.environment
-
-    async def run(self, launch: Launch) -> Outcome:
-        return await self.sandbox.run(launch)
 
 
 def replay(bundle: Bundle, spec: RunSpec, install: bool = False) -> Replayed:
@@ -97,7 +80,7 @@ async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_ReplayedAttempt
 
     async with open_context(plan) as context:
         if plan.sandbox != "none":  # a harness that has no sandbox must know it
-            context = replace(context, sandbox=_NamedAs(context.sandbox, bundle.folder.record.sandbox))
+            context = replace(context, sandbox_name=bundle.folder.record.sandbox)
         with console.progress("Replaying", len(attempts)) as advance:
             await for_each(attempts, replay_next, plan.jobs)
         replays.sort(key=lambda replayed: (replayed.attempt_dir.trial, replayed.attempt_dir.task_id))

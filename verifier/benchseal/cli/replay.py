@@ -23,7 +23,7 @@ install_option = click.option(
 @click.argument("bundle", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--reproduce", is_flag=True, help="Run a seeded sample live, on your own key, instead.")
 @click.option("--sample", type=click.IntRange(min=1), metavar="N", help="Questions to reproduce.  [default: 100]")
-@spec_options(*LIVE_FIELDS, *_JUDGE_FIELDS, *SANDBOX_FIELDS)
+@spec_options(*LIVE_FIELDS, *_JUDGE_FIELDS, *SANDBOX_FIELDS, "cluster")
 @install_option
 @stored_dataset_option
 @json_option

@@ -20,7 +20,7 @@ from benchseal.gateway.client import Client
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.questions import QuestionCalls
 from benchseal.gateway.server import Server
-from benchseal.model import Attempt, Delivery, Harness, Outputs, Question, QuestionTrace, Task
+from benchseal.model import Attempt, Delivery, Harness, Outputs, Question, QuestionTrace, SandboxName, Task
 
 _CLEANUP_SECONDS = 120
 
@@ -34,6 +34,7 @@ class RunContext:
     delivery: Delivery
     timeout: float
     jobs: asyncio.Semaphore
+    sandbox_name: SandboxName  # as the harness is told it. A replay keeps the run's, which may shape the requests
 
 
 def new_scope() -> str:
@@ -180,7 +181,7 @@ class _Work:
             deadline=self.client.clock.expired,
             variables={
                 "BENCHSEAL_DELIVERY": self.context.delivery,
-                "BENCHSEAL_SANDBOX": self.context.sandbox.name,
+                "BENCHSEAL_SANDBOX": self.context.sandbox_name,
                 **self.server.variables(GATEWAY, indexes),
             },
             door=self.server.door(indexes),

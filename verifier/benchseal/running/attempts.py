@@ -24,7 +24,8 @@ _LATEST_START_SECONDS = 3
 async def open_context(plan: Plan) -> AsyncIterator[RunContext]:
     async with open_sandbox(plan.sandbox, plan.harness, plan.caps, plan.private, plan.spec.cluster) as sandbox:
         with _shown(plan, sandbox) as shown:
-            yield RunContext(plan.harness, shown, plan.spec.delivery, plan.spec.timeout, asyncio.Semaphore(plan.jobs))
+            jobs = asyncio.Semaphore(plan.jobs)
+            yield RunContext(plan.harness, shown, plan.spec.delivery, plan.spec.timeout, jobs, plan.sandbox)
 
 
 def _shown(plan: Plan, sandbox: Sandbox) -> AbstractContextManager[Sandbox]:
