@@ -1,3 +1,4 @@
+import asyncio
 import json
 import os
 import secrets
@@ -109,6 +110,17 @@ def test_a_worker_shows_a_harness_nothing_that_marks_a_question(cluster, cli, pr
     assert_nothing_leaks(cli, provider, tmp_path, name, task, "--cluster", cluster.address)
 
 
+def test_a_replay_runs_on_the_workers_and_calls_nobody(cluster, cli, provider, monkeypatch):
+    cluster.have_workers(1)
+    cli("run", *SMALL, "--harness", write_harness("h", ASKING, PREPARE), "--model", "m", "--run-id", "r")
+    cli("pack", "runs/r")
+    provider.seen.clear()
+    monkeypatch.setenv("PATH", "/none")  # so that the driver has no sandbox of its own
+    replayed = cli("replay", "r.zip", "--cluster", cluster.address, "--json").json
+    assert (replayed["outcome"], replayed["sandbox"], replayed["calls_replayed"]) == ("replayed", "bwrap", 6)
+    assert not provider.seen
+
+
 def test_a_time_out_on_a_worker_is_measured(cluster, cli):
     cluster.have_workers(1)
     flags = ("--harness", write_harness("h", "time.sleep(60)"), "--timeout", "0.2", "--run-id", "r", "--json")
@@ -143,6 +155,23 @@ def test_a_command_that_wrote_to_a_service_is_not_run_twice(cluster, cli, provid
     report = cli("run", *SMALL, *flags, "--cluster", cluster.address, exit_code=1).json
     assert "may have written to a service" in json.dumps(report["tasks"])
     assert len(provider.seen) == 1
+
+
+def test_the_pool_stops_though_the_scheduler_answers_at_that_very_moment():
+    class Scheduler:
+        async def nthreads(self):
+            asyncio.get_running_loop().call_soon(following.cancel)
+            return {}
+
+    async def follow_once():
+        nonlocal following
+        following = asyncio.ensure_future(pool.WorkerPool(Scheduler(), None, None).follow())
+        await asyncio.wait([following], timeout=0.4)  # it would count the workers again after half a second
+        Scheduler.nthreads = None  # lets a pool that went on be stopped
+        return following.cancelled()
+
+    following = None
+    assert asyncio.run(follow_once())
 
 
 def test_tls_needs_a_certificate(running, cli):

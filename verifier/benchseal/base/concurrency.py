@@ -38,6 +38,12 @@ async def all_of(*coroutines: Coroutine[Any, Any, object]) -> None:
         raise failures.exceptions[0] from None
 
 
+async def within(seconds: float, awaitable: Awaitable[T]) -> T:
+    """Or `TimeoutError`. Python 3.11's `asyncio.wait_for` drops a cancellation that comes together with the result."""
+    async with asyncio.timeout(seconds):
+        return await awaitable
+
+
 async def to_the_end(awaitable: Awaitable[object]) -> None:
     """Finish a piece of tidying up even if cancelled meanwhile, and pass the cancellation on afterwards."""
     task, cancelled = asyncio.ensure_future(awaitable), False

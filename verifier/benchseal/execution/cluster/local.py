@@ -14,7 +14,7 @@ from contextlib import asynccontextmanager, suppress
 import dask
 from distributed import LocalCluster, Security
 
-from benchseal.base.concurrency import to_the_end
+from benchseal.base.concurrency import to_the_end, within
 from benchseal.execution.sandboxes.protocol import SandboxError
 
 _WORKERS = 2  # a worker only supervises: the sandboxes are processes of their own
@@ -60,7 +60,7 @@ async def local_cluster() -> AsyncIterator[tuple[str, Security]]:
         process.stdin.write(pickle.dumps(security))
         address = b""
         with suppress(TimeoutError):
-            address = await asyncio.wait_for(process.stdout.readline(), _SECONDS_TO_START)
+            address = await within(_SECONDS_TO_START, process.stdout.readline())
         if not address:
             raise SandboxError("The local Dask cluster did not start. Check the free memory, or leave --cluster out.")
         yield address.decode().strip(), security
@@ -71,7 +71,7 @@ async def local_cluster() -> AsyncIterator[tuple[str, Security]]:
 
 async def _stopped(process: asyncio.subprocess.Process) -> None:
     try:
-        await asyncio.wait_for(process.wait(), _SECONDS_TO_STOP)
+        await within(_SECONDS_TO_STOP, process.wait())
     except TimeoutError:
         with suppress(ProcessLookupError):
             process.kill()

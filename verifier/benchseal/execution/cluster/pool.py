@@ -11,7 +11,7 @@ from distributed import Client
 
 from benchseal import limits
 from benchseal.base import console
-from benchseal.base.concurrency import to_the_end
+from benchseal.base.concurrency import to_the_end, within
 from benchseal.execution.cluster import worker
 from benchseal.execution.cluster.listener import ADDRESS_VARIABLE, Listener
 from benchseal.execution.cluster.messages import Assignment, Ready, Ticket, receive_value
@@ -118,7 +118,7 @@ class WorkerPool:
             raise SandboxError(problem)
         try:
             await self._client.run(worker.join, ticket, workers=[address])
-            wire = await asyncio.wait_for(call, SECONDS_WITHOUT_WORKERS)
+            wire = await within(SECONDS_WITHOUT_WORKERS, call)
         except Exception as error:  # Dask has no one class for these
             raise SandboxError(
                 f"The worker {address} cannot reach the driver at {ticket.host}:{ticket.port} "

@@ -14,7 +14,7 @@ from distributed import Client, Future
 
 from benchseal import limits
 from benchseal.base import console
-from benchseal.base.concurrency import first_of, to_the_end
+from benchseal.base.concurrency import first_of, to_the_end, within
 from benchseal.execution.cluster import worker
 from benchseal.execution.cluster.listener import Listener, open_listener, own_address
 from benchseal.execution.cluster.local import local_cluster
@@ -94,7 +94,7 @@ class Cluster:
                     call.result().close()
                     # The worker ends the sandbox now. Until then the slot is not free, nor the run over.
                     with suppress(WireError, TimeoutError):
-                        await to_the_end(asyncio.wait_for(_lost(member, task), _SECONDS_TO_TIDY_UP))
+                        await to_the_end(within(_SECONDS_TO_TIDY_UP, _lost(member, task)))
                 task.release()
 
 

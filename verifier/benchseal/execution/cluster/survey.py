@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from distributed import Client, Security
 from distributed.versions import VersionMismatchWarning
 
-from benchseal.base.concurrency import run_until_signal, to_the_end
+from benchseal.base.concurrency import run_until_signal, to_the_end, within
 from benchseal.errors import UsageError
 from benchseal.execution.cluster import worker
 from benchseal.execution.sandboxes.protocol import SandboxError
@@ -62,7 +62,7 @@ async def connected(address: str, security: Security | None = None) -> AsyncIter
     client = Client(address, security=security, timeout=SECONDS_TO_ANSWER, asynchronous=True, set_as_default=False)
     try:
         try:
-            await asyncio.wait_for(client, SECONDS_TO_ANSWER + 1)
+            await within(SECONDS_TO_ANSWER + 1, client)
         except Exception as error:  # Dask has no one class for these
             raise SandboxError(
                 f"No Dask scheduler answers at {address} ({str(error) or 'timed out'}). "
@@ -71,7 +71,7 @@ async def connected(address: str, security: Security | None = None) -> AsyncIter
         yield client
     finally:
         with suppress(OSError):
-            await to_the_end(asyncio.wait_for(client.close(), SECONDS_TO_ANSWER))
+            await to_the_end(within(SECONDS_TO_ANSWER, client.close()))
 
 
 def _check_address(address: str) -> None:
@@ -87,7 +87,7 @@ def _check_address(address: str) -> None:
 async def present_workers(client: Client) -> dict[str, int]:
     """Each worker's address and its number of threads. None are present if the scheduler is gone."""
     try:
-        return dict(await asyncio.wait_for(client.nthreads(), _SECONDS_TO_DESCRIBE))
+        return dict(await within(_SECONDS_TO_DESCRIBE, client.nthreads()))
     except Exception:  # Dask has no one class for these
         return {}
 
@@ -96,7 +96,7 @@ async def obstacles_of(client: Client, workers: Collection[str]) -> dict[Sandbox
     """Raises if a worker has not the driver's benchseal."""
     try:
         asking = client.run(worker.describe, workers=list(workers), on_error="return")
-        replies = await asyncio.wait_for(asking, _SECONDS_TO_DESCRIBE)
+        replies = await within(_SECONDS_TO_DESCRIBE, asking)
     except OSError:
         raise SandboxError(f"The workers do not all answer ({', '.join(workers)}). Restart them.") from None
     obstacles: dict[SandboxName, str] = {}

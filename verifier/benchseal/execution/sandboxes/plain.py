@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from shutil import rmtree
 
-from benchseal.base.concurrency import first_of, to_the_end
+from benchseal.base.concurrency import first_of, to_the_end, within
 from benchseal.execution.harness.runtime import Runtime, provide
 from benchseal.execution.sandboxes.folders import collect, copy_state, staged, task_folder, without_paths
 from benchseal.execution.sandboxes.protocol import Launch, Layout, Limits, Outcome, SandboxError
@@ -117,7 +117,7 @@ class Plain:
                 # A child that left the group may hold the pipe open for ever.
                 await first_of(parent.silent.wait(), asyncio.sleep(1, result=True))
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(parent.exited.wait(), 1)
+                    await within(1, parent.exited.wait())
                 transport.close()
 
             try:

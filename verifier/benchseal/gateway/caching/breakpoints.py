@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 
 import orjson
 
+from benchseal.base.concurrency import within
 from benchseal.gateway.caching.leaders import CACHEABLE
 from benchseal.gateway.calls import Json, Prefix
 
@@ -48,7 +49,7 @@ class Breakpoints:
             family.has_sibling.set()
         else:
             with suppress(TimeoutError):
-                await asyncio.wait_for(family.has_sibling.wait(), _LINGER_SECONDS)
+                await within(_LINGER_SECONDS, family.has_sibling.wait())
         cuts = _known_cuts(family, name, text)
         end = _cut_point(text, max((_common_length(text, other) for other in others), default=0), spans)
         if end - (cuts[-1][0] if cuts else 0) >= CACHEABLE:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from docker import APIClient
 
-from benchseal.base.concurrency import first_of, to_the_end
+from benchseal.base.concurrency import first_of, to_the_end, within
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import write_folder
 from benchseal.execution.harness.interpreters import KIT_NEEDS, fits
@@ -200,7 +200,7 @@ async def _supervise(launch: Launch, wire: Wire, log: Log, caps: Limits) -> int 
         ending = await first_of(asyncio.shield(listening), time_out(launch), log.flood())
         connections.close()
         wire.post(frames.STOP)
-        await asyncio.wait_for(listening, _SECONDS_TO_HAND_OVER)
+        await within(_SECONDS_TO_HAND_OVER, listening)
         return ending
     finally:
         connections.close()
