@@ -57,3 +57,14 @@ def test_a_repeated_model_warns_and_the_last_is_used(cli, provider):
     small = ("run", "--harness", "fullcontext", "--dataset", "sample", "--tasks", "conv-1", "--limit", "1")
     assert "--model is repeated, and only b is used" in cli(*small, "--model", "a", "--model", "b").stderr
     assert {seen.json["model"] for seen in provider.seen} == {"b"}
+
+
+def test_a_price_without_output_is_unknown_and_cannot_hold_a_budget(ask, provider, tmp_path, capsys):
+    (prices := tmp_path / "prices.yaml").write_text("half-priced: {input: 1}")
+    (reply,), _ = ask("q", model="half-priced", prices=prices)
+    assert (reply.usage.completion_tokens > 0, reply.usage.cost_usd) == (True, None)
+    assert "gives half-priced no `output`" in capsys.readouterr().err
+    provider.seen.clear()
+    (stopped,), _ = ask("another", model="half-priced", prices=prices, budget=1)
+    assert "needs the `output` price" in str(stopped)
+    assert not provider.seen

@@ -7,18 +7,17 @@ import re
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from math import inf
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 from benchseal import limits
-from benchseal.base.console import say
+from benchseal.base.console import say_once
 from benchseal.errors import UsageError
 
 _STREAMED_FROM_BYTES = 16 * limits.MB
 _NOT_WESTERN = re.compile(rb"\0|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
-_say_once = cache(say)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -63,7 +62,7 @@ def open_text(content: bytes, name: str) -> TextIO:
         place = len(re.split("[\0\udc80-\udcff]", content.decode(errors="surrogateescape"), maxsplit=1)[0].encode())
         raise UsageError(f"{name}, byte {place}: this is not utf-8 text. Save it as UTF-8.")
     if encoding != "utf-8-sig":
-        _say_once(f"{name} was read as {'Windows-1252' if encoding == 'cp1252' else 'UTF-' + encoding[4:6]}.")
+        say_once(f"{name} was read as {'Windows-1252' if encoding == 'cp1252' else 'UTF-' + encoding[4:6]}.")
     return io.TextIOWrapper(io.BytesIO(content), encoding)
 
 

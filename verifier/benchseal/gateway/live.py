@@ -57,7 +57,7 @@ class Live(Transport):
     def check(self, *providers: Provider) -> None:
         for provider in providers:
             provider.require_key()
-            if self._budget.cap is not None and self._prices.cost(provider, Tokens(1, 1)) is None:
+            if self._budget.cap is not None and self._prices.cost(provider, Tokens(1, 0)) is None:
                 raise UsageError(
                     f"--budget needs the price of {provider.model}, which is unknown. Give --prices FILE with dollars "
                     f'per million tokens, such as: "{provider.model}": {{input: 0.4, cached_input: 0.1, output: 1.6}}\n'
@@ -124,9 +124,10 @@ class Live(Transport):
         await asyncio.sleep(seconds)
 
     async def _try_once(self, gateway: Gateway, call: Call, provider: Provider, out: Outgoing) -> Reply | Retryable:
-        worst = 0.0
-        if self._budget.cap is not None:
-            worst = self._prices.worst_cost(provider, len(out.body), out.most_output_tokens) or 0.0
+        is_capped = self._budget.cap is not None
+        worst = self._prices.worst_cost(provider, len(out.body), out.most_output_tokens) if is_capped else 0.0
+        if worst is None:
+            raise BudgetError(f"--budget needs the `output` price of {provider.model}. Add it to the file of --prices.")
         async with self._budget.room_for(worst):
             if gateway.stop_reason:
                 raise OutageError(gateway.stop_reason)

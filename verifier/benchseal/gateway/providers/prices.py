@@ -10,6 +10,7 @@ from pathlib import Path
 from pydantic import Field, RootModel
 
 from benchseal.base.config import load_yaml, validate
+from benchseal.base.console import say_once
 from benchseal.gateway.calls import EMBEDDINGS, Call
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN
 from benchseal.gateway.providers.provider import Provider
@@ -32,7 +33,7 @@ class Price(Value):
     """US dollars for a million tokens, and for each call."""
 
     input: float = Field(ge=0)
-    output: float = Field(0, ge=0)
+    output: float | None = Field(None, ge=0)  # a free model and one for embeddings need none
     cached_input: float | None = Field(None, ge=0)
     cache_write: float | None = Field(None, ge=0)
     call: float = Field(0, ge=0)
@@ -44,7 +45,7 @@ class Price(Value):
                 (tokens.prompt - tokens.cached - tokens.written) * self.input
                 + tokens.cached * (self.input if self.cached_input is None else self.cached_input)
                 + tokens.written * (self.input if self.cache_write is None else self.cache_write)
-                + tokens.completion * self.output
+                + tokens.completion * (self.output or 0)
             )
             / 1e6
         )
@@ -61,6 +62,9 @@ class Prices:
         if provider.backend == "mock":
             return 0.0
         price = self._own.get(provider.model) or _listed_price(provider.model, provider.vendor, tokens.prompt)
+        if price and price.input and price.output is None and tokens.completion:
+            say_once(f"--prices gives {provider.model} no `output`, so its cost is unknown. Add it, even if it is 0.")
+            return None
         return price.of(tokens) if price else None
 
     def usage(self, provider: Provider, tokens: Tokens, stated_cost: float | None = None) -> Usage:
@@ -84,7 +88,7 @@ class Prices:
 
         def load(provider: Provider) -> None:
             time.sleep(0.05)  # in the thread: a timer could fire after a short run has shut the threads down
-            self.cost(provider, Tokens(1, 1))
+            self.cost(provider, Tokens(1, 0))
 
         for provider in providers:
             asyncio.get_running_loop().run_in_executor(None, load, provider)
