@@ -122,6 +122,15 @@ def test_a_mistyped_judge_goes_when_the_right_one_is_named(judge, provider):
     assert [result["model"] for result in judge("--judge-model", MODEL)["judges"]] == [MODEL]
 
 
+def test_a_mock_judge_goes_when_a_real_one_is_named(judge, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("HG_JUDGE_BACKEND", "mock")
+        assert judge("--judge-model", MODEL, exit_code=1)["judges"][0]["backend"] == "mock"
+    assert [(each["backend"], each["accuracy"]) for each in judge("--judge-model", MODEL)["judges"]] == [
+        ("openai", 0.5)
+    ]
+
+
 def test_the_budget_holds_over_several_commands(judge, provider):
     for _ in range(2):
         (result,) = judge("--judge-model", MODEL, "--budget", 0.0016, exit_code=1)["judges"]

@@ -128,3 +128,12 @@ def test_a_matrix_reuses_a_matrix_and_its_shuffle(cli, provider):
     cli("run", "--config", "m.yaml", "--run-id", "second", "--reuse-calls", "runs/first")
     assert len(provider.seen) == 1
     assert len({json.loads(path.read_text())["seed"] for path in Path("runs").glob("*/a/run.json")}) == 1
+
+
+def test_reused_replies_without_a_verdict_leave_a_judge_all_its_tries(cli, provider):
+    judged = (*ONE, "--judge-model", "j")
+    provider.respond = lambda seen: "Hard to say."
+    cli(*judged, "--run-id", "first", exit_code=1)
+    provider.respond = lambda seen: "WRONG"
+    (result,) = cli(*judged, "--reuse-calls", "runs/first").json["judges"]
+    assert (result["errors"], len(provider.seen)) == (0, 4)

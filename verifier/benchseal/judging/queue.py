@@ -59,8 +59,9 @@ class JudgeQueue:
         self._gateway, self._selection, self._concurrency = gateway, selection, concurrency
         wanted = [JudgeFolder.of(home, grader.judge) for grader in graders]
         for judge, folder in read_judges(home) if graders else ():
-            if folder not in wanted and judge.stop_reason and not folder.calls.exists() and not judge.judgements:
-                shutil.rmtree(folder.path)  # it never got a reply: a mistyped name should not spoil the run for good
+            never_replied = judge.stop_reason and not folder.calls.exists() and not judge.judgements
+            if folder not in wanted and (never_replied or judge.backend == "mock"):
+                shutil.rmtree(folder.path)  # it has no verdict, and a typo or a trial must not spoil the run for good
         self._work = [_JudgeWork(gateway, home, grader, paid_for) for grader in graders]
 
     def submit(self, verdicts: Sequence[Verdict]) -> None:
@@ -157,13 +158,14 @@ class _JudgeWork:
         await self.client.close(_GRACE_SECONDS)
 
     async def _judge(self, case: Case) -> None:
-        """Tries that are on record cost nothing and do not count, so a later command tries afresh."""
+        """Tries that are on record or reused cost nothing and do not count, so a later command tries afresh."""
         form, sent, was_cut_off, refusals = self.grader.judge.brief.form(case), 0, False, ""
         for earlier_tries in count():
             request = self.grader.request(case, earlier_tries, refusals)
             call = Call.of_request(CHAT, request)
-            sent += self._record.find(call) is None
+            is_new = self._record.find(call) is None
             reply = await self.client.ask(CHAT, request | self._length.limit(form, was_cut_off))
+            sent += is_new and call.sha256 in self._record.added
             self._length.learn_from(reply)
             was_cut_off = was_cut_off or reply.problem == "cut_off"
             refusals += f" {_text(reply)}" if reply.problem == "rejected" else ""
