@@ -56,6 +56,14 @@ def test_beam_gives_half_credit_and_the_rubric_mean_beside_the_order(judge):
     assert controls["noop"] == 0 < controls["refuse"] < controls["blind"] < controls["oracle"]
 
 
+def test_an_ordering_of_endless_lines_scores_zero_and_costs_nothing(judge, provider):
+    def answer(gold):
+        return "\n".join([*gold.rubric, *(f"line {n}" for n in range(500))]) * (gold.category == "event_ordering")
+
+    assert judge(answer, dataset="sample-beam")["judges"][0]["categories"]["event_ordering"]["mean"] == 0
+    assert not any("line 7" in str(seen.json) for seen in provider.seen)
+
+
 def test_controls_are_estimated_paid_for_once_and_then_reused(judge, provider):
     assert judge(walrus, "--dry-run")["usage"]["requests"] == 3 * 8  # the answers, refuse and oracle
     first = judge(walrus)["judges"][0]

@@ -13,6 +13,7 @@ TMP_BYTES = 1 * GB
 LOG_KEPT_BYTES = 256 * 1024
 LOG_BYTES = 64 * MB
 ANSWER_CHARACTERS = 100_000
+ORDERING_LINES = 500  # a judge is asked about each line with each event
 
 # One call through the gateway
 CALL_BYTES = 32 * MB

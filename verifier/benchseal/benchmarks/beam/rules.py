@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import ClassVar
 
+from benchseal import limits
 from benchseal.benchmarks.beam.judge_prompts import RUBRIC_ITEM, SAME_EVENT, official
 from benchseal.benchmarks.beam.ordering import order_score, pairs_to_ask
 from benchseal.benchmarks.beam.reading import ABSTENTION, CATEGORIES, EVENT_ORDERING, read_keys
@@ -44,6 +45,8 @@ class Beam(Benchmark):
         return "\n".join(gold.rubric) if gold.category == EVENT_ORDERING else super().right_answer(gold)
 
     def cases(self, key: AnswerKey, gold: Gold, answer: str, presentation: str) -> Sequence[Case] | Mark:
+        if gold.category == EVENT_ORDERING and answer.count("\n") >= limits.ORDERING_LINES:
+            return Mark(0.0, False, f"an ordering of more than {limits.ORDERING_LINES} lines")
         items = [Case(gold.question, item, answer, RUBRIC_ITEM) for item in gold.rubric]
         pairs = pairs_to_ask(gold.rubric, answer) if gold.category == EVENT_ORDERING else []
         return [*items, *(Case("", event, line, SAME_EVENT) for event, line in pairs)]
