@@ -30,7 +30,7 @@ def page_of(folder):
     return (folder / "report.html").read_text(encoding="utf-8")
 
 
-def blank_sheet(selection, **more):
+def blank_answers(selection, **more):
     return AnswerSet("blank", [verify_task(selection, key, {}) for key in selection.keys], **more)
 
 
@@ -141,7 +141,7 @@ def test_why_an_answer_is_wrong(sample, plain):
         wrong = AnswerSet("wrong", [verify_task(selection, selection.keys[0], {gold.index: "zzz"})], retrieved)
         found = [
             lines[0].outcome
-            for lines in diagnose(selection, [wrong, blank_sheet(selection, retrieved=retrieved)], [plain]).lines
+            for lines in diagnose(selection, [wrong, blank_answers(selection, retrieved=retrieved)], [plain]).lines
         ]
         assert found == [outcome, Diagnosis.BLANK if outcome is Diagnosis.MISREAD else outcome]
 
@@ -165,7 +165,7 @@ def test_the_curve_has_both_means_of_both_pools_and_skips_a_broken_round(sample,
 
     report = plain.model_copy(update={"rounds": (point(0), RoundPoint(round=1, failure="x"), point(2, chosen=True))})
     selection = Selection(sample, sample.keys, "open")
-    page = result_page(report, [], diagnose(selection, [blank_sheet(selection)], [report]))
+    page = result_page(report, [], diagnose(selection, [blank_answers(selection)], [report]))
     plot = next(section for section in page.sections if section.title == "Rounds").parts[0]
     assert {series.name: [(p.x, round(p.y, 2), p.label) for p in series.points] for series in plot.series} == {
         "train, question-micro mean": [(0, 0.3, ""), (2, 0.5, "")],
@@ -182,10 +182,10 @@ def test_an_axis_takes_in_its_values(values):
     assert 2 <= len(ticks) <= 6
 
 
-@pytest.mark.parametrize(("sheets", "most_bytes"), [(1, 2_800_000), (6, 3_500_000)])
-def test_long_answers_and_every_turn_retrieved_stay_small(locomo, plain, sheets, most_bytes):
+@pytest.mark.parametrize(("sets", "most_bytes"), [(1, 2_800_000), (6, 3_500_000)])
+def test_long_answers_and_every_turn_retrieved_stay_small(locomo, plain, sets, most_bytes):
     selection, draw = Selection(locomo, locomo.keys, "open"), random.Random(0)
-    blank = blank_sheet(selection)
+    blank = blank_answers(selection)
 
     def wordy(verdict):
         long = [q.model_copy(update={"answer": f"{draw.random()} é<b> " * 200}) for q in verdict.questions]
@@ -198,7 +198,7 @@ def test_long_answers_and_every_turn_retrieved_stay_small(locomo, plain, sheets,
 
     made = [
         AnswerSet(str(n), list(map(wordy, blank.verdicts)), {key.task_id: everything(key) for key in selection.keys})
-        for n in range(sheets)
+        for n in range(sets)
     ]
     data = explorer(diagnose(selection, made, [plain])).data
     rest, said = json.loads(data)

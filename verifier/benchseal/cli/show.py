@@ -5,7 +5,8 @@ import click
 
 from benchseal.cli.shared import emit, json_option
 from benchseal.cli.verify import import_options
-from benchseal.commands.show import detail_blocks, load_detail
+from benchseal.commands.show import load_detail
+from benchseal.commands.show_text import detail_blocks
 from benchseal.commands.verify import ImportOptions
 
 

@@ -47,7 +47,7 @@ _IMPORT_OPTIONS = (
 
 
 def import_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The flags that make a `ImportOptions`."""
+    """The flags that make an `ImportOptions`."""
     for option in reversed(_IMPORT_OPTIONS):
         command = option(command)
     return command

@@ -9,7 +9,7 @@ from benchseal.imported.overturned import overturned_blocks
 from benchseal.imported.report import Claimed, Coverage, Finding, ImportedReport
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.figures import span
-from benchseal.reporting.sections import NOT_THE_SCORE, caveat_blocks, not_held_out, summary_blocks, why_no_headline
+from benchseal.reporting.sections import NOT_THE_SCORE, caveat_blocks, no_score_yet, not_held_out, summary_blocks
 from benchseal.scoring.report import Group
 
 
@@ -50,8 +50,7 @@ def _partial_scores(report: ImportedReport, coverage: Coverage) -> Iterator[Bloc
     if coverage.all_answerable.questions > report.answerable.questions:
         rows.append(row("all answerable, missing as 0", coverage.all_answerable))
     rows.append(row("all questions, missing as 0", coverage.all_questions))
-    if reason := why_no_headline(report, "FILE"):
-        yield Paragraph(f"No score yet. {reason}", "warning")
+    yield from no_score_yet(report, "FILE")
     is_judged = report.headline.is_judged
     yield Table(("category", "questions", NOT_THE_SCORE if is_judged else "mean", "95% interval"), rows, highlight)
     if length := report.answer_length:

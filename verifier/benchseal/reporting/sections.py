@@ -66,6 +66,11 @@ def why_no_headline(report: Report, path: str = "RUN") -> str | None:
     )
 
 
+def no_score_yet(report: Report, path: str = "RUN") -> list[Paragraph]:
+    opening = "Only the file's own verdicts score it so far." if report.own_verdicts else "No score yet."
+    return [Paragraph(f"{opening} {reason}", "warning")] if (reason := why_no_headline(report, path)) else []
+
+
 def nothing_was_asked(report: Report) -> bool:
     return bool(report.complete and report.failed and report.failed.nothing_asked)
 
@@ -77,9 +82,8 @@ def not_held_out(title: str, declares_held_out: bool) -> str:
 
 def _scores(report: Report, path: str) -> Iterator[Block]:
     yield from failed_blocks(report.failed)
-    if reason := why_no_headline(report, path):
-        yield Paragraph(f"No score yet. {reason}", "warning")
-    elif (judge := report.headline_judge) and judge.accuracy is not None:
+    yield from no_score_yet(report, path)
+    if (judge := report.headline_judge) and judge.accuracy is not None:
         yield Paragraph(f"Judged by {judge.name}.")
     yield _between_controls(report)
     if report.question_micro_mean is not None:

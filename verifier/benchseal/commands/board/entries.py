@@ -1,4 +1,4 @@
-"""Verify everything in a folder, and rank what can be ranked."""
+"""Verify each submission in a folder. One that cannot be read is listed with the reason."""
 
 import os
 from pathlib import Path

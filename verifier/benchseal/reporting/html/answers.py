@@ -26,7 +26,7 @@ class AnswerSet:
 
 
 class ShownAnswer(NamedTuple):
-    """What a sheet holds for one question."""
+    """What an answer set holds for one question."""
 
     outcome: Diagnosis
     marked: QuestionVerdict | None = None
@@ -39,28 +39,28 @@ class ShownAnswer(NamedTuple):
 
 @dataclass(frozen=True)
 class AnswerSets:
-    """Sheets for the same selection, and for each a line for every question, in the selection's order."""
+    """Those for the same selection, and for each a line for every question, in the selection's order."""
 
     selection: Selection
-    sheets: Sequence[AnswerSet]
+    sets: Sequence[AnswerSet]
     lines: Sequence[Sequence[ShownAnswer]]
     basis: str  # what counts as right, in words
 
 
-def diagnose(selection: Selection, sheets: Sequence[AnswerSet], reports: Sequence[Report]) -> AnswerSets:
+def diagnose(selection: Selection, sets: Sequence[AnswerSet], reports: Sequence[Report]) -> AnswerSets:
     judge = deciding_judge(reports)
-    lines: list[list[ShownAnswer]] = [[] for _ in sheets]
+    lines: list[list[ShownAnswer]] = [[] for _ in sets]
     for key in selection.keys:
         outline = Outline(key)
-        for own, sheet in zip(lines, sheets, strict=True):
-            own += _lines(key, outline, sheet, judge)
-    return AnswerSets(selection, sheets, lines, what_is_right(reports[0], judge))
+        for own, answer_set in zip(lines, sets, strict=True):
+            own += _lines(key, outline, answer_set, judge)
+    return AnswerSets(selection, sets, lines, what_is_right(reports[0], judge))
 
 
-def _lines(key: AnswerKey, outline: Outline, sheet: AnswerSet, judge: str | None) -> Iterator[ShownAnswer]:
-    verdict = next(verdict for verdict in sheet.verdicts if verdict.task_id == key.task_id)
+def _lines(key: AnswerKey, outline: Outline, answer_set: AnswerSet, judge: str | None) -> Iterator[ShownAnswer]:
+    verdict = next(verdict for verdict in answer_set.verdicts if verdict.task_id == key.task_id)
     marks = {marked.index: marked for marked in verdict.questions}
-    retrieved, traces = sheet.retrieved.get(key.task_id, {}), sheet.traces.get(key.task_id, {})
+    retrieved, traces = answer_set.retrieved.get(key.task_id, {}), answer_set.traces.get(key.task_id, {})
     for gold in key.golds:
         if (marked := marks.get(gold.index)) is None:
             yield ShownAnswer(Diagnosis.UNMEASURED)
@@ -68,7 +68,7 @@ def _lines(key: AnswerKey, outline: Outline, sheet: AnswerSet, judge: str | None
         place = Place(key.task_id, verdict.trial, gold.index)
         ids, trace = retrieved.get(gold.index), traces.get(gold.index)
         ranks = known_ranks(outline, gold, ids)
-        judged = sheet.judgements[judge][place].score if judge else None
-        judgements = [by_place[place] for by_place in sheet.judgements.values()]
+        judged = answer_set.judgements[judge][place].score if judge else None
+        judgements = [by_place[place] for by_place in answer_set.judgements.values()]
         outcome = diagnosis_of(outline, gold, marked, judged, ids)
         yield ShownAnswer(outcome, marked, ids, ranks, trace.recalled if trace else (), judgements, judged)

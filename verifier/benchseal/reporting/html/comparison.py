@@ -36,7 +36,7 @@ def side_names(comparison: Comparison) -> tuple[str, str]:
 
 
 def comparison_page(comparison: Comparison, a: Report, b: Report, answer_sets: AnswerSets | None) -> Page:
-    """There is a marking if a side is a run folder, since a report holds no answers."""
+    """`answer_sets` is None if both sides are reports, which hold no answers."""
     comparison, answer_sets = _retitled(comparison, a, b, answer_sets)
     blocks, reports = list(comparison_blocks(comparison)), dict(zip(side_names(comparison), (a, b), strict=True))
     changes = {"B won": comparison.won, "B lost": comparison.lost}
@@ -132,7 +132,7 @@ def _answers(
     if not measured.outage:
         by_letter = {name[0]: table.by_question() for name, table in zip(reports, measured.tables, strict=True)}
         focus = Focus(
-            on, measured.title, bool(measured.judge), [by_letter[sheet.name[0]] for sheet in answer_sets.sheets]
+            on, measured.title, bool(measured.judge), [by_letter[answer_set.name[0]] for answer_set in answer_sets.sets]
         )
         answer_sets = focus.narrow(answer_sets)
         if on != "recall" and any(len(report.trials) > 1 for report in reports.values()):

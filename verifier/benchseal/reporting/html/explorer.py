@@ -110,7 +110,7 @@ def explorer(answer_sets: AnswerSets, focus: Focus | None = None, tags: Mapping[
     selection = answer_sets.selection
     is_judged = selection.benchmark.headline == "judge"
     most = 10 if len(selection.keys) > 100 else 20  # questions of different conversations share no turns
-    packer = _Packer(max(5, min(most, 60 // len(answer_sets.sheets))), is_judged)
+    packer = _Packer(max(5, min(most, 60 // len(answer_sets.sets))), is_judged)
     errata = load_errata(selection.dataset) or {}
     questions, answers, lines = [], [], zip(*answer_sets.lines, strict=True)
     for key in selection.keys:
@@ -137,9 +137,11 @@ def explorer(answer_sets: AnswerSets, focus: Focus | None = None, tags: Mapping[
         {
             "measure": focus.word if focus else "F1" if is_judged and not has_verdicts else "score",
             "figures": focus and [[_rounded(own.get(q.id)) for own in focus.scores] for q in questions],
-            "isPaired": tags is not None and len(answer_sets.sheets) == 2,
+            "isPaired": tags is not None and len(answer_sets.sets) == 2,
             "outcomes": [outcome.value for outcome in Diagnosis],
-            "sheets": [{"name": sheet.name, "judges": list(sheet.judgements)} for sheet in answer_sets.sheets],
+            "sheets": [
+                {"name": answer_set.name, "judges": list(answer_set.judgements)} for answer_set in answer_sets.sets
+            ],
             "phrases": list(packer.phrases),
             "sources": packer.fitted_sources({place for question in questions for place in question.evidence}),
             "rankings": list(packer.rankings),
@@ -147,8 +149,8 @@ def explorer(answer_sets: AnswerSets, focus: Focus | None = None, tags: Mapping[
             "answers": answers,
         }
     )
-    # Many sheets, or a large dataset, outgrow the limit before the texts of their answers vanish.
-    room = max(_MOST_BYTES - len(rest), 80 * len(questions) * len(answer_sets.sheets))
+    # Many answer sets, or a large dataset, outgrow the limit before the texts of their answers vanish.
+    room = max(_MOST_BYTES - len(rest), 80 * len(questions) * len(answer_sets.sets))
     return Explorer((b"[%b,%b]" % (rest, _json(_fitted(list(packer.said), room)))).decode())
 
 

@@ -17,7 +17,7 @@ class Focus:
     on: str
     title: str
     is_judged: bool
-    scores: Sequence[Mapping[str, float]]  # for each sheet, by question id
+    scores: Sequence[Mapping[str, float]]  # for each answer set, by question id
 
     @property
     def word(self) -> str:
@@ -47,4 +47,6 @@ class Focus:
 
 def renamed(answer_sets: AnswerSets, names: Mapping[str, str]) -> AnswerSets:
     names = {**names, **{f"{old}, trial 1": f"{new}, trial 1" for old, new in names.items()}}
-    return replace(answer_sets, sheets=[replace(sheet, name=names[sheet.name]) for sheet in answer_sets.sheets])
+    return replace(
+        answer_sets, sets=[replace(answer_set, name=names[answer_set.name]) for answer_set in answer_sets.sets]
+    )

@@ -105,7 +105,7 @@ def outcome_table(answer_sets: AnswerSets) -> list[Part]:
     counts = [Counter(line.outcome for line in lines) for lines in answer_sets.lines]
     seen = [outcome for outcome in Diagnosis if any(own[outcome] for own in counts)]
     rows = [
-        (s.name, *(f"{own[outcome]:,}" for outcome in seen)) for s, own in zip(answer_sets.sheets, counts, strict=True)
+        (s.name, *(f"{own[outcome]:,}" for outcome in seen)) for s, own in zip(answer_sets.sets, counts, strict=True)
     ]
     return [Table(("questions", *(outcome.value for outcome in seen)), rows), Paragraph(answer_sets.basis, "quiet")]
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from benchseal.base.words import count, percent, score
 from benchseal.benchmarks.keys import sample_id_of
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
+from benchseal.reporting.blocks import Block, Heading, Table, Verbatim
 from benchseal.reporting.figures import percent_span, span
 from benchseal.reporting.html.answers import AnswerSets
 from benchseal.reporting.html.charts import SHARES, Axis, Bar, Bars, Curve, Ink, Plot, Point
@@ -26,7 +26,14 @@ from benchseal.reporting.html.parts import (
 from benchseal.reporting.judges import judge_blocks
 from benchseal.reporting.rollup import partial_warning
 from benchseal.reporting.rounds import are_judged, curve_blocks
-from benchseal.reporting.sections import NOT_THE_SCORE, covered, detail_blocks, nothing_was_asked, why_no_headline
+from benchseal.reporting.sections import (
+    NOT_THE_SCORE,
+    covered,
+    detail_blocks,
+    no_score_yet,
+    nothing_was_asked,
+    why_no_headline,
+)
 from benchseal.reporting.why import outcome_blocks
 from benchseal.scoring.measures import unreliability_of
 from benchseal.scoring.report import JudgeResult, Report, RoundPoint, unmeasured
@@ -39,10 +46,9 @@ def result_page(report: Report, summary: Sequence[Block], answer_sets: AnswerSet
     """`summary` is what the terminal shows. Its words are sorted by tone, and its tables kept for the end."""
     judged = [block for block in judge_blocks(report) if block not in paragraphs(summary, "warning")]
     curve = [block for block in curve_blocks(report.rounds) if isinstance(block, Table)] if report.rounds else []
-    in_the_lead = Paragraph(f"No score yet. {why_no_headline(report)}", "warning")
     banner = partial_warning(report)
     drawn = list(outcome_blocks(report.outcomes)) if report.outcomes else []
-    rest = [block for block in summary if block not in (*judged, *curve, in_the_lead, *banner, *drawn)]
+    rest = [block for block in summary if block not in (*judged, *curve, *no_score_yet(report), *banner, *drawn)]
     own = {report.subject: report}
     trials = f", {len(report.trials)} trials" if len(report.trials) > 1 else ""
     tables: list[Block] = [Heading("Scores"), *(block for block in rest if isinstance(block, Table))]

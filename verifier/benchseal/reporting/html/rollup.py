@@ -36,7 +36,7 @@ from benchseal.scoring.rollup import Ranking, Rollup
 
 
 def rollup_page(rollup: Rollup, all_answer_sets: Sequence[AnswerSets]) -> Page:
-    """There is a marking for each ranking."""
+    """`all_answer_sets` has an item for each ranking."""
     entries = [entry for ranking in rollup.rankings for entry in ranking.entries]
     datasets = " and ".join(dict.fromkeys(entry.report.dataset.title for entry in entries))
     page = Page(
@@ -102,7 +102,7 @@ def _sections(ranking: Ranking, answer_sets: AnswerSets) -> list[Section]:
     figures = [b for b in blocks if isinstance(b, Table) or (isinstance(b, Paragraph) and b.tone != "warning")]
     focus, answer_sets = None, renamed(answer_sets, {entry.name: entry.title for entry in ranking.entries})
     if ranking.entries[0].scores and not ranking.is_on_headline:
-        scores = [entry.scores for entry in ranking.entries[: len(answer_sets.sheets)]]
+        scores = [entry.scores for entry in ranking.entries[: len(answer_sets.sets)]]
         focus = Focus(ranking.on, ranking.measure, bool(ranking.judge), scores)
         answer_sets = focus.narrow(answer_sets)
     first = ranking.entries[0].report
@@ -111,8 +111,8 @@ def _sections(ranking: Ranking, answer_sets: AnswerSets) -> list[Section]:
     by_task = [] if first.has_one_question_each else [Table((corner, *reports), rows)]
     notes = [Paragraph(f"{name}: {note}") for name, report in reports.items() for note in report.notes]
     questions: list[Part] = [explorer(answer_sets, focus)]
-    if len(answer_sets.sheets) < len(reports):
-        questions.insert(0, Paragraph(f"The best {len(answer_sets.sheets)} runs. Each run's own report has the rest."))
+    if len(answer_sets.sets) < len(reports):
+        questions.insert(0, Paragraph(f"The best {len(answer_sets.sets)} runs. Each run's own report has the rest."))
     return [
         *side_by_side(Section("Recall", recall_plot(reports)), Section("Cost", cost_plot(reports))),
         Section("Outcomes", outcome_table(answer_sets)),
