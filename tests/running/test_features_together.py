@@ -2,6 +2,7 @@
 
 import textwrap
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 
@@ -65,6 +66,7 @@ def test_a_mock_judge_does_not_hide_the_verdicts_of_its_namesake(cli, provider, 
     provider.respond = lambda seen: "CORRECT"
     harness = write_harness("h", 'save({q["index"]: "oak" for q in QUESTIONS})')
     cli(*RUN, "--harness", harness, "--dataset", "sample-longmemeval", "--sample", 2)
+    monkeypatch.setattr("benchseal.judging.queue.shutil", Mock())  # the first release kept a mock that came first
     for backend in backends:
         monkeypatch.setenv("HG_JUDGE_BACKEND", "mock" if backend == "mock" else "")  # or else the stand-in
         report = cli("judge", "runs/r", *JUDGE, "--json", exit_code=None).json
