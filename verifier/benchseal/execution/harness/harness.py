@@ -115,16 +115,17 @@ def harness_sha256(harness: Harness) -> str:
 
 def read_folder(folder: Path, private: Collection[Path] = ()) -> dict[str, SourceFile]:
     files: dict[str, SourceFile] = {}
-    room = limits.HARNESS_BYTES
-    for path in _source_paths(folder.resolve(), {path.resolve() for path in private}):
-        room -= path.stat().st_size
+    root, room = folder.resolve(), limits.HARNESS_BYTES
+    for path in _source_paths(root, {path.resolve() for path in private}):
+        status = path.stat()
+        room -= status.st_size
         if room < 0 or len(files) >= limits.HARNESS_FILES:
             raise UsageError(
                 f"{folder} holds more than {limits.in_words(limits.HARNESS_BYTES)} or {limits.HARNESS_FILES:,} files. "
                 "Give the harness a folder of its own, and list its packages under `requirements`."
             )
-        name = os.fsencode(path.relative_to(folder.resolve()).as_posix()).decode(errors="replace")
-        files[name] = SourceFile(read_bytes(path, limits.HARNESS_BYTES), bool(path.stat().st_mode & 0o100))
+        name = os.fsencode(path.relative_to(root).as_posix()).decode(errors="replace")
+        files[name] = SourceFile(read_bytes(path, limits.HARNESS_BYTES), bool(status.st_mode & 0o100))
     return files
 
 
@@ -144,7 +145,7 @@ def _source_paths(root: Path, private: Collection[Path]) -> Iterator[Path]:
     """Hidden files stay out, since that is where keys live (.env, .git), and so do earlier runs."""
     for parent, folders, names in os.walk(root):
         wanted = [Path(parent, name) for name in sorted(folders + names) if name[0] != "." and name not in _NOT_SOURCE]
-        wanted = [path for path in wanted if path.resolve() not in private and not _is_run(path)]
+        wanted = [path for path in wanted if not (private and path.resolve() in private) and not _is_run(path)]
         folders[:] = [path.name for path in wanted if path.is_dir()]
         for path in wanted:
             if path.is_symlink() and not (path.is_file() and path.resolve().is_relative_to(root)):
