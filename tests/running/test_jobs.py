@@ -23,7 +23,7 @@ def test_enough_light_sandboxes_run_at_once_to_keep_a_model_busy(provider, bwrap
 @pytest.mark.parametrize(
     ("flags", "gap"),
     [
-        ({"dataset": "sample-longmemeval", "jobs": 2}, 0.1),
+        ({"dataset": "sample-longmemeval", "jobs": 2}, 0.125),
         ({"dataset": "sample-longmemeval"}, 0),  # all its tasks run at once
         ({"dataset": "sample-longmemeval", "jobs": 2, "model": None}, 0),
         ({"dataset": "sample", "concurrency": 2}, 0.3),

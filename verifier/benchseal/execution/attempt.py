@@ -6,7 +6,9 @@ import shutil
 import tempfile
 import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from benchseal import limits
@@ -74,9 +76,9 @@ async def run_cleanup(context: RunContext, spec: AttemptSpec, client: Client) ->
 async def _carry_out(
     job: Callable[["_Work"], Awaitable[None]], context: RunContext, spec: AttemptSpec, client: Client
 ) -> AttemptResult:
-    with tempfile.TemporaryDirectory(prefix="benchseal-state-") as scratch:
+    with ExitStack() as folders:
         async with Server(client) as server:
-            work = _Work(context, spec, client, server, Path(scratch))
+            work = _Work(context, spec, client, server, folders)
             try:
                 # Whatever the harness would make of an outage, it does not get to finish on one.
                 await first_of(job(work), client.stay_open())
@@ -87,10 +89,12 @@ async def _carry_out(
 
 
 class _Work:
-    def __init__(self, context: RunContext, spec: AttemptSpec, client: Client, server: Server, scratch: Path) -> None:
-        self.context, self.spec, self.client, self.server, self.scratch = context, spec, client, server, scratch
+    def __init__(
+        self, context: RunContext, spec: AttemptSpec, client: Client, server: Server, folders: ExitStack
+    ) -> None:
+        self.context, self.spec, self.client, self.server, self.folders = context, spec, client, server, folders
         self.files = files_without_questions(spec.task, context.harness.settings)
-        self.state = (spec.state or scratch / "primed") if context.harness.prepare else None
+        self.state = (spec.state or self.scratch / "primed") if context.harness.prepare else None
         self.primed = spec.primed
         self.timed_out = self.cleaned_up = False
         self.failures: list[str] = []
@@ -100,6 +104,11 @@ class _Work:
         self.answers: dict[int, str] = {}
         self.retrieved: dict[int, tuple[str, ...]] = {}
         self.traces: dict[int, QuestionTrace] = {}
+
+    @cached_property
+    def scratch(self) -> Path:
+        """For states that are not kept. Most attempts have none."""
+        return Path(self.folders.enter_context(tempfile.TemporaryDirectory(prefix="benchseal-state-")))
 
     async def run(self) -> None:
         harness = self.context.harness

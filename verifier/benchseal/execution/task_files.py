@@ -9,7 +9,7 @@ from benchseal.model import Conversation, Question, Settings, Task
 def files_without_questions(task: Task, settings: Settings) -> dict[str, bytes]:
     return {
         "instruction.md": task.instruction.encode(),
-        "conversation.md": conversation_markdown(task.conversation).encode(),
+        "conversation.md": conversation_markdown(task.conversation),
         "conversation.json": to_compact_json(task.conversation),
         "settings.json": to_json(dict(settings)),
     }
@@ -20,11 +20,11 @@ def questions_file(questions: Iterable[Question]) -> dict[str, bytes]:
     return {"questions.json": to_compact_json(entries)}
 
 
-def conversation_markdown(conversation: Conversation) -> str:
+def conversation_markdown(conversation: Conversation) -> bytes:
     lines = [f"# Conversation between {' and '.join(conversation.speakers)}"]
     for session in conversation.sessions:
         lines += ["", f"## Session {session.id}: {session.date}", ""]
         for turn in session.turns:
             picture = f" [shares a picture: {turn.caption}]" if turn.caption else ""
             lines.append(f"[{turn.id}] {turn.speaker}: {turn.text}{picture}")
-    return "\n".join(lines) + "\n"
+    return b"\n".join(map(str.encode, [*lines, ""]))  # joined as text, one emoji would make it four times as large

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Any, BinaryIO, Literal
 
 from pydantic import Field, ValidationError
+from pydantic_core import to_json
 
 from benchseal.base import storage
 from benchseal.gateway.calls import BLOCK, REFUSED, Call, Prefix, Problem, Reply
@@ -84,7 +85,7 @@ class Record:
             with storage.replacing(path) as file:
                 for call in read_calls(path):
                     changes = {"format": 2, "problem": "superseded"} if failure_in(call.route, call.as_reply()) else {}
-                    file.write(call.model_copy(update=changes).model_dump_json().encode() + b"\n")
+                    file.write(to_json(call.model_copy(update=changes)) + b"\n")
         return cls(path, reusable=reusable)
 
     @property
@@ -118,7 +119,7 @@ class Record:
             if not self._file:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
                 self._file = self._path.open("ab")
-            self._file.write(line.model_dump_json().encode() + b"\n")
+            self._file.write(to_json(line) + b"\n")
             self._file.flush()
         except OSError:
             self._path = None  # nothing may follow half a line

@@ -17,7 +17,7 @@ from benchseal.running.plan import Plan
 
 T = TypeVar("T")
 
-_LATEST_START_SECONDS = 3
+_LATEST_START_SECONDS = 6
 
 
 @asynccontextmanager

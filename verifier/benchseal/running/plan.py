@@ -29,7 +29,7 @@ from benchseal.scoring.report import RoundPoint
 _DEFAULT_MEMORY = "lexical"
 _JOBS_WHILE_WAITING, _MOST_JOBS_WHILE_WAITING = 10, 64
 _SPARE_JOBS = 1.5  # some sandboxes are starting or ending, and have no call open
-_CPU_SECONDS_OF_A_START = 0.2
+_CPU_SECONDS_OF_A_START = 0.25
 _HEAD_START_SECONDS = 0.3
 
 

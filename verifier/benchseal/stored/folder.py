@@ -138,7 +138,7 @@ class AttemptFolder:
 
     def save(self, attempt: Attempt, outputs: Outputs, log: bytes, verdict: Verdict) -> None:
         """attempt.json goes last: an attempt without it did not happen."""
-        storage.write(self.path / "log.txt", log)
+        storage.write(self.path / "log.txt", log, durable=False)
         if attempt.status == "measured":
             storage.write(self.path / "answers.json", answers_json(outputs.answers))
             if outputs.retrieved or outputs.traces:

@@ -40,16 +40,12 @@ def task_folder(launch: Launch, parent: Path) -> Iterator[Path]:
         yield Path(name)
 
 
-def account_files(user: int, staging: Path) -> dict[str, Path]:
-    """By their path inside. They give the user a name, without which `whoami` and many Node programs fail."""
-    folder = staging / f"user-{user}"
-    files = {
-        "passwd": f"root:x:0:0::/:/bin/sh\n{USER_NAME}:x:{user}:{user}::{Layout().tmp}:/bin/sh\n",
-        "group": f"root:x:0:\n{USER_NAME}:x:{user}:\n",
+def account_files(user: int) -> dict[str, bytes]:
+    """For /etc. They give the user a name, without which `whoami` and many Node programs fail."""
+    return {
+        "passwd": f"root:x:0:0::/:/bin/sh\n{USER_NAME}:x:{user}:{user}::{Layout().tmp}:/bin/sh\n".encode(),
+        "group": f"root:x:0:\n{USER_NAME}:x:{user}:\n".encode(),
     }
-    if not folder.exists():
-        write_folder({name: SourceFile(text.encode()) for name, text in files.items()}, folder)
-    return {f"/etc/{name}": folder / name for name in files}
 
 
 def collect(launch: Launch, ending: int | Breach, log: bytes, out: Path, state: Path, caps: Limits) -> Outcome:

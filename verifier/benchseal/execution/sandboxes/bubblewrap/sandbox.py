@@ -9,8 +9,8 @@ import secrets
 import signal
 import socket
 import struct
-from collections.abc import AsyncIterator, Collection
-from contextlib import ExitStack, asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Collection, Iterator
+from contextlib import ExitStack, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -73,8 +73,10 @@ class Bubblewrap:
         control.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
         control.setblocking(False)
         user = secrets.choice(_UNUSED_USERS) if self.bwrap.switches_user else None
-        task = {Layout().task: resources.enter_context(task_folder(launch, self.staging))}
-        process = await self._start(task | account_files(user or SAME_USER, self.staging), theirs, launch.terminal)
+        task = resources.enter_context(task_folder(launch, self.staging))
+        with ExitStack() as pipes:
+            etc = {name: pipes.enter_context(_piped(text)) for name, text in account_files(user or SAME_USER).items()}
+            process = await self._start(task, etc, theirs, launch.terminal)
         theirs.close()
         assert process.stdout
         log, handles, ending = Log(self.caps.log), None, None
@@ -99,18 +101,19 @@ class Bubblewrap:
         return collect(launch, ending, printed, handles.out, handles.state, self.caps)
 
     async def _start(
-        self, read_only: dict[str, Path], control: socket.socket, terminal: int | None
+        self, task: Path, etc: dict[str, int], control: socket.socket, terminal: int | None
     ) -> asyncio.subprocess.Process:
         inside = Layout()
         return await asyncio.create_subprocess_exec(
             *self.bwrap.command,
             *self.mounts,
-            *(word for target, source in read_only.items() for word in ("--ro-bind", str(source), target)),
+            *("--ro-bind", str(task), inside.task),
+            *(word for name, pipe in etc.items() for word in ("--perms", "0644", "--file", str(pipe), f"/etc/{name}")),
             *("--remount-ro", "/"),
             *(str(self.runtime.python), "-I", "-S", INIT),
             *(str(control.fileno()), str(GATEWAY_PORT), inside.state, inside.out, "/proc"),
             env={},  # --clearenv would come too late: a key would stay readable in /proc
-            pass_fds=[control.fileno()],
+            pass_fds=[control.fileno(), *etc.values()],
             stdin=terminal or asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
@@ -156,6 +159,16 @@ class Bubblewrap:
                 return out_of_memory(self.caps)
             if sum(map(int, _THREADS.findall(statuses))) > self.caps.processes:
                 return Breach(f"started more than {self.caps.processes} processes and threads")
+
+
+@contextmanager
+def _piped(content: bytes) -> Iterator[int]:
+    """For a few bytes. Files on disk would pile up, as each sandbox may have a user of its own."""
+    reading, writing = os.pipe()
+    with os.fdopen(reading, "rb"):
+        with os.fdopen(writing, "wb") as pipe:
+            pipe.write(content)
+        yield reading
 
 
 def _status(path: str) -> bytes:

@@ -50,7 +50,8 @@ async def open_docker(harness: Harness, caps: Limits) -> AsyncIterator["Docker"]
             remove_stale(api)
         image = find_image(api, harness.image or default_image())
         _check_python(harness, image)
-        inside = Layout()
+        inside, accounts = Layout(), account_files(USER)
+        write_folder({name: SourceFile(content) for name, content in accounts.items()}, staging / "etc")
         read_only = {
             _INIT: staging / "init",
             inside.harness: staging / "harness",
@@ -60,7 +61,7 @@ async def open_docker(harness: Harness, caps: Limits) -> AsyncIterator["Docker"]
             if harness.npm
             else None,
             inside.models: fetch_models(harness),
-            **account_files(USER, staging),
+            **{f"/etc/{name}": staging / "etc" / name for name in accounts},
         }
         # The engine would make each volume that an image declares a writable folder of any size.
         writable = dict.fromkeys((*image.volumes, inside.tmp), caps.tmp)
