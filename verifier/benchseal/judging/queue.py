@@ -58,9 +58,10 @@ class JudgeQueue:
     ) -> None:
         self._gateway, self._selection, self._concurrency = gateway, selection, concurrency
         wanted = [JudgeFolder.of(home, grader.judge) for grader in graders]
+        has_real = any(grader.judge.backend != "mock" for grader in graders)
         for judge, folder in read_judges(home) if graders else ():
             never_replied = judge.stop_reason and not folder.calls.exists() and not judge.judgements
-            if folder not in wanted and (never_replied or judge.backend == "mock"):
+            if folder not in wanted and (never_replied or (has_real and judge.backend == "mock")):
                 shutil.rmtree(folder.path)  # it has no verdict, and a typo or a trial must not spoil the run for good
         self._work = [_JudgeWork(gateway, home, grader, paid_for) for grader in graders]
 
