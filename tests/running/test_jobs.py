@@ -1,6 +1,9 @@
+import asyncio
+
 import pytest
 
 from benchseal.model import RunSpec
+from benchseal.running.attempts import for_each
 from benchseal.running.plan import plan_run
 
 
@@ -33,3 +36,14 @@ def test_sandboxes_start_apart_only_where_a_model_gains_by_it(provider, bwrap, m
     monkeypatch.setattr("os.cpu_count", lambda: 2)
     plan = plan_run(RunSpec(**{"model": "m"} | flags))
     assert plan.gap_between_starts(plan.selection.keys) == gap
+
+
+def test_jobs_that_start_late_are_not_waited_for_once_the_work_is_done(monkeypatch):
+    monkeypatch.setattr("benchseal.running.attempts._LATEST_START_SECONDS", 3600)
+    done = []
+
+    async def work(item):
+        done.append(item)
+
+    asyncio.run(for_each("abc", work, at_once=3, gap=3600))
+    assert done == ["a", "b", "c"]

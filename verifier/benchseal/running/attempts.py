@@ -2,11 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from benchseal.base.concurrency import all_of
+from benchseal.base.concurrency import all_of, within
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.execution.attempt import AttemptResult, AttemptSpec, RunContext, run_attempt
 from benchseal.execution.choice import open_sandbox
@@ -53,11 +53,13 @@ async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_
 
     The first few start `gap` seconds apart.
     """
-    waiting = iter(items)
+    waiting, all_drawn = iter(items), asyncio.Event()
 
     async def worker(number: int) -> None:
-        await asyncio.sleep(min(gap * number, _LATEST_START_SECONDS))
+        with suppress(TimeoutError):
+            await within(min(gap * number, _LATEST_START_SECONDS), all_drawn.wait())
         for item in waiting:
             await work(item)
+        all_drawn.set()
 
     await all_of(*(worker(number) for number in range(at_once)))
