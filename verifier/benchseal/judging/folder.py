@@ -43,10 +43,14 @@ def read_judges(home: Path) -> list[tuple[Judge, JudgeFolder]]:
     )
 
 
-def judgements_in(home: Path, selection: Selection, verdicts: Sequence[Verdict]) -> dict[str, dict[Place, Judgement]]:
-    """By the judge's name. One model on two backends has one name, and then the first that is no mock counts."""
+def judges_by_name(home: Path) -> dict[str, Judge]:
+    """One model on two backends has one name, and then the first that is no mock counts."""
     judges: dict[str, Judge] = {}
     for judge, _ in read_judges(home):
         if judge.name not in judges or judges[judge.name].backend == "mock":
             judges[judge.name] = judge
-    return {name: judge.on_answers(selection, verdicts) for name, judge in judges.items()}
+    return judges
+
+
+def judgements_in(home: Path, selection: Selection, verdicts: Sequence[Verdict]) -> dict[str, dict[Place, Judgement]]:
+    return {name: judge.on_answers(selection, verdicts) for name, judge in judges_by_name(home).items()}

@@ -40,11 +40,10 @@ class MatrixEstimate(Estimate):
     experiments: dict[str, Estimate]
 
     def table(self) -> Table:
-        rows = [
-            (name, f"{each.questions:,}", f"{calls:,}", dollars(each.usage.cost_usd if calls else 0))
-            for name, each in self.experiments.items()
-            for calls in [each.usage.requests]
-        ]
+        rows = []
+        for name, each in self.experiments.items():
+            calls = each.usage.requests
+            rows.append((name, f"{each.questions:,}", f"{calls:,}", dollars(each.usage.cost_usd if calls else 0)))
         return Table(("experiment", "questions", "calls", "cost"), rows)
 
 

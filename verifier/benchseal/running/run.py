@@ -91,12 +91,18 @@ async def _do_the_rest(
         await clean_up_leftovers(plan, folder, gateway)
         judges = JudgeQueue(gateway, folder.path, plan.selection, graders, plan.spec.concurrency, paid_for)
         judges.submit([attempt_dir.verdict() for attempt_dir in measured if graders])
-        await judges.drain(_attempt_the_rest(plan, folder, source, gateway, judges, proof))
+        await judges.drain(_attempt_the_rest(plan, folder, source, earlier, gateway, judges, proof))
     return gateway.stop_reason
 
 
 async def _attempt_the_rest(
-    plan: Plan, folder: RunFolder, source: RunFolder | None, gateway: Gateway, judges: JudgeQueue, proof: Proof
+    plan: Plan,
+    folder: RunFolder,
+    source: RunFolder | None,
+    earlier: EarlierCalls,
+    gateway: Gateway,
+    judges: JudgeQueue,
+    proof: Proof,
 ) -> None:
     attempts = list(folder.attempts(plan.selection))
     # The longest go first, so that none of them is left to run alone at the end.
@@ -104,7 +110,7 @@ async def _attempt_the_rest(
     to_do.sort(key=lambda pair: (pair[1].trial, -len(pair[0].golds), plan.selection.turn_of(pair[0], plan.seed)))
     if not to_do:
         return
-    finished, earlier = len(attempts) - len(to_do), EarlierCalls.of(plan.spec)
+    finished = len(attempts) - len(to_do)
     jobs = min(plan.jobs, len(to_do))
     first_idle = len(attempts) - jobs + 1  # the job that finishes this one finds no more to do
     answered = {attempt_dir: len(key.golds) for key, attempt_dir in attempts}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from benchseal.datasets.selection import Selection
-from benchseal.judging.folder import judgements_in
+from benchseal.judging.folder import judges_by_name
 from benchseal.judging.judge import Place
 from benchseal.scoring.diagnosis import Diagnosis, deciding_judge, diagnosis_of, what_is_right
 from benchseal.scoring.outline import Outline
@@ -20,7 +20,7 @@ def count_outcomes(
     if not report.complete:
         return None
     name = deciding_judge([report])
-    judged = judgements_in(folder.path, selection, verdicts)[name] if name else {}
+    judged = judges_by_name(folder.path)[name].on_answers(selection, verdicts) if name else {}
     by_task: dict[str, list[Verdict]] = defaultdict(list)
     for verdict in verdicts:
         by_task[verdict.task_id].append(verdict)
