@@ -111,7 +111,7 @@ def search(_: Histories) -> list[bool]:
 
     small, large = (min(seconds_per_character(tenths) for _ in range(5)) for tenths in (1, 10))
     print(f"CPU to index and search a million characters: {small * 1e6:.3f} s in the part, {large * 1e6:.3f} s in all")
-    return [check("its growth at ten times the turns and ten times the questions", large / small, at_most=2)]
+    return [check("its growth at ten times the turns and ten times the questions", large / small, at_most=1.5)]
 
 
 if __name__ == "__main__":
