@@ -18,8 +18,8 @@ from benchseal.datasets.dataset import open_dataset
 from benchseal.execution.harness.harness import HarnessManifest, load_harness
 from benchseal.execution.harness.memories import with_memory
 from benchseal.gateway.record import read_calls
-from benchseal.model import RunSpec
 from benchseal.scoring.comparison import Comparison
+from benchseal.spec import RunSpec
 from support.harnesses import write_harness
 from write_schemas import FOLDER, KINDS, schema_of
 
@@ -152,6 +152,26 @@ def test_a_bundle_of_the_second_release_holds_and_replays(cli, bwrap, name, scor
     check_schemas("bundle", manifest=2)
     recorded = [call for path in Path("bundle/attempts").rglob("calls.jsonl") for call in read_calls(path)]
     assert {(call.format, call.route) for call in recorded} == {(2, route) for route in routes}
+
+
+def test_a_run_and_a_bundle_of_the_second_release_keep_the_harbor_presentation(cli, bwrap):
+    shutil.unpack_archive(FROZEN / "locomo-run-2.zip", "old")
+    stored = json.loads(Path("old/report.json").read_bytes())
+    for path in ("old", FROZEN / "locomo-bundle-2.zip"):
+        verified = benchseal.verify(path)
+        assert "presentation:harbor" in verified.signature
+        assert verified.retrieval.model_dump(mode="json") == stored["retrieval"]
+        assert verified.judges[0].accuracy == stored["judges"][0]["accuracy"]
+    assert cli("replay", FROZEN / "locomo-bundle-2.zip", "--json").json["level"] == "replayed"
+
+
+def test_an_unfinished_run_of_the_second_release_resumes_with_its_old_command(cli, provider, bwrap):
+    shutil.unpack_archive(FROZEN / "unfinished-run-2.zip", "runs/memory-20261230-050252-0303")
+    command = ("run", "--dataset", "sample", "--memory", "lexical", "--model", "gpt-4.1-mini", "--budget", 5)
+    report = cli(*command, "--resume", "--json").json
+    assert (report["run"]["id"], report["complete"]) == ("memory-20261230-050252-0303", True)
+    assert "presentation:harbor" in report["signature"]
+    assert len(provider.seen) == 20  # the first conversation is not asked again
 
 
 def test_mcp_servers_of_the_second_release_are_understood():
