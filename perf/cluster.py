@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import mean
 
 from benchseal.commands.run import start
-from benchseal.model import RunSpec
+from benchseal.spec import RunSpec
 from measuring import check
 
 SMALL, LARGE = 100, 1000

@@ -23,9 +23,9 @@ from benchseal.execution.attempt import AttemptResult, AttemptSpec, RunContext, 
 from benchseal.gateway.client import Client
 from benchseal.gateway.live import live_gateway
 from benchseal.gateway.record import Record
-from benchseal.model import RunSpec
 from benchseal.running.attempts import open_context
 from benchseal.running.plan import Plan, plan_run
+from benchseal.spec import RunSpec
 from measuring import check, megabytes_in
 
 TARGET = 1.5

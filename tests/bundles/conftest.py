@@ -2,7 +2,7 @@ import pytest
 
 from benchseal.bundles.pack import pack
 from benchseal.commands.run import start
-from benchseal.model import RunSpec
+from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder
 from support.bundles import ASKS_THE_MODEL, PROMPT, entries
 from support.harnesses import write_harness

@@ -4,7 +4,7 @@ import pytest
 
 from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.splits import choose_pool, find_split
-from benchseal.model import RunSpec
+from benchseal.spec import RunSpec
 from support.datasets import conversations, write_dataset
 from support.harnesses import write_harness
 

@@ -8,8 +8,8 @@ from benchseal.base import locations
 from benchseal.errors import UsageError
 from benchseal.execution.crashes import is_ours, traceback_in
 from benchseal.execution.harness.harness import harness_from, load_harness
-from benchseal.model import RunSpec
 from benchseal.running.plan import plan_run
+from benchseal.spec import RunSpec
 from kit.errors import UNDER_TEST
 
 MEMORY = "class Mine:\n    def retain(self, session): {}\n    def recall(self, question, k): return []\n"

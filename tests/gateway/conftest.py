@@ -9,7 +9,7 @@ from benchseal.gateway.client import Access, Client
 from benchseal.gateway.live import live_gateway
 from benchseal.gateway.record import Record
 from benchseal.gateway.server import Server
-from benchseal.model import RunSpec
+from benchseal.spec import RunSpec
 
 
 @pytest.fixture

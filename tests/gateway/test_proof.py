@@ -11,7 +11,7 @@ from benchseal.gateway.client import Access, Client
 from benchseal.gateway.live import live_gateway
 from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.record import Record
-from benchseal.model import RunSpec
+from benchseal.spec import RunSpec
 from support.faults import MALFORMED_CALL, NEVER_MEASURED, OF_ONE_QUESTION, TOKENS_PER_MINUTE
 from support.harnesses import write_harness
 from support.provider import completion, error

@@ -7,8 +7,9 @@ from benchseal.gateway.calls import EMBEDDINGS, OutageError
 from benchseal.gateway.client import Access, Client
 from benchseal.gateway.live import Live, live_gateway
 from benchseal.gateway.record import Record
-from benchseal.model import RunSpec, Usage
+from benchseal.gateway.usage import Usage
 from benchseal.reporting.figures import usage_line
+from benchseal.spec import RunSpec
 from support.provider import completion
 
 

@@ -9,7 +9,7 @@ from benchseal.benchmarks.registry import find_benchmark
 from benchseal.judging.graders import graders_from
 from benchseal.judging.judge import Judgement
 from benchseal.judging.reuse import keep, reusable
-from benchseal.model import RunSpec
+from benchseal.spec import RunSpec
 from support.judges import judge_answers, judge_by_words
 from support.provider import StandIn
 from support.results import case_in

@@ -9,8 +9,8 @@ from benchseal.base import locations
 from benchseal.execution.sandboxes.protocol import SandboxError
 from benchseal.matrix.planning import plan_experiment
 from benchseal.matrix.reading import read_matrix
-from benchseal.model import RunSpec
 from benchseal.running import attempts
+from benchseal.spec import RunSpec
 from support.commands import Command
 from support.harnesses import wait_until, write_harness
 from support.provider import completion, error

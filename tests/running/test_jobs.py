@@ -2,9 +2,9 @@ import asyncio
 
 import pytest
 
-from benchseal.model import RunSpec
 from benchseal.running.attempts import for_each
 from benchseal.running.plan import plan_run
+from benchseal.spec import RunSpec
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,9 @@ import pytest
 from benchseal.gateway.calls import CHAT, EMBEDDINGS, REFUSED, Call, Reply
 from benchseal.gateway.providers.mock import mock_reply
 from benchseal.gateway.record import Origin, Record, charged_in
-from benchseal.model import RunSpec, Usage
+from benchseal.gateway.usage import Usage
 from benchseal.running.earlier_calls import EarlierCalls
+from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder
 from support.provider import completion, echo_hash
 

@@ -6,8 +6,8 @@ import pytest
 
 from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.sampling import fair_sample
-from benchseal.model import RunSpec
 from benchseal.running.plan import plan_run
+from benchseal.spec import RunSpec
 
 
 def ids(keys):

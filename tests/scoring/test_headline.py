@@ -2,11 +2,11 @@ import pytest
 
 from benchseal.commands.board.ranking import Submission, build_board
 from benchseal.errors import UsageError
-from benchseal.model import RunSpec
 from benchseal.rounds.run import estimate_rounds
 from benchseal.running.plan import plan_run
 from benchseal.scoring.rollup import rank_of, roll_up
 from benchseal.scoring.summary import summarize
+from benchseal.spec import RunSpec
 from support.results import marked
 
 

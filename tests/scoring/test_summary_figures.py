@@ -4,10 +4,10 @@ import pytest
 
 from benchseal.benchmarks.benchmark import Case
 from benchseal.benchmarks.registry import find_benchmark
+from benchseal.gateway.usage import Usage
 from benchseal.judging.figures import with_judges
 from benchseal.judging.judge import Judge, Judgement, Place
 from benchseal.judging.prompts import load_judge_prompt
-from benchseal.model import Usage
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.sections import summary_blocks
 from benchseal.scoring.summary import summarize

@@ -21,7 +21,7 @@ def run(**flags: Any) -> "Report":
     """`benchseal run`. A flag such as `--run-id` is `run_id`; docs/results.md has the few that differ."""
     from benchseal.base.config import validate
     from benchseal.commands.run import start
-    from benchseal.model import RunSpec
+    from benchseal.spec import RunSpec
 
     given = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in flags.items()}
     spec = validate(given, RunSpec, "benchseal.run")

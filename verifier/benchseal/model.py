@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
-
-from benchseal import limits
 
 Delivery = Literal["batch", "stateful", "independent"]
 SandboxName = Literal["bwrap", "docker", "none"]
@@ -159,61 +156,6 @@ class Harness:
     bundled: bool = False  # every file is ours, so it may run where there is no sandbox
 
 
-class RunSpec(Value):
-    """What to run. The fields are the flags of `benchseal run`."""
-
-    harness: str = "loop"
-    memory: str | None = None
-    settings: dict[str, JsonValue] = Field(default_factory=dict)
-    dataset: str = DEFAULT_DATASET
-    tasks: tuple[str, ...] = ()
-    questions: tuple[str, ...] = ()
-    limit: int | None = Field(None, ge=1)
-    sample: int | None = Field(None, ge=1)
-    presentation: str | None = None  # by default, the benchmark's first
-    delivery: Delivery = "batch"
-    trials: int = Field(1, ge=1)
-    seed: int | None = None
-
-    model: str | None = None
-    memory_model: str | None = None
-    embedding_model: str | None = None
-    services: dict[str, str] = Field(default_factory=dict)
-    concurrency: int = Field(32, ge=1)
-    retries: int = Field(11, ge=0)
-    call_timeout: float = Field(900, gt=0, le=1e6)
-    budget: float | None = Field(None, ge=0)
-    prices: Path | None = None
-
-    judge_models: tuple[str, ...] = ()
-    judge_prompt: str | None = None  # by default, the benchmark's
-    judge_controls: bool = False
-    control_scores: bool = False
-
-    sandbox: SandboxName | Literal["auto"] = "auto"
-    sandbox_memory: float = Field(limits.MEMORY_BYTES / limits.GB, gt=0, le=1e6)
-    cluster: str | None = None
-    jobs: int | None = Field(None, ge=1)
-    timeout: float = Field(1800, gt=0)
-    strict: bool = False
-    debug: bool = False
-
-    run_id: str | None = None
-    runs_root: Path = Path("runs")
-    resume: bool = False
-    reuse_state: Path | None = None
-    reuse_calls: Path | None = None
-
-    split: Literal["declared", "default", "official", "file"] = "declared"
-    split_file: Path | None = None
-    side: Literal["train", "dev", "eval"] = "train"
-    sampling: str = "all"
-    rounds: int = Field(0, ge=0)
-    improver: str = "none"
-    from_run: Path | None = None
-    force: bool = False
-
-
 class QuestionTrace(Value):
     """What a harness says about its own work on one question."""
 
@@ -243,28 +185,3 @@ class Outputs:
     answers: Mapping[int, str] = field(default_factory=dict)
     retrieved: Mapping[int, tuple[str, ...]] = field(default_factory=dict)
     traces: Mapping[int, QuestionTrace] = field(default_factory=dict)
-
-
-class Usage(Value):
-    """Tokens and dollars. Cached tokens are part of the prompt tokens; an unknown cost is None."""
-
-    requests: int = 0
-    prompt_tokens: int = 0
-    cached_tokens: int = 0
-    completion_tokens: int = 0
-    cost_usd: float | None = None
-    estimated_tokens: int = Field(0, exclude_if=lambda count: not count)  # prompt tokens that no reply stated
-
-    def __add__(self, other: "Usage") -> "Usage":
-        if not (self.requests and other.requests):
-            return self if self.requests else other
-        return Usage(
-            requests=self.requests + other.requests,
-            prompt_tokens=self.prompt_tokens + other.prompt_tokens,
-            cached_tokens=self.cached_tokens + other.cached_tokens,
-            completion_tokens=self.completion_tokens + other.completion_tokens,
-            estimated_tokens=self.estimated_tokens + other.estimated_tokens,
-            cost_usd=None
-            if self.cost_usd is None or other.cost_usd is None
-            else round(self.cost_usd + other.cost_usd, 10),
-        )

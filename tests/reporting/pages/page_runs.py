@@ -4,7 +4,7 @@ import json
 
 from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
 from benchseal.commands.run import start
-from benchseal.model import RunSpec
+from benchseal.spec import RunSpec
 from support.harnesses import write_harness
 
 MARKUP = '</script></pre><img src=pixel.png onerror="window.ran=1"><script>window.ran=1</script><!-- [x](y) {{7*7}}'

@@ -8,7 +8,7 @@ from page_runs import MARKUP, run_on_sample, spoiled
 
 from benchseal.base.storage import load
 from benchseal.datasets.selection import Selection
-from benchseal.model import Usage
+from benchseal.gateway.usage import Usage
 from benchseal.reporting.html.answers import AnswerSet, Diagnosis, diagnose
 from benchseal.reporting.html.charts import Axis
 from benchseal.reporting.html.explorer import explorer

@@ -3,7 +3,8 @@
 from typing import Literal
 
 from benchseal.bundles.manifest import Level
-from benchseal.model import SandboxName, Usage, Value
+from benchseal.gateway.usage import Usage
+from benchseal.model import SandboxName, Value
 from benchseal.scoring.report import Failures, Headline
 from benchseal.scoring.uncertainty import Interval
 

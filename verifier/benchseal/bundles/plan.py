@@ -9,8 +9,9 @@ from benchseal.bundles.verify import Bundle
 from benchseal.errors import UsageError
 from benchseal.execution.choice import choose_sandbox
 from benchseal.gateway.client import Access
-from benchseal.model import Harness, RunSpec
+from benchseal.model import Harness
 from benchseal.running.plan import Plan
+from benchseal.spec import RunSpec
 
 _WORD = re.compile(r"[\w-]{1,64}", re.ASCII)
 

@@ -25,9 +25,10 @@ from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.record import Record, read_calls
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service
-from benchseal.model import Environment, Harness, RunSpec
+from benchseal.model import Environment, Harness
 from benchseal.running.attempts import attempt_key, for_each, open_context
 from benchseal.running.plan import Plan
+from benchseal.spec import RunSpec
 from benchseal.stored.facts import describe_request
 from benchseal.stored.folder import AttemptFolder, RunRecord
 

@@ -13,17 +13,18 @@ from benchseal.bundles.plan import live_access, plan_bundle
 from benchseal.bundles.verify import Bundle
 from benchseal.datasets.sampling import seed_or_new, shuffled
 from benchseal.errors import BenchsealError, UsageError
+from benchseal.gateway.usage import Usage
 from benchseal.judging.folder import read_judges
 from benchseal.judging.graders import Grader, check_graders, graders_from
 from benchseal.judging.judge import Place
 from benchseal.judging.queue import judge_all
-from benchseal.model import RunSpec, Usage
 from benchseal.reporting.figures import usage_line
 from benchseal.running.live import ask_live
 from benchseal.running.plan import Plan
 from benchseal.scoring.report import MOCK_NOTE, Report
 from benchseal.scoring.uncertainty import difference_interval
 from benchseal.scoring.verdict import Verdict
+from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunRecord
 
 SMALLEST_SAMPLE = 20  # with fewer, the interval is so wide that nearly any score agrees

@@ -8,8 +8,8 @@ import click
 from benchseal.cli.run_help import GroupedHelp
 from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option
-from benchseal.model import RunSpec
 from benchseal.reporting.blocks import Block, Paragraph
+from benchseal.spec import RunSpec
 
 
 @click.command(cls=GroupedHelp)

@@ -9,7 +9,8 @@ from pydantic import ValidationError
 
 from benchseal.base.console import say
 from benchseal.cli.shared import OneOf, comma_separated, dataset_option, presentation_option, tasks_option
-from benchseal.model import Delivery, RunSpec, SandboxName
+from benchseal.model import Delivery, SandboxName
+from benchseal.spec import RunSpec
 
 F = TypeVar("F", bound=Callable[..., Any])
 

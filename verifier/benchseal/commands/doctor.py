@@ -11,7 +11,7 @@ from benchseal.errors import BenchsealError
 from benchseal.execution.choice import has_dask
 from benchseal.execution.sandboxes.local import obstacle
 from benchseal.gateway.providers.provider import find_provider
-from benchseal.model import RunSpec
+from benchseal.spec import RunSpec
 from benchseal.version import __version__
 
 

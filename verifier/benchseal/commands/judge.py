@@ -19,13 +19,13 @@ from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.judging.graders import Grader, check_graders, graders_from, provider_of
 from benchseal.judging.judge import answers_in, cases_of
 from benchseal.judging.queue import judge_all
-from benchseal.model import RunSpec
 from benchseal.reporting.blocks import Block
 from benchseal.reporting.sections import summary_blocks
 from benchseal.running.estimate import Estimate, caveats, control_notes, rehearse_judges
 from benchseal.running.run import Finished
 from benchseal.scoring.report import Report, unmeasured
 from benchseal.scoring.verdict import Verdict
+from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder, RunStatus, locked, stored_verdicts
 from benchseal.stored.reports import save_reports, with_stored_judges, write_reports
 

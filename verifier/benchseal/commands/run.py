@@ -4,7 +4,6 @@ Build the spec from only what the caller gave, since some defaults depend on wha
 """
 
 from benchseal.errors import UsageError
-from benchseal.model import RunSpec
 from benchseal.rounds.from_run import plan_from_run
 from benchseal.rounds.improver import load_improver
 from benchseal.rounds.run import estimate_rounds, run_rounds
@@ -12,6 +11,7 @@ from benchseal.running.estimate import Estimate, estimate
 from benchseal.running.flags import with_implied_flags
 from benchseal.running.plan import Plan, plan_run
 from benchseal.running.run import Finished, run_plan
+from benchseal.spec import RunSpec
 
 
 def start(spec: RunSpec) -> Finished:

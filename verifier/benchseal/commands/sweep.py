@@ -9,7 +9,8 @@ from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.gateway.client import Access
 from benchseal.gateway.live import live_gateway
-from benchseal.model import Harness, RunSpec, Usage
+from benchseal.gateway.usage import Usage
+from benchseal.model import Harness
 from benchseal.reporting.blocks import Block, Heading, Paragraph
 from benchseal.reporting.failures import failed_blocks, reason_blocks
 from benchseal.reporting.figures import usage_line
@@ -20,6 +21,7 @@ from benchseal.scoring.failures import MeasuredAttempt, count_failures
 from benchseal.scoring.report import MOCK_NOTE, Failures
 from benchseal.scoring.retrieval import Figures, Retrieval, measure_retrieval, random_retrieval
 from benchseal.scoring.summary import signature
+from benchseal.spec import RunSpec
 
 _FIXED_SETTINGS = ("top_k", "reader")
 

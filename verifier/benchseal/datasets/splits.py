@@ -12,7 +12,8 @@ from benchseal.datasets.dataset import Dataset
 from benchseal.datasets.manifest import MANIFEST, Pools
 from benchseal.datasets.sampling import in_hash_order
 from benchseal.errors import UsageError, suggest
-from benchseal.model import RunSpec, Stored
+from benchseal.model import Stored
+from benchseal.spec import RunSpec
 
 _SHARE_SET_ASIDE = 0.2  # by the default split, for dev and again for eval
 _SAMPLING = re.compile(r"(random)_(\d{1,9})|(below|above)_(\d*\.?\d+)")

@@ -11,7 +11,8 @@ from benchseal.errors import UsageError
 from benchseal.execution.sandboxes.bubblewrap.mounts import INSTALL_LINE
 from benchseal.execution.sandboxes.local import obstacle, open_local
 from benchseal.execution.sandboxes.protocol import Limits, Sandbox, SandboxError
-from benchseal.model import Harness, RunSpec, SandboxName
+from benchseal.model import Harness, SandboxName
+from benchseal.spec import RunSpec
 
 
 @dataclass(frozen=True)

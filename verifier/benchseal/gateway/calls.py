@@ -9,7 +9,7 @@ import orjson
 
 from benchseal.base.storage import to_compact_json
 from benchseal.errors import BenchsealError
-from benchseal.model import Usage
+from benchseal.gateway.usage import Usage
 
 Json = dict[str, Any]
 Prefix = tuple[int, bytes]  # the length and the hash of a prompt's beginning

@@ -17,7 +17,7 @@ from benchseal.gateway.questions import Purpose, QuestionTally
 from benchseal.gateway.record import Origin, Phase, Record
 from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest, find_service
-from benchseal.model import RunSpec
+from benchseal.spec import RunSpec
 
 _GRACE_SECONDS = 10
 

@@ -8,7 +8,8 @@ from benchseal.gateway.providers.prices import Prices, Tokens
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest
-from benchseal.model import RunSpec, Usage
+from benchseal.gateway.usage import Usage
+from benchseal.spec import RunSpec
 
 REPLY_TOKENS = 20
 JSON_REPLY_TOKENS = 400  # of a harness that asks for JSON, as a memory does to extract facts

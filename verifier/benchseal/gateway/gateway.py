@@ -6,7 +6,7 @@ from typing import Protocol, Self
 from benchseal.gateway.calls import Call, OutageError, Reply
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.services import Service, ServiceRequest
-from benchseal.model import Usage
+from benchseal.gateway.usage import Usage
 
 
 class Transport(Protocol):

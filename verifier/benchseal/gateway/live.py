@@ -29,7 +29,8 @@ from benchseal.gateway.record import charged_in, usage_in
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest, relay
 from benchseal.gateway.slots import Slots
-from benchseal.model import RunSpec, Usage
+from benchseal.gateway.usage import Usage
+from benchseal.spec import RunSpec
 
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 _MOST_GIVEN_UP = 3  # tries of one call; each has taken the whole time limit or a reply's whole size

@@ -13,7 +13,8 @@ from pydantic_core import to_json
 from benchseal.base import storage
 from benchseal.gateway.calls import BLOCK, REFUSED, Call, Prefix, Problem, Reply
 from benchseal.gateway.proof import failure_in
-from benchseal.model import Backend, Stored, Usage, Value
+from benchseal.gateway.usage import Usage
+from benchseal.model import Backend, Stored, Value
 
 Phase = Literal["prepare", "answer", "cleanup", "judge"]
 

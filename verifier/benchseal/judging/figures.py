@@ -8,9 +8,9 @@ from statistics import fmean
 from benchseal.benchmarks.benchmark import Benchmark, Scored
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
+from benchseal.gateway.usage import Usage
 from benchseal.judging.controls import RIGHT, answers_of_controls, known_answers
 from benchseal.judging.judge import Answer, Judge, Judgement, Place, answers_in
-from benchseal.model import Usage
 from benchseal.scoring.report import (
     Agreement,
     ControlRate,

@@ -8,8 +8,8 @@ from pathlib import Path
 from benchseal.base import storage
 from benchseal.datasets.selection import Selection
 from benchseal.gateway.record import usage_in
+from benchseal.gateway.usage import Usage
 from benchseal.judging.judge import Judge, Judgement, Place
-from benchseal.model import Usage
 from benchseal.scoring.verdict import Verdict
 
 

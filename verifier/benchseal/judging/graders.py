@@ -11,7 +11,7 @@ from benchseal.gateway.live import Live
 from benchseal.gateway.providers.provider import Provider, find_provider
 from benchseal.judging.judge import Judge
 from benchseal.judging.prompts import load_judge_prompt
-from benchseal.model import RunSpec
+from benchseal.spec import RunSpec
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,9 @@ from benchseal.judging.judge import Judgement, answers_in, cases_of
 from benchseal.judging.replies import read_score
 from benchseal.judging.reply_length import ReplyLength
 from benchseal.judging.reuse import keep, reusable
-from benchseal.model import Backend, RunSpec
+from benchseal.model import Backend
 from benchseal.scoring.verdict import Verdict
+from benchseal.spec import RunSpec
 
 _TRIES = 3  # of one case, in one command
 _REPLY_KEPT = 2000  # characters in judge.json; calls.jsonl has them all

@@ -17,9 +17,10 @@ from benchseal.execution.harness.settings import check_placeholders, is_prompt, 
 from benchseal.judging.prompts import prompt_names
 from benchseal.matrix.config import Agent, Benchmark, MemorySystem
 from benchseal.matrix.reading import Placed, Written
-from benchseal.model import Harness, RunSpec
+from benchseal.model import Harness
 from benchseal.running.plan import Plan, plan_run
 from benchseal.running.run import check_access
+from benchseal.spec import RunSpec
 
 
 def plan_experiment(written: Written, flags: RunSpec) -> Plan:

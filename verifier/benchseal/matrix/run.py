@@ -12,7 +12,6 @@ from benchseal.execution.sandboxes.folders import without_paths
 from benchseal.matrix.planning import plan_experiment
 from benchseal.matrix.reading import read_matrix
 from benchseal.matrix.results import write_results
-from benchseal.model import RunSpec
 from benchseal.reporting.blocks import Table
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.rollup import rollup_blocks
@@ -24,6 +23,7 @@ from benchseal.running.plan import Plan
 from benchseal.running.run import Finished, run_plan
 from benchseal.running.series import Series, new_or_resumed_series, records_of_calls, within_budget
 from benchseal.scoring.rollup import Rollup, roll_up
+from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder, RunStatus
 from benchseal.stored.reports import write_reports
 

@@ -7,7 +7,8 @@ from typing import Literal
 from pydantic import computed_field
 
 from benchseal.benchmarks.f1 import tokens
-from benchseal.model import Usage, Value
+from benchseal.gateway.usage import Usage
+from benchseal.model import Value
 from benchseal.probe.scan import Scan
 from benchseal.scoring.verdict import QuestionVerdict, Verdict
 

@@ -7,7 +7,6 @@ from benchseal.bundles.plan import live_access, plan_bundle
 from benchseal.bundles.verify import Bundle
 from benchseal.datasets.sampling import seed_or_new
 from benchseal.errors import UsageError
-from benchseal.model import RunSpec
 from benchseal.probe.findings import FEWEST, RIGHT_FROM, SCAN_THRESHOLD, Measure, Pass, Probed
 from benchseal.probe.sample import draw, without_evidence
 from benchseal.probe.scan import scan
@@ -15,6 +14,7 @@ from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import usage_line
 from benchseal.running.live import ask_live
 from benchseal.running.plan import Plan, plan_run
+from benchseal.spec import RunSpec
 
 
 def probe_harness(spec: RunSpec, size: int) -> Probed:

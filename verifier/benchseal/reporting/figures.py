@@ -1,7 +1,7 @@
 """Figures in words, for every page that shows a score."""
 
 from benchseal.base.words import count, dollars, percent
-from benchseal.model import Usage
+from benchseal.gateway.usage import Usage
 from benchseal.scoring.uncertainty import LEVEL, Interval
 
 

@@ -8,10 +8,10 @@ from benchseal.datasets.splits import Sampling, choose_pool, find_split
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.gateway.client import Access
-from benchseal.model import RunSpec
 from benchseal.reporting.sections import why_no_headline
 from benchseal.running.plan import Plan, plan_for
 from benchseal.scoring.summary import summarize
+from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder, stored_verdicts
 from benchseal.stored.reports import with_stored_judges
 

@@ -12,7 +12,8 @@ from benchseal.gateway.providers.mock import mock_reply
 from benchseal.gateway.record import Origin, RecordedCall, read_calls, with_requests
 from benchseal.gateway.routes import MODEL_ROUTES
 from benchseal.judging.folder import read_judges
-from benchseal.model import Backend, RunSpec
+from benchseal.model import Backend
+from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder
 
 

@@ -16,16 +16,18 @@ from benchseal.gateway.calls import CHAT, Call
 from benchseal.gateway.estimate import JSON_REPLY_TOKENS, REPLY_TOKENS, Estimator
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.record import Record
+from benchseal.gateway.usage import Usage
 from benchseal.judging.controls import answers_of_controls, known_answers
 from benchseal.judging.graders import Grader, graders_from
 from benchseal.judging.judge import Answer, cases_of
 from benchseal.judging.reuse import reusable
-from benchseal.model import RunSpec, Usage, Value
+from benchseal.model import Value
 from benchseal.reporting.blocks import Block, Heading, Paragraph
 from benchseal.reporting.figures import usage_line
 from benchseal.running.earlier_calls import EarlierCalls
 from benchseal.running.live import attempt_live
 from benchseal.running.plan import Plan
+from benchseal.spec import RunSpec
 
 
 class Estimate(Value):

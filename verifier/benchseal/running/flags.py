@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from benchseal.datasets.splits import Sampling
 from benchseal.errors import UsageError
-from benchseal.model import RunSpec
 from benchseal.running.resume import check_run_id
+from benchseal.spec import RunSpec
 
 
 def with_implied_flags(spec: RunSpec) -> RunSpec:

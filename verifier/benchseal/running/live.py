@@ -12,7 +12,7 @@ from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.live import live_gateway
 from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.record import Record
-from benchseal.model import Usage
+from benchseal.gateway.usage import Usage
 from benchseal.reporting.figures import usage_line
 from benchseal.running.attempts import attempt_key, for_each, open_context
 from benchseal.running.plan import Plan

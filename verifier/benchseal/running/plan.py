@@ -21,10 +21,11 @@ from benchseal.execution.harness.needs import check_needs
 from benchseal.execution.harness.settings import check_placeholders
 from benchseal.execution.sandboxes.protocol import Limits
 from benchseal.gateway.client import Access
-from benchseal.model import Harness, RunSpec, SandboxName
+from benchseal.model import Harness, SandboxName
 from benchseal.running.earlier_calls import EarlierCalls
 from benchseal.running.open_files import within_open_files
 from benchseal.scoring.report import RoundPoint
+from benchseal.spec import RunSpec
 
 _DEFAULT_MEMORY = "lexical"
 _JOBS_WHILE_WAITING, _MOST_JOBS_WHILE_WAITING = 10, 64

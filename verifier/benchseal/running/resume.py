@@ -17,11 +17,11 @@ from benchseal.datasets.splits import find_split
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import harness_sha256, write_folder
 from benchseal.execution.harness.settings import is_prompt
-from benchseal.model import RunSpec
 from benchseal.running.held_out import counted
 from benchseal.running.mending import add_what_it_lacked, with_what_it_lacked
 from benchseal.running.plan import Plan
 from benchseal.running.upgrade import bundled_in, upgrade_note, with_harness_of
+from benchseal.spec import RunSpec
 from benchseal.stored.folder import BundledFiles, HarnessRecord, RunFolder, RunRecord, RunStatus, locked
 from benchseal.version import __version__
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from benchseal.base import storage
 from benchseal.base.console import say
 from benchseal.gateway.record import charged_in, usage_in
-from benchseal.model import RunSpec, Stored
+from benchseal.model import Stored
 from benchseal.running import resume
 from benchseal.running.plan import Plan
+from benchseal.spec import RunSpec
 from benchseal.stored.folder import holding
 
 _RECORD = "series.json"

@@ -11,7 +11,8 @@ from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.registry import find_benchmark
 from benchseal.datasets.dataset import DatasetRef
 from benchseal.errors import UsageError
-from benchseal.model import Backend, Delivery, Environment, SandboxName, Status, Stored, Usage, Value
+from benchseal.gateway.usage import Usage
+from benchseal.model import Backend, Delivery, Environment, SandboxName, Status, Stored, Value
 from benchseal.scoring.retrieval import Retrieval
 from benchseal.scoring.uncertainty import Interval
 

@@ -11,7 +11,8 @@ from benchseal.benchmarks.benchmark import ANSWERABLE, Benchmark
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
-from benchseal.model import SandboxName, Usage
+from benchseal.gateway.usage import Usage
+from benchseal.model import SandboxName
 from benchseal.scoring.controls import control_names, control_verdicts
 from benchseal.scoring.crosscheck.marks import cross_check
 from benchseal.scoring.editions import CURRENT

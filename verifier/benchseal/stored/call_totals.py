@@ -8,7 +8,7 @@ from benchseal.gateway.calls import EMBEDDINGS, REFUSED
 from benchseal.gateway.questions import QuestionCalls
 from benchseal.gateway.record import RecordedCall, read_calls
 from benchseal.gateway.routes import CHAT_ROUTES
-from benchseal.model import Usage
+from benchseal.gateway.usage import Usage
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunRecord
 from benchseal.stored.gateway_figures import Spending, Spent
 

@@ -10,7 +10,8 @@ from benchseal.datasets.selection import Selection
 from benchseal.gateway.calls import PROMPT_FIELDS, Json, text_of
 from benchseal.gateway.record import read_calls, with_requests
 from benchseal.gateway.routes import CHAT_ROUTES
-from benchseal.model import Outputs, QuestionTrace, Usage
+from benchseal.gateway.usage import Usage
+from benchseal.model import Outputs, QuestionTrace
 from benchseal.scoring.editions import Edition
 from benchseal.scoring.failures import MeasuredAttempt, count_failures
 from benchseal.scoring.outline import Outline

@@ -6,8 +6,8 @@ from math import inf
 from benchseal.base.words import count, dollars
 from benchseal.datasets.selection import Selection
 from benchseal.gateway.record import Phase, read_calls
+from benchseal.gateway.usage import Usage
 from benchseal.judging.folder import read_judges
-from benchseal.model import Usage
 from benchseal.scoring.report import MemoryFigures, Report, ReusedCalls
 from benchseal.stored.folder import RunFolder
 

@@ -14,7 +14,8 @@ from benchseal.base.console import say_once
 from benchseal.gateway.calls import EMBEDDINGS, Call
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN
 from benchseal.gateway.providers.provider import Provider
-from benchseal.model import Usage, Value
+from benchseal.gateway.usage import Usage
+from benchseal.model import Value
 
 _BAND = 16_000
 

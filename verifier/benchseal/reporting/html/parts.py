@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import cycle
 
 from benchseal.base.words import count, dollars, percent, score
-from benchseal.model import Usage
+from benchseal.gateway.usage import Usage
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import span
 from benchseal.reporting.html.answers import AnswerSets, ShownAnswer

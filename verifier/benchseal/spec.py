@@ -1,0 +1,64 @@
+"""The flags of a run, as one value."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from benchseal import limits
+from benchseal.model import DEFAULT_DATASET, Delivery, SandboxName, Value
+
+
+class RunSpec(Value):
+    """What to run. The fields are the flags of `benchseal run`."""
+
+    harness: str = "loop"
+    memory: str | None = None
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+    dataset: str = DEFAULT_DATASET
+    tasks: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
+    limit: int | None = Field(None, ge=1)
+    sample: int | None = Field(None, ge=1)
+    presentation: str | None = None  # by default, the benchmark's first
+    delivery: Delivery = "batch"
+    trials: int = Field(1, ge=1)
+    seed: int | None = None
+
+    model: str | None = None
+    memory_model: str | None = None
+    embedding_model: str | None = None
+    services: dict[str, str] = Field(default_factory=dict)
+    concurrency: int = Field(32, ge=1)
+    retries: int = Field(11, ge=0)
+    call_timeout: float = Field(900, gt=0, le=1e6)
+    budget: float | None = Field(None, ge=0)
+    prices: Path | None = None
+
+    judge_models: tuple[str, ...] = ()
+    judge_prompt: str | None = None  # by default, the benchmark's
+    judge_controls: bool = False
+    control_scores: bool = False
+
+    sandbox: SandboxName | Literal["auto"] = "auto"
+    sandbox_memory: float = Field(limits.MEMORY_BYTES / limits.GB, gt=0, le=1e6)
+    cluster: str | None = None
+    jobs: int | None = Field(None, ge=1)
+    timeout: float = Field(1800, gt=0)
+    strict: bool = False
+    debug: bool = False
+
+    run_id: str | None = None
+    runs_root: Path = Path("runs")
+    resume: bool = False
+    reuse_state: Path | None = None
+    reuse_calls: Path | None = None
+
+    split: Literal["declared", "default", "official", "file"] = "declared"
+    split_file: Path | None = None
+    side: Literal["train", "dev", "eval"] = "train"
+    sampling: str = "all"
+    rounds: int = Field(0, ge=0)
+    improver: str = "none"
+    from_run: Path | None = None
+    force: bool = False
