@@ -1,0 +1,1 @@
+"""Invented facts, for the guarantees and the `planted` benchmark."""
