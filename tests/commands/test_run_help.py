@@ -13,7 +13,7 @@ def listed(text):
 def test_ten_flags_come_first_and_every_flag_is_listed_once(cli):
     text = cli("run", "--help").output
     assert len(listed(text.partition("Start here:")[2].partition("\n\n")[0])) == 10
-    assert sorted(listed(text)) == sorted([*(flag.opts[0] for flag in run.params), "--help"])
+    assert sorted(listed(text)) == sorted([*(flag.opts[0] for flag in run.params if not flag.hidden), "--help"])
 
 
 def test_a_flag_that_no_group_names_is_still_listed():

@@ -3,6 +3,14 @@
 MB = 1024 * 1024
 GB = 1024 * MB
 
+# One run
+TRIALS = 100
+ROUNDS = 1_000
+JOBS = 10_000
+CONCURRENCY = 10_000
+RETRIES = 1_000
+EXPERIMENTS = 1_000  # the runs of one matrix
+
 # One sandbox
 MEMORY_BYTES = 4 * GB
 PROCESSES = 512  # threads count too

@@ -20,20 +20,22 @@ class RunSpec(Value):
     questions: tuple[str, ...] = ()
     limit: int | None = Field(None, ge=1)
     sample: int | None = Field(None, ge=1)
-    presentation: str | None = None  # by default, the benchmark's first
+    presentation: str | None = None  # by default, `open`
+    harbor_by_default: bool = False  # for driver.py: `harbor` is the default where the benchmark has it
     delivery: Delivery = "batch"
-    trials: int = Field(1, ge=1)
-    seed: int | None = None
+    trials: int = Field(1, ge=1, le=limits.TRIALS)
+    seed: int | None = Field(None, gt=-(2**63), lt=2**63)
 
     model: str | None = None
     memory_model: str | None = None
     embedding_model: str | None = None
     services: dict[str, str] = Field(default_factory=dict)
-    concurrency: int = Field(32, ge=1)
-    retries: int = Field(11, ge=0)
+    concurrency: int = Field(32, ge=1, le=limits.CONCURRENCY)
+    retries: int = Field(11, ge=0, le=limits.RETRIES)
     call_timeout: float = Field(900, gt=0, le=1e6)
     budget: float | None = Field(None, ge=0)
     prices: Path | None = None
+    service_tier: Literal["flex"] | None = None
 
     judge_models: tuple[str, ...] = ()
     judge_prompt: str | None = None  # by default, the benchmark's
@@ -43,8 +45,8 @@ class RunSpec(Value):
     sandbox: SandboxName | Literal["auto"] = "auto"
     sandbox_memory: float = Field(limits.MEMORY_BYTES / limits.GB, gt=0, le=1e6)
     cluster: str | None = None
-    jobs: int | None = Field(None, ge=1)
-    timeout: float = Field(1800, gt=0)
+    jobs: int | None = Field(None, ge=1, le=limits.JOBS)
+    timeout: float = Field(1800, gt=0, le=1e9)
     strict: bool = False
     debug: bool = False
 
@@ -58,7 +60,7 @@ class RunSpec(Value):
     split_file: Path | None = None
     side: Literal["train", "dev", "eval"] = "train"
     sampling: str = "all"
-    rounds: int = Field(0, ge=0)
+    rounds: int = Field(0, ge=0, le=limits.ROUNDS)
     improver: str = "none"
     from_run: Path | None = None
     force: bool = False

@@ -6,7 +6,7 @@ _GROUPS = {
     "Start here": "memory harness model dataset sample set judge-model budget dry-run resume",
     "Debug and tune": "debug reuse-calls reuse-state",
     "Questions": "tasks questions limit seed presentation delivery trials",
-    "Models and stores": "memory-model embedding-model service prices concurrency retries call-timeout",
+    "Models and stores": "memory-model embedding-model service prices service-tier concurrency retries call-timeout",
     "Judges": "judge-prompt judge-controls control-scores",
     "Sandbox": "sandbox sandbox-memory timeout jobs cluster",
     "Results": "run-id runs-root strict json",

@@ -64,6 +64,7 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "limit": _flag("--limit", type=int, metavar="N", help="Only the first N questions of each conversation."),
     "sample": _flag("--sample", type=int, metavar="N", help="Only N questions, in the categories' proportions."),
     "presentation": presentation_option,
+    "harbor_by_default": _flag("--harbor-by-default", is_flag=True, hidden=True, help="What driver.py adds."),
     "delivery": _flag(
         "--delivery", type=OneOf(get_args(Delivery)), help="All questions at once, in order, or each on its own."
     ),
@@ -87,6 +88,9 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     ),
     "budget": _flag("--budget", type=float, metavar="USD", help="Stop before spending more than this."),
     "prices": _flag("--prices", type=_PATH, metavar="FILE", help="Your own prices, in YAML or JSON."),
+    "service_tier": _flag(
+        "--service-tier", type=OneOf(["flex"]), help="The provider's slower tier, at half price where a model has it."
+    ),
     "judge_models": _flag(
         "--judge-model",
         "judge_models",

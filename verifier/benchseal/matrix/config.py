@@ -4,6 +4,7 @@ from typing import Annotated, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field, JsonValue
 
+from benchseal import limits
 from benchseal.model import DEFAULT_DATASET, Delivery, Stored, Value
 
 T = TypeVar("T")
@@ -30,7 +31,7 @@ class Benchmark(Part):
     tasks: OneOrMore[Text] = ()
     questions: OneOrMore[Text] = ()
     limit: Count | None = None
-    trials: Count = 1
+    trials: Count = Field(1, le=limits.TRIALS)
     presentation: str | None = None
     agent_conversation: Delivery = "independent"
     answer_prompt: Text | None = None
@@ -72,4 +73,4 @@ class Matrix(Parts, Stored):
     """A matrix file, and also experiment_config.json. Its own parts serve the experiments that give none."""
 
     run_name: Text | None = None
-    experiments: tuple[Experiment, ...] = Field(min_length=1)
+    experiments: tuple[Experiment, ...] = Field(min_length=1, max_length=limits.EXPERIMENTS)
