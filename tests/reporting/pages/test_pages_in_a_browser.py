@@ -5,6 +5,7 @@ from page_runs import FORMULAS, MARKUP, spoiled
 
 from benchseal.reporting.blocks import Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.html import to_html
+from benchseal.reporting.html.page import Custom, Page, render
 
 OPEN_EVERYTHING = "document.querySelectorAll('details').forEach((each) => { each.open = true; })"
 TOO_WIDE = "document.documentElement.scrollWidth > window.innerWidth"
@@ -60,6 +61,15 @@ def test_every_kind_of_block_stays_text(visit, tmp_path):
     assert (page.title(), page.inner_text("main").count(MARKUP)) == (MARKUP, 6)
     assert_inert(page)
     assert not page.evaluate(TOO_WIDE)
+
+
+def test_a_features_own_template_is_escaped_and_its_style_applies(visit, tmp_path):
+    (tmp_path / "own.html").write_text('<p class="own">{{ value }}</p>')
+    (tmp_path / "own.css").write_text(".own { width: 123px; }")
+    part = Custom(tmp_path / "own.html", MARKUP, tmp_path / "own.css")
+    (tmp_path / "page.html").write_text(render(Page("own", [part])), encoding="utf-8")
+    page = visit(tmp_path / "page.html")
+    assert (page.inner_text(".own"), page.locator(".own").bounding_box()["width"]) == (MARKUP, 123)
 
 
 def test_the_policy_stops_markup_that_got_in_all_the_same(browser, report, provider, tmp_path):

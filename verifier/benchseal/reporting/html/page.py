@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 
 from benchseal.base.console import printable
 from benchseal.reporting.blocks import Block, Heading
@@ -42,7 +42,19 @@ class Explorer:
     data: str
 
 
-Part = Block | Chart | Lead | Fold | Explorer
+@dataclass(frozen=True)
+class Custom:
+    """A part that a feature draws with a template and a style sheet of its own. The template gets `value`."""
+
+    template: Path
+    value: object
+    style: Path | None = None
+
+    def draw(self) -> str:
+        return _template_at(self.template).render(value=self.value)
+
+
+Part = Block | Chart | Lead | Fold | Explorer | Custom
 
 
 @dataclass(frozen=True)
@@ -72,8 +84,10 @@ def to_html(title: str, blocks: Iterable[Block]) -> str:
 
 def render(page: Page) -> str:
     sections = [section for section in page.sections if section.parts]
-    explores = any(isinstance(part, Explorer) for section in sections for part in section.parts)
-    style = _static("page.css", "charts.css", *["explorer.css"] * explores)
+    parts = [*page.opening, *(part for section in sections for part in section.parts)]
+    explores = any(isinstance(part, Explorer) for part in parts)
+    own_styles = dict.fromkeys(part.style for part in parts if isinstance(part, Custom) and part.style)
+    style = _static("page.css", "charts.css", *["explorer.css"] * explores, *own_styles)
     script = _static("questions.js", "explorer.js") if explores else ""
     # Only this very style and script may run, and nothing may be fetched, whatever text the page holds.
     policy = f"default-src 'none'; base-uri 'none'; form-action 'none'; style-src {_hashed(style)}"
@@ -90,7 +104,13 @@ def compile_templates() -> None:
         _environment().get_template(name)
 
 
-def _static(*names: str) -> str:
+@cache
+def _template_at(file: Path) -> Template:
+    return _environment().from_string(file.read_text(encoding="utf-8"))
+
+
+def _static(*names: str | Path) -> str:
+    """The text of files in static/, or at whole paths."""
     return "\n".join((_HERE / "static" / name).read_text(encoding="utf-8") for name in names)
 
 
