@@ -3,8 +3,7 @@ from pathlib import Path
 import pytest
 
 from benchseal.datasets.dataset import open_dataset
-from benchseal.datasets.splits import choose_pool, find_split
-from benchseal.spec import RunSpec
+from benchseal.datasets.splits import Pooling, choose_pool, find_split
 from support.datasets import conversations, write_dataset
 from support.harnesses import write_harness
 
@@ -15,24 +14,24 @@ def ten(tmp_path):
 
 
 def test_the_default_split_is_by_conversation_and_by_seed(ten):
-    split, again, other = (find_split(ten, RunSpec(split="default", seed=seed)) for seed in (None, 0, 1))
+    split, again, other = (find_split(ten, Pooling(split="default", seed=seed)) for seed in (None, 0, 1))
     assert [len(split.train), len(split.dev), len(split.eval)] == [6, 2, 2]
     assert sorted(split.train + split.dev + split.eval) == [key.task_id for key in ten.keys]
     assert split == again != other
 
 
 def test_a_self_declared_split_says_so(ten):
-    side = choose_pool(ten, RunSpec(split="default", side="eval"))
+    side = choose_pool(ten, Pooling(split="default", side="eval"))
     assert side.held_out
     assert "self-declared split (seed 0), not an official one" in side.notes[0]
 
 
 def test_a_random_sample_is_drawn_by_seed_from_the_train_pool(ten):
-    first, again, other = (choose_pool(ten, RunSpec(sampling="random_3", seed=seed)).tasks for seed in (1, 1, 2))
+    first, again, other = (choose_pool(ten, Pooling(sampling="random_3", seed=seed)).tasks for seed in (1, 1, 2))
     assert first == again != other
     assert len(set(first)) == 3
-    drawn = choose_pool(ten, RunSpec(split="default", sampling="random_6")).tasks
-    assert sorted(drawn) == list(find_split(ten, RunSpec(split="default")).train)
+    drawn = choose_pool(ten, Pooling(split="default", sampling="random_6")).tasks
+    assert sorted(drawn) == list(find_split(ten, Pooling(split="default")).train)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +44,7 @@ def test_a_random_sample_is_drawn_by_seed_from_the_train_pool(ten):
 )
 def test_what_a_split_file_leaves_out_is_the_train_pool(ten, tmp_path, name, text):
     (tmp_path / name).write_text(text)
-    split = find_split(ten, RunSpec(split="file", split_file=tmp_path / name))
+    split = find_split(ten, Pooling(split="file", split_file=tmp_path / name))
     assert (len(split.train), split.dev, split.eval) == (8, ("ours/c1",), ("ours/c0",))
 
 

@@ -13,7 +13,6 @@ from benchseal.datasets.manifest import MANIFEST, Pools
 from benchseal.datasets.sampling import in_hash_order
 from benchseal.errors import UsageError, suggest
 from benchseal.model import Stored
-from benchseal.spec import RunSpec
 
 _SHARE_SET_ASIDE = 0.2  # by the default split, for dev and again for eval
 _SAMPLING = re.compile(r"(random)_(\d{1,9})|(below|above)_(\d*\.?\d+)")
@@ -21,6 +20,19 @@ _SAMPLING = re.compile(r"(random)_(\d{1,9})|(below|above)_(\d*\.?\d+)")
 
 class Split(Pools, Stored):
     """split.json, and the file that `--split-file` names."""
+
+
+@dataclass(frozen=True)
+class Pooling:
+    """Which conversations the user asks for. The fields are flags of `benchseal run`."""
+
+    split: Literal["declared", "default", "official", "file"] = "declared"
+    split_file: Path | None = None
+    side: Literal["train", "dev", "eval"] = "train"
+    sampling: str = "all"
+    seed: int | None = None
+    tasks: tuple[str, ...] = ()
+    questions: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -59,36 +71,36 @@ class Sampling:
         ]
 
 
-def choose_pool(dataset: Dataset, spec: RunSpec) -> ChosenPool:
-    sampling, split = Sampling.parse(spec.sampling), find_split(dataset, spec)
-    pool = getattr(split or Split(train=_task_ids(dataset)), spec.side)
+def choose_pool(dataset: Dataset, pooling: Pooling) -> ChosenPool:
+    sampling, split = Sampling.parse(pooling.sampling), find_split(dataset, pooling)
+    pool = getattr(split or Split(train=_task_ids(dataset)), pooling.side)
     if not pool:
-        raise _empty_pool(dataset, spec, split)
-    tasks = _asked_for(dataset, spec, pool)
-    notes = [_label(dataset, spec, len(pool))] if split else []
+        raise _empty_pool(dataset, pooling, split)
+    tasks = _asked_for(dataset, pooling, pool)
+    notes = [_label(dataset, pooling, len(pool))] if split else []
     if sampling.rule == "random":
         if sampling.number > len(tasks):
-            raise UsageError(f"--sampling {spec.sampling} asks for more than the {len(tasks)} there are. Lower it.")
-        if spec.questions:
+            raise UsageError(f"--sampling {pooling.sampling} asks for more than the {len(tasks)} there are. Lower it.")
+        if pooling.questions:
             raise UsageError("--questions picks the tasks itself. Drop it, or --sampling.")
-        tasks = _shuffled(tasks, f"sample {spec.seed or 0}")[: int(sampling.number)]
-        notes.append(f"The conversations were drawn at random ({spec.sampling}, seed {spec.seed or 0}).")
-    return ChosenPool(tasks, spec.side == "eval", tuple(notes))
+        tasks = _shuffled(tasks, f"sample {pooling.seed or 0}")[: int(sampling.number)]
+        notes.append(f"The conversations were drawn at random ({pooling.sampling}, seed {pooling.seed or 0}).")
+    return ChosenPool(tasks, pooling.side == "eval", tuple(notes))
 
 
-def find_split(dataset: Dataset, spec: RunSpec) -> Split | None:
+def find_split(dataset: Dataset, pooling: Pooling) -> Split | None:
     """The pools, as task ids in the dataset's order. None where the dataset declares none and the user makes none."""
-    if (spec.split == "file") != bool(spec.split_file):
+    if (pooling.split == "file") != bool(pooling.split_file):
         raise UsageError("--split file and --split-file FILE go together. Give both, or neither.")
     pools, title = dataset.manifest.split, dataset.ref.title
     declared = _resolve(dataset, pools, dataset.folder / MANIFEST) if pools else None
-    if spec.split_file:
-        return _from_file(dataset, spec.split_file, declared)
-    if spec.split == "default":
+    if pooling.split_file:
+        return _from_file(dataset, pooling.split_file, declared)
+    if pooling.split == "default":
         if declared:
             raise UsageError(f"A split is declared for {title}, and --split default would mix its pools. Drop it.")
-        return _seeded(dataset, spec.seed or 0)
-    if spec.split == "official" and not declared:
+        return _seeded(dataset, pooling.seed or 0)
+    if pooling.split == "official" and not declared:
         raise UsageError(
             f"There is no official split of {title}: nothing is held out. Use --split declared for all of it, "
             "or make a self-declared split with --split default."
@@ -135,32 +147,32 @@ def _from_file(dataset: Dataset, path: Path, declared: Split | None) -> Split:
     return split
 
 
-def _asked_for(dataset: Dataset, spec: RunSpec, pool: tuple[str, ...]) -> tuple[str, ...]:
-    if not (spec.tasks or spec.questions):
+def _asked_for(dataset: Dataset, pooling: Pooling, pool: tuple[str, ...]) -> tuple[str, ...]:
+    if not (pooling.tasks or pooling.questions):
         return pool
-    tasks = spec.tasks or (pool if len(pool) == 1 and all(map(str.isdecimal, spec.questions)) else ())
-    asked = tuple(key.task_id for key in dataset.select(tasks, spec.questions))
+    tasks = pooling.tasks or (pool if len(pool) == 1 and all(map(str.isdecimal, pooling.questions)) else ())
+    asked = tuple(key.task_id for key in dataset.select(tasks, pooling.questions))
     if outside := [task for task in asked if task not in pool]:
         choices = suggest("", map(sample_id_of, pool))
-        raise UsageError(f"{outside[0]} is not in the {spec.side} pool. {choices} Or change --side.")
+        raise UsageError(f"{outside[0]} is not in the {pooling.side} pool. {choices} Or change --side.")
     return tasks or asked
 
 
-def _empty_pool(dataset: Dataset, spec: RunSpec, split: Split | None) -> UsageError:
+def _empty_pool(dataset: Dataset, pooling: Pooling, split: Split | None) -> UsageError:
     if split is None:
         return UsageError(
-            f"No split is declared for {dataset.ref.title}, so nothing is held out and there is no {spec.side} pool: "
-            f"all {len(dataset.keys)} conversations are on the train side. Use --side train, "
+            f"No split is declared for {dataset.ref.title}, so nothing is held out and there is no {pooling.side} "
+            f"pool: all {len(dataset.keys)} conversations are on the train side. Use --side train, "
             "or make a self-declared split with --split default."
         )
     sides = " or ".join(side for side in Pools.model_fields if getattr(split, side))
-    return UsageError(f"The {spec.side} pool of this split is empty. Use --side {sides}.")
+    return UsageError(f"The {pooling.side} pool of this split is empty. Use --side {sides}.")
 
 
-def _label(dataset: Dataset, spec: RunSpec, size: int) -> str:
+def _label(dataset: Dataset, pooling: Pooling, size: int) -> str:
     origin = {
-        "default": f"a self-declared split (seed {spec.seed or 0}), not an official one",
+        "default": f"a self-declared split (seed {pooling.seed or 0}), not an official one",
         "file": "a self-declared split, not an official one",
-    }.get(spec.split, "the split that the dataset declares")
-    pool = f"{'held-out' if spec.side == 'eval' else spec.side} pool ({size} of {len(dataset.keys)} conversations)"
-    return f"This is the {pool} of {origin}.{'' if spec.side == 'eval' else ' It is not held out.'}"
+    }.get(pooling.split, "the split that the dataset declares")
+    name, remark = ("held-out", "") if pooling.side == "eval" else (pooling.side, " It is not held out.")
+    return f"This is the {name} pool ({size} of {len(dataset.keys)} conversations) of {origin}.{remark}"
