@@ -1,13 +1,15 @@
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from benchseal.base.textfiles import decode
+from benchseal.base.textfiles import decode, parse_json
 from benchseal.errors import UsageError
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\r")))
+@example("u = (1/√2, 1/√2)")
+@example("aß中ñ")
 def test_valid_utf8_is_always_read_as_such(text):
     assert decode(f"a={text}".encode(), "file") == f"a={text}"
 
@@ -15,20 +17,19 @@ def test_valid_utf8_is_always_read_as_such(text):
 @pytest.mark.parametrize(
     "text", ['name = "é"', "q,a\n¿Qué? ½ €,“x” … ™\n", "é" * 50 + "\n", "x,y\n" * 9999 + "é"], ids=range(4)
 )
-@pytest.mark.parametrize(
-    ("encoding", "said"),
-    [
-        *[("utf-8", ""), ("utf-8-sig", ""), ("cp1252", "Windows-1252"), ("utf-32", "UTF-32")],
-        *[("utf-16", "UTF-16"), ("utf-16-le", "UTF-16"), ("utf-16-be", "UTF-16")],
-    ],
-)
-def test_each_promised_encoding_is_read_and_any_but_utf8_is_named_once(text, encoding, said, capsys, request):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_each_promised_encoding_is_read_and_the_code_page_is_named_once(text, encoding, capsys, request):
     content, name = f"# A title\n{text}".replace("\n", "\r\n").encode(encoding), request.node.name
     assert decode(content, name) == decode(content, name) == f"# A title\n{text}"
-    assert capsys.readouterr().err == (said and f"{name} was read as {said}.\n")
+    assert capsys.readouterr().err == (f"{name} was read as Windows-1252.\n" if encoding == "cp1252" else "")
 
 
-@pytest.mark.parametrize(("content", "byte"), [(b"caf\xc3\xa9 \xe2\x82", 6), (b"PK\x03\x04\0\xe9", 4)])
-def test_damaged_utf8_and_binary_data_do_not_pass_for_a_code_page(content, byte):
-    with pytest.raises(UsageError, match=f"byte {byte}: "):
-        decode(content, "file")
+def test_what_is_no_text_is_refused():
+    with pytest.raises(UsageError, match="file is not text in UTF-8"):
+        decode(b"\x81\x8d\xff", "file")
+
+
+def test_a_file_of_our_own_is_utf8_and_nothing_else():
+    assert parse_json('"café"'.encode(), "file") == "café"
+    with pytest.raises(UsageError, match="file, byte 4: this is not UTF-8"):
+        parse_json('"café"'.encode("cp1252"), "file")

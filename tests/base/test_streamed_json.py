@@ -23,14 +23,16 @@ def stream(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("escaped", [False, True])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_it_reads_the_same(stream, encoding, escaped):
     text = json.dumps(ITEMS, ensure_ascii=escaped, indent=1).replace("\n", "\r\n")
     assert repr(list(stream(text.encode(encoding)))) == repr(ITEMS)  # which tells 1 from 1.0
 
 
-def test_the_western_code_page_is_read_too(stream):
-    assert list(stream('["plain", "café €"]'.encode("cp1252"))) == ["plain", "café €"]
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_another_encoding_is_refused(stream, encoding):
+    with pytest.raises(UsageError, match="save it as UTF-8"):
+        list(stream('["plain", "café €"]'.encode(encoding)))
 
 
 def test_an_item_comes_before_the_rest_is_read(stream):

@@ -21,7 +21,7 @@ def test_a_folder_is_one_result(verify, sample, answers, pattern):
     assert verify("mine", "--task-id", "conv-2").json["tasks"] == {"sample/conv-2": report["tasks"]["sample/conv-2"]}
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_single_file_takes_its_task_from_the_flag(verify, encoding):
     path = save("answers.json", json.dumps({"12": "larch", "1": None, "2": ["x"], "3": {}}).encode(encoding))
     report = verify(path, "--task-id", "sample/conv-1").json

@@ -31,7 +31,7 @@ seeded = settings(derandomize=True, database=None, deadline=None, max_examples=4
         ("r.json.gz", gzip.compress(b"[1, 2, 3]")[:-5], "damaged gzip"),
         ("r.json", "[" * 101 + "]" * 101, "nested more than 100"),
         ("r.json", "[" * 100_000, "nested more than 100"),
-        ("r.json", b'["\xc3\xa9\xff"]', "byte 4"),
+        ("r.json", b'["\x81\xff"]', "is not text in UTF-8"),
         ("r.json", f"[{'1' * 5000}]", "thousands of digits"),
         ("r.xlsx", b"PK\x03\x04", "Save it as CSV"),
         ("notes.txt", "Our score is high.", "line 1"),

@@ -3,21 +3,18 @@
 import codecs
 import io
 import json
-import re
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
 from math import inf
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any, TextIO
 
 from benchseal import limits
 from benchseal.base.console import say_once
 from benchseal.errors import UsageError
 
 _STREAMED_FROM_BYTES = 16 * limits.MB
-_NOT_WESTERN = re.compile(rb"\0|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -31,39 +28,23 @@ def read_bytes(path: Path, limit: int) -> bytes:
     return content
 
 
-def _is_utf8(file: BinaryIO) -> bool:
-    if b"\0" in file.read(2):  # UTF-16 with no mark, which can be valid UTF-8 too
-        return False
-    file.seek(0)
-    try:
-        deque(codecs.iterdecode(iter(partial(file.read, 1 << 15), b""), "utf-8"), maxlen=0)
-    except UnicodeDecodeError:
-        return False
-    return True
-
-
 def encoding_of(content: bytes) -> str | None:
-    """UTF-8, UTF-16, UTF-32 or the Western code page of Windows. None for anything else."""
-    if _is_utf8(io.BytesIO(content)):
-        return "utf-8-sig"
+    """The encoding of a user's file, or None if it is not text."""
     from charset_normalizer import from_bytes
 
-    # Binary data and damaged UTF-8 would pass for the code page, with the wrong letters.
-    narrow = [] if _NOT_WESTERN.search(content) else ["cp1252"]
-    candidates = ["utf_16", "utf_32", *(["utf_16_le", "utf_16_be"] if b"\0" in content[:2] else narrow)]
-    best = from_bytes(content, cp_isolation=candidates, threshold=inf, preemptive_behaviour=False).best()
-    return None if best is None else best.encoding
+    fitting = from_bytes(content, cp_isolation=_ENCODINGS, threshold=inf, preemptive_behaviour=False)
+    # The library's own ranking puts Windows-1252 above valid UTF-8 for some short texts.
+    return min((match.encoding for match in fitting), key=_ENCODINGS.index, default=None)
 
 
 def open_text(content: bytes, name: str) -> TextIO:
-    """Text with Unix line ends. An encoding other than UTF-8 is named, since another code page can pass for ours."""
+    """A user's file as text with Unix line ends. Windows-1252 is named, since another code page can pass for it."""
     encoding = encoding_of(content)
     if encoding is None:
-        place = len(re.split("[\0\udc80-\udcff]", content.decode(errors="surrogateescape"), maxsplit=1)[0].encode())
-        raise UsageError(f"{name}, byte {place}: this is not utf-8 text. Save it as UTF-8.")
-    if encoding != "utf-8-sig":
-        say_once(f"{name} was read as {'Windows-1252' if encoding == 'cp1252' else 'UTF-' + encoding[4:6]}.")
-    return io.TextIOWrapper(io.BytesIO(content), encoding)
+        raise UsageError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as UTF-8.")
+    if encoding == "cp1252":
+        say_once(f"{name} was read as Windows-1252.")
+    return io.TextIOWrapper(io.BytesIO(content), "utf-8-sig" if encoding == "utf_8" else encoding)
 
 
 def decode(content: bytes, name: str) -> str:
@@ -96,29 +77,35 @@ def json_faults(name: str) -> Iterator[None]:
     except json.JSONDecodeError as error:
         place = f"{name}, line {error.lineno}, column {error.colno}"
         raise UsageError(f"{place}: not valid JSON ({error.msg}). Mend it there.") from None
+    except UnicodeDecodeError as error:
+        raise UsageError(f"{name}, byte {error.start}: this is not UTF-8 text. Restore the file.") from None
     except RecursionError:
         raise too_deep(name) from None
     except ValueError:
         raise UsageError(f"{name} holds a number with thousands of digits. Put it in quotes.") from None
 
 
-def parse_json(text: str, name: str) -> Any:
+def parse_json(content: str | bytes, name: str) -> Any:
+    """JSON from text, or from the bytes of a file of our own, which are UTF-8."""
     with json_faults(name):
-        document = json.loads(text)
+        document = json.loads(content.decode() if isinstance(content, bytes) else content)
     check_nesting(document, name)
     return document
 
 
-def json_items(path: Path) -> Iterator[Any]:
-    """The items of a file's top-level list, and none if it holds anything else. Large UTF-8 is read as a stream."""
-    with path.open("rb") as file:
-        if path.stat().st_size <= _STREAMED_FROM_BYTES or not _is_utf8(file):
-            document = parse_json(read_text(path, limits.RESULTS_BYTES), str(path))
-            yield from document if isinstance(document, list) else ()
-            return
-        import ijson
+def read_own_json(path: Path, limit: int = limits.RESULTS_BYTES) -> Any:
+    return parse_json(read_bytes(path, limit), str(path))
 
-        file.seek(0)
+
+def json_items(path: Path) -> Iterator[Any]:
+    """The items of a file's top-level list, and none if it holds anything else. A large file is streamed, as UTF-8."""
+    if path.stat().st_size <= _STREAMED_FROM_BYTES:
+        document = parse_json(read_text(path, limits.RESULTS_BYTES), str(path))
+        yield from document if isinstance(document, list) else ()
+        return
+    import ijson
+
+    with path.open("rb") as file:
         file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
         try:
             for item in ijson.items(file, "item", use_float=True):
@@ -126,7 +113,8 @@ def json_items(path: Path) -> Iterator[Any]:
                 yield item
         except (ijson.JSONError, UnicodeError) as error:
             cause = str(error).partition("\n")[0]
-            raise UsageError(f"{path}, before byte {file.tell():,}: not valid JSON ({cause}). Mend it.") from None
+            place = f"{path}, before byte {file.tell():,}"
+            raise UsageError(f"{place}: not valid JSON ({cause}). Mend it, and save it as UTF-8.") from None
 
 
 def as_text(value: object) -> str:
