@@ -2,67 +2,25 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 from functools import partial
 from math import inf
 
-from benchseal.errors import UsageError
+from benchseal.gateway.access import Access as Access
 from benchseal.gateway.calls import CHAT, REFUSED, Call, Json, OutageError, Reply
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.proof import FailedCalls, Failure, Proof, model_at
-from benchseal.gateway.providers.provider import Provider, find_provider
+from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.questions import Purpose, QuestionTally
 from benchseal.gateway.record import Origin, Phase, Record
 from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
-from benchseal.gateway.services import Service, ServiceRequest, find_service
-from benchseal.spec import RunSpec
+from benchseal.gateway.services import Service, ServiceRequest
 
 _GRACE_SECONDS = 10
 
 Answered = tuple[Reply, Origin | None]
-
-
-@dataclass(frozen=True)
-class Access:
-    """All that a harness may reach."""
-
-    chat: Provider | None = None
-    embedding: Provider | None = None
-    services: tuple[Service, ...] = ()
-    concurrency: int = 32
-    memory: Provider | None = None  # a second chat model, under another name
-
-    @classmethod
-    def of(cls, spec: RunSpec) -> "Access":
-        services = tuple(find_service(name, url) for name, url in spec.services.items())
-        chat, memory = find_provider(spec.model), find_provider(spec.memory_model, "MEMORY")
-        if chat and memory and chat.model == memory.model and chat != memory:
-            raise UsageError(
-                f"{chat.model} is on two servers, and a request names only its model. Drop --memory-model."
-            )
-        embedding = find_provider(spec.embedding_model, "EMBEDDING")
-        return cls(chat, embedding, services, spec.concurrency, None if memory == chat else memory)
-
-    @property
-    def providers(self) -> list[Provider]:
-        return [provider for provider in (self.chat, self.memory, self.embedding) if provider]
-
-    def lacks(
-        self, model: str | None, embedding_model: str | None, services: Iterable[str], memory_model: str | None = None
-    ) -> list[str]:
-        """The flags that are missing to run again what ran with these."""
-        models = (
-            ("--model", model, self.chat),
-            ("--memory-model", memory_model, self.memory),
-            ("--embedding-model", embedding_model, self.embedding),
-        )
-        given = {service.name for service in self.services}
-        return [
-            *(f"{flag} {name}" for flag, name, provider in models if name and not provider),
-            *(f"--service {name}=URL" for name in services if name not in given),
-        ]
 
 
 class Client:
@@ -103,10 +61,12 @@ class Client:
         return self._answer(call, call.sha256, partial(self._reuse_or_send, call, provider), self.record.find(call))
 
     async def _reuse_or_send(self, call: Call, provider: Provider) -> Answered:
-        if not (reused := self.record.take_reusable(call, provider.backend)):
+        if not (reused := self.record.take_reusable(call, provider.server)):
             asked = time.time()
             reply = await self.gateway.transport.send(self.gateway, call, provider)
-            return reply, Origin(backend=provider.backend, seconds=reply.seconds, waited=(asked, time.time()))
+            return reply, Origin(
+                backend=provider.backend, server=provider.server, seconds=reply.seconds, waited=(asked, time.time())
+            )
         reply, origin = reused
         # A harness times its own recalls and answers, and they must not look faster for being free.
         seconds = (origin.seconds or 0) if self.phase == "answer" and self.record.is_kept else 0

@@ -1,6 +1,7 @@
 """A transport that calls nobody, and counts what the calls would have cost."""
 
 from benchseal.gateway.caching.leaders import CACHEABLE
+from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.calls import BLOCK, Call, Prefix, Reply
 from benchseal.gateway.gateway import Gateway, Transport
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN, mock_reply
@@ -9,16 +10,15 @@ from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest
 from benchseal.gateway.usage import Usage
-from benchseal.spec import RunSpec
 
 REPLY_TOKENS = 20
 JSON_REPLY_TOKENS = 400  # of a harness that asks for JSON, as a memory does to extract facts
 
 
 class Estimator(Transport):
-    def __init__(self, spec: RunSpec) -> None:
+    def __init__(self, limits: CallLimits) -> None:
         self.usage = self.uncached = Usage()
-        self._prices = Prices(spec.prices)
+        self._prices = Prices(limits.prices)
         self._seen: set[Prefix] = set()
 
     def count(self, call: Call, provider: Provider, reply_tokens: int = REPLY_TOKENS) -> None:

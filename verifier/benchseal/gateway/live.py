@@ -12,11 +12,12 @@ from yarl import URL
 
 from benchseal.base.console import say
 from benchseal.errors import UsageError
-from benchseal.gateway.budget import Budget, BudgetError
 from benchseal.gateway.caching.breakpoints import Breakpoints
 from benchseal.gateway.caching.leaders import Leaders
+from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.calls import CHAT, RESPONSES, Call, Json, OutageError, Reply
 from benchseal.gateway.gateway import Gateway, Transport
+from benchseal.gateway.ledger import BudgetError, Ledger
 from benchseal.gateway.providers import anthropic
 from benchseal.gateway.providers.dialects import Outgoing, outgoing
 from benchseal.gateway.providers.faults import Fatal, Refusal, Retryable, find_fault, pause
@@ -25,31 +26,30 @@ from benchseal.gateway.providers.network import GivenUp, Network, Response
 from benchseal.gateway.providers.prices import Prices, Tokens
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.providers.replies import bill_in, flaw_in, quiet_problem, stated_cost, tokens_in
-from benchseal.gateway.record import charged_in, usage_in
+from benchseal.gateway.record import usage_in
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest, relay
 from benchseal.gateway.slots import Slots
 from benchseal.gateway.usage import Usage
-from benchseal.spec import RunSpec
 
 _MALFORMED = (AttributeError, LookupError, TypeError, ValueError)
 _MOST_GIVEN_UP = 3  # tries of one call; each has taken the whole time limit or a reply's whole size
 _MOST_MALFORMED = 3  # tries of one call on which the model fails; each is billed
 
 
-def live_gateway(spec: RunSpec, earlier: Sequence[Path] = ()) -> Gateway:
+def live_gateway(limits: CallLimits, earlier: Sequence[Path] = (), ledger: Ledger | None = None) -> Gateway:
     """One for a whole run, so that its limits hold over all attempts. `earlier` records count as spent."""
-    return Gateway(Live(spec, 0.0 if spec.budget is None else charged_in(earlier)), usage_in(earlier))
+    return Gateway(Live(limits, ledger or Ledger.after(limits.budget, earlier)), usage_in(earlier))
 
 
 class Live(Transport):
-    def __init__(self, spec: RunSpec, spent: float = 0.0) -> None:
-        self._prices = Prices(spec.prices)
-        self._tries = spec.retries + 1
-        self._budget = Budget(spec.budget, spent)
-        self._slots = Slots(spec.concurrency)
+    def __init__(self, limits: CallLimits, ledger: Ledger | None = None) -> None:
+        self._prices = Prices(limits.prices)
+        self._tries = limits.retries + 1
+        self._budget = ledger or Ledger(limits.budget)
+        self._slots = Slots(limits.concurrency)
         self._leaders, self._breakpoints = Leaders(), Breakpoints()
-        self._network = Network(spec.call_timeout, spec.concurrency)
+        self._network = Network(limits.call_timeout, limits.concurrency)
         self._warned_at = 0.0
 
     async def close(self) -> None:
@@ -164,7 +164,7 @@ class Live(Transport):
         cost = (carried + wasted).cost_usd
         is_unknown = cost is None or carried.estimated_tokens
         assumed = max(worst - (cost or 0.0), 0.0) if is_unknown and may_be_billed else 0.0
-        self._budget.spent += (cost or 0.0) + assumed
+        self._budget.add(carried + wasted, assumed)
         if wasted.requests or assumed:
             call.charge(wasted, assumed)
 

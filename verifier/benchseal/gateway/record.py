@@ -37,6 +37,7 @@ class Origin(Value):
     """Who answered a model call and how fast, in the run that paid for it."""
 
     backend: Backend
+    server: str | None = None  # `Provider.server`; a call without it is never reused
     seconds: Seconds | None = None  # that the provider took
     waited: tuple[Seconds, Seconds] | None = None  # from when to when, in Unix time, with queues and retries
     reused: bool = Field(False, exclude_if=not_)
@@ -55,6 +56,15 @@ class RecordedCall(Stored):
     for_memory: bool = Field(False, exclude_if=not_)  # it went to --memory-model
     origin: Origin | None = Field(None, exclude_if=not_)
 
+    @property
+    def was_forwarded(self) -> bool:
+        """Whether it is a call that went on to a model or a store, and not a line that the gateway wrote alone."""
+        return self.route != REFUSED
+
+    @property
+    def assumed_usd(self) -> float:
+        return float(self.reply.get(_ASSUMED, 0)) if self.route == REFUSED and self.reply else 0.0
+
     def as_reply(self) -> Reply:
         return Reply(self.status, self.reply, self.usage, self.problem, for_memory=self.for_memory)
 
@@ -66,8 +76,8 @@ class Record:
         self, path: Path | None = None, earlier: Iterable[RecordedCall] = (), reusable: Iterable[RecordedCall] = ()
     ) -> None:
         """`earlier` calls are on another record of this run. `reusable` ones are another run's, and are copied."""
-        self._reusable: dict[tuple[Backend, str], tuple[Reply, Origin]] = {
-            (call.origin.backend, call.sha256): (call.as_reply(), call.origin.model_copy(update={"reused": True}))
+        self._reusable: dict[tuple[str | None, str], tuple[Reply, Origin]] = {
+            (call.origin.server, call.sha256): (call.as_reply(), call.origin.model_copy(update={"reused": True}))
             for call in reusable
             if call.origin and call.origin.backend != "mock"
         }
@@ -96,9 +106,9 @@ class Record:
     def find(self, call: Call) -> Reply | None:
         return self._replies.get(call.sha256)
 
-    def take_reusable(self, call: Call, backend: Backend) -> tuple[Reply, Origin] | None:
+    def take_reusable(self, call: Call, server: str) -> tuple[Reply, Origin] | None:
         """Each is given once, so that a reply which turns out to be of no use is then asked for anew."""
-        return self._reusable.pop((backend, call.sha256), None)
+        return self._reusable.pop((server, call.sha256), None)
 
     def add(self, call: Call, reply: Reply, phase: Phase, origin: Origin | None = None) -> None:
         self._replies[call.sha256] = reply

@@ -1,5 +1,6 @@
 """Which server answers for a model, and with which key. All of it comes from the environment."""
 
+import hashlib
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -41,6 +42,12 @@ class Provider:
             return "azure"
         return _VENDOR_DOMAINS.get(".".join((url.hostname or "").split(".")[-2:]))
 
+    @cached_property
+    def server(self) -> str:
+        """Tells one server from another in a record. It is a hash, since records are published and hosts are not."""
+        url = urlsplit(self.base_url)
+        return hashlib.sha256(f"{self.backend} {url.netloc.lower()}{url.path.rstrip('/')}".encode()).hexdigest()[:16]
+
     def url(self, route: str) -> str:
         """A query in the base URL, such as Azure's api-version, stays at the end."""
         url = urlsplit(self.base_url)
@@ -61,8 +68,8 @@ def find_provider(model: str | None, role: Role = "AGENT") -> Provider | None:
     # A role that has a server of its own gets neither the agent's key nor a vendor's.
     prefix = f"HG_{role}" if _variable(f"HG_{role}_BACKEND") or _variable(f"HG_{role}_BASE_URL") else "HG_AGENT"
     backend, base_url, key = _backend(prefix), _variable(f"{prefix}_BASE_URL"), _variable(f"{prefix}_API_KEY")
-    if backend == "mock":
-        return Provider(backend, model)
+    if backend == "mock" or (model == "mock" and not (backend or base_url)):
+        return Provider("mock", model)
     if backend == "anthropic" and role == "EMBEDDING":  # it has no embeddings
         backend, base_url, key = "openai", "", ""
     if not (backend or base_url):
