@@ -40,6 +40,13 @@ BUNDLE_UNPACKED_BYTES = 1 * GB
 BUNDLE_FILES = 20_000
 NESTING = 100
 
+# Chat logs that users import
+CHAT_LOG_BYTES = 2 * GB  # all the logs of one import, after unpacking
+CHAT_RECORD_BYTES = 32 * MB  # one row or conversation
+USER_HISTORY_BYTES = 64 * MB
+CHAT_USERS = 100_000
+PLANTED_FACTS = 1_000  # for each user
+
 
 def in_words(size: int) -> str:
     unit, name = next(
