@@ -1,12 +1,18 @@
 """The flags of a run, as one value."""
 
+from dataclasses import fields
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 from pydantic import Field, JsonValue
 
 from benchseal import limits
 from benchseal.model import DEFAULT_DATASET, Delivery, SandboxName, Value
+
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
+Part = TypeVar("Part", bound="DataclassInstance")
 
 
 class RunSpec(Value):
@@ -64,3 +70,7 @@ class RunSpec(Value):
     improver: str = "none"
     from_run: Path | None = None
     force: bool = False
+
+    def part(self, kind: type[Part]) -> Part:
+        """The small value that a lower layer takes, such as `CallLimits`. Its fields are flags of the same names."""
+        return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})

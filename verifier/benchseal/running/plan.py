@@ -125,6 +125,12 @@ def plan_for(spec: RunSpec, access: Access, dataset: Dataset, side: ChosenPool, 
     return replace(plan, spec=fitted, access=replace(access, concurrency=concurrency))
 
 
+def plan_of(spec: RunSpec, selection: Selection, harness: Harness, access: Access, seed: int) -> Plan:
+    """The plan for questions and a harness that are chosen already, as a bundle's are."""
+    choice = choose_sandbox(spec, harness)
+    return Plan(spec, selection, harness, access, choice.sandbox, seed, cluster_slots=choice.slots)
+
+
 def harness_for(spec: RunSpec, dataset: Dataset) -> Harness:
     private = [*dataset.private, spec.runs_root]
     harness = load_harness(spec.harness, private)
