@@ -8,7 +8,8 @@ from benchseal.reporting.html import to_html
 from benchseal.reporting.html.page import Custom, Page, render
 
 OPEN_EVERYTHING = "document.querySelectorAll('details').forEach((each) => { each.open = true; })"
-TOO_WIDE = "document.documentElement.scrollWidth > window.innerWidth"
+TOO_WIDE = """[document.documentElement, ...document.querySelectorAll(".scrolls")]
+    .some((each) => each.scrollWidth > each.clientWidth)"""
 
 
 @pytest.fixture
@@ -102,6 +103,8 @@ def test_category_order_and_an_exact_id(visit, report, sample):
     page = visit(report)
     page.fill("[name=words]", "conv-1/1")
     assert ids_shown(page) == ["conv-1/1"]
+    page.fill("[name=words]", "(conv-2/1,conv-1/3, conv-9/9, conv-1/12, ...).")
+    assert ids_shown(page) == ["conv-1/3", "conv-1/12", "conv-2/1"]
     page.fill("[name=words]", "")
     page.select_option("[name=order]", "highest score first")
     assert set(page.locator(".marked b").all_inner_texts()) == {"1.00"}
@@ -128,6 +131,16 @@ def test_the_keyboard_reaches_a_question_on_the_next_page(visit, report, sample)
     detail = page.inner_text(".story")
     assert turn.text in detail
     assert "retrieved at rank 1" in detail
+
+
+@pytest.mark.parametrize("state", ["", "#order=as+asked"])
+def test_the_keyboards_focus_goes_where_the_page_does(visit, report, state):
+    page = visit(report, state=state)
+    page.press("nav a:text('Questions')", "Enter")
+    page.keyboard.press("Tab")
+    assert page.evaluate("document.activeElement.name") == "words"
+    page.press(".below [name=next]", "Enter")
+    assert page.evaluate("document.activeElement.parentElement.dataset.id") == ids_shown(page)[0] == "conv-2/0"
 
 
 def test_a_reload_a_link_and_back_keep_the_controls_the_list_and_the_export_together(visit, report):
@@ -219,3 +232,10 @@ def test_a_run_a_rollup_and_a_board_fit_a_phone(visit, cli, report, page_runs, t
     boxes = [page.locator(f"[data-label={name}]").first.bounding_box() for name in ("level", "findings")]
     assert max(box["x"] + box["width"] for box in boxes) < 375
     assert "control" not in page.inner_text(".cards")
+    assert not page.evaluate(TOO_WIDE)
+
+
+def test_a_wide_table_is_in_sight_on_a_wide_screen(visit, tmp_path):
+    table = Table(["entry", *["figure"] * 7, "findings"], [["e" * 60, *["0.123 (0.100 to 0.200)"] * 7, "mock"]])
+    (tmp_path / "wide.html").write_text(to_html("wide", [table]))
+    assert not visit(tmp_path / "wide.html", width=1920).evaluate(TOO_WIDE)

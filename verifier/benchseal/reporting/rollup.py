@@ -87,7 +87,7 @@ def _overall(ranking: Ranking) -> Table:
         for figure in [shown_figure(ranking, entry)]
     ]
     title = measure_title(ranking).removeprefix("question-")
-    return Table(("run", "system", title, "95% interval", "failed", "turn recall", "cost"), rows, cards=True)
+    return Table(("run", "system", title, "95% interval", "failed", "turn recall", "cost"), rows)
 
 
 def _recall(report: Report) -> str:

@@ -183,7 +183,9 @@ function start(root, position) {
     isTyping = false;
     remember({ page: [page + (target.name === "next" ? 1 : -1)], open: [] }, true);
     draw();
-    if (target.closest(".below")) root.querySelector(".toolbar").scrollIntoView();
+    if (!target.closest(".below")) return;
+    root.querySelector(".toolbar").scrollIntoView();
+    list.querySelector("summary").focus({ preventScroll: true });
   }
 
   const [exporter, wideExporter] = all("[name^=export]");
@@ -216,5 +218,7 @@ document.querySelectorAll(".explorer").forEach(start);
 document.querySelector("nav").addEventListener("click", (event) => {
   if (!event.target.hash || !location.hash.includes("=")) return;
   event.preventDefault();
-  document.querySelector(event.target.hash).scrollIntoView();
+  const section = document.querySelector(event.target.hash);
+  section.scrollIntoView();
+  section.focus({ preventScroll: true });
 });

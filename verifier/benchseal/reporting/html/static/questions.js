@@ -57,19 +57,28 @@ const plain = (text) => text.replace(/[‘’‚‛ʼ`´′]/g, "'").replace(/[�
   .normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase().replace(/\s+/g, " ");
 
 // Words in double quotes are a phrase.
-const termsOf = (words) => (plain(words).match(/"[^"]+"|[^\s"]+/g) ?? []).map((term) => term.replace(/^["']+|["']+$/g, ""));
+const termsOf = (words) => (words.match(/"[^"]+"|[^\s"]+/g) ?? []).map((term) => term.replace(/^["']+|["']+$/g, ""));
+
+// Ids are often pasted as a report prints them: "(conv-1/3, conv-2/7, ...)". Any of them matches.
+function idsIn(words, questions) {
+  const known = new Set(questions.map((question) => plain(question.id)));
+  const pieces = words.split(/[\s,;()"]+/).map((piece) => piece.replace(/\.+$/, "")).filter(Boolean);
+  const ids = new Set(pieces.filter((piece) => known.has(piece)));
+  return { ids, rest: ids.size ? pieces.filter((piece) => !piece.includes("/")).join(" ") : words };
+}
 
 const onShow = (answers, { isPaired }, sheet) => (isPaired ? answers : [answers[sheet]]);
 
 function choose(data, { words, sheet, view, category, conversation, order }) {
   const { questions } = data;
-  const terms = termsOf(words);
-  const ids = new Set(questions.map((question) => plain(question.id)));
+  const { ids, rest } = idsIn(plain(words), questions);
+  const terms = termsOf(rest);
   const matches = (question) => {
+    if (ids.size && !ids.has(plain(question.id))) return false;
     if (!terms.length) return true;
     const answers = onShow(question.answers, data, sheet).map((answer) => answer.text);
     const text = [question.id, question.question, question.gold, ...answers].map(plain).join("\n").replaceAll('"', "");
-    return terms.every((term) => (ids.has(term) ? term === plain(question.id) : text.includes(term)));
+    return terms.every((term) => text.includes(term));
   };
   return questions
     .filter((q) => (!category || q.category === category) && (!conversation || q.conversation === conversation))
