@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from benchseal.errors import UsageError
-from benchseal.gateway.client import Access
+from benchseal.gateway.access import Access
 from benchseal.model import Harness, Needs, SandboxName
 
 
