@@ -1,0 +1,85 @@
+"""A result, whoever made it: a run, a bundle, a judged folder or another tool's file."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from benchseal.datasets.selection import Selection
+from benchseal.errors import UsageError, suggest
+from benchseal.judging.folder import judgements_in
+from benchseal.judging.judge import Place
+from benchseal.judging.rows import AnswerRow
+from benchseal.scoring.diagnosis import known_ranks
+from benchseal.scoring.outline import Outline
+from benchseal.scoring.report import Report
+from benchseal.scoring.verdict import Verdict
+from benchseal.stored.folder import Recall, RunFolder
+
+RUNS_ROOT = Path("runs")
+
+
+@dataclass(frozen=True)
+class Result:
+    name: str  # tells it from the others that were opened with it, and holds no path of this machine
+    selection: Selection
+    verdicts: Sequence[Verdict]
+    report: Report
+    home: Path | None = None  # the folder with its attempts and judges, if it has any
+
+    def rows(self) -> Iterator[AnswerRow]:
+        failures, own = self.report.failed, self.report.own_verdicts
+        causes = {name: cause for cause, names in failures.by_cause.items() for name in names} if failures else {}
+        for row in answer_rows(self.selection, self.verdicts, self.home):
+            stated = own.get(row.key.task_id, {}).get(str(row.gold.index))
+            yield row._replace(failed=causes.get(row.id), own_verdict=stated)
+
+
+def answer_rows(selection: Selection, verdicts: Sequence[Verdict], home: Path | None) -> Iterator[AnswerRow]:
+    """Join each verdict to its judgements and retrieval: by task, then by trial, then by question.
+
+    A conversation is read only where something was retrieved from it, and then once.
+    """
+    judges = judgements_in(home, selection, verdicts) if home else {}
+    by_task: dict[str, list[Verdict]] = defaultdict(list)
+    for verdict in verdicts:
+        by_task[verdict.task_id].append(verdict)
+    for key in selection.keys:
+        outline = Outline(key)
+        for verdict in by_task[key.task_id]:
+            marks = {marked.index: marked for marked in verdict.questions}
+            attempt = RunFolder(home).attempt_folder(key.task_id, verdict.trial) if home else None
+            recall = attempt.recall() if attempt else Recall(retrieved={}, traces={})
+            for gold in key.golds:
+                place, ids = Place(key.task_id, verdict.trial, gold.index), recall.retrieved.get(gold.index)
+                yield AnswerRow(
+                    key=key,
+                    gold=gold,
+                    trial=verdict.trial,
+                    marked=marks.get(gold.index),
+                    judgements={name: given[place] for name, given in judges.items() if place in given},
+                    retrieved=ids,
+                    ranks=known_ranks(outline, gold, ids),
+                    trace=recall.traces.get(gold.index),
+                )
+
+
+def locate(name: Path, runs_root: Path = RUNS_ROOT) -> Path:
+    """The path itself or, if nothing is there, what has that name under the root of the runs."""
+    for path in (name, runs_root / name):
+        if path.exists():
+            return path
+    raise UsageError(f"There is no {name}, here or in {runs_root}. {_nearest_run(name, runs_root)}")
+
+
+def find_run(name: Path, runs_root: Path = RUNS_ROOT, dataset: str | None = None) -> RunFolder:
+    """A run by its path, or by its id under the root of the runs."""
+    for path in (name, runs_root / name):
+        if (path / "run.json").is_file():
+            return RunFolder(path, dataset)
+    raise UsageError(f"{name} is not a run folder: it has no run.json. {_nearest_run(name, runs_root)}")
+
+
+def _nearest_run(name: Path, runs_root: Path) -> str:
+    near = {str(found.parent) for root in (name, name.parent, runs_root) for found in root.glob("[!.]*/run.json")}
+    return suggest(str(name), sorted(near)) if near else "`benchseal run` writes one."
