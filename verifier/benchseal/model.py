@@ -8,8 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 Delivery = Literal["batch", "stateful", "independent"]
 SandboxName = Literal["bwrap", "docker", "none"]
-Backend = Literal["openai", "anthropic", "mock"]
+Backend = Literal["openai", "anthropic", "mock", "builtin"]
 Status = Literal["measured", "unmeasured"]
+Failure = Literal["ingest", "time", "limit", "crash", "questions", "outputs", "cleanup"]
 Settings = Mapping[str, JsonValue]
 
 DEFAULT_DATASET = "locomo"
@@ -67,6 +68,22 @@ class Task:
     instruction: str
     conversation: Conversation
     questions: tuple[Question, ...]
+
+
+@dataclass(frozen=True)
+class Hit:
+    """Text that a memory recalled, with the ids of the turns or sessions that it says the text came from."""
+
+    text: str
+    ids: tuple[str, ...] = ()
+
+
+class ServerProgram(Value):
+    """A program that runs beside a memory, in its sandbox."""
+
+    command: tuple[str, ...] = Field(min_length=1)
+    ready: str | None = None  # an http:// or tcp:// address on loopback, which answers once the program is ready
+    env: dict[str, str] = Field(default_factory=dict)
 
 
 class Pin(Value):
@@ -140,6 +157,8 @@ class Harness:
     answer: tuple[str, ...]
     prepare: tuple[str, ...] = ()
     cleanup: tuple[str, ...] = ()
+    operations: int = 0  # the version of the operations that `answer` takes one at a time. With 0 it reads its files
+    servers: tuple[ServerProgram, ...] = ()
     settings: Settings = field(default_factory=dict)
     answer_settings: tuple[str, ...] = ()  # those that `prepare` does not use
     search: Mapping[str, list[JsonValue]] = field(default_factory=dict)
@@ -155,6 +174,19 @@ class Harness:
     memory: str | None = None  # name and version of the memory under test
     bundled: bool = False  # every file is ours, so it may run where there is no sandbox
 
+    @property
+    def ingests(self) -> bool:
+        """Whether it sees the conversation before any question, and leaves a state."""
+        return bool(self.prepare or self.operations)
+
+
+class RecalledHit(Value):
+    """A hit as it is recorded."""
+
+    ids: tuple[str, ...] = ()
+    text: str | None = None  # None where it is, letter for letter, the conversation's passage for its one id
+    cut: bool = False  # only the start of the text is kept
+
 
 class QuestionTrace(Value):
     """What a harness says about its own work on one question."""
@@ -162,6 +194,7 @@ class QuestionTrace(Value):
     recall_seconds: float | None = Field(None, ge=0)
     context_tokens: int | None = Field(None, ge=0)
     recalled: tuple[str, ...] = ()
+    hits: tuple[RecalledHit, ...] | None = None  # all that a memory returned, best first. None if not recorded
     problem: Literal["cut_off", "filtered", "too_long", "empty"] | None = None  # how the model failed on it
 
 
@@ -176,6 +209,12 @@ class Attempt(Stored):
     primed: bool = False  # `prepare` succeeded, here or in the run whose state was reused
     prepare_seconds: float | None = None
     answer_seconds: float | None = None
+    failure: Failure | None = None  # the kind of the first failure that `reason` describes, if it is measured
+    store_version: str | None = None  # what the memory's store_version() returned
+
+    @property
+    def ingest_failed(self) -> bool:
+        return self.prepare_seconds is not None and not self.primed
 
 
 @dataclass(frozen=True)

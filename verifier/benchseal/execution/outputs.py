@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from benchseal import limits
-from benchseal.base.textfiles import as_text, decode, json_faults, parse_json
+from benchseal.base.textfiles import as_text, json_faults, parse_json
 from benchseal.errors import UsageError
 from benchseal.model import Outputs, QuestionTrace
 
@@ -35,7 +35,7 @@ def _answers(files: Mapping[str, bytes], asked: Collection[int]) -> dict[int, An
     name = "answers.json"
     if name not in files:
         raise UsageError(f"It must write {name} into BENCHSEAL_OUT.")
-    document = parse_json(_text_of(files[name], name), name)
+    document = parse_json(_text_of(files[name]), name)
     if not isinstance(document, dict):
         raise UsageError(f'{name} must be an object from index to answer, such as {{"0": "..."}}.')
     return _by_index(document, asked)
@@ -45,15 +45,12 @@ def _optional(files: Mapping[str, bytes], name: str, asked: Collection[int]) -> 
     """Depth and long numbers are let through here, so that they spoil only the entry that has them."""
     document = None
     with suppress(UsageError), json_faults(name):
-        document = json.loads(_text_of(files.get(name, b""), name), parse_int=_count)
+        document = json.loads(_text_of(files.get(name, b"")), parse_int=_count)
     return _by_index(document, asked) if isinstance(document, dict) else {}
 
 
-def _text_of(content: bytes, name: str) -> str:
-    try:
-        return decode(content, name)
-    except UsageError:  # text that was cut in the middle of a character
-        return content.decode(errors="replace")
+def _text_of(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="replace")
 
 
 def _by_index(document: Mapping[str, Any], asked: Collection[int]) -> dict[int, Any]:
