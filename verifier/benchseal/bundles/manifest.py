@@ -9,7 +9,7 @@ from pydantic import Field
 
 from benchseal import limits
 from benchseal.base import storage
-from benchseal.base.textfiles import parse_json, read_text
+from benchseal.base.textfiles import read_own_json
 from benchseal.benchmarks.keys import sample_id_of
 from benchseal.bundles.archive import files_in
 from benchseal.datasets.selection import Selection
@@ -49,7 +49,7 @@ def hash_files(folder: Path) -> dict[str, str]:
 
 def read_manifest(folder: Path, selection: Selection) -> BundleManifest:
     path = folder / MANIFEST
-    document = parse_json(read_text(path, limits.OUTPUT_BYTES), str(path))
+    document = read_own_json(path, limits.OUTPUT_BYTES)
     declarations = {
         "metric": ("name its metric", selection.metric),
         "held_out_split": (

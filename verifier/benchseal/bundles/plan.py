@@ -7,10 +7,9 @@ from dataclasses import replace
 from benchseal.base.words import shorten
 from benchseal.bundles.verify import Bundle
 from benchseal.errors import UsageError
-from benchseal.execution.choice import choose_sandbox
-from benchseal.gateway.client import Access
+from benchseal.gateway.access import Access, Models
 from benchseal.model import Harness
-from benchseal.running.plan import Plan
+from benchseal.running.plan import Plan, plan_of
 from benchseal.spec import RunSpec
 
 _WORD = re.compile(r"[\w-]{1,64}", re.ASCII)
@@ -26,13 +25,12 @@ def plan_bundle(bundle: Bundle, spec: RunSpec, access: Access, install: bool) ->
         listed = "".join(f"\n  {' '.join(line.split())}" for line in wanted)
         raise UsageError(f"This bundle's harness needs what follows. Add --install if you agree to fetch it.{listed}")
     spec = spec.model_copy(update={"delivery": record.delivery})
-    choice = choose_sandbox(spec, harness)
-    return Plan(spec, bundle.selection, harness, access, choice.sandbox, record.seed, cluster_slots=choice.slots)
+    return plan_of(spec, bundle.selection, harness, access, record.seed)
 
 
 def live_access(bundle: Bundle, spec: RunSpec) -> Access:
     """Models and stores are the verifier's to name: a bundle cannot choose what their key pays for."""
-    record, access = bundle.folder.record, Access.of(spec)
+    record, access = bundle.folder.record, Access.of(spec.part(Models))
     lacking = access.lacks(record.model, record.embedding_model, record.services, record.memory_model)
     access = Access(
         access.chat if record.model else None,

@@ -17,8 +17,9 @@ from benchseal.errors import BenchsealError
 from benchseal.execution.attempt import RunContext
 from benchseal.execution.harness.harness import harness_from
 from benchseal.execution.harness.settings import is_prompt, resolve_settings
-from benchseal.gateway.calls import REFUSED, Call, Reply
-from benchseal.gateway.client import Access, Client
+from benchseal.gateway.access import Access
+from benchseal.gateway.calls import Call, Reply
+from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.playback import Playback
 from benchseal.gateway.providers.provider import Provider
@@ -96,7 +97,7 @@ async def _replay_one(plan: Plan, context: RunContext, key: AnswerKey, attempt_d
     before, stored = attempt_dir.attempt(), attempt_dir.answers()
     assert before, "opening the bundle has checked that"
     quotes = Quotes(plan.selection.dataset.key(key.task_id))
-    calls = [call for call in read_calls(attempt_dir.calls) if call.route != REFUSED]  # a client refuses by itself
+    calls = [call for call in read_calls(attempt_dir.calls) if call.was_forwarded]  # a client refuses by itself
     replies = quotes.restore_all([call.reply for call in calls], str(attempt_dir.calls))
     playback = Playback((c.sha256, Reply(c.status, r)) for c, r in zip(calls, replies, strict=True))
     client = Client(Gateway(playback), plan.access, Record())

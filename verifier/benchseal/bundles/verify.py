@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from benchseal import limits
 from benchseal.base import storage
-from benchseal.base.textfiles import parse_json, read_text
+from benchseal.base.textfiles import read_own_json
 from benchseal.bundles.archive import unpack
 from benchseal.bundles.manifest import MANIFEST, BundleManifest, BundleReport, changed_files, is_held_out, read_manifest
 from benchseal.datasets.selection import Selection
@@ -103,7 +103,7 @@ def _checked(archive: Path, folder: RunFolder) -> Bundle:
 
 def _check_values(path: Path) -> None:
     """Python reads more than JSON allows, and cannot hash or print all of it."""
-    document = parse_json(read_text(path, limits.OUTPUT_BYTES), str(path))
+    document = read_own_json(path, limits.OUTPUT_BYTES)
     try:
         json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
     except ValueError:
@@ -146,5 +146,5 @@ def _changed_claims(manifest: BundleManifest, report: Report) -> Iterator[str]:
 
 def _check_report(folder: RunFolder, selection: Selection, report: Report) -> Checked:
     path = folder.path / "report.json"
-    stated = parse_json(read_text(path, limits.OUTPUT_BYTES), str(path))
+    stated = read_own_json(path, limits.OUTPUT_BYTES)
     return check_report(stated, report, lambda edition: score_folder(folder, selection, edition)[1])
