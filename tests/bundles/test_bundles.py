@@ -8,6 +8,7 @@ from benchseal.bundles.manifest import BundleManifest
 from benchseal.bundles.quotes import Quotes
 from support.bundles import edit_json, entries, reseal, verify_bundle, write_zip
 from support.harnesses import write_harness
+from support.provider import KEY
 
 ANSWERS = "attempts/conv-1/1/answers.json"
 
@@ -54,7 +55,7 @@ def test_no_way_of_quoting_the_conversation_gets_it_in(cli, provider, bwrap, sam
     lines = sorted(text.splitlines(), key=len)
     save({0: str(len(ask(text)))})
     (OUT / "retrieved.json").write_text(json.dumps({0: [*lines[-2:], "D1:1"]}))
-    (OUT / "trace.json").write_text(json.dumps({0: {"recalled": lines}}))
+    (OUT / "trace.json").write_text(json.dumps({0: {"recalled": lines, "hits": [{"ids": lines[-1:], "text": text}]}}))
     print(text)
     sys.exit(lines[-1])
     """
@@ -155,3 +156,25 @@ def test_a_self_declared_split_is_not_declared_held_out(cli, bwrap, monkeypatch,
     cli("pack", "r")
     report = verify_bundle(Path("r.zip"))
     assert (report.holds, report.held_out_split) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "named"),
+    [
+        ("notes.txt", f"key = {KEY}", "harness/notes.txt holds the key in HG_AGENT_API_KEY"),
+        ("settings.py", "TOKEN = 'ghp_" + "a1B" * 12 + "'", "harness/settings.py holds what looks like a GitHub token"),
+        ("tool.zip", KEY, "tool/key.py in harness/tool.zip holds the key"),
+    ],
+)
+def test_a_file_with_a_key_is_named_and_never_packed(cli, provider, name, content, named):
+    harness = write_harness("h", "save({})")
+    if name.endswith(".zip"):
+        write_zip(harness / name, {"tool/key.py": content})
+    else:
+        (harness / name).write_text(content)
+    cli("run", "--harness", harness, "--dataset", "sample", "--limit", 1, "--sandbox", "none", "--run-id", "r")
+    said = cli("pack", "r", exit_code=1).stderr
+    assert named in said
+    assert content not in said
+    assert not Path("r.zip").exists()
+    cli("pack", "r", "--answers-only")

@@ -8,7 +8,8 @@ import struct
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from benchseal import limits
@@ -26,6 +27,16 @@ _NAME_BYTES, _PATH_BYTES = 255, 1024
 def files_in(folder: Path) -> dict[str, Path]:
     found = {path.relative_to(folder).as_posix(): path for path in folder.rglob("*") if path.is_file()}
     return dict(sorted(found.items()))
+
+
+def contents_in(folder: Path) -> Iterator[tuple[str, bytes]]:
+    """The name and the bytes of each file, and of each file in a wheel or another zip among them."""
+    for name, path in files_in(folder).items():
+        yield name, path.read_bytes()
+        with suppress(*_DAMAGE, OSError), zipfile.ZipFile(path) as inner:
+            for entry in inner.infolist():
+                if entry.file_size <= limits.OUTPUT_BYTES:
+                    yield f"{entry.filename} in {name}", inner.read(entry)
 
 
 def write_archive(folder: Path, target: Path) -> None:

@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from benchseal.base import storage
 from benchseal.base.console import say
 from benchseal.benchmarks.keys import AnswerKey
-from benchseal.bundles.archive import files_in, write_archive
+from benchseal.bundles.archive import contents_in, files_in, write_archive
 from benchseal.bundles.manifest import MANIFEST, BundleManifest, Level, hash_files
 from benchseal.bundles.quotes import Quotes
 from benchseal.bundles.verify import score_folder
@@ -19,6 +19,7 @@ from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import write_folder
 from benchseal.gateway.calls import EMBEDDINGS
+from benchseal.gateway.keys import key_in
 from benchseal.gateway.record import RecordedCall, read_calls
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.model import Value
@@ -31,6 +32,7 @@ from benchseal.stored.figures import changed_figures
 from benchseal.stored.folder import AttemptFolder, Recall, RunFolder, RunRecord
 
 _SHORT_SETTING = 24  # the signature shows a setting of up to this length, and the hash of a longer one
+_KEYS_SHOWN = 5
 
 
 class Packed(Value):
@@ -56,6 +58,7 @@ def pack(source: RunFolder, output: Path | None = None, answers_only: bool = Fal
         draft = RunFolder(Path(scratch))
         _fill(draft, source, answers_only)
         _seal(draft, source.selection, answers_only)
+        _refuse_keys(draft.path, source.path)
         write_archive(draft.path, target)
         sizes = {name: path.stat().st_size for name, path in files_in(draft.path).items()}
     level: Level = "rescored" if answers_only else "reproduced"
@@ -103,6 +106,16 @@ def _seal(draft: RunFolder, selection: Selection, answers_only: bool) -> None:
     storage.save(draft.path / MANIFEST, manifest)
 
 
+def _refuse_keys(draft: Path, run: Path) -> None:
+    found = [f"\n  {name} holds {key}" for name, content in contents_in(draft) if (key := key_in(content))]
+    if found:
+        more = f"\n  and {len(found) - _KEYS_SHOWN:,} more" if len(found) > _KEYS_SHOWN else ""
+        raise BenchsealError(
+            f"{run} was not packed, as anyone with the bundle could read a key:{''.join(found[:_KEYS_SHOWN])}{more}\n"
+            "Take it out of the harness and run again. --answers-only leaves out the code and the replies."
+        )
+
+
 def _public_record(record: RunRecord, answers_only: bool) -> RunRecord:
     def public(name: str, value: JsonValue) -> JsonValue:
         text = value if isinstance(value, str) else json.dumps(value)
@@ -135,7 +148,9 @@ def _without_text(key: AnswerKey, recall: Recall) -> Recall:
     names.update((source, source) for source in (*outline.turns, *outline.sessions))
     return Recall(
         retrieved={index: tuple(names[source] for source in ids) for index, ids in recall.retrieved.items()},
-        traces={index: trace.model_copy(update={"recalled": ()}) for index, trace in recall.traces.items()},
+        traces={
+            index: trace.model_copy(update={"recalled": (), "hits": None}) for index, trace in recall.traces.items()
+        },
     )
 
 
