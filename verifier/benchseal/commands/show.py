@@ -16,7 +16,7 @@ from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.imported.reading.sources import is_run
 from benchseal.judging.folder import judgements_in
 from benchseal.judging.judge import Judgement, Place
-from benchseal.model import Status, Stored, Value
+from benchseal.model import RecalledHit, Status, Stored, Value
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.retrieval import turn_recall
 from benchseal.scoring.tables import question_id
@@ -32,6 +32,15 @@ class Source(Value):
     id: str
     date: str | None
     text: str
+    is_evidence: bool
+
+
+class Hit(Value):
+    """What a memory returned, in its own words."""
+
+    ids: tuple[str, ...]
+    text: str
+    cut: bool  # only the start of the text was recorded
     is_evidence: bool
 
 
@@ -58,6 +67,7 @@ class QuestionDetail(Stored):
     status: Status = "measured"
     reason: str | None = None
     retrieved: tuple[Source, ...] | None = None
+    hits: tuple[Hit, ...] | None = None  # null where only the ids were recorded, whose turns `retrieved` quotes
     recalled: tuple[str, ...] = ()  # hits that have no source ids
     turn_recall: float | None = None
     calls: tuple[Exchange, ...] = ()
@@ -94,6 +104,7 @@ def _of_run(folder: RunFolder, wanted: str, trial: int) -> QuestionDetail:
         "status": attempt.status if attempt else "unmeasured",
         "reason": attempt.reason if attempt else "The run did not get to it.",
         "retrieved": None if ids is None else tuple(_sources(outline, gold, ids)),
+        "hits": tuple(_hits(outline, gold, trace.hits)) if trace and trace.hits is not None else None,
         "recalled": trace.recalled if trace else (),
         "turn_recall": None if ids is None else turn_recall(outline, gold, ids),
         **_calls_of(attempt_dir, gold, [question.question for question in selection.asked(key)]),
@@ -141,6 +152,13 @@ def _sources(outline: Outline, gold: Gold, ids: Sequence[str]) -> Iterator[Sourc
         date, text = outline.date_and_text(source) if source in outline else (None, "no such turn or session")
         is_evidence = any(turn in gold.evidence for turn in outline.turns_named(source))
         yield Source(id=source, date=date, text=text, is_evidence=is_evidence)
+
+
+def _hits(outline: Outline, gold: Gold, hits: Sequence[RecalledHit]) -> Iterator[Hit]:
+    for hit in hits:
+        sources = list(_sources(outline, gold, hit.ids))
+        text = " ".join(source.text for source in sources) if hit.text is None else hit.text
+        yield Hit(ids=hit.ids, text=text, cut=hit.cut, is_evidence=any(source.is_evidence for source in sources))
 
 
 def _calls_of(attempt_dir: AttemptFolder, gold: Gold, wordings: Sequence[str]) -> dict[str, object]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from benchseal.base.words import count, percent, score, shorten
-from benchseal.commands.show import QuestionDetail, Source
+from benchseal.commands.show import Hit, QuestionDetail, Source
 from benchseal.judging.judge import Judgement
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Verbatim
 
@@ -46,9 +46,19 @@ def detail_blocks(detail: QuestionDetail) -> Iterator[Block]:
 def _recalled(detail: QuestionDetail) -> Iterator[Block]:
     recall = "" if detail.turn_recall is None else f": {percent(detail.turn_recall)} of the evidence (marked *)"
     yield Heading(f"Recalled{recall}")
+    if detail.hits is not None:
+        yield Verbatim("\n".join(map(_hit_line, detail.hits)) or "Nothing.")
+        return
     lines = [_lines(detail.retrieved or (), mark=True), *(f"- {text}" for text in detail.recalled)]
     nothing = "The harness does not say what it recalled." if detail.retrieved is None else "Nothing."
     yield Verbatim("\n".join(filter(None, lines)) or nothing)
+    if detail.retrieved:
+        yield Paragraph("These are the dataset's turns for the ids. The text that came back is not on record.", "quiet")
+
+
+def _hit_line(hit: Hit) -> str:
+    ids, rest = ", ".join(hit.ids) or "(no id)", " [cut]" if hit.cut else ""
+    return f"{'*' if hit.is_evidence else ' '} {ids} {shorten(hit.text, _TURN_SHOWN)}{rest}"
 
 
 def _calls(detail: QuestionDetail) -> Iterator[Block]:
