@@ -19,7 +19,7 @@ from benchseal.base.textfiles import decode, read_bytes
 from benchseal.errors import UsageError, suggest
 from benchseal.execution.harness.model_files import pin_local_models
 from benchseal.execution.harness.settings import resolve_settings
-from benchseal.model import Harness, Needs, Pin, Settings, SourceFile, Value
+from benchseal.model import Harness, Needs, Pin, ServerProgram, Settings, SourceFile, Value
 
 MANIFEST = "harness.toml"
 _TEMPLATES = ("starter",)
@@ -43,6 +43,8 @@ class HarnessManifest(Value):
     answer: tuple[str, ...] = Field(min_length=1)
     prepare: tuple[str, ...] = ()
     cleanup: tuple[str, ...] = ()
+    operations: Literal[0, 1] = 0
+    servers: tuple[ServerProgram, ...] = ()
     requirements: tuple[str, ...] = ()
     npm: tuple[NpmPackage, ...] = ()
     model_files: dict[str, Pin] = Field(default_factory=dict)

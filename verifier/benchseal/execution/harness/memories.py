@@ -46,6 +46,11 @@ def with_memory(harness: Harness, memory: str, private: Collection[Path] = ()) -
     return replace(harness, files={**harness.files, MANIFEST: _manifest(harness)})
 
 
+def has_our_adapter(harness: Harness) -> bool:
+    """Whether the memory's class is benchseal's own: a bundled one, or the MCP client on anyone's TOML file."""
+    return harness.bundled or SERVER in harness.files
+
+
 def without_paths(memory: str) -> str:
     """`--memory` as it may be stored, with no path of this machine."""
     return memory.partition("@")[0] if memory.startswith(f"{HEAMS}:") else Path(os.path.abspath(memory)).name  # noqa: PTH100
@@ -66,6 +71,7 @@ def _with_files(harness: Harness, name: str, path: Path, private: Collection[Pat
         requirements=(*harness.requirements, *file.declares.requirements),
         npm=(*harness.npm, *file.declares.npm),
         model_files={**harness.model_files, **file.declares.model_files},
+        servers=(*harness.servers, *file.declares.servers),
         needs=together(harness.needs, file.declares.needs),
         python=file.declares.python or harness.python,
     )
@@ -136,6 +142,7 @@ def _manifest(harness: Harness) -> SourceFile:
         requirements=harness.requirements,
         npm=harness.npm,
         model_files={name: pin.model_dump() for name, pin in harness.model_files.items()},
+        servers=[server.model_dump(exclude_defaults=True) for server in harness.servers],
         needs=harness.needs.model_dump(exclude_defaults=True),
         settings=harness.settings,
         answer_settings=harness.answer_settings,

@@ -13,7 +13,7 @@ from benchseal.base.textfiles import read_text
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import NpmPackage
 from benchseal.execution.harness.model_files import pin_local_models
-from benchseal.model import Needs, Pin, Value
+from benchseal.model import Needs, Pin, ServerProgram, Value
 
 
 class Declarations(Value):
@@ -24,6 +24,7 @@ class Declarations(Value):
     requirements: tuple[str, ...] = ()
     npm: tuple[NpmPackage, ...] = ()
     model_files: dict[str, Pin] = Field(default_factory=dict)
+    servers: tuple[ServerProgram, ...] = ()
     needs: Needs = Field(default_factory=Needs)
     settings: dict[str, StrictBool | StrictInt | StrictFloat | StrictStr] = Field(default_factory=dict)
     answer_settings: tuple[str, ...] = ()
