@@ -52,6 +52,26 @@ class Case:
         return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:20]
 
 
+class Marking(NamedTuple):
+    """What a benchmark calls its score by rule."""
+
+    name: str  # of one answer's mark
+    meaning: str  # a phrase that follows "The score is"
+    title: str = ""  # of the mean over all questions, where the name will not do
+
+    @property
+    def id(self) -> str:
+        """What --on calls it."""
+        return "-".join(self.name.lower().split())
+
+
+F1 = Marking(
+    "F1",
+    "F1, the overlap in words between an answer and its gold (where there is no answer, declining scores 1)",
+    "question-micro mean",
+)
+
+
 class Scored(NamedTuple):
     """What a judge made of one answer."""
 
@@ -66,6 +86,7 @@ class Benchmark(ABC):
     categories: ClassVar[tuple[str, ...]]
     presentations: ClassVar[Mapping[str, str]] = {"open": "puts all questions alike"}  # the first is the default
     headline: ClassVar[Literal["mark", "judge"]] = "judge"
+    marking: ClassVar[Marking] = F1
     controls: ClassVar[Mapping[str, Control]] = {}  # beside noop, refuse and oracle
     published_prompts: ClassVar[PublishedPrompts] = {}
     default_prompt: ClassVar[str] = "strict"
@@ -90,6 +111,10 @@ class Benchmark(ABC):
     def name(self) -> str:
         return self.folder.name
 
+    @property
+    def is_judged(self) -> bool:
+        return self.headline == "judge"
+
     def label(self, group: str) -> str:
         """A category, or ANSWERABLE, as a table shows it."""
         return group
@@ -113,6 +138,11 @@ class Benchmark(ABC):
         if name is not None and name not in self.presentations:
             raise unknown(f"presentation of {self.name}", name, self.presentations)
         return name or next(iter(self.presentations))
+
+    @property
+    def harbor_presentation(self) -> str:
+        """That of the Harbor protocol, where the benchmark has one, and else the default."""
+        return "harbor" if "harbor" in self.presentations else self.presentation(None)
 
     def instruction(self, presentation: str) -> str:
         return (self.folder / f"instruction-{presentation}.md").read_text(encoding="utf-8")

@@ -11,21 +11,18 @@ from benchseal.datasets.selection import Selection
 from benchseal.gateway.usage import Usage
 from benchseal.judging.controls import RIGHT, answers_of_controls, known_answers
 from benchseal.judging.judge import Answer, Judge, Judgement, Place, answers_in
-from benchseal.scoring.report import (
+from benchseal.scoring.judged import (
     Agreement,
     ControlRate,
     ControlScores,
     Disagreement,
-    Errata,
     JudgeControls,
     JudgedErrata,
     JudgeResult,
-    Report,
-    Scores,
-    unmeasured,
 )
+from benchseal.scoring.report import Errata, Report, unmeasured
 from benchseal.scoring.summary import mean
-from benchseal.scoring.tables import ScoreTable, question_id
+from benchseal.scoring.tables import Scores, ScoreTable, question_id
 from benchseal.scoring.uncertainty import cohens_kappa
 from benchseal.scoring.verdict import Verdict
 

@@ -15,7 +15,7 @@ from benchseal.benchmarks.forms import ANY_KIND, Form
 from benchseal.benchmarks.registry import all_benchmarks
 from benchseal.errors import UsageError, suggest
 from benchseal.model import Value
-from benchseal.scoring.report import Prompt
+from benchseal.scoring.judged import Prompt
 
 OURS = ("strict", "lenient")
 

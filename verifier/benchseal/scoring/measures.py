@@ -9,8 +9,9 @@ from benchseal.benchmarks.benchmark import ANSWERABLE
 from benchseal.benchmarks.registry import all_benchmarks
 from benchseal.errors import UsageError
 from benchseal.scoring.editions import Edition
-from benchseal.scoring.report import JudgeResult, Report, Scores, unmeasured
-from benchseal.scoring.tables import ScoreRow, ScoreTable
+from benchseal.scoring.judged import JudgeResult
+from benchseal.scoring.report import Report, unmeasured
+from benchseal.scoring.tables import ScoreTable
 
 GROUPS = (ANSWERABLE, *dict.fromkeys(category for each in all_benchmarks() for category in each.categories))
 MEASURES = ("f1", "judge", "verdicts", "recall", *GROUPS)
@@ -70,7 +71,7 @@ def _unmeasured(sides: Sequence[Named]) -> Iterator[str]:
 
 
 def _marked(on: str, sides: Sequence[Named]) -> Measured:
-    tables = [_table(side, {name: task.scores for name, task in side.report.tasks.items()}) for side in sides]
+    tables = [side.report.table({name: task.scores for name, task in side.report.tasks.items()}) for side in sides]
     if on != "f1":
         tables = [table.only(on) for table in tables]
     if sides[0].report.headline.is_judged:
@@ -90,7 +91,7 @@ def _judged(on: str, sides: Sequence[Named]) -> Measured:
     if outages:
         return Measured(title, outage=" ".join(outages))
     tables = [
-        _table(side, judge.scores).for_accuracy(side.report.benchmark)
+        side.report.table(judge.scores).for_accuracy(side.report.benchmark)
         for side, judge in zip(sides, judges, strict=True)
     ]
     if on != "judge":
@@ -108,7 +109,7 @@ def _has_only_own_verdicts(on: str, sides: Sequence[Named]) -> bool:
 def _by_own_verdicts(on: str, sides: Sequence[Named]) -> Measured:
     if name := next((name for name, report in sides if not report.own_verdicts), None):
         raise UsageError(f"{name} came with no verdicts of its own. Judge both, and compare with --on judge.")
-    tables = [_table(side, side.report.own_verdicts).for_accuracy(side.report.benchmark) for side in sides]
+    tables = [side.report.table(side.report.own_verdicts).for_accuracy(side.report.benchmark) for side in sides]
     title = "the accuracy by each file's own verdicts"
     if on not in ("judge", "verdicts"):
         title, tables = f"{title} over {on} questions", [table.only(on) for table in tables]
@@ -146,7 +147,7 @@ def _recalled(sides: Sequence[Named]) -> Measured:
         raise UsageError(f"One retrieves {units[0]}s and the other {other}s, so their recall cannot be compared.")
     k = min(cutoffs)
     tables = [
-        _table(side, {name: _recall_at(k, task.evidence_ranks) for name, task in side.report.tasks.items()})
+        side.report.table({name: _recall_at(k, task.evidence_ranks) for name, task in side.report.tasks.items()})
         for side in sides
     ]
     return Measured(f"turn recall at {k}", _alike(tables, "source ids"))
@@ -163,23 +164,6 @@ def _alike(tables: Sequence[ScoreTable], what: str) -> Sequence[ScoreTable]:
             f"They have {what} for different questions ({len(first):,} and {len(second):,}). Compare on f1 instead."
         )
     return tables
-
-
-def _table(side: Named, scores: Scores) -> ScoreTable:
-    """The questions that have a score."""
-    rows, benchmark = [], side.report.benchmark
-    by_number = dict(enumerate(benchmark.categories, 1))
-    for task_id, task in side.report.tasks.items():
-        if len(task.categories) != len(task.scores) or any(
-            int(digit, 36) not in by_number for digit in task.categories
-        ):
-            raise UsageError(f"{side.name} lacks the categories of {task_id}. Rebuild it with `benchseal report`.")
-        for index, digit in zip(sorted(task.scores, key=int), task.categories, strict=True):
-            if (score := scores.get(task_id, {}).get(index)) is not None:
-                category = by_number[int(digit, 36)]
-                answerable = category != benchmark.unanswerable_category and int(index) not in task.unanswerable
-                rows.append(ScoreRow(task_id, int(index), category, answerable, score))
-    return ScoreTable(tuple(rows))
 
 
 def unreliability_of(judge: JudgeResult) -> str | None:

@@ -1,29 +1,36 @@
 """report.json. A part that does not apply to a result is null."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Iterable, Mapping
 from operator import not_
 from statistics import fmean
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, computed_field, model_validator
 
-from benchseal.benchmarks.benchmark import Benchmark
+from benchseal.base.words import score
+from benchseal.benchmarks.benchmark import ANSWERABLE, Benchmark
 from benchseal.benchmarks.registry import find_benchmark
 from benchseal.datasets.dataset import DatasetRef
 from benchseal.errors import UsageError
 from benchseal.gateway.usage import Usage
 from benchseal.model import Backend, Delivery, Environment, SandboxName, Status, Stored, Value
+from benchseal.scoring.findings import MOCK, Code, Finding, no_sandbox
+from benchseal.scoring.judged import Agreement as Agreement
+from benchseal.scoring.judged import ControlRate as ControlRate
+from benchseal.scoring.judged import JudgeControls as JudgeControls
+from benchseal.scoring.judged import JudgeResult as JudgeResult
+from benchseal.scoring.judged import Prompt
 from benchseal.scoring.retrieval import Retrieval
+from benchseal.scoring.scores import Missing, Score
+from benchseal.scoring.tables import ByIndex, Figure, ScoreRow, ScoreTable
+from benchseal.scoring.tables import Group as Group
+from benchseal.scoring.tables import Index as Index
+from benchseal.scoring.tables import Scores as Scores
 from benchseal.scoring.uncertainty import Interval
 
-Index = Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,8})$")]
-Score = Annotated[float, Field(ge=0, le=1)]
-Scores = dict[str, dict[Index, Score]]
-"""By task id, and then by question index."""
-
-MOCK_NOTE = "The mock backend gave one fixed reply to every call. This checks the plumbing and measures nothing."
+MOCK_NOTE = MOCK.message
 DEBUG_NOTE = "This is a debug run: a person could step in, and no time limit held. It is never packed or ranked."
-NO_SANDBOX_NOTE = "No sandbox: the harness ran as a plain process, and could have read the answers."
+NO_SANDBOX_NOTE = no_sandbox(is_bundled=True).message
 
 
 class Means(Value):
@@ -34,11 +41,6 @@ class Means(Value):
     @property
     def headline(self) -> float | None:
         return self.question_micro_mean if self.accuracy is None else self.accuracy
-
-
-class Group(Value):
-    questions: int
-    mean: float | None
 
 
 class Declined(Value):
@@ -54,7 +56,7 @@ class TaskResult(Value):
     status: Status
     reward: float | None
     reason: str | None = None
-    scores: dict[Index, Score]
+    scores: ByIndex
     # A digit in base 36 for each score, by rising index: the position of its category in the report, from 1.
     categories: str = Field("", pattern="^[1-9a-z]*$")
     unanswerable: tuple[int, ...] = Field((), exclude_if=lambda indexes: not indexes)  # where no category says so
@@ -111,11 +113,6 @@ class Errata(Value):
     question_micro_mean: float | None
     answerable: Group
     ceilings: dict[str, float]  # what a system that is always right would get: `answerable`, and each category
-
-
-class Prompt(Value):
-    text: str
-    sha256: str
 
 
 class SeenRequest(Value):
@@ -185,85 +182,6 @@ class ReusedCalls(Value):
     paid: Usage
 
 
-class ControlRate(Value):
-    """How often a judge went wrong on one kind of answer whose truth is known."""
-
-    answers: int
-    rate: float | None
-
-
-class JudgeControls(Value):
-    false_reject: ControlRate
-    false_accept: ControlRate
-    false_accept_by_kind: dict[str, ControlRate]
-    errors: int
-
-
-class JudgedErrata(Value):
-    accuracy: Group  # without the wrong golds
-    judged_correct: float  # how many of the wrong golds' questions passed; a mean over trials
-    above_ceiling: tuple[str, ...]  # keys of Errata.ceilings
-
-
-class ControlScores(Value):
-    """What the same judge gives to answers that take no skill, over the questions of its `accuracy`."""
-
-    accuracy: dict[str, float | None]  # by control
-    errors: int  # their answers with no verdict
-    reused: int  # verdicts that an earlier run paid for
-
-
-class JudgeResult(Value):
-    """`accuracy` is over all questions where it is the headline, and else over the answerable ones.
-
-    No share is given while an answer lacks its verdict.
-    """
-
-    name: str
-    model: str
-    backend: Backend
-    prompt_name: str
-    prompt: Prompt
-    accuracy: float | None
-    questions: int
-    errors: int  # answers with no verdict, over all trials
-    unreadable: int  # those of them to which the judge did reply
-    reason: str | None = None  # why errors remain
-    categories: dict[str, Group]  # where the questions have no answer, the share that declined
-    intervals: dict[str, Interval | None]  # `accuracy`, and each category
-    errata: JudgedErrata | None = None
-    figures: dict[str, float | None] = Field({}, exclude_if=lambda figures: not figures)  # the benchmark's own
-    control_scores: ControlScores | None = Field(None, exclude_if=lambda scores: scores is None)
-    controls: JudgeControls | None = None
-    usage: Usage
-    scores: Scores  # 1 for correct; means over trials
-
-    @property
-    def identity(self) -> tuple[str, Backend, str]:
-        """Accuracies can be compared only where this is the same."""
-        return self.model, self.backend, self.prompt.sha256
-
-    @property
-    def finished(self) -> bool:
-        return not any(part and part.errors for part in (self, self.controls, self.control_scores))
-
-
-class Disagreement(Value):
-    question_id: str
-    trial: int
-    accepted_by: str
-
-
-class Agreement(Value):
-    """Over the answers to answerable questions that both judges read. Kappa is null if neither ever varied."""
-
-    judges: tuple[str, str]
-    answers: int
-    agreed: float
-    kappa: float | None
-    disagreements: tuple[Disagreement, ...]
-
-
 class RoundPoint(Value):
     """One round on the curve of an improvement run. Round 0 is the harness as it came."""
 
@@ -321,11 +239,13 @@ class Report(Stored):
     declined: Declined
     controls: dict[str, Means]
     intervals: dict[str, Interval | None] = Field(default_factory=dict)  # both means, `answerable`, each category
+    figures: dict[str, float | None] = Field(default_factory=dict)  # the benchmark's own, by rule
     trials: tuple[Means, ...]
     spread: Spread | None = None
     answer_length: AnswerLength | None = None
     cross_check: CrossCheck | None = None  # null in reports from before there was one
     errata: Errata | None = None
+    findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     usage: Usage = Field(default_factory=Usage)
     reused_calls: ReusedCalls | None = Field(None, exclude_if=lambda calls: calls is None)
@@ -349,6 +269,92 @@ class Report(Stored):
     @property
     def benchmark(self) -> Benchmark:
         return find_benchmark(self.dataset.benchmark)
+
+    def __repr__(self) -> str:
+        lead = self.lead
+        figure = f"{lead.title} {score(lead.overall.mean)} over {self.questions:,} questions"
+        codes = ", ".join(dict.fromkeys(finding.code for finding in self.findings)) or "none"
+        return " ".join(f"<Report of {self.subject} on {self.dataset.title}: {figure}; findings: {codes}>".split())
+
+    __str__ = __repr__
+
+    @property
+    def lead(self) -> Score:
+        """The score that ranks the result, gates on it and chooses a round. No other stands in while it is missing."""
+        return self._by_judge(self.judges[0] if self.judges else None) if self.benchmark.is_judged else self.by_rule
+
+    def scores(self) -> list[Score]:
+        """All that there are, the lead first."""
+        judged = [self._by_judge(judge) for judge in self.judges]
+        scores = [*(judged or [self.lead]), self.by_rule] if self.benchmark.is_judged else [self.by_rule, *judged]
+        if self.own_verdicts:
+            table = self.table(self.own_verdicts).for_accuracy(self.benchmark)
+            scores.append(Score.by_own_verdicts(table, self.categories, self.own_verdicts))
+        if (checked := self.cross_check) and checked.questions:
+            overall = Figure(questions=checked.questions, mean=checked.accuracy, interval=checked.interval)
+            scores.append(Score.by_cross_check(overall))
+        return scores
+
+    @property
+    def by_rule(self) -> Score:
+        """The score that takes no model."""
+        groups = self.categories
+        if not self.benchmark.is_judged and self.answerable.questions < self.questions:
+            groups = groups | {ANSWERABLE: self.answerable}
+        overall = Group(questions=self.questions, mean=self.question_micro_mean)
+        marking = self.benchmark.marking
+        return Score(
+            id=marking.id,
+            title=f"{marking.name} (not the score)" if self.benchmark.is_judged else marking.title or marking.name,
+            unit=marking.name,
+            meaning=marking.meaning,
+            overall=Figure(**dict(overall), interval=self.intervals.get("question_micro_mean")),
+            categories=_with_intervals(groups, self.intervals),
+            by_question={name: task.scores for name, task in self.tasks.items()},
+            controls={name: means.question_micro_mean for name, means in self.controls.items()},
+            figures=self.figures,
+            missing=self._missing(overall.mean, "questions left out"),
+        )
+
+    def _by_judge(self, judge: JudgeResult | None) -> Score:
+        known = judge.control_scores.accuracy if judge and judge.control_scores else {}
+        mean, intervals = (judge.accuracy, judge.intervals) if judge else (None, {})
+        cause: Missing = "no judge" if not judge else "judge errors" if judge.errors else "questions left out"
+        return Score(
+            id="judge",
+            title="judged accuracy",
+            unit="judge",
+            meaning=f"the credit that {f'the judge {judge.name}' if judge else 'a judge'} gives an answer",
+            overall=Figure(
+                questions=judge.questions if judge else self.questions, mean=mean, interval=intervals.get("accuracy")
+            ),
+            categories=_with_intervals(judge.categories, intervals) if judge else {},
+            by_question=judge.scores if judge else {},
+            controls={name: known.get(name) for name in self.controls},
+            figures=judge.figures if judge else {},
+            missing=self._missing(mean, cause),
+            judge=judge,
+        )
+
+    def _missing(self, mean: float | None, cause: Missing) -> Missing | None:
+        return None if mean is not None else "unmeasured" if unmeasured(self) else cause
+
+    def table(self, scores: Scores) -> ScoreTable:
+        """The questions that have one of these scores, each with its category."""
+        rows, by_number = [], dict(enumerate(self.benchmark.categories, 1))
+        for task_id, task in self.tasks.items():
+            categories = [by_number[number] for digit in task.categories if (number := int(digit, 36)) in by_number]
+            if len(categories) != len(task.scores):
+                raise UsageError(
+                    f"{self.subject} lacks the categories of {task_id}. Rebuild it with `benchseal report`."
+                )
+            for index, category in zip(sorted(task.scores, key=int), categories, strict=True):
+                if (own := scores.get(task_id, {}).get(index)) is not None:
+                    answerable = (
+                        category != self.benchmark.unanswerable_category and int(index) not in task.unanswerable
+                    )
+                    rows.append(ScoreRow(task_id, int(index), category, answerable, own))
+        return ScoreTable(tuple(rows))
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -393,7 +399,18 @@ class Report(Stored):
     @property
     def used_mock(self) -> bool:
         """For any model of the harness: the reader's, the memory's or that for embeddings."""
-        return MOCK_NOTE in self.notes
+        return self.has("mock")
+
+    def has(self, code: Code) -> bool:
+        return any(finding.code == code for finding in self.findings)
+
+    @property
+    def unranking(self) -> tuple[Finding, ...]:
+        """The findings that take it out of every ranking."""
+        return tuple(finding for finding in self.findings if finding.unranks)
+
+    def with_findings(self, *findings: Finding) -> Self:
+        return self.model_copy(update={"findings": tuple(dict.fromkeys(self.findings + findings))})
 
     def with_notes(self, *notes: str, first: bool = False) -> Self:
         return self.model_copy(update={"notes": notes + self.notes if first else self.notes + notes})
@@ -404,9 +421,18 @@ class Report(Stored):
         return not unmeasured(self) and all(judge.finished for judge in self.judges)
 
     @property
+    def succeeded(self) -> bool:
+        """Whether the command that made it exits 0."""
+        return self.holds and not self.has("mostly-failed")
+
+    @property
     def has_failures(self) -> bool:
         """What `--strict` does not allow."""
         return bool(self.failed) or any(point.chosen and point.failed_questions for point in self.rounds)
+
+
+def _with_intervals(groups: Mapping[str, Group], intervals: Mapping[str, Interval | None]) -> dict[str, Figure]:
+    return {name: Figure(**dict(group), interval=intervals.get(name)) for name, group in groups.items()}
 
 
 def refuse_debug_runs(named: Iterable[tuple[str, Report]]) -> None:

@@ -10,21 +10,14 @@ from benchseal.errors import UsageError
 from benchseal.model import Stored, Value
 from benchseal.scoring.comparison import unlike
 from benchseal.scoring.measures import Measured, Named, controls_on, measure, needs_judge
-from benchseal.scoring.report import Group, Report, refuse_debug_runs, unmeasured
+from benchseal.scoring.report import Report, refuse_debug_runs, unmeasured
+from benchseal.scoring.tables import Figure as Figure
 from benchseal.scoring.tables import ScoreTable
 from benchseal.scoring.titles import titles_of
 from benchseal.scoring.uncertainty import Interval, difference_interval, holm, sign_flip_p_value
 
 # Ten conversations give no p-value under 2/1024, so beyond 25 comparisons none could pass the correction.
 _MOST_FOR_ALL_PAIRS = 7
-
-
-class Figure(Group):
-    interval: Interval | None = None
-
-    @classmethod
-    def of(cls, table: ScoreTable) -> "Figure":
-        return cls(questions=len(table), mean=table.group().mean, interval=table.interval())
 
 
 class Entry(Value):
@@ -163,8 +156,8 @@ def _entry(name: str, title: str, system: str, report: Report, table: ScoreTable
         name=name,
         title=title,
         system=system,
-        overall=Figure.of(table),
-        categories={group: Figure.of(part) for group, part in parts.items() if part},
+        overall=table.figure(),
+        categories={group: part.figure() for group, part in parts.items() if part},
         scores=table.by_question(),
         report=_in_brief(report),
     )

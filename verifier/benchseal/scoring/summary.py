@@ -16,6 +16,7 @@ from benchseal.model import SandboxName
 from benchseal.scoring.controls import control_names, control_verdicts
 from benchseal.scoring.crosscheck.marks import cross_check
 from benchseal.scoring.editions import CURRENT
+from benchseal.scoring.findings import Finding, finding
 from benchseal.scoring.report import (
     AnswerLength,
     CrossCheck,
@@ -52,6 +53,7 @@ class Facts:
     held_out_measurement: int | None = None
     sandbox: SandboxName | None = None
     failed: Failures | None = None
+    findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     usage: Usage = field(default_factory=Usage)
     run: RunFacts | None = None
@@ -128,6 +130,7 @@ def summarize(
         answer_length=_answer_length(marked[True]),
         cross_check=CrossCheck(accuracy=checked.group().mean, questions=len(checked), interval=checked.interval()),
         errata=_errata(selection, table),
+        findings=(*facts.findings, *_partial(selection, partial)),
         notes=_coverage(selection, partial) + ((ONE_CONVERSATION,) if len(selection.keys) == 1 else ()) + facts.notes,
         usage=facts.usage,
         run=facts.run,
@@ -233,6 +236,12 @@ def _errata(selection: Selection, table: ScoreTable) -> Errata | None:
             if name != selection.benchmark.unanswerable_category and (asked := len(table.only(name)))
         },
     )
+
+
+def _partial(selection: Selection, partial: bool) -> tuple[Finding, ...]:
+    total = sum(len(key.golds) for key in selection.dataset.keys)
+    message = f"Partial: {selection.questions:,} of {total:,} questions. Do not compare it with a full score."
+    return (finding("partial", message, total - selection.questions),) if partial else ()
 
 
 def _coverage(selection: Selection, partial: bool) -> tuple[str, ...]:

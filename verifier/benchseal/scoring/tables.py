@@ -4,13 +4,29 @@ from collections import defaultdict
 from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from statistics import fmean
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from pydantic import Field
 
 from benchseal.benchmarks.benchmark import ANSWERABLE, Benchmark
 from benchseal.benchmarks.keys import sample_id_of
 from benchseal.datasets.selection import Selection
+from benchseal.model import Value
 from benchseal.scoring import uncertainty
-from benchseal.scoring.report import Group
+
+Index = Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,8})$")]
+ByIndex = dict[Index, Annotated[float, Field(ge=0, le=1)]]
+Scores = dict[str, ByIndex]
+"""By task id, and then by question index."""
+
+
+class Group(Value):
+    questions: int
+    mean: float | None
+
+
+class Figure(Group):
+    interval: uncertainty.Interval | None = None
 
 
 class ScoreRow(NamedTuple):
@@ -83,6 +99,9 @@ class ScoreTable:
 
     def interval(self) -> uncertainty.Interval | None:
         return uncertainty.interval(self.by_conversation())
+
+    def figure(self) -> Figure:
+        return Figure(questions=len(self), mean=self.group().mean, interval=self.interval())
 
 
 def question_id(task_id: str, index: int) -> str:

@@ -14,8 +14,10 @@ from benchseal.gateway.usage import Usage
 from benchseal.model import Outputs, QuestionTrace
 from benchseal.scoring.editions import Edition
 from benchseal.scoring.failures import MeasuredAttempt, count_failures
+from benchseal.scoring.findings import MOCK, MOCK_INGEST, Finding, finding, no_sandbox
+from benchseal.scoring.judged import Prompt
 from benchseal.scoring.outline import Outline
-from benchseal.scoring.report import MOCK_NOTE, NO_SANDBOX_NOTE, MemoryFigures, Prompt, RunFacts, SeenRequest
+from benchseal.scoring.report import MOCK_NOTE, NO_SANDBOX_NOTE, Failures, MemoryFigures, RunFacts, SeenRequest
 from benchseal.scoring.retrieval import measure_retrieval
 from benchseal.scoring.summary import EvidenceRanks, Facts, mean
 from benchseal.scoring.uncertainty import percentile
@@ -102,13 +104,15 @@ def gather_facts(folder: RunFolder, selection: Selection, calls: CallTotals, edi
     memory = (
         _memory([attempt_dir for _, attempt_dir in attempts], traces, calls.by_phase) if record.harness.memory else None
     )
+    failed = count_failures(measured)
     return Facts(
         edition=edition,
         held_out_split=record.held_out,
         side=record.side,
         held_out_measurement=record.held_out_measurement,
         sandbox=record.sandbox,
-        failed=count_failures(measured),
+        failed=failed,
+        findings=tuple(_findings(folder, "mock" in calls.backends, failed, selection.questions)),
         notes=tuple(
             _notes(record, "mock" in calls.backends, usage, calls.by_model, problems, bool(traces and not retrieval))
         ),
@@ -193,6 +197,18 @@ def _memory(
         ingest_usage=by_phase["prepare"],
         answer_usage=by_phase["answer"],
     )
+
+
+def _findings(folder: RunFolder, used_mock: bool, failed: Failures, questions: int) -> Iterator[Finding]:
+    if used_mock:
+        yield MOCK
+    elif (folder.record.ingest_model or "").startswith("mock/"):
+        yield MOCK_INGEST
+    if folder.record.sandbox == "none":
+        yield no_sandbox(is_bundled=folder.ran_bundled_code())
+    if failed.nothing_asked or failed.questions > questions / 2:
+        what = "Every ingest" if failed.nothing_asked else f"{failed.questions:,} of {count(questions, 'question')}"
+        yield finding("mostly-failed", f"{what} failed, so the score says little. Mend the cause.", failed.questions)
 
 
 def _notes(

@@ -246,6 +246,11 @@ class RunFolder:
             return storage.load(path, BundledFiles).files
         return bundled_in_first_release(read_folder(self.path / "harness"))
 
+    def ran_bundled_code(self) -> bool:
+        """Whether every file of the harness came with benchseal."""
+        harness = self.path / "harness"
+        return harness.is_dir() and read_folder(harness).keys() <= set(self.bundled_files())
+
     def split(self) -> Split | None:
         return storage.load_optional(self.split_path, Split)
 

@@ -12,7 +12,7 @@ from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.datasets.selection import Selection
 from benchseal.scoring.crosscheck.rules import Transcript, check
-from benchseal.scoring.report import Scores
+from benchseal.scoring.tables import Scores
 from benchseal.scoring.verdict import Verdict
 
 
