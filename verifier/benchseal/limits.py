@@ -38,6 +38,7 @@ RESULTS_BYTES = 512 * MB  # after unpacking
 BUNDLE_BYTES = 512 * MB
 BUNDLE_UNPACKED_BYTES = 1 * GB
 BUNDLE_FILES = 20_000
+BUNDLE_JUDGES = 20  # every pair of them is compared
 NESTING = 100
 
 # Chat logs that users import
