@@ -10,8 +10,9 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from kit.blame import give_up, is_under_test, under_test
 from kit.calls import announce, current_question
-from kit.errors import CallError, say_if_under_test
+from kit.errors import CallError
 from kit.task import Question, load_questions, model_name
 
 MAX_THREADS = 64
@@ -55,9 +56,9 @@ def answer_all(answer: Callable[[Question], str | Answer], *, threads: int | Non
     if threads == 1:
         announce(None)
     if failures:
-        say_if_under_test(*failures)
         reason, _ = Counter(map(_reason, failures)).most_common(1)[0]
-        sys.exit(f"{len(failures)} of {len(questions)} questions failed: {reason}")
+        error = RuntimeError(f"{len(failures)} of {len(questions)} questions failed: {reason}")
+        give_up(under_test(error) if all(map(is_under_test, failures)) else error)
 
 
 def _attempt(answer: Callable[[Question], str | Answer], question: Question) -> Answer:

@@ -17,4 +17,4 @@ def announce(index: int | None) -> None:
     if url := os.environ.get("BENCHSEAL_QUESTION_URL"):
         from kit.connection import post
 
-        post(f"/{'none' if index is None else index}", b"", url)
+        post(f"/{'none' if index is None else index}", b"", base=url)

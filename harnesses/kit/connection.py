@@ -9,9 +9,9 @@ import re
 import select
 import socket
 import threading
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from kit.calls import question_headers
 from kit.errors import CallError
 
 _HEAD = re.compile(rb"HTTP/\S+ (\d+).*?\ncontent-length: *(\d+).*?\r\n\r\n", re.DOTALL | re.IGNORECASE)
@@ -19,10 +19,12 @@ _HEAD = re.compile(rb"HTTP/\S+ (\d+).*?\ncontent-length: *(\d+).*?\r\n\r\n", re.
 _local = threading.local()
 
 
-def post(route: str, body: bytes, base: str | None = None) -> tuple[int, bytes]:
+def post(
+    route: str, body: bytes, headers: Mapping[str, str] | None = None, base: str | None = None
+) -> tuple[int, bytes]:
     """The reply's status and body. There is no time-out, because the gateway may hold a call for long."""
     url = urlsplit(base or os.environ["OPENAI_BASE_URL"])
-    headers = {"Authorization": f"Bearer {os.environ.get('OPENAI_API_KEY')}", **question_headers()}
+    headers = {"Authorization": f"Bearer {os.environ.get('OPENAI_API_KEY')}", **(headers or {})}
     lines = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
     head = (
         f"POST {url.path.rstrip('/')}{route} HTTP/1.1\r\nHost: {url.netloc}\r\nContent-Length: {len(body)}\r\n"

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from kit import responses
+from kit.blame import under_test
+from kit.calls import question_headers
 from kit.connection import post
-from kit.errors import CallError, under_test
+from kit.errors import CallError
 from kit.reasoning import marks_reasoning, without_reasoning
 from kit.task import model_name
 
@@ -98,7 +100,7 @@ def _as_json(value: object) -> bytes:
 
 
 def _complete(request: bytes, route: str = "/chat/completions", *, capped: bool = False) -> Reply:
-    status, body = post(route, request)
+    status, body = post(route, request, question_headers())
     if status != 200:
         raise under_test(_refusal(status, body))
     try:

@@ -8,7 +8,7 @@ from functools import partial
 from memory_plugin import FOLDER
 from memory_store import Settings, Store, clean_up, prime
 
-from kit.errors import say_if_under_test
+from kit.blame import EXIT_UNDER_TEST, is_under_test
 from kit.memory import StoreError
 from kit.prompts import for_this_task
 from kit.task import load_questions, load_settings
@@ -69,8 +69,8 @@ def main(command: str) -> None:
     try:
         commands[command](settings)
     except Exception as error:
-        say_if_under_test(error)
-        sys.exit(str(error) if isinstance(error, StoreError) else traceback_from_the_memory(error))
+        print(error if isinstance(error, StoreError) else traceback_from_the_memory(error), file=sys.stderr)
+        sys.exit(EXIT_UNDER_TEST if is_under_test(error) else 1)
 
 
 if __name__ == "__main__":

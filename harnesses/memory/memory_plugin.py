@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from kit.errors import under_test
+from kit.blame import under_test
 from kit.memory import Hit, StoreError
 
 FOLDER = Path(__file__).with_name("chosen_memory")  # --memory puts this here, or else one file

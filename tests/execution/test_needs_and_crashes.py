@@ -8,9 +8,11 @@ from benchseal.base import locations
 from benchseal.errors import UsageError
 from benchseal.execution.crashes import is_ours, traceback_in
 from benchseal.execution.harness.harness import harness_from, load_harness
+from benchseal.execution.sandboxes.protocol import Ending
+from benchseal.execution.sandboxes.watching import describe
 from benchseal.running.plan import plan_run
 from benchseal.spec import RunSpec
-from kit.errors import UNDER_TEST
+from kit.blame import EXIT_UNDER_TEST
 
 MEMORY = "class Mine:\n    def retain(self, session): {}\n    def recall(self, question, k): return []\n"
 RUN = ("run", "--dataset", "sample", "--limit", "1", "--tasks", "conv-1", "--sandbox", "none", "--run-id", "r")
@@ -124,12 +126,12 @@ def test_a_failed_ingest_carries_the_memorys_own_traceback(cli, tmp_path):
 
 
 def test_no_crash_is_ours_where_a_users_code_or_an_older_kit_ran():
-    ours, crash = load_harness("loop"), "crashed with exit code 1"
-    assert is_ours(ours, crash, b"")
-    assert not is_ours(ours, crash, UNDER_TEST.encode())
-    assert not is_ours(ours, "timed out", b"")
-    assert not is_ours(replace(ours, bundled=False), crash, b"")
-    assert not is_ours(replace(ours, kit={}), crash, b"")
+    ours = load_harness("loop")
+    assert is_ours(ours, describe(1, b"")[0])
+    assert not is_ours(ours, describe(EXIT_UNDER_TEST, b"")[0])
+    assert not is_ours(ours, Ending.TIMED_OUT)
+    assert not is_ours(replace(ours, bundled=False), Ending.CRASHED)
+    assert not is_ours(replace(ours, kit={}), Ending.CRASHED)
 
 
 def test_a_long_traceback_keeps_both_ends():

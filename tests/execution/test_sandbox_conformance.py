@@ -285,7 +285,7 @@ def test_no_child_outlives_a_time_out(sandbox, tmp_path, marker):
 
         async with open_sandbox(sandbox, harness, SMALL) as place:
             outcome = await place.run(Launch(harness.answer, {"settings.json": b"{}"}, "scope", deadline))
-            return outcome.timed_out, processes_with(marker)
+            return outcome.ending == "timed_out", processes_with(marker)
 
     assert asyncio.run(go()) == (True, [])
 

@@ -2,7 +2,7 @@ import pytest
 from kit_rig import calls, says
 
 from kit import llm
-from kit.errors import UNDER_TEST
+from kit.blame import EXIT_UNDER_TEST
 from kit.reasoning import without_reasoning
 
 DOUBT = "It is not mentioned, or is it?"
@@ -76,10 +76,10 @@ def test_reasoning_beside_a_tool_call_goes_back_to_the_provider(rig):
 
 
 @pytest.mark.parametrize(("name", "settings"), [("fullcontext", {}), ("starter", {}), ("loop", {"max_steps": 1})])
-def test_cut_off_reasoning_fails_its_question_by_name(rig, capsys, name, settings):
+def test_cut_off_reasoning_fails_its_question_by_name(rig, name, settings):
     replies = says(f"<think>{DOUBT}</think><answer>Oslo</answer>"), cut_off(says(f"<think>{DOUBT}"))
-    with rig.script(*replies), pytest.raises(SystemExit, match="1 of 2 questions failed: The model gave no answer"):
+    with rig.script(*replies), pytest.raises(SystemExit, match="1 of 2 questions failed: The model gave no") as ended:
         rig.run(name, ["Where?", "When?"], **settings)
     assert rig.output("answers") == {"0": "Oslo"}
     assert name == "starter" or rig.output("trace") == {"1": {"problem": "cut_off"}}
-    assert UNDER_TEST in capsys.readouterr().err
+    assert ended.value.code == EXIT_UNDER_TEST

@@ -15,8 +15,8 @@ from benchseal import limits
 from benchseal.base.concurrency import all_of, first_of
 from benchseal.execution.crashes import is_ours, traceback_in
 from benchseal.execution.outputs import read_outputs
-from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome, Sandbox, SandboxError
-from benchseal.execution.sandboxes.watching import KILLED, Log, was_killed
+from benchseal.execution.sandboxes.protocol import GATEWAY, Ending, Launch, Outcome, Sandbox, SandboxError
+from benchseal.execution.sandboxes.watching import KILLED, Log
 from benchseal.execution.task_files import files_without_questions, questions_file
 from benchseal.gateway.client import Client
 from benchseal.gateway.clock import Clock
@@ -136,7 +136,7 @@ class _Work:
             shutil.rmtree(self.state, ignore_errors=True)
         outcome = await self._launch(self.context.harness.prepare, (), None, self.state)
         if outcome.failure:
-            self._stop_if_ours(outcome.failure, outcome.log)
+            self._stop_if_ours(outcome)
             self.failures.append(f"failed to prepare, so no question was asked. It {outcome.failure}")
             self.traceback = traceback_in(outcome.log)
         self.primed = not outcome.failure
@@ -164,12 +164,12 @@ class _Work:
         self.spec.answered(len(self.answers))
         self.retrieved |= outputs.retrieved
         self.traces |= outputs.traces
-        if failure := outcome.failure or fault:
-            self._stop_if_ours(failure, outcome.log)
+        if failure := (outcome := outcome.spoiled(fault)).failure:
+            self._stop_if_ours(outcome)
             self.failures.append(failure)
 
-    def _stop_if_ours(self, failure: str, log: bytes) -> None:
-        if is_ours(self.context.harness, failure, log):
+    def _stop_if_ours(self, outcome: Outcome) -> None:
+        if (failure := outcome.failure) and is_ours(self.context.harness, outcome.ending):
             self.client.fail(
                 f"benchseal's own harness {failure.rstrip('.')}. That is not the fault of the system under test. "
                 "The attempt's log.txt has more."
@@ -200,15 +200,15 @@ class _Work:
         )
         async with self.context.jobs:
             if self.timed_out:
-                return Outcome("ran out of time", {}, b"", timed_out=True)
+                return Outcome("ran out of time", {}, b"", Ending.TIMED_OUT)
             started = time.monotonic()
             outcome = await self.context.sandbox.run(launch)
             self.seconds[self.client.phase] = time.monotonic() - started
-            if outcome.timed_out:
+            if outcome.ending is Ending.TIMED_OUT:
                 self.timed_out = True
                 self.client.drop_waiting()
         self.log.add(outcome.log)
-        if self.context.harness.bundled and was_killed(outcome.failure):  # ours never signal themselves
+        if self.context.harness.bundled and outcome.ending is Ending.KILLED:  # ours never signal themselves
             raise SandboxError(KILLED)
         return outcome
 

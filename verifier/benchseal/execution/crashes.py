@@ -1,21 +1,20 @@
 """Read a crash: whose fault it was, and its traceback."""
 
+from benchseal.execution.sandboxes.protocol import Ending
 from benchseal.model import Harness
 
-_UNDER_TEST = b"The model or the memory under test failed."  # printed by kit/errors.py
 _TRACEBACK = "Traceback (most recent call last):"
 _MOST_LINES, _WIDEST_LINE = 40, 300
 
 
-def is_ours(harness: Harness, failure: str, log: bytes) -> bool:
+def is_ours(harness: Harness, ending: Ending) -> bool:
     """Whether benchseal's own code crashed, and not the model or the memory that it drives.
 
-    Anyone's code can print or leave out anything. So this is asked only where none is in the sandbox, and nobody
+    Anyone's code can exit as it likes. So this is asked only where none is in the sandbox, and nobody
     can earn another try by it. A limit that is broken is never ours.
     """
-    kit_tells = any(_UNDER_TEST in file.content for file in harness.kit.values())  # an older run's copy does not
-    crashed = failure.startswith(("crashed", "left no usable answers"))
-    return harness.bundled and kit_tells and crashed and _UNDER_TEST not in log
+    kit_tells = "blame.py" in harness.kit  # an older run's copy does not
+    return harness.bundled and kit_tells and ending in (Ending.CRASHED, Ending.BAD_FILES)
 
 
 def traceback_in(log: bytes) -> str:

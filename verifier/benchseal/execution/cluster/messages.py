@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from pydantic import ConfigDict, ValidationError
 
-from benchseal.execution.sandboxes.protocol import Limits
+from benchseal.execution.sandboxes.protocol import Ending, Limits
 from benchseal.execution.sandboxes.wire.stream import Wire, WireError
 from benchseal.model import Environment, Harness, SandboxName, Value
 
@@ -57,7 +57,7 @@ class Ready(Value):
     problem: str | None = None
 
 
-class Ending(Value):
+class Finished(Value):
     """The answer to orders. The state follows it, if there is one."""
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
@@ -66,7 +66,7 @@ class Ending(Value):
     failure: str | None = None
     outputs: dict[str, bytes] = {}  # noqa: RUF012
     log: bytes = b""
-    timed_out: bool = False
+    ending: Ending = Ending.CLEAN
     has_state: bool = False
 
 

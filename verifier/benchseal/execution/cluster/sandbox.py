@@ -18,7 +18,7 @@ from benchseal.base.concurrency import first_of, to_the_end, within
 from benchseal.execution.cluster import worker
 from benchseal.execution.cluster.listener import Listener, open_listener, own_address
 from benchseal.execution.cluster.local import local_cluster
-from benchseal.execution.cluster.messages import Assignment, Ending, Orders, receive_value
+from benchseal.execution.cluster.messages import Assignment, Finished, Orders, receive_value
 from benchseal.execution.cluster.pool import Member, WorkerPool
 from benchseal.execution.cluster.survey import connected
 from benchseal.execution.sandboxes.folders import StateError
@@ -137,16 +137,16 @@ class _Errand:
         await send_folder(wire, launch.state_from)
         await self._attend(wire)
         largest = 2 * (len(OUTPUT_FILES) * self._caps.output + limits.LOG_KEPT_BYTES)
-        ending = await receive_value(wire, Ending, largest)
-        if ending.problem:
-            raise SandboxError(f"On a worker: {ending.problem}")
-        failure = ending.failure
-        if ending.has_state and launch.state_to:
+        finished = await receive_value(wire, Finished, largest)
+        if finished.problem:
+            raise SandboxError(f"On a worker: {finished.problem}")
+        outcome = Outcome(finished.failure, finished.outputs, finished.log, finished.ending)
+        if finished.has_state and launch.state_to:
             try:
                 await receive_folder(wire, launch.state_to, self._caps.state)
             except StateError as error:
-                failure = failure or str(error)
-        return Outcome(failure, ending.outputs, ending.log, ending.timed_out)
+                return outcome.spoiled(str(error))
+        return outcome
 
     async def _attend(self, wire: Wire) -> None:
         """Be the command's gateway and its clock, until it has ended."""

@@ -17,7 +17,7 @@ from typing import Any, NoReturn, cast
 from benchseal import limits, version
 from benchseal.base.concurrency import first_of
 from benchseal.errors import BenchsealError
-from benchseal.execution.cluster.messages import Assignment, Ending, Orders, Ready, Ticket
+from benchseal.execution.cluster.messages import Assignment, Finished, Orders, Ready, Ticket
 from benchseal.execution.sandboxes.local import REAL_SANDBOXES, obstacle, open_local
 from benchseal.execution.sandboxes.protocol import Launch, Limits, Sandbox
 from benchseal.execution.sandboxes.wire import frames
@@ -120,13 +120,13 @@ async def _serve(ticket: Ticket, run: _Run) -> None:
             )
             try:
                 outcome = await first_of(run.sandbox.run(launch), relay.listen())
-                ending = Ending(**{**vars(outcome), "outputs": dict(outcome.outputs)}, has_state=after.exists())
+                finished = Finished(**{**vars(outcome), "outputs": dict(outcome.outputs)}, has_state=after.exists())
             except BenchsealError as error:
-                ending = Ending(problem=str(error))
+                finished = Finished(problem=str(error))
             relay.close()
             await wire.send(frames.ENDED)
-            await wire.send_message(ending.model_dump_json().encode())
-            if ending.has_state:
+            await wire.send_message(finished.model_dump_json().encode())
+            if finished.has_state:
                 await send_folder(wire, after)
 
 

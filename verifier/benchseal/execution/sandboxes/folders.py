@@ -48,7 +48,7 @@ def account_files(user: int) -> dict[str, bytes]:
     }
 
 
-def collect(launch: Launch, ending: int | Breach, log: bytes, out: Path, state: Path, caps: Limits) -> Outcome:
+def collect(launch: Launch, end: int | Breach, log: bytes, out: Path, state: Path, caps: Limits) -> Outcome:
     """Gather what a command left. None of its processes may still be alive."""
     outputs, fault = _read_outputs(out, caps.output)
     if launch.state_to:
@@ -57,7 +57,8 @@ def collect(launch: Launch, ending: int | Breach, log: bytes, out: Path, state: 
             copy_state(state, launch.state_to)
         except StateError as error:
             fault = str(error)
-    return Outcome(describe(ending, log) or fault, outputs, log, isinstance(ending, Breach) and ending.timed_out)
+    ending, failure = describe(end, log)
+    return Outcome(failure, outputs, log, ending).spoiled(fault)
 
 
 def check_state(folder: Path, limit: int) -> None:

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import Protocol
 
@@ -49,14 +50,30 @@ class Launch:
     terminal: int | None = None  # a pseudo-terminal for its input and output, under bubblewrap or with no sandbox
 
 
+class Ending(StrEnum):
+    """The ways in which a command can end."""
+
+    CLEAN = auto()
+    CRASHED = auto()
+    REPORTED = auto()  # its exit code says that the model or the memory under test failed
+    KILLED = auto()  # by a signal that may have come from outside
+    TIMED_OUT = auto()
+    OVER_LIMIT = auto()
+    BAD_FILES = auto()  # it exited cleanly, but left outputs or a state that cannot be used
+
+
 @dataclass(frozen=True)
 class Outcome:
-    """How a command ended. `failure` completes the sentence "The harness ...", and is None after a clean exit."""
+    """What became of a command. `failure` completes the sentence "The harness ...", and is None after a clean exit."""
 
     failure: str | None
     outputs: Mapping[str, bytes]
     log: bytes
-    timed_out: bool = False
+    ending: Ending = Ending.CLEAN
+
+    def spoiled(self, fault: str | None) -> "Outcome":
+        """The outcome with a fault in its files, unless it has failed already."""
+        return replace(self, failure=fault, ending=Ending.BAD_FILES) if fault and not self.failure else self
 
 
 class Sandbox(Protocol):

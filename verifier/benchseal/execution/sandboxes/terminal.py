@@ -16,7 +16,7 @@ from typing import NoReturn
 from benchseal import limits
 from benchseal.base.concurrency import first_of
 from benchseal.base.console import printable, say
-from benchseal.execution.sandboxes.protocol import Launch, Outcome, Sandbox
+from benchseal.execution.sandboxes.protocol import Ending, Launch, Outcome, Sandbox
 from benchseal.execution.sandboxes.watching import Log, last_words
 from benchseal.model import Environment, SandboxName
 
@@ -79,7 +79,7 @@ class _OnTerminal:
         outcome = await first_of(self.sandbox.run(shown), relay())
         while show():
             pass
-        crashed = outcome.failure and outcome.failure.startswith("crashed")
+        crashed = outcome.ending in (Ending.CRASHED, Ending.REPORTED, Ending.KILLED)
         failure = f"{outcome.failure}{last_words(log.kept())}" if crashed else outcome.failure
         return replace(outcome, failure=failure, log=outcome.log + log.kept())
 

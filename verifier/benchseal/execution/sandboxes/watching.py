@@ -9,13 +9,13 @@ from typing import NoReturn
 
 from benchseal import limits
 from benchseal.execution.sandboxes.answer_count import count_answers
-from benchseal.execution.sandboxes.protocol import Launch, Limits
+from benchseal.execution.sandboxes.protocol import Ending, Launch, Limits
 
 KILLED = "The sandbox was killed from outside: by a person, a program, or the system for lack of memory."
 
 # The kernel does not say who sent these.
 _KILLING = (signal.SIGTERM, getattr(signal, "SIGKILL", 9))
-_SENDER_UNKNOWN = " (taken to be its own doing, since its sandbox lived on)"
+_EXIT_UNDER_TEST = 86  # as in kit/blame.py
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Breach:
     """A limit that a command was ended for."""
 
     failure: str
-    timed_out: bool = False
+    ending: Ending = Ending.OVER_LIMIT
 
 
 class Log:
@@ -58,7 +58,7 @@ class Log:
 
 async def time_out(launch: Launch) -> Breach:
     await launch.deadline()
-    return Breach("timed out (--timeout gives it longer)", timed_out=True)
+    return Breach("timed out (--timeout gives it longer)", Ending.TIMED_OUT)
 
 
 def out_of_memory(caps: Limits) -> Breach:
@@ -71,26 +71,24 @@ async def follow_answers(launch: Launch, out: Path) -> NoReturn:
         launch.answered(count_answers(bytes(out)))
 
 
-def was_killed(failure: str | None) -> bool:
-    """Whether a command's failure is a signal that can have come from outside."""
-    return _SENDER_UNKNOWN in (failure or "").partition(":")[0]
-
-
 def may_be_a_lost_sandbox(reason: str | None) -> bool:
     """The first release gave an attempt this reason both when the harness was killed and when its sandbox was."""
     return bool(re.match(r"The harness ([^:]*\. It )?crashed with signal SIG(KILL|TERM)[.:]", reason or ""))
 
 
-def describe(ending: int | Breach, log: bytes) -> str | None:
-    """`ending` is an exit code (negative for a signal) or a breach. The log's last line usually says why."""
-    if isinstance(ending, Breach):
-        return ending.failure
-    if ending == 0:
-        return None
+def describe(end: int | Breach, log: bytes) -> tuple[Ending, str | None]:
+    """The kind of an exit code (negative for a signal) or a breach, and its words, with the log's last line."""
+    if isinstance(end, Breach):
+        return end.ending, end.failure
+    if end == 0:
+        return Ending.CLEAN, None
+    if end == _EXIT_UNDER_TEST:
+        return Ending.REPORTED, f"reported a failure{last_words(log)}"
     names = {-number.value: number.name for number in signal.Signals}
-    how = f"crashed with exit code {ending}" if ending > 0 else f"crashed with signal {names.get(ending, -ending)}"
-    how += _SENDER_UNKNOWN if -ending in _KILLING else ""
-    return how + last_words(log)
+    how = f"crashed with exit code {end}" if end > 0 else f"crashed with signal {names.get(end, -end)}"
+    if -end in _KILLING:
+        return Ending.KILLED, f"{how} (taken to be its own doing, since its sandbox lived on){last_words(log)}"
+    return Ending.CRASHED, how + last_words(log)
 
 
 def last_words(log: bytes) -> str:

@@ -143,7 +143,7 @@ class Docker:
             except StateError as error:
                 fault = str(error)
             outcome = collect(replace(launch, state_to=None), ending, log.kept(), out, out, caps)
-        return replace(outcome, failure=outcome.failure or fault)
+        return outcome.spoiled(fault)
 
     def _orders(self, launch: Launch) -> bytes:
         inside, caps, own = Layout(), self.blueprint.caps, self.image_variables
