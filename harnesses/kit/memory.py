@@ -1,7 +1,7 @@
 """What a memory is given, and what it gives back."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -56,6 +56,12 @@ def embedding_width(memory: str) -> int:
 def memory_model() -> str | None:
     """The language model that a memory should call: that of --memory-model, or else the reader's."""
     return os.environ.get("BENCHSEAL_MEMORY_MODEL") or task.model_name()
+
+
+def with_reply_limit(call: Mapping[str, Any], tokens: int) -> dict[str, Any]:
+    """A library's chat request with this limit on the reply in place of its own. 0 leaves the limit to the provider."""
+    others = {name: value for name, value in call.items() if name not in ("max_tokens", "max_completion_tokens")}
+    return others | ({"max_tokens": tokens} if tokens else {})
 
 
 def whole_reply(completion: Any) -> Any:
