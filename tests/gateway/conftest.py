@@ -4,8 +4,9 @@ from importlib import import_module
 import pytest
 
 from benchseal.gateway import live, services
+from benchseal.gateway.access import Access
 from benchseal.gateway.calls import CHAT
-from benchseal.gateway.client import Access, Client
+from benchseal.gateway.client import Client
 from benchseal.gateway.live import live_gateway
 from benchseal.gateway.record import Record
 from benchseal.gateway.server import Server

@@ -6,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchseal.gateway.calls import Call, OutageError, Reply
-from benchseal.gateway.providers.prices import Prices, Tokens
+from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.providers.provider import Provider, find_provider
+from benchseal.gateway.providers.tokens import Tokens
 from benchseal.gateway.record import Record, read_calls, with_requests
 from support.provider import completion
 

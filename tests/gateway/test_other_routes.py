@@ -137,7 +137,7 @@ def test_a_call_is_retried_priced_capped_recorded_and_not_made_again(ask, provid
         _, client = ask(asking(route), route=route, record=Record(tmp_path / "calls"), prices=prices, budget=1)
         client.record.close()
     (call,) = read_calls(tmp_path / "calls")
-    assert (call.format, call.usage.prompt_tokens, call.usage.cached_tokens) == (2, 1000, 600)
+    assert (call.format, call.usage.prompt_tokens, call.usage.cached_tokens) == (3, 1000, 600)
     assert call.usage.cost_usd == pytest.approx((400 * 10 + 600 * 1 + 2 * 100) / 1e6)
     assert [seen.json[CHAT_ROUTES[route].output_limit] for seen in provider.seen] == [4096] * 2
 

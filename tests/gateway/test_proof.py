@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from benchseal.gateway.access import Access
 from benchseal.gateway.calls import CHAT, EMBEDDINGS, Call, OutageError, Reply
-from benchseal.gateway.client import Access, Client
+from benchseal.gateway.client import Client
 from benchseal.gateway.live import live_gateway
 from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.record import Record
@@ -64,7 +65,7 @@ def test_a_run_stops_early_and_each_resume_goes_further():
         attempts = [FailedCalls() for _ in range(5)]
         for number in range(5 * each_attempt):
             proof.add(CHAT, reply, attempts[number // each_attempt])
-            if proof.reason_to_stop(CHAT):
+            if proof.reason_to_stop("chat"):
                 return number + 1
         return None
 

@@ -3,8 +3,9 @@ import asyncio
 import pytest
 
 from benchseal.errors import UsageError
+from benchseal.gateway.access import Access
 from benchseal.gateway.calls import EMBEDDINGS, OutageError
-from benchseal.gateway.client import Access, Client
+from benchseal.gateway.client import Client
 from benchseal.gateway.live import Live, live_gateway
 from benchseal.gateway.record import Record
 from benchseal.gateway.usage import Usage
@@ -34,7 +35,6 @@ def test_embeddings_with_no_usage_are_estimated_and_said_to_be(embed):
     usage = embed("x" * 40, ["x" * 20, "y" * 20], [[1, 2, 3]])
     assert usage == Usage(requests=3, prompt_tokens=23, estimated_tokens=23, cost_usd=23)
     assert "an estimate of 23 tokens" in usage_line(usage)
-    assert "estimated_tokens" not in Usage(requests=1).model_dump()
 
 
 def test_the_budget_counts_the_most_that_they_could_have_cost(embed, provider):

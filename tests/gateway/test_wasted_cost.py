@@ -2,8 +2,9 @@
 
 import pytest
 
-from benchseal.gateway.providers.replies import bill_in, tokens_in
-from benchseal.gateway.record import Record, charged_in, usage_in
+from benchseal.gateway.ledger import Ledger
+from benchseal.gateway.providers.tokens import tokens_in
+from benchseal.gateway.record import Record, read_calls, usage_in
 from support.provider import completion
 
 BILL = {"prompt_tokens": 50, "completion_tokens": 10}
@@ -30,7 +31,11 @@ def test_they_count_against_the_budget_and_stay_on_record(ask, provider, pauses,
     provider.respond, path = lambda seen: reply, tmp_path / "calls.jsonl"
     _, line = ask(REQUEST, budget=0.15, prices=prices, record=Record(path))
     assert "budget" in line.gateway.stop_reason
-    assert (len(provider.seen), usage_in([path]).requests, charged_in([path])) == (2, 2, pytest.approx(0.12))
+    assert (len(provider.seen), usage_in([path]).requests, Ledger.after(None, [path]).spent) == (
+        2,
+        2,
+        pytest.approx(0.12),
+    )
     assert line.gateway.usage == usage_in([path])
 
 
@@ -39,12 +44,24 @@ def test_a_reply_that_states_no_usage_is_charged_its_most(ask, provider, pauses,
     provider.respond, path = lambda seen: reply, tmp_path / "calls.jsonl"
     _, line = ask(REQUEST, budget=0.1, prices=prices, record=Record(path))
     line.record.close()
-    assert (len(provider.seen), charged_in([path])) == (1, pytest.approx((len(provider.seen[0].body) + 10) / 1000))
+    assert (len(provider.seen), Ledger.after(None, [path]).spent) == (
+        1,
+        pytest.approx((len(provider.seen[0].body) + 10) / 1000),
+    )
 
 
 def test_anthropics_usage_is_read_too():
-    content = b'{"usage": {"input_tokens": 5, "cache_read_input_tokens": 7, "output_tokens": 1}}'
-    assert tokens_in(bill_in(content)).prompt == 12
+    assert tokens_in({"usage": {"input_tokens": 5, "cache_read_input_tokens": 7, "output_tokens": 1}}).prompt == 12
+
+
+def test_a_cost_that_was_stored_as_a_502_is_read_as_a_charge(tmp_path):
+    (path := tmp_path / "calls.jsonl").write_text(
+        '{"format":2,"sha256":"9b","route":"refused","phase":"answer","status":502,"problem":null,'
+        '"usage":{"requests":1,"prompt_tokens":50,"cached_tokens":0,"completion_tokens":10,"cost_usd":0.06},'
+        '"reply":{"assumed_usd":0.5},"request":{"base":null,"shared":0,"rest":"","encoding":"utf-8"}}\n'
+    )
+    assert [(call.route, call.was_forwarded) for call in read_calls(path)] == [("charge", False)]
+    assert Ledger.after(None, [path]).spent == pytest.approx(0.56)
 
 
 def test_resume_does_not_spend_them_again(cli, provider, prices):

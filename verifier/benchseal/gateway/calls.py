@@ -1,7 +1,7 @@
 """A request on its way through the gateway, and its reply."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -24,10 +24,12 @@ Problem = Literal[
     "not_allowed",
     "superseded",  # it failed in an attempt that was then made again, and only its cost still counts
 ]
+Role = Literal["chat", "memory", "embedding", "other"]
+"""The model that a call is for: --model or a judge, --memory-model, --embedding-model, or none."""
 
 CHAT, RESPONSES, MESSAGES, EMBEDDINGS = "chat/completions", "responses", "messages", "embeddings"
 REFUSED = "refused"  # stands for the route of a request that the gateway itself turned down
-MEMORY = "memory"  # stands for the route of a call to --memory-model, where models must be told apart
+CHARGE = "charge"  # stands for the route of a cost that no reply carries
 BLOCK = 1024  # bytes
 
 PROMPT_FIELDS = {
@@ -42,26 +44,29 @@ class OutageError(BenchsealError):
     """A call failed through no fault of the harness, so its attempt cannot be measured."""
 
 
-@dataclass
+class StopError(OutageError):
+    """No call can succeed until the user acts."""
+
+
+@dataclass(frozen=True)
 class Call:
     route: str
     body: bytes
     sha256: str
     prefixes: list[Prefix]  # one for each whole block of the body, so that shared beginnings can be found
     fields: frozenset[str] = frozenset()
-    headers: dict[str, str] = field(default_factory=dict)  # those of the harness that the provider gets too
-    for_memory: bool = False
-    in_flight: bool = False  # with the provider right now, and so being paid for
-    abandoned: bool = False  # nobody waits for the reply any more
-    charge: Callable[[Usage, float], None] = lambda usage, assumed_usd: None  # records a cost that no reply carries
+    role: Role = "other"
+    headers: Mapping[str, str] = field(default_factory=dict)  # those of the harness that the provider gets too
 
     @classmethod
-    def of_request(cls, route: str, request: Json) -> "Call":
+    def of_request(
+        cls, route: str, request: Json, headers: Mapping[str, str] | None = None, for_memory: bool = False
+    ) -> "Call":
         """The prompt goes first, so that requests which share one also share their first bytes."""
         ordered = {name: request[name] for name in PROMPT_FIELDS.get(route, PROMPT_FIELDS[CHAT]) if name in request}
         ordered |= {name: request[name] for name in sorted(request) if name not in _TRANSPORT_FIELDS}
         body = to_compact_json(ordered)
-        return cls(route, body, *_hashes(route, body), frozenset(ordered))
+        return cls(route, body, *_hashes(route, body), frozenset(ordered), role_of(route, for_memory), headers or {})
 
     @classmethod
     def of_bytes(cls, route: str, body: bytes) -> "Call":
@@ -71,6 +76,13 @@ class Call:
         """Parsed anew each time: hundreds of waiting calls hold much less memory as bytes."""
         request: Json = orjson.loads(self.body)
         return request
+
+
+def role_of(route: str, for_memory: bool) -> Role:
+    """The chat routes count as one, or a second would earn a harness another try."""
+    if route in PROMPT_FIELDS:
+        return "memory" if for_memory else "chat"
+    return "embedding" if route == EMBEDDINGS else "other"
 
 
 def _hashes(route: str, body: bytes) -> tuple[str, list[Prefix]]:

@@ -10,12 +10,12 @@ from math import inf
 from benchseal.gateway.access import Access as Access
 from benchseal.gateway.calls import CHAT, REFUSED, Call, Json, OutageError, Reply
 from benchseal.gateway.clock import Clock
-from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.proof import FailedCalls, Failure, Proof, model_at
+from benchseal.gateway.gateway import Gateway, is_cancelled
+from benchseal.gateway.proof import FailedCalls, Failure, Proof
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.questions import Purpose, QuestionTally
 from benchseal.gateway.record import Origin, Phase, Record
-from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
+from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest
 
 _GRACE_SECONDS = 10
@@ -54,16 +54,15 @@ class Client:
         if forbidden := CHAT_ROUTES.get(route, CHAT_ROUTES[CHAT]).forbidden(request):
             reason = "a harness gets the run's model and nothing else"
             return self.refuse(403, f"'{forbidden[:80]}' is not allowed: {reason}.")
-        call = Call.of_request(route, request)
-        call.headers, call.for_memory = headers or {}, provider is self.access.memory
+        call = Call.of_request(route, request, headers, for_memory=provider is self.access.memory)
         if self.phase == "answer":
             self.by_question.add_model_call(purpose, call.sha256)
         return self._answer(call, call.sha256, partial(self._reuse_or_send, call, provider), self.record.find(call))
 
     async def _reuse_or_send(self, call: Call, provider: Provider) -> Answered:
         if not (reused := self.record.take_reusable(call, provider.server)):
-            asked = time.time()
-            reply = await self.gateway.transport.send(self.gateway, call, provider)
+            asked, charge = time.time(), partial(self.record.add_charge, call, self.phase)
+            reply = await self.gateway.unless_stopped(lambda transport: transport.send(call, provider, charge))
             return reply, Origin(
                 backend=provider.backend, server=provider.server, seconds=reply.seconds, waited=(asked, time.time())
             )
@@ -79,7 +78,7 @@ class Client:
 
         async def relayed() -> Answered:
             is_answering = self.phase == "answer"
-            reply = await self.gateway.transport.relay(self.gateway, call, service, request)
+            reply = await self.gateway.unless_stopped(lambda transport: transport.relay(call, service, request))
             if is_answering:
                 self.by_question.add_store_call(purpose, reply.seconds)
             return reply, None
@@ -116,10 +115,9 @@ class Client:
     def drop_waiting(self) -> None:
         """Nobody waits for the open calls any more, so those that have not gone out never will."""
         for call, task in self._open.values():
-            call.abandoned = True
-            if call.route in MODEL_ROUTES:
-                self.failed_calls.add(Failure(model_at(call.route, call.for_memory), "unanswered"))
-            if not call.in_flight:
+            if call.role != "other":
+                self.failed_calls.add(Failure(call.role, "unanswered"))
+            if not task.cancelling():
                 task.cancel()
 
     async def close(self, grace: float = _GRACE_SECONDS) -> None:
@@ -149,22 +147,20 @@ class Client:
 
     async def _send_and_record(self, call: Call, send: Callable[[], Awaitable[Answered]]) -> Reply:
         phase, clock = self.phase, self.clock
-        model = model_at(call.route, call.for_memory)
-        call.charge = partial(self.record.add_charge, phase, for_memory=call.for_memory)
         try:
             with clock.waiting():
                 reply, origin = await send()
-                reply = replace(reply, for_memory=call.for_memory)
+                reply = replace(reply, for_memory=call.role == "memory")
                 clock.charge(reply.seconds)
             if reply.objection and self.proof:
-                raise (OutageError if self.proof.has_served(model) else self.gateway.stop)(reply.objection)
+                raise (OutageError if self.proof.has_served(call.role) else self.gateway.stop)(reply.objection)
         except Exception as error:
             reason = (
                 str(error)
                 if isinstance(error, OutageError)
                 else f"The gateway failed with {error!r}. Please report it."
             )
-            if not call.abandoned:
+            if self.gateway.stop_reason or not is_cancelled():
                 self.fail(reason)
             raise OutageError(reason) from error
         try:
@@ -175,7 +171,7 @@ class Client:
             raise self.gateway.stop(reason) from error
         if self.proof:
             self.proof.add(call.route, reply, self.failed_calls, call.sha256, bool(origin and origin.reused))
-            if hopeless := self.proof.reason_to_stop(model):
+            if hopeless := self.proof.reason_to_stop(call.role):
                 self.gateway.stop(hopeless)
         return reply
 

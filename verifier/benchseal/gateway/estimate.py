@@ -2,11 +2,12 @@
 
 from benchseal.gateway.caching.leaders import CACHEABLE
 from benchseal.gateway.call_limits import CallLimits
-from benchseal.gateway.calls import BLOCK, Call, Prefix, Reply
-from benchseal.gateway.gateway import Gateway, Transport
+from benchseal.gateway.calls import BLOCK, Call, Prefix, Reply, StopError
+from benchseal.gateway.gateway import Charge, Transport
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN, mock_reply
-from benchseal.gateway.providers.prices import Prices, Tokens
+from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.providers.provider import Provider
+from benchseal.gateway.providers.tokens import Tokens
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest
 from benchseal.gateway.usage import Usage
@@ -16,8 +17,9 @@ JSON_REPLY_TOKENS = 400  # of a harness that asks for JSON, as a memory does to 
 
 
 class Estimator(Transport):
+    usage = uncached = Usage()
+
     def __init__(self, limits: CallLimits) -> None:
-        self.usage = self.uncached = Usage()
         self._prices = Prices(limits.prices)
         self._seen: set[Prefix] = set()
 
@@ -30,11 +32,9 @@ class Estimator(Transport):
         )
         self.uncached += self._prices.usage(provider, Tokens(prompt, completion))
 
-    async def send(self, gateway: Gateway, call: Call, provider: Provider) -> Reply:
+    async def send(self, call: Call, provider: Provider, charge: Charge) -> Reply:
         self.count(call, provider, JSON_REPLY_TOKENS if "response_format" in call.fields else REPLY_TOKENS)
         return Reply(200, mock_reply(call))
 
-    async def relay(self, gateway: Gateway, call: Call, service: Service, request: ServiceRequest) -> Reply:
-        raise gateway.stop(
-            f"A dry run does not call the service {service.name}. Try a real run with --limit 1 instead."
-        )
+    async def relay(self, call: Call, service: Service, request: ServiceRequest) -> Reply:
+        raise StopError(f"A dry run does not call the service {service.name}. Try a real run with --limit 1 instead.")

@@ -5,13 +5,9 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from pathlib import Path
 
-from benchseal.gateway.calls import OutageError
+from benchseal.gateway.calls import StopError
 from benchseal.gateway.record import read_calls
 from benchseal.gateway.usage import Usage
-
-
-class BudgetError(OutageError):
-    """The next call could pass the cap."""
 
 
 class Ledger:
@@ -43,7 +39,7 @@ class Ledger:
         """Sets aside the most that a call could cost. `add` its real cost inside the block."""
         while self.cap is not None and self.spent + sum(self._set_aside) + worst_cost > self.cap:
             if not self._set_aside:
-                raise BudgetError(
+                raise StopError(
                     f"The budget of ${self.cap:g} is reached: ${self.spent:.4f} is spent, "
                     f"and the next call could cost up to ${worst_cost:.4f}. Raise --budget."
                 )

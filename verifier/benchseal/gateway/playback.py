@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterable
 
 from benchseal.gateway.calls import Call, Reply
-from benchseal.gateway.gateway import Gateway, Transport
+from benchseal.gateway.gateway import Charge, Transport
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.services import Service, ServiceRequest
 
@@ -27,12 +27,12 @@ class Playback(Transport):
     def unused(self) -> set[str]:
         return self._replies.keys() - self.served
 
-    async def send(self, gateway: Gateway, call: Call, provider: Provider) -> Reply:
+    async def send(self, call: Call, provider: Provider, charge: Charge) -> Reply:
         while len(self._replies.get(call.sha256, ())) > 1:
             self._replies[call.sha256].popleft()  # it failed, and a resume made it again
         return self._next(call) or Reply.error(400, "not_recorded", _NOT_ON_RECORD, "rejected")
 
-    async def relay(self, gateway: Gateway, call: Call, service: Service, request: ServiceRequest) -> Reply:
+    async def relay(self, call: Call, service: Service, request: ServiceRequest) -> Reply:
         return self._next(call) or _NO_STORE
 
     def _next(self, call: Call) -> Reply | None:

@@ -8,9 +8,9 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from benchseal.gateway.calls import CHAT, EMBEDDINGS, MEMORY, REFUSED, Problem, Reply
+from benchseal.gateway.calls import EMBEDDINGS, Problem, Reply, Role, role_of
 from benchseal.gateway.providers.replies import flaw_in, has_answer
-from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
+from benchseal.gateway.routes import MODEL_ROUTES
 
 Kind = Problem | Literal["unanswered"]
 
@@ -33,7 +33,7 @@ _ADVICE: dict[Kind, str] = {
 class Failure:
     """A call that gave no usable reply."""
 
-    model: str  # as `model_at` names it
+    role: Role
     problem: Kind
     words: str = ""  # of the error, where there was one
     is_repeat: bool = False  # the same request failed in the same way, measured, in the run whose calls are reused
@@ -46,10 +46,10 @@ class FailedCalls:
     """Those of one attempt. The first of each kind is enough."""
 
     def __init__(self) -> None:
-        self._first: dict[tuple[str, Kind, bool], Failure] = {}
+        self._first: dict[tuple[Role, Kind, bool], Failure] = {}
 
     def add(self, failure: Failure) -> None:
-        self._first.setdefault((failure.model, failure.problem, failure.is_repeat), failure)
+        self._first.setdefault((failure.role, failure.problem, failure.is_repeat), failure)
 
     def __iter__(self) -> Iterator[Failure]:
         return iter(self._first.values())
@@ -59,16 +59,11 @@ def failure_in(route: str, reply: Reply) -> Failure | None:
     """It reads the reply itself too, since the first release recorded some useless ones with no `problem`."""
     if reply.problem == "superseded" or not (route in MODEL_ROUTES or reply.problem == "not_allowed"):
         return None
-    model = model_at(route, reply.for_memory)
+    role = role_of(route, reply.for_memory)
     if reply.status != 200:
-        return Failure(model, reply.problem or "rejected", str(reply.body["error"]["message"]))
+        return Failure(role, reply.problem or "rejected", str(reply.body["error"]["message"]))
     is_usable = not flaw_in(route, reply.body) and (route == EMBEDDINGS or has_answer(route, reply.body))
-    return None if is_usable and reply.problem in (None, "cut_off") else Failure(model, reply.problem or "empty")
-
-
-def model_at(route: str, for_memory: bool) -> str:
-    """Which model a call is for. The chat routes count as one, or a second would earn a harness another try."""
-    return MEMORY if for_memory else CHAT if route in CHAT_ROUTES else route
+    return None if is_usable and reply.problem in (None, "cut_off") else Failure(role, reply.problem or "empty")
 
 
 class Proof:
@@ -79,26 +74,26 @@ class Proof:
 
     def __init__(self, bundled: bool, failed_before: Container[tuple[str, Kind]] = ()) -> None:
         self._failed_before = failed_before  # by the hash of the request
-        self._reused: set[str] = set()
+        self._reused: set[Role] = set()
         self._bundled = bundled  # we wrote the requests, so an invalid one is our fault
-        self._served: set[str] = set()
-        self._failures: dict[str, Counter[Kind]] = defaultdict(Counter)
-        self._attempts: dict[str, set[FailedCalls]] = defaultdict(set)
+        self._served: set[Role] = set()
+        self._failures: dict[Role, Counter[Kind]] = defaultdict(Counter)
+        self._attempts: dict[Role, set[FailedCalls]] = defaultdict(set)
         self._patience, self._patience_in_attempts = _PATIENCE, _PATIENCE_IN_ATTEMPTS
 
     def add(self, route: str, reply: Reply, attempt: FailedCalls, sha256: str = "", reused: bool = False) -> None:
-        model, failure = model_at(route, reply.for_memory), failure_in(route, reply)
+        role, failure = role_of(route, reply.for_memory), failure_in(route, reply)
         if failure and (sha256, failure.problem) in self._failed_before:
             attempt.add(replace(failure, is_repeat=True))
         elif failure:
             attempt.add(failure)
-            self._failures[model][failure.problem] += 1
-            self._attempts[model].add(attempt)
+            self._failures[role][failure.problem] += 1
+            self._attempts[role].add(attempt)
         elif route in MODEL_ROUTES and reply.problem != "superseded":
-            (self._reused if reused else self._served).add(model)
+            (self._reused if reused else self._served).add(role)
 
-    def has_served(self, model: str) -> bool:
-        return bool(self._served) if model == REFUSED else model in self._served
+    def has_served(self, role: Role) -> bool:
+        return bool(self._served) if role == "other" else role in self._served
 
     def resume(self) -> None:
         """Goes further than the last try did, so that a run whose first calls happen to fail can still finish."""
@@ -112,27 +107,27 @@ class Proof:
         for failure in attempt:
             if self._is_ours(failure.problem):
                 return f"A request of a bundled harness was refused. {failure}"
-            if failure.is_repeat and (self._reused if failure.model == REFUSED else failure.model in self._reused):
+            if failure.is_repeat and (self._reused if failure.role == "other" else failure.role in self._reused):
                 continue
             # A harness that asked for what the run does not allow, and then did without it, is measured.
-            if not self.has_served(failure.model) and (harness_failed or failure.model != REFUSED):
-                calls = {EMBEDDINGS: "call for embeddings", MEMORY: "call to --memory-model"}.get(failure.model, "call")
+            if not self.has_served(failure.role) and (harness_failed or failure.role != "other"):
+                calls = {"embedding": "call for embeddings", "memory": "call to --memory-model"}.get(
+                    failure.role, "call"
+                )
                 return f"No {calls} gave a usable reply. {failure}"
         return None
 
-    def reason_to_stop(self, model: str) -> str | None:
+    def reason_to_stop(self, role: Role) -> str | None:
         """The first calls have all failed, so the rest would only cost time and money."""
-        failures = self._failures[model]
-        if self.has_served(model) or failures.total() < self._patience:
+        failures = self._failures[role]
+        if self.has_served(role) or failures.total() < self._patience:
             return None
         (problem, _), *_ = failures.most_common(1)
         if not self._is_ours(problem):
             is_free = problem in ("too_long", "filtered", "rejected")
-            if model == REFUSED or (is_free and len(self._attempts[model]) < self._patience_in_attempts):
+            if role == "other" or (is_free and len(self._attempts[role]) < self._patience_in_attempts):
                 return None
-        example = next(
-            failure for attempt in self._attempts[model] for failure in attempt if failure.problem == problem
-        )
+        example = next(failure for attempt in self._attempts[role] for failure in attempt if failure.problem == problem)
         return f"None of the first {failures.total():,} calls gave a usable reply. {example}"
 
     def _is_ours(self, problem: Kind) -> bool:

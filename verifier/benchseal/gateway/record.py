@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from operator import not_
 from pathlib import Path
 from typing import Annotated, Any, BinaryIO, Literal
 
@@ -11,14 +10,14 @@ from pydantic import Field, ValidationError
 from pydantic_core import to_json
 
 from benchseal.base import storage
-from benchseal.gateway.calls import BLOCK, REFUSED, Call, Prefix, Problem, Reply
+from benchseal.gateway.calls import BLOCK, CHARGE, REFUSED, Call, Prefix, Problem, Reply
+from benchseal.gateway.migrations import changes_to_call
 from benchseal.gateway.proof import failure_in
 from benchseal.gateway.usage import Usage
 from benchseal.model import Backend, Stored, Value
 
 Phase = Literal["prepare", "answer", "cleanup", "judge"]
 
-_ASSUMED = "assumed_usd"
 _LONG_LINE_BYTES = 1 << 18
 
 Seconds = Annotated[float, Field(ge=0, le=1e11)]
@@ -40,11 +39,13 @@ class Origin(Value):
     server: str | None = None  # `Provider.server`; a call without it is never reused
     seconds: Seconds | None = None  # that the provider took
     waited: tuple[Seconds, Seconds] | None = None  # from when to when, in Unix time, with queues and retries
-    reused: bool = Field(False, exclude_if=not_)
+    reused: bool = False
 
 
 class RecordedCall(Stored):
-    format: Literal[1, 2] = 2  # type: ignore[assignment]
+    """A line of calls.jsonl: a call with its reply, or under the route `CHARGE` a cost that no reply carries."""
+
+    format: Literal[1, 2, 3] = 3  # type: ignore[assignment]
     sha256: str
     route: str
     phase: Phase
@@ -53,17 +54,14 @@ class RecordedCall(Stored):
     usage: Usage
     reply: Any
     request: SharedBody | None = None
-    for_memory: bool = Field(False, exclude_if=not_)  # it went to --memory-model
-    origin: Origin | None = Field(None, exclude_if=not_)
+    for_memory: bool = False  # it went to --memory-model
+    origin: Origin | None = None
+    assumed_usd: float = Field(0, ge=0)  # what a budget counts beyond `usage`, where the provider did not say
 
     @property
     def was_forwarded(self) -> bool:
         """Whether it is a call that went on to a model or a store, and not a line that the gateway wrote alone."""
-        return self.route != REFUSED
-
-    @property
-    def assumed_usd(self) -> float:
-        return float(self.reply.get(_ASSUMED, 0)) if self.route == REFUSED and self.reply else 0.0
+        return self.route not in (REFUSED, CHARGE)
 
     def as_reply(self) -> Reply:
         return Reply(self.status, self.reply, self.usage, self.problem, for_memory=self.for_memory)
@@ -95,7 +93,7 @@ class Record:
         if any(failure_in(call.route, call.as_reply()) for call in read_calls(path)):
             with storage.replacing(path) as file:
                 for call in read_calls(path):
-                    changes = {"format": 2, "problem": "superseded"} if failure_in(call.route, call.as_reply()) else {}
+                    changes = {"format": 3, "problem": "superseded"} if failure_in(call.route, call.as_reply()) else {}
                     file.write(to_json(call.model_copy(update=changes)) + b"\n")
         return cls(path, reusable=reusable)
 
@@ -126,6 +124,28 @@ class Record:
             reply=reply.body,
             request=None if phase == "judge" else self._share(call),  # a judge's follows from its prompt
         )
+        self._write(line)
+
+    def add_charge(self, call: Call, phase: Phase, usage: Usage, assumed_usd: float = 0.0) -> None:
+        """Records what a try of no use was billed, or what a budget assumes where the provider did not say."""
+        line = RecordedCall(
+            sha256="",
+            route=CHARGE,
+            phase=phase,
+            status=0,
+            usage=usage,
+            reply=None,
+            for_memory=call.role == "memory",
+            assumed_usd=assumed_usd,
+        )
+        try:
+            self._write(line)
+        finally:
+            self._close_file()  # a cancelled call is charged after its client has closed
+
+    def _write(self, line: RecordedCall) -> None:
+        if not self._path:
+            return
         try:
             if not self._file:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
@@ -135,18 +155,6 @@ class Record:
         except OSError:
             self._path = None  # nothing may follow half a line
             raise
-
-    def add_charge(self, phase: Phase, usage: Usage, assumed_usd: float, *, for_memory: bool = False) -> None:
-        """What a try of no use was billed, or what a budget assumes where the provider did not say.
-
-        A replay passes over refused calls, and no request has this line's hash.
-        """
-        try:
-            self.add(
-                Call.of_bytes(REFUSED, b""), Reply(502, {_ASSUMED: assumed_usd}, usage, for_memory=for_memory), phase
-            )
-        finally:
-            self._close_file()  # a cancelled call is charged after its client has closed
 
     def close(self) -> None:
         self._close_file()
@@ -175,11 +183,14 @@ def read_calls(path: Path) -> Iterator[RecordedCall]:
         return
     with path.open("rb", buffering=_LONG_LINE_BYTES) as file:
         for number, line in enumerate(file, 1):
+            if not line.endswith(b"\n"):
+                return
             try:
-                if line.endswith(b"\n"):
-                    yield RecordedCall.model_validate_json(line)
+                call = RecordedCall.model_validate_json(line)
             except ValidationError:  # the slower reader tells a damaged line from a newer one
-                yield storage.parse(line, RecordedCall, f"{path}, line {number}")
+                call = storage.parse(line, RecordedCall, f"{path}, line {number}")
+            changes = changes_to_call(call.format, call.route, call.status, call.reply)
+            yield call.model_copy(update=changes) if changes else call
 
 
 def usage_in(records: Iterable[Path]) -> Usage:
@@ -189,7 +200,7 @@ def usage_in(records: Iterable[Path]) -> Usage:
 def charged_in(records: Iterable[Path]) -> float:
     """The dollars that count against a budget."""
     return sum(
-        (call.usage.cost_usd or 0) + (call.reply.get(_ASSUMED, 0) if call.route == REFUSED and call.reply else 0)
+        (call.usage.cost_usd or 0) + call.assumed_usd
         for path in records
         for call in read_calls(path)
         if not (call.origin and call.origin.reused)

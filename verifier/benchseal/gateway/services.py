@@ -11,8 +11,8 @@ from urllib.parse import unquote
 from yarl import URL
 
 from benchseal.errors import UsageError
-from benchseal.gateway.calls import OutageError, Reply
-from benchseal.gateway.providers.faults import LONGEST_HINT_SECONDS, Fatal, Retryable, hinted_wait, pause
+from benchseal.gateway.calls import OutageError, Reply, StopError
+from benchseal.gateway.providers.faults import LONGEST_HINT_SECONDS, Retryable, hinted_wait, pause
 from benchseal.gateway.providers.network import Network, Response
 from benchseal.gateway.providers.provider import check_url
 
@@ -74,7 +74,7 @@ def find_service(name: str, url: str) -> Service:
     return Service(name, str(URL(url)).rstrip("/"), {match[1]: match[2]} if header and match else {})
 
 
-async def relay(network: Network, service: Service, request: ServiceRequest, most_tries: int) -> Reply | Fatal:
+async def relay(network: Network, service: Service, request: ServiceRequest, most_tries: int) -> Reply:
     """A write is sent again only if the store cannot have taken it, or can tell that it is a repeat."""
     replaced = (*_NOT_PASSED_ON, *map(str.lower, service.auth))
     headers = {name: value for name, value in request.headers.items() if name.lower() not in replaced}
@@ -86,7 +86,7 @@ async def relay(network: Network, service: Service, request: ServiceRequest, mos
         if isinstance(response, Retryable):
             fault, untouched = response, response.unreachable
         elif response.status == 401:
-            return Fatal(f"The service {service.name} refused the key (HTTP 401). Check {service.variable}_HEADER.")
+            raise StopError(f"The service {service.name} refused the key (HTTP 401). Check {service.variable}_HEADER.")
         elif _is_worth_repeating(request, response.status, is_late=tries >= min(most_tries, _TRIES_AFTER_500)):
             fault, untouched = Retryable(f"HTTP {response.status}", hinted_wait(response.headers)), True
         else:

@@ -62,6 +62,7 @@ class Fatal:
     """No call can succeed until the user acts."""
 
     cause: str
+    about_key: bool = False
 
 
 @dataclass(frozen=True)
@@ -89,6 +90,10 @@ def find_fault(call: Call, status: int, headers: Mapping[str, str], body: Any, r
     cause, said, wait = f"HTTP {status}: {message}", _own_words(str(error or raw), call.body), hinted_wait(headers)
     if error and _MALFORMED_CALL.search(said):
         return Retryable(cause, by_model=True)
+    if _SPENT.search(said) or (status == 402 and wait is None):
+        return Fatal(f"says that the quota or credit is spent. Add some ({cause})")
+    if status == 401 or _BAD_KEY.search(said) or (status == 403 and not _FILTERED.search(said)):
+        return Fatal(f"refused the API key. Check the key and what it may use ({cause})", about_key=True)
     if fatal := _fatal(call.route, status, said, wait):
         return Fatal(f"{fatal} ({cause})")
     too_long = status < 500 and (status == 413 or _TOO_LONG.search(said))
@@ -140,10 +145,6 @@ def pause(fault: Retryable, tries: int, longest: float = 30.0) -> float:
 
 
 def _fatal(route: str, status: int, said: str, wait: float | None) -> str | None:
-    if _SPENT.search(said) or (status == 402 and wait is None):
-        return "says that the quota or credit is spent. Add some"
-    if status == 401 or _BAD_KEY.search(said) or (status == 403 and not _FILTERED.search(said)):
-        return "refused the API key. Check the key and what it may use"
     if status in (404, 405, 501) and route in (RESPONSES, MESSAGES) and not _NO_SUCH_MODEL.search(said):
         return (
             f"does not serve /v1/{route} for this model, and benchseal does not translate that route. "

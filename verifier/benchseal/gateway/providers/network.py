@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
+import orjson
 from yarl import URL
 
 from benchseal import limits
@@ -22,6 +24,14 @@ class Response:
     status: int
     headers: Mapping[str, str]
     content: bytes
+
+    @cached_property
+    def json(self) -> Any:
+        """None if the content is not JSON."""
+        try:
+            return orjson.loads(self.content)
+        except orjson.JSONDecodeError:
+            return None
 
 
 class GivenUp(Retryable):

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
@@ -14,20 +13,11 @@ from benchseal.base.console import say_once
 from benchseal.gateway.calls import EMBEDDINGS, Call
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN
 from benchseal.gateway.providers.provider import Provider
+from benchseal.gateway.providers.tokens import Tokens, stated_cost, tokens_in
 from benchseal.gateway.usage import Usage
 from benchseal.model import Value
 
 _BAND = 16_000
-
-
-@dataclass(frozen=True)
-class Tokens:
-    """Cache reads and writes are parts of the prompt."""
-
-    prompt: int
-    completion: int
-    cached: int = 0
-    written: int = 0
 
 
 class Price(Value):
@@ -68,14 +58,21 @@ class Prices:
             return None
         return price.of(tokens) if price else None
 
-    def usage(self, provider: Provider, tokens: Tokens, stated_cost: float | None = None) -> Usage:
+    def usage(self, provider: Provider, tokens: Tokens) -> Usage:
         return Usage(
             requests=1,
             prompt_tokens=tokens.prompt,
             cached_tokens=tokens.cached,
             completion_tokens=tokens.completion,
-            cost_usd=self.cost(provider, tokens) if stated_cost is None else stated_cost,
+            cost_usd=self.cost(provider, tokens),
         )
+
+    def billed(self, provider: Provider, body: object) -> Usage | None:
+        """The usage that a reply or an error states."""
+        if not (isinstance(body, dict) and (tokens := tokens_in(body))):
+            return None
+        usage, stated = self.usage(provider, tokens), stated_cost(body)
+        return usage if stated is None else usage.model_copy(update={"cost_usd": stated})
 
     def unstated(self, provider: Provider, call: Call) -> Usage:
         """For a reply with no usage. Embeddings bill their input alone, so that can be estimated. Reasoning cannot."""

@@ -1,14 +1,18 @@
-"""Read a provider's successful reply: its tokens, and whether something went wrong quietly."""
+"""Read a provider's response: a reply, a fault, or something that went wrong quietly."""
 
 import re
-from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
-import orjson
-
-from benchseal.gateway.calls import EMBEDDINGS, Call, Json, Problem, text_of
-from benchseal.gateway.providers.prices import Tokens
+from benchseal.gateway.calls import CHAT, EMBEDDINGS, RESPONSES, Call, Json, Problem, Reply, StopError, text_of
+from benchseal.gateway.providers import anthropic
+from benchseal.gateway.providers.faults import Fatal, Refusal, Retryable, find_fault
+from benchseal.gateway.providers.network import Response
+from benchseal.gateway.providers.provider import Provider
+from benchseal.gateway.providers.tokens import Tokens, tokens_in
 from benchseal.gateway.routes import CHAT_ROUTES
+
+MALFORMED = (AttributeError, LookupError, TypeError, ValueError)  # raised by reading JSON of the wrong shape
 
 _FINISH_PROBLEMS: dict[str, Problem] = {"content_filter": "filtered", "length": "cut_off"}
 # Any other, such as vLLM's "abort", may mean that the server gave up halfway.
@@ -16,6 +20,29 @@ _ORDINARY_FINISH = re.compile(
     r"none|stop(_sequence)?|eos(_token)?|end(_turn)?|completed?|tool_(calls?|use)|function_call|"
 )
 _ONLY_REASONING = re.compile(r"\s*<think>(?:(?!</think>).)*+(?:</think>)?\s*", re.DOTALL)
+
+
+def read_response(call: Call, provider: Provider, response: Response) -> Reply | Retryable:
+    """The reply for the harness, without its usage. Raises `StopError` if no call can succeed."""
+    body = response.json
+    match find_fault(call, response.status, response.headers, body, response.content[:1000].decode(errors="replace")):
+        case Retryable() as fault:
+            return fault
+        case Fatal(cause, about_key):
+            raise StopError(f"{provider.host} {cause}. {provider.key_advice if about_key else ''}".rstrip())
+        case Refusal(status, message, problem, objection):
+            code = {"too_long": "context_length_exceeded", "filtered": "content_filter"}.get(problem)
+            reply = Reply.error(status, code or "invalid_request_error", message, problem)
+            return replace(reply, objection=objection and f"{provider.host} {objection}.")
+    try:
+        body = anthropic.to_chat_completion(body) if (call.route, provider.backend) == (CHAT, "anthropic") else body
+    except MALFORMED:
+        body = None
+    if flaw := flaw_in(call.route, body):
+        return Retryable(flaw)
+    if call.route == RESPONSES and body.get("instructions"):
+        body["instructions"] = None  # an echo, which would put a whole conversation on record with each reply
+    return Reply(200, body, problem=_quiet_problem(call, body, tokens_in(body)))
 
 
 def flaw_in(route: str, body: Any) -> str | None:
@@ -40,38 +67,7 @@ def has_answer(route: str, body: Json) -> bool:
     return bool(calls_tool or (text.strip() and not _ONLY_REASONING.fullmatch(text)))
 
 
-def tokens_in(body: Json) -> Tokens | None:
-    """From a reply on any route."""
-    usage = body.get("usage")
-    side, answer = ("prompt", "completion") if _number(usage, "prompt_tokens") else ("input", "output")
-    prompt = _number(usage, f"{side}_tokens")
-    cached = _number(usage, f"{side}_tokens_details", "cached_tokens") or _number(body, "timings", "cache_n")
-    written = _number(usage, f"{side}_tokens_details", "cache_write_tokens")
-    apart = _number(usage, "cache_read_input_tokens"), _number(usage, "cache_creation_input_tokens")
-    if side == "input" and any(apart):  # Anthropic's count of the input leaves the cache out
-        prompt, (cached, written) = prompt + sum(apart), apart
-    if not prompt:
-        return None
-    cached = min(cached, prompt)
-    # Gemini bills its thinking as output, but counts it only in the total.
-    completion = max(_number(usage, f"{answer}_tokens"), _number(usage, "total_tokens") - prompt)
-    return Tokens(prompt, completion, cached, min(written, prompt - cached))
-
-
-def bill_in(content: bytes) -> Json:
-    """The part of any reply that states its usage."""
-    with suppress(LookupError, TypeError, ValueError):
-        return {"usage": orjson.loads(content)["usage"]}
-    return {}
-
-
-def stated_cost(body: Json) -> float | None:
-    """OpenRouter says what it charged."""
-    cost = body["usage"].get("cost") if isinstance(body.get("usage"), dict) else None
-    return float(cost) if isinstance(cost, int | float) else None
-
-
-def quiet_problem(call: Call, body: Json, tokens: Tokens | None) -> Problem | None:
+def _quiet_problem(call: Call, body: Json, tokens: Tokens | None) -> Problem | None:
     if call.route == EMBEDDINGS:
         return None
     if tokens and _was_truncated(call, tokens.prompt):
@@ -104,9 +100,3 @@ def _was_truncated(call: Call, prompt_tokens: int) -> bool:
     prompt = CHAT_ROUTES[call.route].prompt(call.request())
     words = sum(len(text_of(message.get("content")).split()) for message in prompt if "role" in message)
     return words > 1000 and prompt_tokens < words * 0.95
-
-
-def _number(value: Any, *path: str) -> int:
-    for name in path:
-        value = value.get(name) if isinstance(value, dict) else None
-    return int(value) if isinstance(value, int | float) and value > 0 else 0
