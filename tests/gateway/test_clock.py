@@ -12,13 +12,13 @@ def runs_out(monkeypatch):
     """Whether ten seconds run out for a process that does `act(clock, let_pass)`. No real time passes."""
     now = SimpleNamespace(seconds=0.0)
     monkeypatch.setattr(clock_module, "time", SimpleNamespace(monotonic=lambda: now.seconds))
-    monkeypatch.setattr(clock_module, "asyncio", SimpleNamespace(sleep=lambda seconds: asyncio.sleep(0)))
+    monkeypatch.setattr(clock_module, "within", lambda seconds, wait: wait.close() or asyncio.sleep(0))
 
     def let_pass(seconds):
         now.seconds += seconds
 
     async def go(act):
-        clock = Clock(10)
+        clock = Clock(10, items=2)
         let_pass(1000)  # waiting for a free sandbox
         expiry = asyncio.ensure_future(clock.expired())
         await asyncio.sleep(0)
@@ -35,7 +35,6 @@ def calls(number, seconds):
         for _ in range(number):
             with clock.waiting():
                 let_pass(seconds)
-                clock.charge(seconds)
 
     return act
 
@@ -45,9 +44,7 @@ def test_the_harnesss_own_time_counts(runs_out):
     assert runs_out(lambda clock, let_pass: let_pass(11))
 
 
-def test_waiting_on_the_gateway_does_not(runs_out):
-    assert not runs_out(calls(5, seconds=600))
-
-
-def test_an_endless_loop_of_calls_still_ends(runs_out):
-    assert runs_out(calls(60, seconds=0.2))
+@pytest.mark.parametrize("latency", [0, 0.2, 600])
+def test_calls_are_bounded_by_their_number_whatever_the_providers_speed(runs_out, latency):
+    assert not runs_out(calls(140, latency))
+    assert runs_out(calls(141, latency))

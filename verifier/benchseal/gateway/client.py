@@ -151,7 +151,6 @@ class Client:
             with clock.waiting():
                 reply, origin = await send()
                 reply = replace(reply, for_memory=call.role == "memory")
-                clock.charge(reply.seconds)
             if reply.objection and self.proof:
                 raise (OutageError if self.proof.has_served(call.role) else self.gateway.stop)(reply.objection)
         except Exception as error:
