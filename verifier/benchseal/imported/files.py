@@ -58,7 +58,8 @@ def read_files(paths: Sequence[Path], named: Collection[Path], options: ImportOp
     if task and not answers:
         raise UsageError(f"There is no answers.json for {task.task_id} here. Other tools' files need no --task-id.")
     if answers:
-        yield from _answer_results(answers, dataset, dataset.benchmark.presentation(options.presentation))
+        presentation = dataset.benchmark.presentation(options.presentation or dataset.benchmark.harbor_presentation)
+        yield from _answer_results(answers, dataset, presentation)
         sheets = {path: sheet for path, sheet in sheets.items() if sheet.rows or path in named}
     if sheets:
         yield from _imported_results(sheets, named, questions, options)

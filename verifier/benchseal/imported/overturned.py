@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from benchseal.base.words import count, percent
-from benchseal.imported.report import ImportedReport, Overturned, quote
+from benchseal.imported.audit.cases import quote
+from benchseal.imported.report import ImportedReport, Overturned
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import percent_span
-from benchseal.scoring.report import JudgeResult
+from benchseal.scoring.judged import JudgeResult
 from benchseal.scoring.tables import question_id
 from benchseal.scoring.verdict import Verdict
 
@@ -62,7 +63,7 @@ def _both(report: ImportedReport, judge: JudgeResult) -> Iterator[tuple[str, str
 
 def _against_claim(report: ImportedReport, judge: JudgeResult) -> str:
     claimed, interval = report.claimed, judge.intervals.get("accuracy")
-    stated = claimed.stored_accuracy if report.headline.is_judged else claimed.stored_answerable_accuracy
+    stated = claimed.stored_accuracy if report.benchmark.is_judged else claimed.stored_answerable_accuracy
     if stated is None or interval is None:
         return ""
     place = "above" if stated > interval[1] else "below" if stated < interval[0] else "within"

@@ -1,54 +1,14 @@
 """What `verify` adds to a report."""
 
-from collections.abc import Iterable
-from itertools import islice
 from typing import Literal
 
 from pydantic import Field
 
 from benchseal.imported.matching.fields import Fields
 from benchseal.model import Value
-from benchseal.scoring.report import Group, Report, Scores
-
-Code = Literal[
-    "dropped-category",
-    "dropped-questions",
-    "duplicate-rows",
-    "altered-questions",
-    "unknown-questions",
-    "altered-golds",
-    "altered-categories",
-    "category-names",
-    "adversarial-grading",
-    "summary-mismatch",
-    "mixed-denominators",
-    "claim-mismatch",
-    "gold-matches",
-    "comma-stuffing",
-    "verdicts-contradict-answers",
-    "above-ceiling",
-    "reasoning-in-answers",
-]
-
-_EVIDENCE_LINES = 5
-
-
-class Finding(Value):
-    """A fact about a result. `count` says how many cases there are, and `evidence` shows the first few."""
-
-    code: Code
-    message: str
-    count: int
-    evidence: tuple[str, ...]
-
-
-def finding(code: Code, message: str, count: int, evidence: Iterable[str]) -> Finding:
-    return Finding(code=code, message=message, count=count, evidence=tuple(islice(evidence, _EVIDENCE_LINES)))
-
-
-def quote(text: str) -> str:
-    line = " ".join(text[:1000].encode(errors="replace").decode().split())
-    return f'"{line[:117]}..."' if len(line) > 120 else f'"{line}"'
+from benchseal.scoring.findings import Finding as Finding
+from benchseal.scoring.report import Report
+from benchseal.scoring.tables import Group, Scores
 
 
 class RowCounts(Value):
@@ -84,12 +44,12 @@ class Claimed(Value):
     summary: dict[str, float] = Field(default_factory=dict)  # the file's own overall figures, by their path
     claim: float | None = None
     claim_matches: str | None = None  # the figure that gives the claim
+    rests_on: str | None = None  # whose verdicts that figure adds up, if anyone's
     contradicted: tuple[str, ...] = ()  # whose verdicts the answers contradict
 
     @property
     def holds(self) -> bool:
-        rests_on_them = any(f"{source} " in f"{self.claim_matches} " for source in self.contradicted)
-        return self.claim is None or (self.claim_matches is not None and not rests_on_them)
+        return self.claim is None or (self.claim_matches is not None and self.rests_on not in self.contradicted)
 
 
 class Overturned(Value):
@@ -113,7 +73,6 @@ class ImportedReport(Report):
     own_verdicts: Scores = Field(default_factory=dict)  # what the aligned rows state; the mean of several passes
     own_f1: Scores = Field(default_factory=dict)
     overturned: tuple[Overturned, ...] = ()
-    findings: tuple[Finding, ...]
     unscored: str | None  # why there is no score, if there is none
 
     @property

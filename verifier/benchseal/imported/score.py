@@ -16,9 +16,11 @@ from benchseal.imported.matching.systems import refuse_several_systems
 from benchseal.imported.names import as_answer
 from benchseal.imported.questions import Questions, Slot
 from benchseal.imported.reading.rows import Row, Sheet
-from benchseal.imported.report import Claimed, Coverage, Finding, ImportedReport, NearMatch, RowCounts, finding
-from benchseal.scoring.report import Group, Report, Scores
+from benchseal.imported.report import Claimed, Coverage, ImportedReport, NearMatch, RowCounts
+from benchseal.scoring.findings import Finding, finding
+from benchseal.scoring.report import Report
 from benchseal.scoring.summary import mean, summarize, without_overall_means
+from benchseal.scoring.tables import Group, Scores
 from benchseal.scoring.verdict import Verdict, verify_task
 
 
@@ -62,7 +64,7 @@ def score_imported(
     summary = summarize(
         selection, verdicts, imported.name, {"source": "imported", "matches": "near" if accept_near else "exact"}
     )
-    summary = summary.model_copy(update={"own_verdicts": _stated(aligned, fields, "accuracy")})
+    summary = summary.model_copy(update={"own_verdicts": _stated(aligned, fields, "accuracy"), "findings": findings})
     complete = selection.questions == len(questions.slots)
     report = ImportedReport(
         **dict(summary if complete else without_overall_means(summary)),
@@ -76,7 +78,6 @@ def score_imported(
         coverage=_coverage(summary, verdicts, questions.slots) if verdicts else None,
         claimed=claimed,
         own_f1=_stated(aligned, fields, "f1"),
-        findings=findings,
         unscored=None if verdicts else _why_unscored(imported, dataset),
     )
     return selection, verdicts, report
@@ -141,7 +142,7 @@ def _audit(imported: ImportedRows, questions: Questions) -> tuple[Claimed, tuple
         stored_accuracy=whole.mean("accuracy"),
         stored_majority_accuracy=whole.mean("majority") if len(fields.verdicts) > 1 else None,
         stored_answerable_accuracy=whole.answerable.mean("accuracy"),
-        other_accuracies=_other_accuracies(whole, fields) if questions.benchmark.headline == "judge" else {},
+        other_accuracies=_other_accuracies(whole, fields) if questions.benchmark.is_judged else {},
         stored_f1=whole.mean("f1"),
         summary=summary,
     )

@@ -6,11 +6,12 @@ from benchseal.base.words import count, score
 from benchseal.benchmarks.benchmark import ANSWERABLE, UNKNOWN
 from benchseal.imported.matching.fields import Fields
 from benchseal.imported.overturned import overturned_blocks
-from benchseal.imported.report import Claimed, Coverage, Finding, ImportedReport
+from benchseal.imported.report import Claimed, Coverage, ImportedReport
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.figures import span
 from benchseal.reporting.sections import NOT_THE_SCORE, caveat_blocks, no_score_yet, not_held_out, summary_blocks
-from benchseal.scoring.report import Group
+from benchseal.scoring.findings import Finding
+from benchseal.scoring.tables import Group
 
 
 def imported_blocks(report: ImportedReport) -> Iterator[Block]:
@@ -51,7 +52,7 @@ def _partial_scores(report: ImportedReport, coverage: Coverage) -> Iterator[Bloc
         rows.append(row("all answerable, missing as 0", coverage.all_answerable))
     rows.append(row("all questions, missing as 0", coverage.all_questions))
     yield from no_score_yet(report, "FILE")
-    is_judged = report.headline.is_judged
+    is_judged = report.benchmark.is_judged
     yield Table(("category", "questions", NOT_THE_SCORE if is_judged else "mean", "95% interval"), rows, highlight)
     if length := report.answer_length:
         yield Paragraph(f"Answers have {length.words:.1f} words on average, and golds {length.gold_words:.1f}.")

@@ -11,9 +11,11 @@ from rapidfuzz.distance import OSA
 
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
+from benchseal.imported.audit.cases import finding_about, quote
 from benchseal.imported.questions import Slot, plain, words
-from benchseal.imported.report import Finding, finding, quote
 from benchseal.judging.reasoning import has_reasoning, without_reasoning
+from benchseal.scoring.findings import Finding, finding
+from benchseal.scoring.tables import question_id
 from benchseal.scoring.verdict import Verdict
 
 _FEWEST_CASES = 5
@@ -24,6 +26,14 @@ _FEWEST_TYPOS = 3
 _STUFFED_PARTS = 12
 _STUFFED_WORDS_PER_PART = 3
 _STUFFED_SHARE = 0.03
+_FEWEST_ERRORS = 3
+_ERROR_SHARE = 0.01
+# "[ERROR 402]", "openai.RateLimitError: ...", "Error generating an answer: ...", but not "Error handling came first."
+_ERROR = re.compile(
+    r"\W{0,9}(?:Traceback \(most|(?:\w{1,20} )?[\w.]{0,60}(?:error|exception)"
+    r"(?:(?: \w{1,20}){0,4} ?[:\]>)]| \d{3}|\W*\Z))",
+    re.IGNORECASE,
+)
 _CODE = re.compile(r"```.*?```|`[^`\n]*`", re.DOTALL)
 _NOT_LETTERS = (string.punctuation + string.whitespace).encode()
 
@@ -42,8 +52,8 @@ class Given:
         return could_be and plain(self.answer) in (plain(gold.answer), plain(self.right))
 
     @property
-    def evidence(self) -> str:
-        return f"{self.slot.id}: {quote(self.answer)}"
+    def case(self) -> tuple[str, str]:
+        return self.slot.id, quote(self.answer)
 
 
 def audit_answers(selection: Selection, verdicts: Sequence[Verdict]) -> Iterator[Finding]:
@@ -58,6 +68,7 @@ def audit_answers(selection: Selection, verdicts: Sequence[Verdict]) -> Iterator
             slot = slots.get((verdict.task_id, question.index))
             if slot and (slot not in best or question.score > best[slot].score):
                 best[slot] = Given(slot, question.answer, question.score, benchmark.right_answer(slot.gold))
+    yield from _errors(verdicts)
     yield from _reasoning(list(best.values()), selection)
     if not selection.dataset.questions_only:  # a copy is told from a right answer by the conversation
         yield from _gold_matches(list(best.values()), load_errata(selection.dataset) or (), benchmark.date_categories)
@@ -65,18 +76,26 @@ def audit_answers(selection: Selection, verdicts: Sequence[Verdict]) -> Iterator
         yield from _comma_stuffing([given for given in best.values() if given.slot.gold.category == category], category)
 
 
+def _errors(verdicts: Sequence[Verdict]) -> Iterator[Finding]:
+    answers = {question_id(v.task_id, given.index): given.answer for v in verdicts for given in v.questions}
+    errors = [(question, quote(answer)) for question, answer in answers.items() if _ERROR.match(answer)]
+    if len(errors) >= max(_FEWEST_ERRORS, _ERROR_SHARE * len(answers)):
+        message = f"{len(errors):,} of {len(answers):,} answers are error messages, and are scored like any other."
+        yield finding_about("error-answers", message, errors)
+
+
 def _reasoning(answers: list[Given], selection: Selection) -> Iterator[Finding]:
     mark, presentation = selection.benchmark.mark, selection.presentation
     cases = [given for given in answers if has_reasoning(_CODE.sub("", given.answer))]
     bare = {g.slot: mark(g.slot.key, g.slot.gold, without_reasoning(g.answer), presentation).score for g in cases}
     if cases:
-        yield finding(
+        yield finding_about(
             "reasoning-in-answers",
             f"{len(cases):,} of {len(answers):,} answers to answerable questions hold the model's reasoning, which is "
-            f"scored with them. F1 is {fmean(given.score for given in answers):.3f} as they are, "
+            f"scored with them. Their {selection.benchmark.marking.name} is "
+            f"{fmean(given.score for given in answers):.3f} as they are, "
             f"and {fmean(bare.get(given.slot, given.score) for given in answers):.3f} without it.",
-            len(cases),
-            (given.evidence for given in cases),
+            (given.case for given in cases),
         )
 
 
@@ -105,7 +124,8 @@ def _gold_matches(
             "gold-matches",
             f"{len(copies):,} of {len(answers):,} answers are the gold word for word, among them {'; '.join(facts)}.",
             len(copies),
-            dict.fromkeys(given.evidence for cases in shown for given in cases[:2]),
+            dict.fromkeys(": ".join(given.case) for cases in shown for given in cases[:2]),
+            (given.slot.id for given in copies),
         )
 
 
@@ -149,12 +169,11 @@ def _comma_stuffing(lists: list[Given], category: str) -> Iterator[Finding]:
     stuffed = [given for given in lists if _is_stuffed(given)]
     if len(stuffed) >= max(3, _STUFFED_SHARE * len(lists)):
         mean = sum(given.score for given in stuffed) / len(stuffed)
-        yield finding(
+        yield finding_about(
             "comma-stuffing",
             f"{len(stuffed):,} of {len(lists):,} {category} answers list {_STUFFED_PARTS} or more short items "
             f"between commas, and score {mean:.3f}. The metric takes the best item and does not count the wrong ones.",
-            len(stuffed),
-            (f"{given.evidence} ({given.answer.count(',') + 1:,} items)" for given in stuffed),
+            ((g.slot.id, f"{quote(g.answer)} ({g.answer.count(',') + 1:,} items)") for g in stuffed),
         )
 
 

@@ -1,13 +1,20 @@
 """Hold a published number against the figures that a result gives."""
 
 import re
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.imported.audit.summaries import rounds_to
-from benchseal.imported.audit.verdicts import OWN_F1, OWN_VERDICTS
-from benchseal.imported.report import Claimed, Finding, ImportedReport, finding
+from benchseal.imported.audit.verdicts import OWN_F1, OWN_VERDICTS, contradictions, judge_title
+from benchseal.imported.report import Claimed, ImportedReport
+from benchseal.scoring.findings import Finding, finding
 from benchseal.scoring.report import Report
+from benchseal.scoring.verdict import Verdict
+
+Figure = tuple[str, float | None, str | None]
+"""Its title, its value, and whose verdicts it adds up."""
 
 _CLAIM = re.compile(r"\s*([0-9]{0,3}[.,]?[0-9]{1,20})\s*(%?)\s*")
 
@@ -21,45 +28,50 @@ def parse_claim(text: str) -> Decimal:
     raise UsageError(f"--claim '{text}' is not a score. Write it as 0.925 or 92.5%.")
 
 
+def claimed_in(selection: Selection, verdicts: Sequence[Verdict], report: Report) -> Claimed:
+    """The figures that came with an audited result, and whose verdicts its answers contradict."""
+    claimed = report.claimed if isinstance(report, ImportedReport) else Claimed()
+    contradicted = contradictions(selection, verdicts, report) if report.has("verdicts-contradict-answers") else ()
+    return claimed.model_copy(update={"contradicted": tuple(contradicted)})
+
+
 def check_claim(claim: Decimal, report: Report, claimed: Claimed) -> tuple[Claimed, list[Finding]]:
-    figures = _figures(report, claimed)
-    matches = next((name for name, value in figures.items() if rounds_to(value, claim)), None)
-    claimed = claimed.model_copy(update={"claim": float(claim), "claim_matches": matches})
-    if matches or lacks_verdicts(report, claimed):
+    figures = [(title, value, whose) for title, value, whose in _figures(report, claimed) if value is not None]
+    matches = ((title, whose) for title, value, whose in figures if rounds_to(value, claim))
+    match, rests_on = next(matches, (None, None))
+    claimed = claimed.model_copy(update={"claim": float(claim), "claim_matches": match, "rests_on": rests_on})
+    if match or lacks_verdicts(report, claimed):
         return claimed, []
-    nearest_first = sorted(figures.items(), key=lambda figure: abs(figure[1] - float(claim)))
-    evidence = (f"{name} is {value:.4f}" for name, value in nearest_first)
+    nearest_first = sorted(figures, key=lambda figure: abs(figure[1] - float(claim)))
+    evidence = (f"{title} is {value:.4f}" for title, value, _ in nearest_first)
     return claimed, [finding("claim-mismatch", f"No figure of this result gives the claimed {claim}.", 1, evidence)]
 
 
 def lacks_verdicts(report: Report, claimed: Claimed) -> bool:
     """A judged benchmark's score can then be neither confirmed nor refuted."""
     has_verdicts = claimed.stored_accuracy is not None or any(judge.accuracy is not None for judge in report.judges)
-    return report.headline.is_judged and not has_verdicts
+    return report.benchmark.is_judged and not has_verdicts
 
 
-def _figures(report: Report, claimed: Claimed) -> dict[str, float]:
-    """A stored summary is not among them: it is a claim itself."""
-    figures = {} if report.headline.is_judged else _by_rule(report)
-    figures |= {
-        f"the accuracy by {OWN_VERDICTS}": claimed.stored_accuracy,
-        f"the accuracy by the majority of {OWN_VERDICTS}": claimed.stored_majority_accuracy,
-        f"the accuracy by {OWN_VERDICTS} on answerable questions": claimed.stored_answerable_accuracy,
-        **{f"the accuracy by {OWN_VERDICTS} {how}": value for how, value in claimed.other_accuracies.items()},
-        f"the mean of {OWN_F1}": claimed.stored_f1,
-    }
+def _figures(report: Report, claimed: Claimed) -> Iterator[Figure]:
+    """Those that a claim may be. A stored summary is not among them: it is a claim itself."""
+    if not report.benchmark.is_judged:
+        yield from _by_rule(report)
+    yield f"the accuracy by {OWN_VERDICTS}", claimed.stored_accuracy, OWN_VERDICTS
+    yield f"the accuracy by the majority of {OWN_VERDICTS}", claimed.stored_majority_accuracy, OWN_VERDICTS
+    others = {"on answerable questions": claimed.stored_answerable_accuracy, **claimed.other_accuracies}
+    for how, value in others.items():
+        yield f"the accuracy by {OWN_VERDICTS} {how}", value, OWN_VERDICTS
+    yield f"the mean of {OWN_F1}", claimed.stored_f1, OWN_F1
     for judge in report.judges:
-        named = {"accuracy": judge.accuracy, **judge.figures}
-        figures |= {f"the {name.replace('_', ' ')} by the judge {judge.name}": named[name] for name in named}
-    return {name: value for name, value in figures.items() if value is not None}
+        for name, value in {"accuracy": judge.accuracy, **judge.figures}.items():
+            yield f"the {name.replace('_', ' ')} by {judge_title(judge)}", value, judge_title(judge)
 
 
-def _by_rule(report: Report) -> dict[str, float | None]:
-    figures = {
-        "the question-micro mean": report.question_micro_mean,
-        "the conversation mean": report.conversation_mean,
-        f"the F1 over {report.answerable.questions:,} answerable questions": report.answerable.mean,
-    }
+def _by_rule(report: Report) -> Iterator[Figure]:
+    score, answerable = report.by_rule, report.answerable
+    yield f"the {score.title}", report.question_micro_mean, None
+    yield "the conversation mean", report.conversation_mean, None
+    yield f"the {score.unit} over {answerable.questions:,} answerable questions", answerable.mean, None
     if isinstance(report, ImportedReport) and report.coverage and not report.complete:
-        figures[f"the mean over the file's {report.questions:,} aligned rows"] = report.coverage.own_rows.mean
-    return figures
+        yield f"the mean over the file's {report.questions:,} aligned rows", report.coverage.own_rows.mean, None

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from benchseal.benchmarks.refusals import declines
+from benchseal.imported.audit.cases import finding_about, quote
 from benchseal.imported.audit.tally import HALF_OR_MORE, measures
 from benchseal.imported.categories import Categories
 from benchseal.imported.matching.alignment import Alignment, labels_of
@@ -11,7 +12,7 @@ from benchseal.imported.matching.fields import Fields, is_gold
 from benchseal.imported.names import as_answer, tokens
 from benchseal.imported.questions import Questions, Slot, plain
 from benchseal.imported.reading.rows import Row
-from benchseal.imported.report import Finding, finding, quote
+from benchseal.scoring.findings import Finding, finding
 
 Pairs = Sequence[tuple[Slot, Row]]
 
@@ -46,7 +47,7 @@ def _dropped(present: set[Slot], questions: Questions, is_judged: bool) -> Itera
     if is_judged and declined and declined in gone and kept[declined]:
         strays = [slot.id for slot in slots if slot in present and not slot.gold.answerable]
         message = f"The stored accuracy counts {len(strays)} of the {sizes[declined]} {declined} questions."
-        yield finding("mixed-denominators", message, len(strays), strays)
+        yield finding("mixed-denominators", message, len(strays), strays, strays)
     expected = [slot for slot in slots if slot.gold.category not in gone]
     if missing := [slot for slot in expected if slot not in present]:
         asked, lacking = Counter(map(_part, expected)), Counter(map(_part, missing))
@@ -65,19 +66,12 @@ def _part(slot: Slot) -> str:
 
 def _unaligned(alignment: Alignment) -> Iterator[Finding]:
     if repeats := alignment.repeats:
-        yield finding(
-            "duplicate-rows",
-            f"{_rows(len(repeats))} a question that an earlier row has. The first is scored.",
-            len(repeats),
-            (f"{slot.id}: {quote(row.question)}" for slot, row in repeats),
-        )
+        message = f"{_rows(len(repeats))} a question that an earlier row has. The first is scored."
+        yield finding_about("duplicate-rows", message, ((slot.id, quote(row.question)) for slot, row in repeats))
     if near := alignment.near:
-        yield finding(
-            "altered-questions",
-            f"{_rows(len(near))} a question that is close to one in the dataset, but not the same.",
-            len(near),
-            (f"{slot.id}: {quote(row.question)} for {quote(slot.gold.question)}" for slot, row in near.items()),
-        )
+        message = f"{_rows(len(near))} a question that is close to one in the dataset, but not the same."
+        cases = ((slot.id, f"{quote(row.question)} for {quote(slot.gold.question)}") for slot, row in near.items())
+        yield finding_about("altered-questions", message, cases)
     if strangers := alignment.strangers:
         message = f"{_rows(len(strangers))} a question that is not in the dataset."
         yield finding("unknown-questions", message, len(strangers), (quote(row.question) for row in strangers))
@@ -88,26 +82,18 @@ def _altered_golds(pairs: Pairs, fields: Fields) -> Iterator[Finding]:
     # A rubric is judged in place of its gold, and tools store any part of either.
     golds = [(slot, gold) for slot, gold in golds if not slot.gold.rubric]
     if altered := [(slot, gold) for slot, gold in golds if gold not in (None, "") and not is_gold(gold, slot)]:
-        yield finding(
-            "altered-golds",
-            f"{_rows(len(altered))} a gold answer that is not the dataset's. The scores here use the dataset's.",
-            len(altered),
-            (f"{slot.id}: {quote(as_answer(gold))} for {quote(slot.gold.answer)}" for slot, gold in altered),
-        )
+        message = f"{_rows(len(altered))} a gold answer that is not the dataset's. The scores here use the dataset's."
+        cases = ((slot.id, f"{quote(as_answer(gold))} for {quote(slot.gold.answer)}") for slot, gold in altered)
+        yield finding_about("altered-golds", message, cases)
 
 
 def _altered_categories(pairs: Pairs, fields: Fields, categories: Categories) -> Iterator[Finding]:
     given = [(slot, categories.by_number(row.cells.get(fields.category or ""))) for slot, row in pairs]
     if altered := [(slot, number) for slot, number in given if number and number != slot.gold.category]:
-        yield finding(
-            "altered-categories",
-            f"{_rows(len(altered))} a category number that is not the dataset's.",
-            len(altered),
-            (
-                f"{slot.id}: {categories.number(number)} for {categories.number(slot.gold.category)}"
-                for slot, number in altered
-            ),
-        )
+        message = f"{_rows(len(altered))} a category number that is not the dataset's."
+        number_of = categories.number
+        cases = ((slot.id, f"{number_of(name)} for {number_of(slot.gold.category)}") for slot, name in altered)
+        yield finding_about("altered-categories", message, cases)
 
 
 def misnamed_in_rows(alignment: Alignment, categories: Categories) -> Iterator[str]:
@@ -142,8 +128,8 @@ def _passed_traps(pairs: Pairs, fields: Fields) -> Iterator[Finding]:
         message = "an unanswerable question, an empty gold answer and a stored pass."
         cases = [slot for slot, row in passed if fields.gold and not row.cells.get(fields.gold)]
     if cases:
-        evidence = (f"{slot.id}: {quote(slot.gold.question)}" for slot in cases)
-        yield finding("adversarial-grading", f"{_rows(len(cases))} {message}", len(cases), evidence)
+        evidence = ((slot.id, quote(slot.gold.question)) for slot in cases)
+        yield finding_about("adversarial-grading", f"{_rows(len(cases))} {message}", evidence)
 
 
 def _rows(number: int) -> str:

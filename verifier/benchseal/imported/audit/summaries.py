@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from benchseal.imported.audit.cases import quote
 from benchseal.imported.audit.tally import Kind, Tally
 from benchseal.imported.categories import Categories
 from benchseal.imported.matching.fields import Fields
 from benchseal.imported.names import as_number, tokens, vocabulary
 from benchseal.imported.reading.rows import Stated
-from benchseal.imported.report import Finding, finding, quote
+from benchseal.scoring.findings import Finding, finding
 
 _ACCURACY = vocabulary("accuracy accuracies acc j llm judge judged")
 _COUNT = vocabulary("total count n num number questions")

@@ -5,12 +5,15 @@ from statistics import fmean
 
 from benchseal.benchmarks.benchmark import ANSWERABLE
 from benchseal.datasets.selection import Selection
-from benchseal.imported.report import Finding, ImportedReport, finding, quote
+from benchseal.imported.audit.cases import finding_about, quote
+from benchseal.imported.report import ImportedReport
 from benchseal.scoring.crosscheck.english import may_be_foreign, surely_english
 from benchseal.scoring.crosscheck.marks import has_answer
 from benchseal.scoring.crosscheck.rules import check
-from benchseal.scoring.report import Report, Scores
-from benchseal.scoring.tables import ScoreTable, question_id
+from benchseal.scoring.findings import Finding, finding
+from benchseal.scoring.judged import JudgeResult
+from benchseal.scoring.report import Report
+from benchseal.scoring.tables import Scores, ScoreTable, question_id
 from benchseal.scoring.verdict import QuestionVerdict, Verdict
 
 OWN_VERDICTS, OWN_F1 = "the file's own verdicts", "the file's own F1 scores"
@@ -20,9 +23,13 @@ _FEWEST_ANSWERS = 100
 _FOREIGN_SHARE = 0.1
 
 
+def judge_title(judge: JudgeResult) -> str:
+    return f"the judge {judge.name}"
+
+
 def contradictions(selection: Selection, verdicts: Sequence[Verdict], report: Report) -> dict[str, Finding]:
     """By whose verdicts they are: the file's own, or a judge's."""
-    sources = {f"the judge {judge.name}": judge.scores for judge in report.judges}
+    sources = {judge_title(judge): judge.scores for judge in report.judges}
     if isinstance(report, ImportedReport):
         sources |= {OWN_VERDICTS: report.own_verdicts, OWN_F1: report.own_f1}
     accuracy = report.cross_check.accuracy if report.cross_check else None
@@ -57,11 +64,10 @@ def _contradiction(name: str, scores: Scores, marks: Sequence[tuple[str, Questio
     if round(stated - found, 9) < _GAP:
         return None
     passed = {place: given for place, given, right, score in both if score > 0.5 and not right}
-    return finding(
+    return finding_about(
         "verdicts-contradict-answers",
         f"By {name}, {stated:.1%} of {questions:,} answers are right. The cross-check finds the gold in {found:.1%}.",
-        len(passed),
-        (f"{place}: {quote(given.answer)} passed for {quote(given.gold)}" for place, given in passed.items()),
+        ((place, f"{quote(given.answer)} passed for {quote(given.gold)}") for place, given in passed.items()),
     )
 
 
