@@ -6,16 +6,25 @@ from importlib.metadata import distribution
 from typing import Any
 from unittest.mock import AsyncMock, patch
 
-from kit.memory import Hit, Session, StoreError, embedding_model, embedding_width, memory_model, whole_reply
+from kit.memory import (
+    Hit,
+    Session,
+    StoreError,
+    embedding_model,
+    embedding_width,
+    memory_model,
+    whole_reply,
+    with_reply_limit,
+)
 from kit.task import state_folder
 
 version = "1.6.6"
 requirements = ["cognee==1.6.6", "./placeholders/langdetect"]
 settings: dict[str, Any] = {
     "unit": "session",
-    "reply_tokens": 16_384,  # the most that one extraction may take, reasoning included
+    "reply_tokens": 0,  # the most that one extraction may take, reasoning included; 0 leaves it to the provider
 }
-needs = {"model": True, "embedding_model": True, "settings": {"reply_tokens": {"minimum": 1}}}
+needs = {"model": True, "embedding_model": True, "settings": {"reply_tokens": {"minimum": 0}}}
 
 GRAPH = "cognee.infrastructure.databases.graph.ladybug.adapter.LadybugAdapter"
 FIXED = {
@@ -52,7 +61,7 @@ class Cognee:
         complete = litellm.acompletion
 
         async def complete_whole(**call: Any) -> Any:
-            return whole_reply(await complete(**call, max_tokens=settings["reply_tokens"]))
+            return whole_reply(await complete(**with_reply_limit(call, settings["reply_tokens"])))
 
         await self.cognee.add(list(self.sources))
         graph = await get_graph_engine()

@@ -7,19 +7,19 @@ from typing import Any
 from unittest.mock import patch
 
 from kit.dates import parse_date
-from kit.memory import Hit, Session, StoreError, embedding_model, memory_model, whole_reply
+from kit.memory import Hit, Session, StoreError, embedding_model, memory_model, whole_reply, with_reply_limit
 from kit.task import state_folder
 
 version = "0.31.2"
 requirements = ["graphiti-core==0.31.2", "kuzu==0.11.3", "httpx"]  # it imports httpx, and does not ask for it
 settings: dict[str, Any] = {
-    "reply_tokens": 16_384,  # the most that one extraction may take, reasoning included
+    "reply_tokens": 0,  # the most that one extraction may take, reasoning included; 0 leaves it to the provider
     "reply_format": "json_schema",  # "json_object" for a provider that takes no schema
 }
 needs = {
     "model": True,
     "embedding_model": True,
-    "settings": {"reply_tokens": {"minimum": 1}, "reply_format": {"choices": ["json_schema", "json_object"]}},
+    "settings": {"reply_tokens": {"minimum": 0}, "reply_format": {"choices": ["json_schema", "json_object"]}},
 }
 
 
@@ -37,7 +37,7 @@ class Graphiti:
         create = model.client.chat.completions.create
 
         async def create_whole(**call: Any) -> Any:
-            return whole_reply(await create(**call | {"max_tokens": settings["reply_tokens"]}))
+            return whole_reply(await create(**with_reply_limit(call, settings["reply_tokens"])))
 
         model.client.chat.completions.create = create_whole
         embedder = OpenAIEmbedder(OpenAIEmbedderConfig(embedding_model=embedding_model("graphiti")))

@@ -8,13 +8,13 @@ import sys
 from typing import Any
 from unittest.mock import MagicMock
 
-from kit.memory import Hit, Session, StoreError, embedding_model, memory_model, whole_reply
+from kit.memory import Hit, Session, StoreError, embedding_model, memory_model, whole_reply, with_reply_limit
 from kit.task import state_folder
 
 version = "2.0.0a4"
 python = ">=3.11,<3.13"
-settings: dict[str, Any] = {"reply_tokens": 16_384}  # the most that one call may take, reasoning included
-needs = {"model": True, "embedding_model": True, "sandbox": True, "settings": {"reply_tokens": {"minimum": 1}}}
+settings: dict[str, Any] = {"reply_tokens": 0}  # the most that one call may take; 0 leaves it to the provider
+needs = {"model": True, "embedding_model": True, "sandbox": True, "settings": {"reply_tokens": {"minimum": 0}}}
 requirements = [
     "hipporag[no-deps]==2.0.0a4",  # it pins openai 1.91.1, which is not to be had; the pins below are its own
     "openai==1.91.0",
@@ -90,9 +90,8 @@ def _open(embedder: str, faults: list[StoreError]) -> Any:
 
     def create_whole(**call: Any) -> Any:
         """HippoRAG allows 2,048 tokens, or 512 when it filters facts, and takes a cut reply for one with no facts."""
-        limit = "max_tokens" if "max_tokens" in call else "max_completion_tokens"
         try:
-            return whole_reply(create(**call | {limit: settings["reply_tokens"]}))
+            return whole_reply(create(**with_reply_limit(call, settings["reply_tokens"])))
         except StoreError as fault:
             faults.append(fault)
             raise

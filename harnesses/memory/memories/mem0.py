@@ -5,7 +5,16 @@ import logging
 import os
 from typing import Any
 
-from kit.memory import Hit, Session, StoreError, embedding_model, embedding_width, memory_model, whole_reply
+from kit.memory import (
+    Hit,
+    Session,
+    StoreError,
+    embedding_model,
+    embedding_width,
+    memory_model,
+    whole_reply,
+    with_reply_limit,
+)
 from kit.task import render_turn, state_folder
 
 version = "2.2.1"
@@ -13,13 +22,13 @@ requirements = ["mem0ai==2.2.1"]
 settings: dict[str, Any] = {
     "infer": True,  # a model draws facts from each session; false stores the passages as they are
     "threshold": 0.1,  # Mem0's own floor on a hit's score
-    "reply_tokens": 16_384,  # the most that one extraction may take, reasoning included
+    "reply_tokens": 0,  # the most that one extraction may take, reasoning included; 0 leaves it to the provider
 }
 answer_settings = ["threshold"]
 needs = {
     "model": "infer",
     "embedding_model": True,
-    "settings": {"threshold": {"minimum": 0, "maximum": 1}, "reply_tokens": {"minimum": 1}},
+    "settings": {"threshold": {"minimum": 0, "maximum": 1}, "reply_tokens": {"minimum": 0}},
 }
 
 USER = "conversation"
@@ -47,10 +56,9 @@ class Mem0:
         from mem0 import Memory
 
         store = {"path": str(folder / "qdrant"), "on_disk": True, "embedding_model_dims": embedding_width("mem0")}
-        model = {"model": memory_model() or "unused", "max_tokens": settings["reply_tokens"]}
         self.memory = Memory.from_config(
             {
-                "llm": {"provider": "openai", "config": model},
+                "llm": {"provider": "openai", "config": {"model": memory_model() or "unused"}},
                 "embedder": {"provider": "openai", "config": {"model": embedder}},
                 "vector_store": {"provider": "qdrant", "config": store},
                 "history_db_path": str(folder / "history.db"),
@@ -58,7 +66,7 @@ class Mem0:
         )
         completions = self.memory.llm.client.chat.completions
         create = completions.create
-        completions.create = lambda **call: whole_reply(create(**call))
+        completions.create = lambda **call: whole_reply(create(**with_reply_limit(call, settings["reply_tokens"])))
 
     def retain(self, session: Session) -> None:
         if settings["infer"]:

@@ -48,6 +48,7 @@ def test_a_model_that_thinks_gets_room_and_a_reply_that_is_cut_off_fails_the_ing
     variables = {**provider.variables, "BENCHSEAL_MEMORY_MODEL": "thinker"}
     Attempt(tmp_path, memory, variables=variables).prepare()
     assert {seen.json["model"] for seen in provider.seen} == {"thinker", "bag"}
+    assert not any(seen.json.keys() & {"max_tokens", "max_completion_tokens"} for seen in provider.seen)
     log = Attempt(tmp_path, memory, variables=variables, reply_tokens=4000).prepare(succeeds=False).log
     assert "--set reply_tokens=N" in log.splitlines()[-1]
 

@@ -29,6 +29,7 @@ class ToolCall(Value):
 class Search(ToolCall):
     hits: str | None = None  # a JMESPath expression
     pattern: re.Pattern[str] | None = None
+    no_hits: re.Pattern[str] | None = None
 
 
 class Server(Declarations):
@@ -36,6 +37,7 @@ class Server(Declarations):
     env: dict[str, str | int] = Field(default_factory=dict)
     service: str | None = None
     path: str = Field("", pattern=r"^([/?].*)?$")
+    error: re.Pattern[str] | None = None
     setup: ToolCall | None = None
     retain: ToolCall
     recall: Search

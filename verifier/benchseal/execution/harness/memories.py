@@ -91,13 +91,16 @@ def _read(harness: Harness, path: Path, private: Collection[Path]) -> tuple[Memo
         beside = read_folder(path, [*private, *file.local_models])
         _check_module_names(harness, beside, path)
         inherits = any(b"def cleanup(" in each.content for name, each in beside.items() if name.endswith(".py"))
-        return replace(file, cleans_up=inherits), IN_FOLDER, {f"{FOLDER}/{name}": beside[name] for name in beside}
+        return replace(file, cleans_up=inherits), IN_FOLDER, _in_folder(beside)
     if path.suffix.lower() == ".toml":
         from benchseal.execution.harness.mcp_servers import read_server
 
-        client = SourceFile((BUNDLED / "_mcp.py").read_bytes())
-        return read_server(path, private, harness.settings), SERVER, {CHOSEN: client}
+        return read_server(path, private, harness.settings), SERVER, _in_folder(read_folder(BUNDLED / "_mcp"))
     return read_memory_file(path, private), CHOSEN, {}
+
+
+def _in_folder(files: dict[str, SourceFile]) -> dict[str, SourceFile]:
+    return {f"{FOLDER}/{name}": file for name, file in files.items()}
 
 
 def _check_module_names(harness: Harness, names: Collection[str], folder: Path) -> None:
