@@ -45,6 +45,7 @@ def test_of_the_bundled_memories_only_the_chosen_one_is_kept_and_only_caura_clea
         ("def recall(): pass", "needs a class with retain"),
         ("x = (\n" + CLASS, "not valid Python"),
         ("\nrequirements = [NAME]\n" + CLASS, "line 2: `requirements` is read without running"),
+        ("needs = dict(model=True)\n" + CLASS, "line 1: `needs` is read without running"),
         ("requirements = 'six'\n" + CLASS, "line 1: requirements must be a list"),
         ("requirements = ['--index-url=https://example.org']\n" + CLASS, "is not a requirement"),
         ("requirements = ['six --no-binary six']\n" + CLASS, "is not a requirement"),

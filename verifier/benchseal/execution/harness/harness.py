@@ -24,7 +24,6 @@ from benchseal.model import Harness, Needs, Pin, ServerProgram, Settings, Source
 MANIFEST = "harness.toml"
 _TEMPLATES = ("starter",)
 _NOT_SOURCE = ("__pycache__", "venv")
-_OLDER_MEMORY_HARNESS = "memories/example.py"  # a copy from before `takes_memory` is known by this file
 _NPM_PACKAGE = re.compile(r"(@\w[\w.-]*/)?\w[\w.-]*(@(?!\.)[\w.^~<>=*|+ -]+)?", re.ASCII)
 
 
@@ -96,8 +95,6 @@ def harness_from(files: Mapping[str, SourceFile], manifest_name: str = MANIFEST)
     if any("\0" in word for word in manifest.answer + manifest.prepare + manifest.cleanup):
         raise UsageError(f"{manifest_name}: a command holds a NUL character. Remove it.")
     declared = {name: value for name, value in manifest if name != "format"}
-    if "takes_memory" not in manifest.model_fields_set:
-        declared["takes_memory"] = _OLDER_MEMORY_HARNESS in files
     return Harness(files=files, kit=read_folder(locations.HARNESSES / "kit"), **declared)
 
 

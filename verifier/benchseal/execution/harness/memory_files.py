@@ -70,10 +70,6 @@ def _assignments(tree: ast.Module) -> dict[str, ast.expr]:
         match statement:
             case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, ast.expr() as value):
                 found[name] = value
-    shapes = {"needs": ast.Dict, **dict.fromkeys(("npm", "answer_settings"), ast.List | ast.Tuple)}
-    for name, shape in shapes.items():  # older memories were free to use these names
-        if not isinstance(found.get(name), shape):
-            found.pop(name, None)
     return {name: value for name, value in found.items() if name in Declarations.model_fields}
 
 

@@ -1,19 +1,23 @@
 """A harness's settings: its defaults, the user's `--set`, and prompts read from their files."""
 
 import json
-import math
-from contextlib import suppress
 from pathlib import Path
+from typing import Annotated, Any
 
-from pydantic import JsonValue
+from pydantic import Field, FiniteFloat, Json, JsonValue, TypeAdapter, ValidationError
 
 from benchseal.base.textfiles import decode, read_text
 from benchseal.errors import UsageError, unknown
 from benchseal.model import Harness, SettingRule, Settings
 
 _PLACEHOLDERS = ("{question}", "{context}", "{conversation}")
-_TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
-_KINDS: dict[type, str] = {bool: "true or false", int: "a whole number", float: "a number", list: "a JSON list"}
+_KINDS: dict[type, tuple[Any, str]] = {
+    bool: (bool, "true or false"),
+    int: (int, "a whole number"),
+    float: (FiniteFloat, "a number"),
+    list: (Json[list[JsonValue]], "a JSON list, such as [1, 2]"),
+    dict: (Json[dict[str, JsonValue]], 'a JSON object, such as {"key": 1}'),
+}
 
 
 def is_prompt(name: str) -> bool:
@@ -43,34 +47,18 @@ def _check_rules(harness: Harness, settings: Settings) -> None:
         if name not in harness.settings:
             raise UsageError(f"`needs` names the setting '{name}', which has no default. Give it one in `settings`.")
     for name, rule in needs.settings.items():
-        if wanted := _broken(rule, settings[name]):
-            raise UsageError(f"The setting {name} must be {wanted}, not '{settings[name]}'.")
+        _check_rule(name, rule, settings[name])
 
 
-def _broken(rule: SettingRule, value: JsonValue) -> str | None:
-    """What the value should have been, if it breaks the rule."""
+def _check_rule(name: str, rule: SettingRule, value: JsonValue) -> None:
     if rule.optional and value == "":
-        return None
-    number = value if isinstance(value, int | float) else math.nan
-    if rule.optional and isinstance(value, str):  # an empty default makes every value text
-        with suppress(ValueError):
-            number = float(value)
+        return
     if rule.choices and value not in rule.choices:
-        return f"one of {', '.join(map(str, rule.choices))}"
-    if rule.minimum is not None and not number >= rule.minimum:
-        return f"{rule.minimum} or more"
-    if rule.maximum is not None and not number <= rule.maximum:
-        return f"{rule.maximum} or less"
-    if rule.json_object and not _is_json_object(value):
-        return 'a JSON object, such as {"key": 1}'
-    return None
-
-
-def _is_json_object(value: JsonValue) -> bool:
-    try:
-        return isinstance(json.loads(value) if isinstance(value, str) else value, dict)
-    except (ValueError, RecursionError):
-        return False
+        raise UsageError(f"The setting {name} must be one of {', '.join(map(str, rule.choices))}, not '{value}'.")
+    if (rule.minimum, rule.maximum) != (None, None):
+        _parsed(name, value, float, ge=rule.minimum, le=rule.maximum)
+    if rule.json_object:
+        _parsed(name, value, dict)
 
 
 def check_placeholders(harness_name: str, own: object, prompt: object) -> None:
@@ -98,16 +86,21 @@ def _like(default: JsonValue, name: str, value: JsonValue) -> JsonValue:
     """The value, converted to the type of its default."""
     if default is None:
         return value
-    if isinstance(default, str):
-        return value if isinstance(value, str) else json.dumps(value)
-    text = value.strip() if isinstance(value, str) else json.dumps(value)
+    return _as_text(value) if isinstance(default, str) else _parsed(name, value, type(default))
+
+
+def _parsed(name: str, value: JsonValue, kind: type, **bounds: Any) -> JsonValue:
+    annotation, wanted = _KINDS[kind]
     try:
-        parsed: JsonValue = _TRUTH[text.lower()] if isinstance(default, bool) else json.loads(text)
-    except (KeyError, ValueError, RecursionError):
-        parsed = None
-    if isinstance(default, float) and type(parsed) is int:
-        parsed = float(parsed)
-    if type(parsed) is not type(default) or (isinstance(parsed, float) and not math.isfinite(parsed)):
-        kind = _KINDS.get(type(default), "a JSON object")
-        raise UsageError(f"The setting {name} must be {kind}, such as {json.dumps(default)}, not '{text}'.")
-    return parsed
+        adapter: TypeAdapter[JsonValue] = TypeAdapter(Annotated[annotation, Field(**bounds)])
+        return adapter.validate_python(_as_text(value).strip())
+    except ValidationError as error:
+        limit = error.errors()[0].get("ctx", {})
+        wanted = (
+            f"{limit['ge']:g} or more" if "ge" in limit else f"{limit['le']:g} or less" if "le" in limit else wanted
+        )
+        raise UsageError(f"The setting {name} must be {wanted}, not '{_as_text(value)}'.") from None
+
+
+def _as_text(value: JsonValue) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
