@@ -12,12 +12,12 @@ from benchseal.model import SourceFile
 
 
 def bundled_files(files: Mapping[str, SourceFile]) -> tuple[str, ...]:
-    return _among(files, _bundled_hashes())
+    return among(files, _bundled_hashes())
 
 
 def bundled_in_first_release(files: Mapping[str, SourceFile]) -> tuple[str, ...]:
     """Its runs do not say which files were bundled, so their hashes are kept here."""
-    return _among(files, Path(__file__).with_name("first_release.txt").read_text(encoding="ascii").split()[::2])
+    return among(files, Path(__file__).with_name("first_release.txt").read_text(encoding="ascii").split()[::2])
 
 
 @cache
@@ -26,7 +26,7 @@ def _bundled_hashes() -> frozenset[str]:
     return frozenset(sha256(file.content) for folder in folders for file in folder.values())
 
 
-def _among(files: Mapping[str, SourceFile], hashes: Collection[str]) -> tuple[str, ...]:
+def among(files: Mapping[str, SourceFile], hashes: Collection[str]) -> tuple[str, ...]:
     names = {name for name, file in files.items() if sha256(file.content) in hashes}
     has_memory = CHOSEN in files or IN_FOLDER in files
     # `with_memory` writes the manifest, from the bundled one and from what the memory declares.
