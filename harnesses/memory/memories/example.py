@@ -1,4 +1,4 @@
-"""The memory to copy: keep every passage, and recall those that share the most words with the question."""
+"""The memory to copy: keep the sessions, and recall the passages that share the most words with the question."""
 
 import re
 
@@ -7,11 +7,22 @@ from kit.memory import Hit, Session
 
 class Example:
     def __init__(self) -> None:
-        self.passages: list[Hit] = []
+        self.sessions: dict[str, list[Session]] = {}
 
-    def retain(self, session: Session) -> None:
-        self.passages += session.passages
+    def retain(self, session: Session, user: str = "user") -> None:
+        self.sessions.setdefault(user, []).append(session)
 
-    def recall(self, question: str, k: int) -> list[Hit]:
-        asked = set(re.findall(r"\w+", question.lower()))
-        return sorted(self.passages, key=lambda hit: -len(asked & set(re.findall(r"\w+", hit.text.lower()))))[:k]
+    def recall(self, question: str, k: int, user: str = "user") -> list[Hit]:
+        asked = words(question)
+        passages = [passage for session in self.sessions.get(user, []) for passage in session.passages]
+        return sorted(passages, key=lambda passage: -len(asked & words(passage.text)))[:k]
+
+    def forget_user(self, user: str) -> None:
+        self.sessions.pop(user, None)
+
+    def forget_session(self, user: str, session_id: str) -> None:
+        self.sessions[user] = [session for session in self.sessions.get(user, []) if session.id != session_id]
+
+
+def words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.lower()))

@@ -1,6 +1,7 @@
 """The lexical search, plus likeness of meaning from all-MiniLM-L6-v2 (Apache-2.0), run on the CPU through ONNX."""
 
 import os
+from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -38,16 +39,40 @@ _NO_MEANING: Vector = np.zeros(384, np.float32)
 
 class Hybrid:
     def __init__(self) -> None:
+        self.histories: dict[str, History] = defaultdict(History)
+
+    def retain(self, session: Session, user: str = "user") -> None:
+        self.histories[user].add(session)
+
+    def recall(self, question: str, k: int, user: str = "user") -> list[Hit]:
+        return self.histories[user].best(question, k)
+
+    def forget_user(self, user: str) -> None:
+        self.histories.pop(user, None)
+
+    def forget_session(self, user: str, session_id: str) -> None:
+        """The index cannot take a session out, so it is made again from the others."""
+        for session in self.histories.pop(user, History()).sessions:
+            if session.id != session_id:
+                self.retain(session, user)
+
+
+class History:
+    """One user's sessions, with their lexical index and a vector for each turn."""
+
+    def __init__(self) -> None:
+        self.sessions: list[Session] = []
         self.passages = Passages()
         self.vectors: Vector = np.empty((0, 384), np.float32)
 
-    def retain(self, session: Session) -> None:
+    def add(self, session: Session) -> None:
+        self.sessions.append(session)
         self.passages.add(session)
         # The model reads only the start of an assistant's long reply, which is found by the turn before it instead.
         vectors = (_NO_MEANING if turn.speaker == ASSISTANT else embed(render_turn(turn)) for turn in session.turns)
         self.vectors = np.vstack([self.vectors, *vectors])
 
-    def recall(self, question: str, k: int) -> list[Hit]:
+    def best(self, question: str, k: int) -> list[Hit]:
         scores = np.sum([WEIGHTS[name] * signal for name, signal in self.signals(question).items()], axis=0)
         return self.passages.best(scores.tolist(), k)
 

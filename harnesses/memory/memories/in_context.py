@@ -8,10 +8,17 @@ version = "1"
 
 class InContext:
     def __init__(self) -> None:
-        self.sessions: dict[str, str] = {}
+        self.sessions: dict[str, list[Session]] = {}
 
-    def retain(self, session: Session) -> None:
-        self.sessions[session.id] = render_session(session)
+    def retain(self, session: Session, user: str = "user") -> None:
+        self.sessions.setdefault(user, []).append(session)
 
-    def recall(self, question: str, k: int) -> list[Hit]:
-        return [Hit("\n\n".join(self.sessions.values()), list(self.sessions))]
+    def recall(self, question: str, k: int, user: str = "user") -> list[Hit]:
+        sessions = self.sessions.get(user, [])
+        return [Hit("\n\n".join(map(render_session, sessions)), [session.id for session in sessions])]
+
+    def forget_user(self, user: str) -> None:
+        self.sessions.pop(user, None)
+
+    def forget_session(self, user: str, session_id: str) -> None:
+        self.sessions[user] = [session for session in self.sessions.get(user, []) if session.id != session_id]

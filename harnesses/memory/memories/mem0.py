@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import threading
 from typing import Any
 
 from kit.memory import (
@@ -30,22 +31,17 @@ needs = {
     "embedding_model": True,
     "settings": {"threshold": {"minimum": 0, "maximum": 1}, "reply_tokens": {"minimum": 0}},
 }
+concurrent = True
 
-USER = "conversation"
+_this_add = threading.local()  # the date of the session that a thread is adding, and what Mem0 has logged about it
 
 
-class Losses(logging.Handler):
-    """Mem0 logs, and does not raise, when it drops facts."""
-
-    STARTS = ("Error parsing extraction", "Failed to embed memory", "Failed to insert memory")
-
-    def __init__(self) -> None:
-        super().__init__(logging.WARNING)
-        self.messages: list[str] = []
+class UnreadableReplies(logging.Handler):
+    """Notes a reply that Mem0 cannot parse. It only logs that, and stores nothing."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.getMessage().startswith(self.STARTS):
-            self.messages.append(record.getMessage())
+        if record.getMessage().startswith("Error parsing extraction"):
+            _this_add.unreadable = record.getMessage()
 
 
 class Mem0:
@@ -54,6 +50,7 @@ class Mem0:
         folder = state_folder() / "mem0"
         os.environ.update(MEM0_TELEMETRY="False", MEM0_DIR=str(folder))  # read on import
         from mem0 import Memory
+        from mem0.configs import prompts
 
         store = {"path": str(folder / "qdrant"), "on_disk": True, "embedding_model_dims": embedding_width("mem0")}
         self.memory = Memory.from_config(
@@ -67,37 +64,44 @@ class Mem0:
         completions = self.memory.llm.client.chat.completions
         create = completions.create
         completions.create = lambda **call: whole_reply(create(**with_reply_limit(call, settings["reply_tokens"])))
+        logging.getLogger("mem0").addHandler(UnreadableReplies(logging.ERROR))
+        # The library refuses a timestamp, and would tell the model to count "yesterday" from today.
+        prompts._resolve_dates = lambda *_: (_this_add.date, _this_add.date)
 
-    def retain(self, session: Session) -> None:
+    def retain(self, session: Session, user: str = "user") -> None:
         if settings["infer"]:
-            self._draw_facts(session)
+            self._draw_facts(session, user)
             return
         for passage in session.passages:
-            self.memory.add(passage.text, user_id=USER, metadata={"ids": list(passage.ids)}, infer=False)
+            metadata = {"ids": list(passage.ids), "session": session.id}
+            self.memory.add(passage.text, user_id=user, metadata=metadata, infer=False)
 
-    def _draw_facts(self, session: Session) -> None:
+    def _draw_facts(self, session: Session, user: str) -> None:
         """Facts get no source ids, since Mem0 does not tell which turn they are from."""
-        from mem0.configs import prompts
-
-        # The library refuses a timestamp, and would tell the model to count "yesterday" from today.
-        prompts._resolve_dates = lambda *_: (session.date, session.date)
         messages = [{"role": "user", "content": render_turn(turn, session.date)} for turn in session.turns]
         if os.environ.get("BENCHSEAL_DRY_RUN"):  # no model answers, so each turn stands for a fact
             facts = json.dumps({"memory": [{"text": message["content"]} for message in messages]})
             self.memory.llm._parse_response = lambda *_: facts
-        logging.getLogger("mem0").addHandler(losses := Losses())
-        self.memory.add(messages, user_id=USER)
-        logging.getLogger("mem0").removeHandler(losses)
-        if losses.messages:
-            raise StoreError(f"Mem0 lost facts of session {session.id} ({losses.messages[0]}). Try another model.")
+        _this_add.date, _this_add.unreadable = session.date, None
+        self.memory.add(messages, user_id=user, metadata={"session": session.id})
+        if _this_add.unreadable:
+            raise StoreError(f"Mem0 lost facts of session {session.id} ({_this_add.unreadable}). Try another model.")
 
     def wait_ready(self) -> None:
-        if not self.memory.get_all(filters={"user_id": USER}, top_k=1)["results"]:
+        anyones_memories, _ = self.memory.vector_store.list(top_k=1)
+        if not anyones_memories:
             raise StoreError("Mem0 stored nothing: the model gave it no facts. Try another, or --set infer=false.")
 
-    def recall(self, question: str, k: int) -> list[Hit]:
-        found = self.memory.search(question, filters={"user_id": USER}, top_k=k, threshold=settings["threshold"])
+    def recall(self, question: str, k: int, user: str = "user") -> list[Hit]:
+        found = self.memory.search(question, filters={"user_id": user}, top_k=k, threshold=settings["threshold"])
         return [Hit(row["memory"], (row.get("metadata") or {}).get("ids", ())) for row in found["results"]]
+
+    def forget_user(self, user: str) -> None:
+        self.memory.delete_all(user_id=user)
+
+    def forget_session(self, user: str, session_id: str) -> None:
+        for row in self.memory.get_all(filters={"user_id": user, "session": session_id}, top_k=10**6)["results"]:
+            self.memory.delete(row["id"])
 
     def close(self) -> None:
         self.memory.close()

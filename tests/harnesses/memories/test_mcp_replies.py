@@ -1,9 +1,9 @@
 """An MCP server's error is never taken for a search that found nothing, nor for a hit."""
 
 import pytest
-from memory.memories._mcp.replies import Reply
 
 from kit.memory import Hit, StoreError
+from memory.memories._mcp.replies import Reply
 
 AS_BLOCKS, AS_JSON, AS_TAGS = {}, {"hits": "results[].memory"}, {"pattern": "<note>(.*?)</note>"}
 

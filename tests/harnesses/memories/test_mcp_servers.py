@@ -8,21 +8,10 @@ import pytest
 from memory_rig import memory_harness
 
 from benchseal.errors import UsageError
-from benchseal.execution.harness.memories import with_memory
+from benchseal.execution.harness.memories import bundled_memories, with_memory
 from benchseal.execution.harness.runtime import provide
 
-FROM_NPM = """
-npm = ["@modelcontextprotocol/server-memory@2026.8.31"]
-command = ["mcp-server-memory"]
-env = { MEMORY_FILE_PATH = "{state}/graph.jsonl" }
-[retain]
-tool = "create_entities"
-arguments = { entities = [{ name = "{id}", entityType = "turn", observations = ["{text}"] }] }
-[recall]
-tool = "search_nodes"
-arguments = { query = "{question}" }
-hits = "entities[].{text: observations[0], ids: name}"
-"""
+FROM_NPM = bundled_memories()["mcp-memory"].read_text()
 AS_A_SERVICE = """
 service = "qdrant"
 path = "/mcp/"
@@ -62,6 +51,10 @@ def test_a_server_needs_what_its_file_names(described):
         ("{question}", "question", r"under \[recall\] lack {question}"),
         ("c{scope}", "all", r"\[retain\] must keep to its own"),
         ('</content>"', '</content>"\n[cleanup]\ntool = "forget-all"', r"\[cleanup\] must keep to its own"),
+        ('"{text}", collection_name = "c{scope}"', '"{text}", collection_name = "{user}"', r"\[recall\] need it too"),
+        ("[recall]", '[forget_user]\ntool = "drop"\n[recall]', r"\[forget_user\] lack {user}"),
+        ("[recall]", '[forget_session]\ntool = "drop"\narguments = {a = "{id}"}\n[recall]', "must keep to its own"),
+        ('path = "/mcp/"', 'path = "/{user}"', "{user} stands for nothing in `path`"),
         ("(.*)", ".*", "needs a group"),
         ("(.*)", "(.*", "line 11: recall.pattern"),
     ],

@@ -10,12 +10,13 @@ from benchseal.execution.harness.memories import bundled_memories
 
 NEEDS_A_MODEL = {"mem0", "hipporag", "graphiti", "cognee"}
 BIG = {"hybrid", "mcp-qdrant", *NEEDS_A_MODEL}
+NAMES = [name for name in bundled_memories() if name != "mcp-memory"]  # its search needs the question verbatim
 K = 2
 
 
 @pytest.fixture(
     scope="module",
-    params=[pytest.param(name, marks=[pytest.mark.heavy] if name in BIG else []) for name in bundled_memories()],
+    params=[pytest.param(name, marks=[pytest.mark.heavy] if name in BIG else []) for name in NAMES],
 )
 def run(request, tmp_path_factory):
     """Two conversations through one memory, the second while the first is still there."""

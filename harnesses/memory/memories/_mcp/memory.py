@@ -1,7 +1,9 @@
 """Any MCP memory server. The TOML file that --memory names says how to call it."""
 
+import json
 import os
 import re
+import threading
 import tomllib
 from collections.abc import Mapping
 from contextlib import ExitStack
@@ -14,17 +16,30 @@ from kit.memory import Hit, Session, StoreError, memory_model
 from kit.task import fill, state_folder
 
 from .connection import Transport, connect, to_process, to_service
+from .passages import StoredPassages
 from .replies import Reply
 
 settings: dict[str, Any] = {}
+concurrent = True  # the protocol lets a client have many requests open
 
+PROBES, PROBE_CHARACTERS = 25, 200
 SERVER = tomllib.loads(Path(__file__).parent.with_suffix(".toml").read_text(encoding="utf-8"))
 STEPS = [name for name, section in SERVER.items() if isinstance(section, dict) and "tool" in section]
 
 
+def _names(step: str, placeholder: str) -> bool:
+    return step in SERVER and f"{{{placeholder}}}" in json.dumps(SERVER[step].get("arguments"))
+
+
+HAS_USERS = _names("recall", "user")
+
+
 class Mcp:
     def __init__(self) -> None:
-        self.sources: dict[str, list[str]] = {}
+        self.stored = StoredPassages(state_folder() / ".mcp-passages.jsonl")
+        self.is_checked = bool(self.stored.users)
+        self.unchecked: list[tuple[str, str]] = []  # users, and texts to search for
+        self.setup_lock, self.set_up_for = threading.Lock(), set(self.stored.users)
         # The SDK must open and close a session in one task, so the session lives on a thread of its own.
         with ExitStack() as opened:
             self.portal = opened.enter_context(start_blocking_portal())
@@ -35,31 +50,56 @@ class Mcp:
             self._check_tools()
             self.opened = opened.pop_all()
 
-    def retain(self, session: Session) -> None:
-        if not self.sources and "setup" in SERVER:
-            self._call("setup")
+    def retain(self, session: Session, user: str) -> None:
+        self._set_up(user)
         for passage in session.passages:
-            self.sources.setdefault(passage.text.strip(), []).extend(passage.ids)
-            self._call("retain", text=passage.text, id=passage.ids[0], session=session.id, date=session.date)
+            values = {"text": passage.text, "id": passage.ids[0], "session": session.id, "date": session.date}
+            self._call("retain", user=user, **values)
+            self.stored.add(user, session.id, passage.ids[0], passage.text)
+            if not self.is_checked:
+                self.unchecked.append((user, passage.text[:PROBE_CHARACTERS]))
 
     def wait_ready(self) -> None:
-        """Hits that are read from the wrong place would look like a memory that recalls nothing."""
-        reply = self._call("recall", question=max(self.sources, key=len)[:200], k=settings["top_k"])
-        if not reply.hits(SERVER["recall"]):
+        """Checks once that a search finds something. A wrong `hits` would look like a memory that recalls nothing."""
+        probes = sorted(self.unchecked, key=lambda probe: -len(probe[1]))[:PROBES]
+        for user, text in probes:
+            reply = self._call("recall", user=user, question=text, k=settings["top_k"], date="")
+            if reply.hits(SERVER["recall"]):
+                self.is_checked, self.unchecked = True, []
+                return
+        if probes:
             raise StoreError(
                 "A search for what was just stored gave no hit. Check `hits` and `pattern` under [recall] "
                 f"against the server's reply: {reply}"
             )
 
-    def recall(self, question: str, k: int) -> list[Hit]:
-        hits = self._call("recall", question=question, k=k).hits(SERVER["recall"])
-        return [Hit(hit.text, hit.ids or self.sources.get(hit.text.strip(), ())) for hit in hits]
+    def recall(self, question: str, k: int, user: str, date: str | None = None) -> list[Hit]:
+        hits = self._call("recall", user=user, question=question, k=k, date=date or "").hits(SERVER["recall"])
+        return [Hit(hit.text, hit.ids or self.stored.of_text(user, hit.text)) for hit in hits]
 
-    def cleanup(self) -> None:
-        self._call("cleanup")
+    def forget_user(self, user: str) -> None:
+        self._call("forget_user", user=user)
+        if _names("setup", "user"):
+            self.set_up_for.discard(user)
+
+    def forget_session(self, user: str, session_id: str) -> None:
+        by_passage = _names("forget_session", "id")
+        for passage_id in self.stored.of_session(user if HAS_USERS else "", session_id) if by_passage else [None]:
+            self._call("forget_session", user=user, session=session_id, id=passage_id)
+
+    def cleanup(self, user: str = "") -> None:
+        self._call("cleanup", user=user)
 
     def close(self) -> None:
         self.opened.close()
+
+    def _set_up(self, user: str) -> None:
+        """Calls [setup] before the first passage, or before each user's first if it names the user."""
+        with self.setup_lock:
+            is_done = user in self.set_up_for if _names("setup", "user") else bool(self.set_up_for)
+            if "setup" in SERVER and not is_done:
+                self._call("setup", user=user)
+                self.set_up_for.add(user)
 
     def _check_tools(self) -> None:
         listed = self.portal.call(self.client.list_tools).model_dump(by_alias=True)
@@ -74,6 +114,20 @@ class Mcp:
         if reply.is_error(SERVER.get("error")):
             raise StoreError(f"The MCP tool {tool} failed: {reply}")
         return reply
+
+
+# The harness learns what a memory can do from its class, so the class offers only what the file describes.
+for step in {"forget_user", "forget_session", "cleanup"} - SERVER.keys():
+    delattr(Mcp, step)
+
+if not HAS_USERS:
+
+    class McpWithoutUsers(Mcp):
+        def retain(self, session: Session) -> None:  # type: ignore[override]
+            super().retain(session, "")
+
+        def recall(self, question: str, k: int, date: str | None = None) -> list[Hit]:  # type: ignore[override]
+            return super().recall(question, k, "", date)
 
 
 def _transport() -> Transport:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Collection
+from itertools import chain
 from pathlib import Path
 
 from pydantic import Field, JsonValue
@@ -16,7 +17,15 @@ from benchseal.execution.harness.needs import together
 from benchseal.model import Needs, Settings, Value
 
 _EVERYWHERE = ("state", "scope", "models", "gateway", "model", "embedding_model")
-_ONLY_IN = {"retain": ("text", "id", "session", "date"), "recall": ("question", "k")}  # the first is a must
+# The placeholders of each section. It must name one of the first group, and may name those of the second.
+_SECTIONS = {
+    "setup": ((), ("user",)),
+    "retain": (("text",), ("id", "session", "date", "user")),
+    "recall": (("question",), ("k", "date", "user")),
+    "forget_user": (("user",), ()),
+    "forget_session": (("session", "id"), ("user",)),
+    "cleanup": ((), ("user",)),
+}
 # A server from PyPI shares its packages with the client, and so chooses the version of the SDK.
 _FOR_A_COMMAND, _FOR_A_SERVICE = ("mcp>=1.6,<3", "jmespath"), ("mcp>=2.4,<3", "jmespath")
 
@@ -41,6 +50,8 @@ class Server(Declarations):
     setup: ToolCall | None = None
     retain: ToolCall
     recall: Search
+    forget_user: ToolCall | None = None
+    forget_session: ToolCall | None = None
     cleanup: ToolCall | None = None
 
 
@@ -49,7 +60,7 @@ def read_server(path: Path, private: Collection[Path], shared: Settings) -> Memo
     declared, line_of = load_toml(path)
     models = pin_local_models(declared, path.parent, private)
     server = validate(declared, Server, str(path), line_of)
-    parts = server.model_dump(include={"command", "env", "path", "setup", "retain", "recall", "cleanup"})
+    parts = server.model_dump(include={"command", "env", "path", *_SECTIONS}, exclude_none=True)
     used = {name: _placeholders(part) for name, part in parts.items()}
     if fault := _fault(server, used, [*_EVERYWHERE, *shared, *server.settings]):
         raise UsageError(f"{path}: {fault}")
@@ -77,14 +88,22 @@ def _fault(server: Server, used: dict[str, set[str]], known: list[str]) -> str |
     ):
         return "`pattern` needs a group for the hit's text, such as (.*?) or (?P<text>.*?). Add one."
     for part, names in used.items():
-        own = _ONLY_IN.get(part, ())
-        for name in sorted(names - {*own, *known}):
-            return f"{{{name}}} stands for nothing in `{part}`. {suggest(name, [*own, *known])}"
-        if own and own[0] not in names:
-            return f"the arguments under [{part}] lack {{{own[0]}}}. Add it."
-        if server.service and (own or (part == "cleanup" and server.cleanup)) and "scope" not in names | used["path"]:
-            return (
-                f"a service holds every conversation at once, so [{part}] must keep to its own. "
-                "Put {scope} into the argument that names the user or the collection."
-            )
+        allowed = [*chain(*_SECTIONS.get(part, ())), *known]
+        for name in sorted(names - {*allowed}):
+            return f"{{{name}}} stands for nothing in `{part}`. {suggest(name, allowed)}"
+    return next(filter(None, (_lack(server, part, used) for part in _SECTIONS if part in used)), None)
+
+
+def _lack(server: Server, section: str, used: dict[str, set[str]]) -> str | None:
+    """What a section's arguments lack, if anything."""
+    names, (one_of, _) = used[section], _SECTIONS[section]
+    if one_of and names.isdisjoint(one_of):
+        return f"the arguments under [{section}] lack {{{one_of[0]}}}. Add it."
+    if one_of and "user" not in names and any("user" in each for each in used.values()):
+        return f"the file names {{user}}, so the arguments under [{section}] need it too. Add it."
+    if server.service and section != "setup" and (names | used["path"]).isdisjoint({"scope", "user"}):
+        return (
+            f"a service holds every conversation at once, so [{section}] must keep to its own. "
+            "Put {user} into the argument that names the user or the collection."
+        )
     return None
