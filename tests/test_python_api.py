@@ -27,7 +27,7 @@ def test_a_run_in_a_running_loop_is_compared_and_read_as_rows(cli, provider, sam
     assert fmean(row["score"] for row in rows) == pytest.approx(report.question_micro_mean)
     assert {type(value) for row in rows for value in row.values()} <= {str, int, float, bool, type(None)}
     cli("pack", "runs/a")
-    assert benchseal.rows("a.zip") == rows
+    assert benchseal.rows("a.zip") == [row | {"name": "a.zip"} for row in rows]
     assert benchseal.compare("runs/a", report, on="judge").a.mean == pytest.approx(report.judges[0].accuracy)
     with pytest.raises(benchseal.BenchsealError, match="Did you mean 'temporal'"):
         benchseal.compare(report, report, on="tempral")

@@ -7,7 +7,7 @@ import pytest
 from benchseal.base.storage import sha256
 from benchseal.bundles.pack import pack
 from benchseal.execution import choice
-from benchseal.stored.folder import RunFolder
+from benchseal.stored.result import find_run
 from support.bundles import ASKS_THE_MODEL, PROMPT, edit_json, entries, reseal, write_zip
 from support.harnesses import write_harness
 
@@ -17,7 +17,7 @@ LIVE = ("--reproduce", "--model", "m", "--budget", "1", "--prices", "prices.json
 
 def packed(cli, *flags):
     cli("run", *SMALL, *flags)
-    pack(RunFolder.open(Path("r")))
+    pack(find_run(Path("r")))
     return "r.zip"
 
 

@@ -4,6 +4,7 @@ These few names are the whole Python API. The modules below them may change in a
 """
 
 import os
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -33,9 +34,12 @@ def run(**flags: Any) -> "Report":
 
 def verify(path: str | os.PathLike[str], *, dataset: str | None = None, task_id: str | None = None) -> "Report":
     """Score one result again: answers, a run folder, a bundle or another tool's file."""
-    from benchseal.commands.verify import ImportOptions, read_results
+    from benchseal.commands.opening import OpenOptions, open_result
 
-    return read_results([Path(path)], ImportOptions(dataset=dataset, task_id=task_id)).report
+    with open_result([Path(path)], OpenOptions(dataset=dataset, task_id=task_id), "verify") as result:
+        if reason := getattr(result.report, "unscored", None):
+            raise BenchsealError(reason)
+        return result.report
 
 
 def compare(
@@ -47,9 +51,8 @@ def compare(
     dataset: str | None = None,
 ) -> "Comparison":
     """`benchseal compare`: B minus A. Each is a path, or a report that `run` or `verify` returned."""
-    from benchseal.commands.compare import compare_paths, open_result
-    from benchseal.commands.verify import ImportOptions
-    from benchseal.scoring import comparison
+    from benchseal.commands.compare import Side, compare_sides, open_side
+    from benchseal.commands.opening import OpenOptions
     from benchseal.scoring.measures import MEASURES
     from benchseal.scoring.report import Report
 
@@ -57,21 +60,25 @@ def compare(
         raise UsageError(f"There is no measure '{on}'. {suggest(on, MEASURES)}")
     if max_drop is not None and not 0 <= max_drop < 1:
         raise UsageError(f"max_drop is {max_drop:g}. Scores run from 0 to 1, so write two points as 0.02.")
-    options = ImportOptions(dataset=dataset)
-    if not isinstance(a, Report) and not isinstance(b, Report):
-        return compare_paths((Path(a), Path(b)), options, on, max_drop)[0]
-    first, second = (side if isinstance(side, Report) else open_result(Path(side), options).report for side in (a, b))
-    return comparison.compare(first, second, on=on, max_drop=max_drop)
+    with ExitStack() as opened:
+        first, second = (
+            Side(name, side)
+            if isinstance(side, Report)
+            else opened.enter_context(open_side(Path(side), OpenOptions(dataset=dataset)))
+            for name, side in (("A", a), ("B", b))
+        )
+        return compare_sides(first, second, on, max_drop)[0]
 
 
 def rows(path: str | os.PathLike[str], *, dataset: str | None = None) -> list[dict[str, Any]]:
     """A flat dict for each answer of a run, a bundle or another tool's results, ready for `pandas.DataFrame`."""
-    from benchseal.commands.rows import rows_of
-    from benchseal.commands.verify import ImportOptions
+    from benchseal.commands.opening import OpenOptions, open_results
+    from benchseal.commands.rows import flat_rows
 
     if not isinstance(path, str | os.PathLike):
         raise UsageError("benchseal.rows takes a path, since a report holds no answers. Give the run's folder.")
-    return rows_of(Path(path), ImportOptions(dataset=dataset))
+    with open_results([Path(path)], OpenOptions(dataset=dataset)) as results:
+        return [row for result in results for row in flat_rows(result)]
 
 
 def __getattr__(name: str) -> object:

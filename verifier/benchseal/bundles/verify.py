@@ -5,7 +5,7 @@ import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -26,15 +26,14 @@ from benchseal.scoring.verdict import Verdict, verify_task
 from benchseal.stored.figures import Checked, changed_figures, check_report
 from benchseal.stored.folder import RunFolder
 from benchseal.stored.reports import build_report
+from benchseal.stored.result import Result
 
 
-@dataclass(frozen=True)
-class Bundle:
+@dataclass(frozen=True, kw_only=True)
+class Bundle(Result):
+    report: BundleReport = field(kw_only=False)
     path: Path
     folder: RunFolder  # there only while the bundle is open
-    selection: Selection
-    verdicts: list[Verdict]
-    report: BundleReport
     corrections: tuple[str, ...]
 
     @property
@@ -98,7 +97,16 @@ def _checked(archive: Path, folder: RunFolder) -> Bundle:
     level = "rescored" if report.holds and not changes else None
     report = report.with_notes(*checked.corrections)
     verified = BundleReport(**dict(report), level=level, answers_only=manifest.answers_only, changes=tuple(changes))
-    return Bundle(archive, folder, selection, verdicts, verified, checked.corrections)
+    return Bundle(
+        archive.name,
+        selection,
+        verdicts,
+        verified,
+        folder.path,
+        path=archive,
+        folder=folder,
+        corrections=checked.corrections,
+    )
 
 
 def _check_values(path: Path) -> None:

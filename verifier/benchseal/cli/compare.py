@@ -3,10 +3,10 @@ from typing import Any
 
 import click
 
+from benchseal.cli.opening import open_options
 from benchseal.cli.shared import OneOf, emit, json_option
-from benchseal.cli.verify import import_options
-from benchseal.commands.compare import compare_paths, write_comparison_page
-from benchseal.commands.verify import ImportOptions
+from benchseal.commands.compare import compare_sides, open_side
+from benchseal.commands.opening import OpenOptions
 from benchseal.reporting.comparison import comparison_blocks
 from benchseal.scoring.gates import FIGURES, Limit
 from benchseal.scoring.measures import MEASURES
@@ -41,7 +41,7 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
 @click.option(
     "--html", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write it as a page."
 )
-@import_options
+@open_options
 @json_option
 def compare(
     a: Path,
@@ -55,11 +55,13 @@ def compare(
 ) -> None:
     """Test the difference B minus A, or gate on it.
 
-    Each is a run, a report.json, another tool's results, or the folder in which `judge` saved those.
+    Each is a run, a bundle, a report.json, another tool's results, or the folder in which `judge` saved those.
     """
-    comparison, first, second = compare_paths(
-        (a, b), ImportOptions(**options), on, max_drop, list(map(Limit.parse, limits))
-    )
-    if html:
-        write_comparison_page(html, comparison, first, second)
+    gates, opening = list(map(Limit.parse, limits)), OpenOptions(**options)
+    with open_side(a, opening) as first, open_side(b, opening) as second:
+        comparison, first, second = compare_sides(first, second, on, max_drop, gates)
+        if html:
+            from benchseal.commands.pages import write_comparison_page
+
+            write_comparison_page(html, comparison, first, second)
     emit(comparison, comparison_blocks(comparison), as_json, holds=comparison.holds)

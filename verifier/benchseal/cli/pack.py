@@ -4,8 +4,9 @@ import click
 
 from benchseal.bundles.pack import pack as pack_run
 from benchseal.bundles.text import packed_blocks
+from benchseal.cli.opening import runs_root_option
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
-from benchseal.stored.folder import RunFolder
+from benchseal.stored.result import find_run
 
 
 @click.command()
@@ -13,8 +14,11 @@ from benchseal.stored.folder import RunFolder
 @click.option("--output", type=click.Path(path_type=Path), metavar="FILE", help="[default: the run's name and .zip]")
 @click.option("--answers-only", is_flag=True, help="Keep the code, prompts and replies out. It cannot be replayed.")
 @stored_dataset_option
+@runs_root_option
 @json_option
-def pack(run: Path, output: Path | None, answers_only: bool, dataset: str | None, as_json: bool) -> None:
+def pack(
+    run: Path, output: Path | None, answers_only: bool, dataset: str | None, runs_root: Path, as_json: bool
+) -> None:
     """Turn a run into one zip file that anyone can verify, and that holds none of the dataset."""
-    packed = pack_run(RunFolder.open(run, dataset), output, answers_only)
+    packed = pack_run(find_run(run, runs_root, dataset), output, answers_only)
     emit(packed, packed_blocks(packed.bundle, packed.size, packed.files, answers_only), as_json)

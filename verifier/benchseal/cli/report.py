@@ -1,20 +1,18 @@
 from pathlib import Path
+from typing import Any
 
 import click
 
-from benchseal import limits
-from benchseal.base import storage
 from benchseal.base.console import say
-from benchseal.base.textfiles import read_bytes
-from benchseal.cli.shared import OneOf, emit, json_option, stored_dataset_option
-from benchseal.commands.compare import rollup
+from benchseal.cli.opening import open_options
+from benchseal.cli.shared import OneOf, emit, json_option
+from benchseal.commands.opening import OpenOptions, open_results
+from benchseal.commands.pages import write_result_page, write_rollup_page
+from benchseal.commands.summary import result_blocks
 from benchseal.reporting.paper import paper_table, table_warnings
 from benchseal.reporting.rollup import rollup_blocks
-from benchseal.reporting.sections import summary_blocks
 from benchseal.scoring.measures import MEASURES
-from benchseal.stored.folder import RunFolder
-from benchseal.stored.pages import write_rollup_page
-from benchseal.stored.reports import refresh_reports
+from benchseal.scoring.rollup import roll_up
 
 
 @click.command()
@@ -29,23 +27,23 @@ from benchseal.stored.reports import refresh_reports
 @click.option(
     "--html", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write it as a page."
 )
-@stored_dataset_option
+@open_options
 @json_option
 def report(
-    runs: tuple[Path, ...], on: str | None, table: str | None, html: Path | None, dataset: str | None, as_json: bool
+    runs: tuple[Path, ...], on: str | None, table: str | None, html: Path | None, as_json: bool, **options: Any
 ) -> None:
-    """Rebuild a run's reports from its verdicts. Several runs give a rollup."""
+    """Print any result, and rebuild a run's reports from its verdicts. Several results give a rollup."""
     if table and as_json:
         raise click.UsageError("--table and --json each print the whole result. Give one of them.")
-    folders = [RunFolder.open(run, dataset) for run in runs]
-    if len(folders) == 1 and not (on or table):
-        rebuilt = refresh_reports(folders[0])
+    with open_results(runs, OpenOptions(**options), "rebuild") as results:
+        if len(results) == 1 and not (on or table):
+            only, summary = results[0].report, list(result_blocks(results[0].report))
+            if html:
+                write_result_page(html, results[0], summary)
+            return emit(only, summary, as_json, holds=only.holds)
+        rolled = roll_up({result.name: result.report for result in results}, on)
         if html:
-            storage.write(html, read_bytes(folders[0].path / "report.html", limits.RESULTS_BYTES))
-        return emit(rebuilt, summary_blocks(rebuilt), as_json, holds=rebuilt.holds)
-    rolled = rollup(folders, on)
-    if html:
-        write_rollup_page(html, rolled, folders)
+            write_rollup_page(html, rolled, results)
     if table:
         click.echo(paper_table(rolled, table), nl=False)
         for warning in table_warnings(rolled):

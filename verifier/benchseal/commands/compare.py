@@ -1,47 +1,44 @@
-"""Put results side by side: two for `compare`, and any number of runs for `report`."""
+"""Put two results side by side."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from benchseal.base import storage
 from benchseal.base.textfiles import as_text
 from benchseal.benchmarks.benchmark import UNKNOWN
-from benchseal.commands.answers import JUDGED_ANSWERS, answers_of_run, open_answers, part_of
-from benchseal.commands.verify import ImportOptions, Scored
+from benchseal.commands.judged_folder import JUDGED_ANSWERS, part_of
+from benchseal.commands.opening import OpenOptions, open_result
 from benchseal.errors import UsageError
 from benchseal.imported.reading.files import open_unpacked
 from benchseal.imported.reading.sources import is_bundle, is_run
-from benchseal.reporting.html.page import render
 from benchseal.scoring.comparison import Comparison, compare
 from benchseal.scoring.gates import Limit
 from benchseal.scoring.report import Report, unmeasured
-from benchseal.scoring.rollup import Rollup, roll_up
 from benchseal.scoring.tables import question_id
-from benchseal.stored.folder import RunFolder
-from benchseal.stored.pages import first_trials
-from benchseal.stored.reports import read_report, refresh_reports, with_stored_judges
+from benchseal.stored.reports import read_report, with_stored_judges
+from benchseal.stored.result import Result, locate
 
 
-class OpenResult(NamedTuple):
+class Side(NamedTuple):
     name: str
     report: Report
-    home: Path
-    answers: Scored | None = None  # a report.json has none
-    is_run: bool = False
+    result: Result | None = None  # a report alone has no answers
 
 
-def open_result(path: Path, options: ImportOptions) -> OpenResult:
-    """A run, anyone's results, a folder that `judge` made of them, or a report.json, which needs no dataset."""
-    if is_run(path) or not path.exists():
-        run = RunFolder.open(path, options.dataset)
-        answers = answers_of_run(run)
-        return OpenResult(_name(path), answers.report, run.path, answers, is_run=True)
+@contextmanager
+def open_side(path: Path, options: OpenOptions) -> Iterator[Side]:
+    """Any result, or a report.json, which needs no dataset."""
+    path = locate(path, options.runs_root)
     file = path / "report.json" if path.is_dir() else path
-    if _is_report(file) and not (path / JUDGED_ANSWERS).exists():
-        return OpenResult(_name(path), read_report(file), path)
-    answers = open_answers(path, options)
-    return OpenResult(_name(path), answers.report, path, answers)
+    if _is_report(file) and not (is_run(path) or (path / JUDGED_ANSWERS).exists()):
+        whole = path.absolute()
+        name = f"{whole.parent.name}/{whole.name}" if whole.name == "report.json" else whole.name
+        yield Side(as_text(name), read_report(file))
+        return
+    with open_result([path], options) as result:
+        yield Side(result.name, result.report, result)
 
 
 def _is_report(file: Path) -> bool:
@@ -49,10 +46,10 @@ def _is_report(file: Path) -> bool:
     return all(f'"{key}"' in text for key in ("metric", "signature", "tasks"))
 
 
-def compare_paths(
-    paths: Sequence[Path], options: ImportOptions, on: str | None, max_drop: float | None, limits: Sequence[Limit] = ()
-) -> tuple[Comparison, OpenResult, OpenResult]:
-    a, b = (open_result(path, options) for path in paths)
+def compare_sides(
+    a: Side, b: Side, on: str | None, max_drop: float | None, limits: Sequence[Limit] = ()
+) -> tuple[Comparison, Side, Side]:
+    """The comparison, and the two sides as they were compared."""
     for file, other in ((a, b), (b, a)) if a.report.dataset == b.report.dataset else ():
         if file.report.presentation == UNKNOWN != other.report.presentation:
             raise UsageError(
@@ -62,54 +59,31 @@ def compare_paths(
     # A gate must not pass because B left out the questions that it would have failed.
     a, b, notes = _on_shared_questions(a, b) if max_drop is None and not limits else (a, b, ())
     comparison = compare(a.report, b.report, (a.name, b.name), on, max_drop, limits)
-    is_partial = notes or not (a.report.complete or unmeasured(a.report))
-    if comparison.on == "f1" and is_partial:  # which has no question-micro mean
-        comparison = comparison.model_copy(update={"measure": f"F1 over {a.report.questions:,} questions"})
+    by_rule = a.report.by_rule
+    if comparison.on == by_rule.id and (notes or by_rule.missing == "questions left out"):
+        comparison = comparison.model_copy(update={"measure": f"{by_rule.unit} over {a.report.questions:,} questions"})
     if comparison.on == "f1" and a.report.own_verdicts and b.report.own_verdicts:
         notes += ("F1 favours short answers. --on verdicts compares the verdicts that came with the files.",)
     return comparison.model_copy(update={"notes": notes + comparison.notes}), a, b
 
 
-def _on_shared_questions(a: OpenResult, b: OpenResult) -> tuple[OpenResult, OpenResult, tuple[str, ...]]:
+def _on_shared_questions(a: Side, b: Side) -> tuple[Side, Side, tuple[str, ...]]:
     """Other people's files each leave out questions of their own choice."""
-    if not (a.answers and b.answers) or (a.is_run and b.is_run) or a.report.dataset != b.report.dataset:
+    if not (a.result and b.result) or (a.report.run and b.report.run) or a.report.dataset != b.report.dataset:
         return a, b, ()
     first, second = (
-        {question_id(key.task_id, gold.index) for key in answers.selection.keys for gold in key.golds}
-        for answers in (a.answers, b.answers)
+        {question_id(key.task_id, gold.index) for key in result.selection.keys for gold in key.golds}
+        for result in (a.result, b.result)
     )
     if first == second or not (shared := first & second) or unmeasured(a.report) or unmeasured(b.report):
         return a, b, ()
-    keys = a.answers.selection.dataset.select(questions=list(shared))
+    keys = a.result.selection.dataset.select(questions=list(shared))
 
-    def narrowed(side: OpenResult, whole: Scored) -> OpenResult:
+    def narrowed(whole: Result) -> Side:
         part = part_of(whole, keys, whole.report.subject, "part")
-        report = with_stored_judges(part.report, side.home, part.selection, part.verdicts)
-        return side._replace(report=report, answers=part)
+        if part.home:
+            part = replace(part, report=with_stored_judges(part.report, part.home, part.selection, part.verdicts))
+        return Side(part.name, part.report, part)
 
     note = f"Only the {len(shared):,} questions that both have are compared, of {len(first):,} and {len(second):,}."
-    return narrowed(a, a.answers), narrowed(b, b.answers), (note,)
-
-
-def _name(path: Path) -> str:
-    """Enough of the path to tell two results apart, and nothing that belongs to this machine."""
-    whole = path.absolute()
-    return as_text(f"{whole.parent.name}/{whole.name}" if whole.name == "report.json" else whole.name)
-
-
-def rollup(runs: Sequence[RunFolder], on: str | None = None) -> Rollup:
-    """Each run's reports are rebuilt on the way. It goes by its id or, if two share one, by its path."""
-    distinct = list({run.path.resolve(): run for run in runs}.values())
-    ids = [run.record.id for run in distinct]
-    names = ids if len(set(ids)) == len(ids) else [str(run.path) for run in distinct]
-    return roll_up({name: refresh_reports(run) for name, run in zip(names, distinct, strict=True)}, on)
-
-
-def write_comparison_page(file: Path, comparison: Comparison, a: OpenResult, b: OpenResult) -> None:
-    from benchseal.reporting.html.comparison import comparison_page, side_names
-
-    sides = zip(side_names(comparison), (a, b), strict=True)
-    results = {name: (side.home, side.answers.verdicts, side.report) for name, side in sides if side.answers}
-    either = a.answers or b.answers
-    page = comparison_page(comparison, a.report, b.report, first_trials(either.selection, results) if either else None)
-    storage.write(file, render(page))
+    return narrowed(a.result), narrowed(b.result), (note,)

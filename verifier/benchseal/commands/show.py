@@ -2,28 +2,27 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from pathlib import Path
+from dataclasses import replace
+from typing import Any
 
-from benchseal.benchmarks.keys import AnswerKey, Gold, WrongGold
-from benchseal.commands.answers import open_answers
-from benchseal.commands.verify import ImportOptions
+from benchseal.benchmarks.keys import Gold, WrongGold
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.gateway.calls import text_of
 from benchseal.gateway.record import RecordedCall, read_calls, with_requests
 from benchseal.gateway.routes import CHAT_ROUTES
-from benchseal.imported.reading.sources import is_run
-from benchseal.judging.folder import judgements_in
-from benchseal.judging.judge import Judgement, Place
-from benchseal.model import RecalledHit, Status, Stored, Value
+from benchseal.judging.judge import Judgement
+from benchseal.judging.rows import AnswerRow
+from benchseal.model import QuestionTrace, RecalledHit, Status, Stored, Value
+from benchseal.scoring.findings import Finding
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.retrieval import turn_recall
 from benchseal.scoring.tables import question_id
-from benchseal.scoring.verdict import Verdict
 from benchseal.stored.facts import describe_request
 from benchseal.stored.folder import AttemptFolder, RunFolder
 from benchseal.stored.gateway_figures import Spent, spent_on
+from benchseal.stored.result import Result
 
 
 class Source(Value):
@@ -80,62 +79,21 @@ class QuestionDetail(Stored):
     working: str | None = None  # how the score came about
     own_verdict: float | None = None  # that came in someone else's file
     judges: dict[str, Judgement]
+    findings: tuple[Finding, ...] = ()  # of the whole result
 
 
-def load_detail(path: Path, options: ImportOptions, wanted: str, trial: int) -> QuestionDetail:
-    if is_run(path) or not path.exists():
-        return _of_run(RunFolder.open(path, options.dataset), wanted, trial)
-    result = open_answers(path, options)
-    key, gold = _find(result.selection, path.name, wanted, trial, max(verdict.trial for verdict in result.verdicts))
-    verdicts = [verdict for verdict in result.verdicts if (verdict.task_id, verdict.trial) == (key.task_id, trial)]
-    own = result.report.own_verdicts.get(key.task_id, {}).get(str(gold.index))
-    return _detail(path, result.selection, key, gold, trial, verdicts).model_copy(update={"own_verdict": own})
-
-
-def _of_run(folder: RunFolder, wanted: str, trial: int) -> QuestionDetail:
-    selection = folder.selection
-    key, gold = _find(selection, f"The run {folder.record.id}", wanted, trial, folder.record.trials)
-    attempt_dir = folder.attempt_folder(key.task_id, trial)
-    attempt, recall, outline = attempt_dir.attempt(), attempt_dir.recall(), Outline(key)
-    verdicts = [attempt_dir.verdict()] if attempt_dir.is_measured() else []
-    ids, trace = recall.retrieved.get(gold.index), recall.traces.get(gold.index)
-    recorded = {
-        "is_recorded": True,
-        "status": attempt.status if attempt else "unmeasured",
-        "reason": attempt.reason if attempt else "The run did not get to it.",
-        "retrieved": None if ids is None else tuple(_sources(outline, gold, ids)),
-        "hits": tuple(_hits(outline, gold, trace.hits)) if trace and trace.hits is not None else None,
-        "recalled": trace.recalled if trace else (),
-        "turn_recall": None if ids is None else turn_recall(outline, gold, ids),
-        **_calls_of(attempt_dir, gold, [question.question for question in selection.asked(key)]),
-    }
-    return _detail(folder.path, selection, key, gold, trial, verdicts).model_copy(update=recorded)
-
-
-def _find(selection: Selection, name: str, wanted: str, trial: int, trials: int) -> tuple[AnswerKey, Gold]:
-    key, gold = selection.dataset.question(wanted)
-    if not any(own.task_id == key.task_id and gold in own.golds for own in selection.keys):
-        example = question_id(selection.keys[0].task_id, selection.keys[0].golds[0].index)
-        raise UsageError(f"{name} did not ask {wanted}. Choose one that it did, such as {example}.")
-    if trial > trials:
-        raise UsageError(f"{name} has no trial {trial}. Choose from 1 to {trials}.")
-    return key, gold
-
-
-def _detail(
-    home: Path, selection: Selection, key: AnswerKey, gold: Gold, trial: int, verdicts: Sequence[Verdict]
-) -> QuestionDetail:
-    marked = next((q for verdict in verdicts for q in verdict.questions if q.index == gold.index), None)
-    place, outline = Place(key.task_id, trial, gold.index), Outline(key)
+def question_detail(result: Result, wanted: str, trial: int) -> QuestionDetail:
+    row, selection = _find(result, wanted, trial), result.selection
+    key, gold, marked, outline = row.key, row.gold, row.marked, Outline(row.key)
     return QuestionDetail(
-        question_id=question_id(key.task_id, gold.index),
+        question_id=row.id,
         trial=trial,
         category=gold.category,
         question=selection.benchmark.wording(key, gold, selection.presentation),
         gold=gold.answer if gold.answerable else None,
         date=gold.date,
         rubric=gold.rubric,
-        is_judged=selection.benchmark.headline == "judge",
+        is_judged=selection.benchmark.is_judged,
         trap=gold.trap or None,
         erratum=(load_errata(selection.dataset) or {}).get((key.task_id, gold.index)),
         evidence=tuple(_sources(outline, gold, outline.with_known_evidence(gold).evidence)),
@@ -143,8 +101,41 @@ def _detail(
         answer=marked.answer if marked else None,
         score=marked.score if marked else None,
         working=selection.benchmark.explain(key, gold, marked.answer, selection.presentation) if marked else None,
-        judges={name: own[place] for name, own in judgements_in(home, selection, verdicts).items() if marked},
+        own_verdict=row.own_verdict,
+        judges=dict(row.judgements),
+        findings=result.report.findings,
+        **(_recorded(RunFolder(result.home), selection, row, outline) if result.home and result.report.run else {}),
     )
+
+
+def _find(result: Result, wanted: str, trial: int) -> AnswerRow:
+    selection, (key, gold) = result.selection, result.selection.dataset.question(wanted)
+    asked = tuple(own for own in selection.keys if own.task_id == key.task_id and gold in own.golds)
+    if not asked:
+        example = question_id(selection.keys[0].task_id, selection.keys[0].golds[0].index)
+        raise UsageError(f"{result.name} did not ask {wanted}. Choose one that it did, such as {example}.")
+    verdicts = [verdict for verdict in result.verdicts if (verdict.task_id, verdict.trial) == (key.task_id, trial)]
+    if not verdicts:
+        trials = max(verdict.trial for verdict in result.verdicts)
+        raise UsageError(f"{result.name} has no trial {trial}. Choose from 1 to {trials}.")
+    one_task = replace(result, selection=replace(selection, keys=asked), verdicts=verdicts)
+    return next(row for row in one_task.rows() if row.gold.index == gold.index)
+
+
+def _recorded(run: RunFolder, selection: Selection, row: AnswerRow, outline: Outline) -> dict[str, Any]:
+    """What only a run has. A bundle holds no requests and no recalled text."""
+    attempt_dir = run.attempt_folder(row.key.task_id, row.trial)
+    attempt, gold, ids, trace = attempt_dir.attempt(), row.gold, row.retrieved, row.trace or QuestionTrace()
+    return {
+        "is_recorded": True,
+        "status": attempt.status if attempt else "unmeasured",
+        "reason": attempt.reason if attempt else "The run did not get to it.",
+        "retrieved": None if ids is None else tuple(_sources(outline, gold, ids)),
+        "hits": None if trace.hits is None else tuple(_hits(outline, gold, trace.hits)),
+        "recalled": trace.recalled,
+        "turn_recall": None if ids is None else turn_recall(outline, gold, ids),
+        **_calls_of(attempt_dir, gold, [question.question for question in selection.asked(row.key)]),
+    }
 
 
 def _sources(outline: Outline, gold: Gold, ids: Sequence[str]) -> Iterator[Source]:
