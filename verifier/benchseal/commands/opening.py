@@ -10,6 +10,7 @@ from typing import Literal
 from benchseal.base.textfiles import as_text
 from benchseal.commands.judged_folder import is_judged_folder, open_judged_folder
 from benchseal.errors import BenchsealError, UsageError
+from benchseal.imported.audit.checks import audited
 from benchseal.imported.files import ImportOptions, read_files
 from benchseal.imported.reading.sources import entries, is_bundle, is_run
 from benchseal.imported.report import ImportedReport
@@ -45,7 +46,7 @@ def open_results(paths: Sequence[Path], options: OpenOptions, purpose: Purpose =
             if purpose != "verify" and isinstance(report, ImportedReport) and report.unscored:
                 raise BenchsealError(report.unscored)
             results.append(Result(report.subject, selection, verdicts, report))
-        yield results
+        yield [replace(one, report=audited(one.selection, one.verdicts, one.report)) for one in results]
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from pathlib import Path
 from benchseal.base.console import progress
 from benchseal.base.textfiles import as_text
 from benchseal.commands.board.ranking import Board, Submission, Unranked, build_board
-from benchseal.commands.verify import ImportOptions, verify
+from benchseal.commands.opening import OpenOptions, open_results
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.imported.reading.sources import entries, is_run
 from benchseal.scoring.report import refuse_debug_runs
@@ -34,15 +34,15 @@ def make_board(folder: Path, dataset: str | None, output: Path) -> Board:
 
 
 def _entries_at(path: Path, dataset: str | None) -> list[Submission]:
-    results = verify([path], ImportOptions(dataset=dataset))
-    name = as_text(path.name)
+    with open_results([path], OpenOptions(dataset=dataset), "verify") as results:
+        name = as_text(path.name)
     refuse_debug_runs((name, result.report) for result in results)
     return [
         Submission(
             name=name if len(results) == 1 else f"{name}/{result.report.subject}",
             selection=result.selection,
             report=result.report,
-            findings=result.findings,
+            findings=result.report.findings,
         )
         for result in results
     ]

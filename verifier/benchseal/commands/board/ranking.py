@@ -7,8 +7,9 @@ from typing import Literal
 
 from benchseal.bundles.manifest import BundleReport, Level
 from benchseal.datasets.selection import Selection
-from benchseal.imported.report import Finding, ImportedReport
+from benchseal.imported.report import ImportedReport
 from benchseal.model import Stored, Value
+from benchseal.scoring.findings import Finding
 from benchseal.scoring.measures import unreliability_of
 from benchseal.scoring.report import CrossCheck, Failures, Means, Report
 from benchseal.scoring.rollup import rank_of
