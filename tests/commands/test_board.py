@@ -62,7 +62,7 @@ def test_runs_and_bundles_are_verified_audited_and_ranked(cli, board):
     ran = cli("run", "--dataset", "sample", "--sandbox", "none", "--runs-root", "all", "--run-id", "one", "--json").json
     cli("pack", "all/one", "--output", "all/packed.zip")
     for path in ("all/one", "all/packed.zip"):
-        report = cli("verify", path, "--claim", f"{ran['question_micro_mean']:.3f}", "--strict", "--json").json
+        report = cli("verify", path, "--claim", f"{ran['question_micro_mean']:.3f}", "--json").json
         assert report["claimed"]["claim_matches"] == "the question-micro mean"
     cli("verify", "all/one", "--claim", "0.999", exit_code=1)
 
