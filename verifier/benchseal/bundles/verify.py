@@ -81,6 +81,8 @@ def _checked(archive: Path, folder: RunFolder) -> Bundle:
     for pattern in (MANIFEST, "run.json", "attempts/*/*/attempt.json", "judges/*/judge.json"):
         for path in folder.path.glob(pattern):
             _check_values(path)
+    if len(list(folder.path.glob("judges/*"))) > limits.BUNDLE_JUDGES:
+        raise UsageError(f"{archive} holds more than {limits.BUNDLE_JUDGES} judges. Ask for a bundle with fewer.")
     selection = folder.selection
     manifest = read_manifest(folder.path, selection)
     changes = list(changed_files(manifest, folder.path))

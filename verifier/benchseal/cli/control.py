@@ -4,7 +4,7 @@ from benchseal.base.console import say
 from benchseal.cli.shared import comma_separated, dataset_option, emit, json_option, presentation_option
 from benchseal.commands.control import control_fault, run_control
 from benchseal.reporting.blocks import Paragraph
-from benchseal.reporting.sections import summary_blocks, why_no_headline
+from benchseal.reporting.sections import summary_blocks
 
 
 @click.command()
@@ -15,17 +15,25 @@ from benchseal.reporting.sections import summary_blocks, why_no_headline
 @click.option("--task-id", "tasks", multiple=True, callback=comma_separated, metavar="ID", help="[default: all]")
 @dataset_option
 @presentation_option
+@click.option("--harbor-by-default", is_flag=True, hidden=True, help="What data/datasets/locomo/control.py adds.")
 @json_option
-def control(tasks: tuple[str, ...], dataset: str, presentation: str | None, as_json: bool, **controls: bool) -> None:
+def control(
+    tasks: tuple[str, ...],
+    dataset: str,
+    presentation: str | None,
+    harbor_by_default: bool,
+    as_json: bool,
+    **controls: bool,
+) -> None:
     """Put a control through the verifier that scores every run."""
     chosen = [name for name, given in controls.items() if given]
     if len(chosen) != 1:
         raise click.UsageError("Give exactly one of --noop, --oracle, --refuse and --blind.")
-    report = run_control(chosen[0], dataset, tasks, presentation)
+    report = run_control(chosen[0], dataset, tasks, presentation, harbor_by_default)
     if fault := control_fault(chosen[0], report):
         say(fault)
     blocks = summary_blocks(report)
-    if reason := why_no_headline(report):
+    if reason := report.lead.waits_for_judge():
         by_rule = "This checks the rules alone. A judged run puts the controls through its judge, and shows them."
         blocks = (Paragraph(by_rule, "warning") if reason in getattr(b, "text", "") else b for b in blocks)
     emit(report, blocks, as_json, holds=not fault)

@@ -44,8 +44,7 @@ stored_dataset_option = click.option(
 presentation_option = click.option(
     "--presentation",
     type=OneOf(PRESENTATIONS),
-    help="; ".join(f"{name} {effect}" for name, effect in PRESENTATIONS.items())
-    + ".  [default: the first that the benchmark has]",
+    help="; ".join(f"{name} {effect}" for name, effect in PRESENTATIONS.items()) + ".  [default: open]",
 )
 tasks_option = click.option(
     "--tasks", multiple=True, callback=comma_separated, metavar="ID,...", help="Conversations to cover.  [default: all]"

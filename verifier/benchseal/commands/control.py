@@ -11,9 +11,12 @@ from benchseal.scoring.summary import summarize
 _REQUIRED_REWARD = {"noop": 0.0, "oracle": 1.0}
 
 
-def run_control(name: str, dataset_name: str, tasks: Sequence[str], presentation: str | None) -> Report:
+def run_control(
+    name: str, dataset_name: str, tasks: Sequence[str], presentation: str | None, harbor_by_default: bool = False
+) -> Report:
     dataset = open_dataset(dataset_name)
-    selection = Selection(dataset, dataset.select(tasks), dataset.benchmark.presentation(presentation))
+    chosen = presentation or (dataset.benchmark.harbor_presentation if harbor_by_default else None)
+    selection = Selection(dataset, dataset.select(tasks), dataset.benchmark.presentation(chosen))
     return summarize(selection, control_verdicts(selection, name), f"The {name} control", {"control": name})
 
 

@@ -36,11 +36,11 @@ def export_harbor(reference: str, tasks: Sequence[str], output: Path) -> Exporte
     if output.exists() and (not output.is_dir() or any(output.iterdir())):
         raise UsageError(f"{output} already exists, and is not an empty folder. Choose another --output.")
     dataset = open_dataset(reference)
-    if dataset.benchmark.headline == "judge":
+    if dataset.benchmark.is_judged:
         raise UsageError(
             f"{dataset.ref.title} is scored by a model, which an exported task cannot call. Use `benchseal run`."
         )
-    selection = Selection(dataset, dataset.select(tasks), dataset.benchmark.presentation(None))
+    selection = Selection(dataset, dataset.select(tasks), dataset.benchmark.harbor_presentation)
     try:
         output.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".draft-", dir=output) as scratch:
