@@ -61,7 +61,7 @@ def check_schemas(folder, manifest=1):
         for document in map(json.loads, text.splitlines() if path.suffix == ".jsonl" else [text]):
             schema = FOLDER / f"{'rollup' if 'rankings' in document else path.stem}.schema.json"
             jsonschema.Draft202012Validator(json.loads(schema.read_bytes())).validate(document)
-            formats = {"answers": [None], "calls": [1, 2], "manifest": [manifest]}
+            formats = {"answers": [None], "calls": [1, 2, 3], "manifest": [manifest]}
             assert document.get("format") in formats.get(path.stem, [1]), path
 
 

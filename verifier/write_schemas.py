@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, RootModel
 
 from benchseal.bundles.manifest import BundleManifest
-from benchseal.commands.answers import JudgedAnswers
+from benchseal.commands.judged_folder import JudgedAnswers
 from benchseal.datasets.manifest import Manifest
 from benchseal.datasets.splits import Split
 from benchseal.execution.harness.harness import HarnessManifest
@@ -16,6 +16,7 @@ from benchseal.gateway.record import RecordedCall
 from benchseal.imported.report import ImportedReport
 from benchseal.judging.judge import Judge
 from benchseal.matrix.config import Matrix
+from benchseal.matrix.folder import Members
 from benchseal.matrix.results import QuestionResult
 from benchseal.model import Attempt, Environment
 from benchseal.rounds.folder import RoundRecord
@@ -49,6 +50,7 @@ KINDS: dict[str, type[BaseModel]] = {
     "judged_answers": JudgedAnswers,
     "ledger": Ledger,
     "manifest": BundleManifest,
+    "members": Members,
     "question_calls": QuestionCalls,
     "recall": Recall,
     "report": Report,
