@@ -21,12 +21,12 @@ class Sqlite:
         self.db.execute("PRAGMA secure_delete = ON")  # or deleted text stays in the file's free pages
         self.db.execute(f"CREATE VIRTUAL TABLE IF NOT EXISTS {TABLE}")
 
-    def retain(self, session: Session, user: str) -> None:
+    def retain(self, session: Session, user: str = "user") -> None:
         rows = [(passage.text, json.dumps(passage.ids), user, session.id) for passage in session.passages]
         with self.lock, self.db:  # commits, so that a write which has returned outlives the process
             self.db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?)", rows)
 
-    def recall(self, question: str, k: int, user: str) -> list[Hit]:
+    def recall(self, question: str, k: int, user: str = "user") -> list[Hit]:
         # In quotes, a word is never an operator. The user is compared with =, which knows no wildcards.
         any_word = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", question)) or '""'
         search = "SELECT text, ids FROM passages WHERE passages MATCH ? AND user = ? ORDER BY rank, rowid DESC LIMIT ?"

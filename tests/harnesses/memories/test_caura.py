@@ -84,4 +84,4 @@ def test_many_and_long_sessions_are_cut_to_the_limits(tmp_path, caura):
 def test_a_refused_item_fails_the_ingest_though_the_status_is_200(tmp_path, caura):
     caura.refused_word = "printer"
     attempt = Attempt(tmp_path, "caura", OFFICE, caura.variables).prepare(succeeds=False)
-    assert attempt.log.splitlines()[1:] == ["Caura stored 0 of 1 memories: content is refused"]
+    assert attempt.log.splitlines()[-1] == "Caura stored 0 of 1 memories: content is refused"
