@@ -9,7 +9,7 @@ from benchseal.base import locations
 from benchseal.execution.sandboxes.protocol import SandboxError
 from benchseal.matrix.planning import plan_experiment
 from benchseal.matrix.reading import read_matrix
-from benchseal.running import attempts
+from benchseal.running import runner
 from benchseal.spec import RunSpec
 from support.commands import Command
 from support.harnesses import wait_until, write_harness
@@ -121,13 +121,13 @@ def test_failed_experiments_do_not_stop_the_others_and_resume_mends_them(cli, pr
       - {name: fine, agent: {model_id: m}, memory_system: {type: none}}
     """)
 
-    def open_context(plan):
+    def open_runner(plan, *others):
         if plan.spec.memory == "example":
             raise SandboxError(f"It broke in {Path.cwd()}.")
-        return attempts.open_context(plan)
+        return runner.open_runner(plan, *others)
 
     with monkeypatch.context() as patch:
-        patch.setattr("benchseal.running.run.open_context", open_context)
+        patch.setattr("benchseal.running.run.open_runner", open_runner)
         first = reports(cli(*RUN, exit_code=1).json)
     assert [name for name, report in first.items() if report["complete"]] == ["fine"]
     assert json.loads(Path("runs/m/no-sandbox/status.json").read_text())["reason"] == "It broke in .."

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
-from benchseal.running.attempts import for_each
 from benchseal.running.plan import plan_run
+from benchseal.running.runner import for_each, gap_between_starts
 from benchseal.spec import RunSpec
 
 
@@ -34,12 +34,11 @@ def test_enough_light_sandboxes_run_at_once_to_keep_a_model_busy(provider, bwrap
 )
 def test_sandboxes_start_apart_only_where_a_model_gains_by_it(provider, bwrap, monkeypatch, flags, gap):
     monkeypatch.setattr("os.cpu_count", lambda: 2)
-    plan = plan_run(RunSpec(**{"model": "m"} | flags))
-    assert plan.gap_between_starts(plan.selection.keys) == gap
+    assert gap_between_starts(plan_run(RunSpec(**{"model": "m"} | flags))) == gap
 
 
 def test_jobs_that_start_late_are_not_waited_for_once_the_work_is_done(monkeypatch):
-    monkeypatch.setattr("benchseal.running.attempts._LATEST_START_SECONDS", 3600)
+    monkeypatch.setattr("benchseal.running.runner._LATEST_START_SECONDS", 3600)
     done = []
 
     async def work(item):

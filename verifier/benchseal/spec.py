@@ -74,3 +74,7 @@ class RunSpec(Value):
     def part(self, kind: type[Part]) -> Part:
         """The small value that a lower layer takes, such as `CallLimits`. Its fields are flags of the same names."""
         return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})
+
+    def with_flags(self, **flags: object) -> "RunSpec":
+        """The spec as if these flags had been given too."""
+        return RunSpec.model_validate(self.model_dump(exclude_unset=True) | flags)

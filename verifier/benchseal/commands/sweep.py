@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from benchseal.datasets.dataset import open_dataset
-from benchseal.datasets.splits import choose_pool
+from benchseal.datasets.splits import Pooling, choose_pool
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import harness_sha256
-from benchseal.gateway.client import Access
-from benchseal.gateway.live import live_gateway
+from benchseal.gateway.access import Access, Models
 from benchseal.gateway.usage import Usage
 from benchseal.model import Harness
 from benchseal.reporting.blocks import Block, Heading, Paragraph
@@ -16,7 +15,8 @@ from benchseal.reporting.failures import failed_blocks, reason_blocks
 from benchseal.reporting.figures import usage_line
 from benchseal.reporting.retrieval import random_blocks, retrieval_blocks, share_warning
 from benchseal.running.live import attempt_live
-from benchseal.running.plan import Plan, harness_for, plan_for
+from benchseal.running.plan import Plan, plan_for
+from benchseal.running.setup import harness_for
 from benchseal.scoring.failures import MeasuredAttempt, count_failures
 from benchseal.scoring.report import MOCK_NOTE, Failures
 from benchseal.scoring.retrieval import Figures, Retrieval, measure_retrieval, random_retrieval
@@ -47,7 +47,7 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     random = random_retrieval(
         plan.selection.benchmark, keys, ks, "session" if plan.harness.settings["unit"] == "session" else "turn"
     )
-    gateway = live_gateway(plan.spec)
+    gateway = plan.gateway()
     results = attempt_live(plan, keys, gateway, "Retrieving")
     pairs = zip(keys, results, strict=True)
     attempts = [
@@ -78,12 +78,12 @@ def _plan(spec: RunSpec, top_k: int) -> Plan:
     if fixed := [name for name in _FIXED_SETTINGS if name in spec.settings]:
         raise UsageError(f"A sweep sets {fixed[0]} itself. Drop --set {fixed[0]}, and give the depths with --k.")
     settings = {**spec.settings, "top_k": top_k, "reader": "none"}
-    spec = spec.model_copy(update={"harness": "memory", "settings": settings})
+    spec = spec.with_flags(harness="memory", settings=settings)
     dataset = open_dataset(spec.dataset)
-    harness = harness_for(spec, dataset)
+    harness = harness_for(spec, dataset.private)
     _refuse_if_it_needs_a_model(harness)
-    access = replace(Access.of(spec), chat=None)  # even if the environment names a model
-    plan = plan_for(spec, access, dataset, choose_pool(dataset, spec), harness)
+    access = replace(Access.of(spec.part(Models)), chat=None)  # even if the environment names a model
+    plan = plan_for(spec, access, dataset, choose_pool(dataset, spec.part(Pooling)), harness)
     if harness.bundled and not (harness.cleanup or access.providers or access.services):
         # Our own memories need no proof that they survive a restart, and a second sandbox would double a sweep's cost.
         harness = replace(harness, prepare=(), answer=(*harness.answer[:-1], "ingest-and-answer"))

@@ -8,7 +8,6 @@ from pydantic import Field
 from benchseal.base import storage
 from benchseal.execution.harness.memories import without_paths
 from benchseal.judging.folder import judgements_in
-from benchseal.judging.graders import graders_from
 from benchseal.judging.judge import Place
 from benchseal.matrix.config import Agent, Benchmark, Evaluator, Experiment, Matrix, MemorySystem
 from benchseal.model import Stored
@@ -45,7 +44,7 @@ def _resolved(folder: RunFolder, plan: Plan) -> Experiment:
     """With the flags applied and the prompt as text. Paths and the addresses of services stay out."""
     spec, record, settings = plan.spec, folder.record, dict(plan.harness.settings)
     prompt, evaluator = settings.pop("prompt", None), None
-    if judges := [grader.judge for grader in graders_from(spec, plan.selection.benchmark)]:
+    if judges := [grader.judge for grader in plan.graders]:
         models = tuple(judge.model for judge in judges)
         evaluator = Evaluator(
             judge_model_id=models, judge_prompt=judges[0].brief.name, judge_controls=spec.judge_controls

@@ -21,7 +21,7 @@ from benchseal.running.flags import with_implied_flags
 from benchseal.running.held_out import check_unmeasured
 from benchseal.running.plan import Plan
 from benchseal.running.run import Finished, run_plan
-from benchseal.running.series import Series, new_or_resumed_series, records_of_calls, within_budget
+from benchseal.running.series import Series, new_or_resumed_series
 from benchseal.scoring.rollup import Rollup, roll_up
 from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder, RunStatus
@@ -96,16 +96,15 @@ def _plan(path: Path, flags: RunSpec) -> tuple[str, dict[str, Plan]]:
 
 def _check_resumable(member: Plan) -> None:
     try:
-        if member.spec.resume:
+        if member.destination.resume:
             resume.to_resume(member)
     except UsageError as error:
         raise UsageError(f"{error} To make only that experiment anew, delete its folder.") from None
 
 
 def _run_experiment(series: Series, plan: Plan, name: str) -> Finished:
-    spent = [record for run in series.path.glob("*/") if run.name != name for record in records_of_calls(run)]
     try:
-        return run_plan(within_budget(series.member(plan, name), spent))
+        return run_plan(series.member(plan, name))
     except KeyboardInterrupt:
         return replace(_leave_unfinished(series.member(plan, name), _INTERRUPTED), interrupted=True)
     except (BenchsealError, OSError) as error:

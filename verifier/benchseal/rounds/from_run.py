@@ -4,31 +4,32 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchseal.datasets.dataset import Dataset, open_dataset, reopen_dataset
-from benchseal.datasets.splits import Sampling, choose_pool, find_split
+from benchseal.datasets.splits import Pooling, Sampling, choose_pool, find_split
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
-from benchseal.gateway.client import Access
+from benchseal.gateway.access import Access, Models
 from benchseal.reporting.sections import why_no_headline
 from benchseal.running.plan import Plan, plan_for
 from benchseal.scoring.summary import summarize
 from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder, stored_verdicts
 from benchseal.stored.reports import with_stored_judges
+from benchseal.stored.result import find_run
 
 
 def plan_from_run(path: Path, spec: RunSpec) -> Plan:
     """Dataset, split, presentation and delivery are the earlier run's unless given. A model is never taken over."""
-    source = RunFolder.open(spec.runs_root / path if (spec.runs_root / path).is_dir() and not path.exists() else path)
+    source = find_run(path, spec.runs_root)
     source.refuse_if_debug("reused")
     record, harness, given = source.record, source.harness(), spec.model_fields_set
     if harness_sha256(harness) != record.harness.sha256:
         raise BenchsealError(f"The harness in {source.path} was changed after it ran. Restore it.")
     dataset = open_dataset(spec.dataset) if "dataset" in given else reopen_dataset(record.dataset)
-    spec = spec.model_copy(update=record.model_dump(include={"presentation", "delivery"} - given))
+    spec = spec.with_flags(**record.model_dump(include={"presentation", "delivery"} - given))
     is_same_dataset = dataset.ref.name == record.dataset.name
     if is_same_dataset:
         spec = _with_its_split(source, dataset, spec)
-    side, access = choose_pool(dataset, spec), Access.of(spec)
+    side, access = choose_pool(dataset, spec.part(Pooling)), Access.of(spec.part(Models))
     # A forgotten flag would waste the one measurement.
     if lacking := access.lacks(record.model, record.embedding_model, record.services, record.memory_model):
         raise UsageError(f"{source.path} ran with {' '.join(lacking)}. Give that here too.")
@@ -42,9 +43,9 @@ def plan_from_run(path: Path, spec: RunSpec) -> Plan:
 def _with_its_split(source: RunFolder, dataset: Dataset, spec: RunSpec) -> RunSpec:
     """Under any other split, what that run studied could pass for held out."""
     split = source.split()
-    if split and "split" not in spec.model_fields_set and split != find_split(dataset, spec):
-        spec = spec.model_copy(update={"split": "file", "split_file": source.split_path})
-    if split != find_split(dataset, spec):
+    if split and "split" not in spec.model_fields_set and split != find_split(dataset, spec.part(Pooling)):
+        spec = spec.with_flags(split="file", split_file=source.split_path)
+    if split != find_split(dataset, spec.part(Pooling)):
         made = "another split" if split else "no split, so nothing is held out from it"
         raise UsageError(f"{source.path} was made with {made}. Drop --split, or make that run again with this split.")
     return spec

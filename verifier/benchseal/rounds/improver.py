@@ -10,18 +10,16 @@ from benchseal.base import locations
 from benchseal.base.concurrency import first_of
 from benchseal.base.textfiles import read_bytes
 from benchseal.errors import BenchsealError, UsageError, suggest
-from benchseal.execution.choice import choose_sandbox
 from benchseal.execution.harness.harness import read_folder
 from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome
-from benchseal.gateway.client import Client
 from benchseal.gateway.clock import Clock
-from benchseal.gateway.live import live_gateway
-from benchseal.gateway.proof import FailedCalls, Proof
-from benchseal.gateway.record import Record, read_calls
+from benchseal.gateway.proof import Proof
+from benchseal.gateway.record import Record
 from benchseal.gateway.server import Server
 from benchseal.model import Harness, SourceFile
-from benchseal.running.attempts import open_context
-from benchseal.running.plan import Plan
+from benchseal.running.runner import open_runner
+from benchseal.running.setup import Setup, set_up
+from benchseal.running.unproven import add_record
 
 _BUNDLED = locations.HARNESSES / "improvers"
 
@@ -45,39 +43,37 @@ def load_improver(reference: str) -> Harness:
     )
 
 
-def plan_improver(train: Plan) -> Plan:
+def set_up_improver(train: Setup) -> Setup:
     """It runs on this machine with the run's models, but without its stores, which could hold the dev pool."""
-    improver, spec = load_improver(train.spec.improver), train.spec.model_copy(update={"cluster": None})
-    access = replace(train.access, services=())
-    return replace(train, spec=spec, harness=improver, access=access, sandbox=choose_sandbox(spec, improver).sandbox)
+    spec, access = train.spec.with_flags(cluster=None), replace(train.access, services=())
+    return set_up(spec, load_improver(spec.improver), access, train.private)
 
 
-async def run_improver(plan: Plan, feedback: Mapping[str, bytes], before: Path, after: Path, calls: Path) -> Outcome:
-    """Its own failure is in the outcome. Ours or a provider's is raised, since the round is then still to be made."""
+async def run_improver(setup: Setup, feedback: Mapping[str, bytes], before: Path, after: Path, calls: Path) -> Outcome:
+    """Let it change the harness. A failure of ours or of a provider is raised, since the round is still to be made."""
 
     async def broken() -> Outcome:
         await client.stay_open()
         return Outcome(client.failure, {}, b"")
 
-    proof = Proof(plan.harness.bundled)
-    for call in read_calls(calls):
-        proof.add(call.route, call.as_reply(), FailedCalls())
+    proof = Proof(setup.harness.bundled)
+    add_record(proof, calls)
     proof.resume()
-    async with live_gateway(plan.spec, [calls]) as gateway, open_context(plan) as context:
-        client = Client(gateway, plan.access, Record.for_another_try(calls), proof=proof)
-        client.clock = Clock(plan.spec.timeout)
+    async with setup.gateway() as gateway, open_runner(setup, gateway, proof) as runner:
+        client = runner.client(Record.for_another_try(calls))
+        client.clock = Clock(setup.spec.timeout)
         async with Server(client) as server:
             launch = Launch(
-                command=plan.harness.answer,
+                command=setup.harness.answer,
                 task_files=feedback,
                 scope=secrets.token_hex(8),
                 deadline=client.clock.expired,
-                variables={"BENCHSEAL_SANDBOX": plan.sandbox, **server.variables(GATEWAY)},
+                variables={"BENCHSEAL_SANDBOX": setup.sandbox, **server.variables(GATEWAY)},
                 door=server.door(),
                 state_from=before,
                 state_to=after,
             )
-            outcome = await first_of(context.sandbox.run(launch), broken())
+            outcome = await first_of(runner.context.sandbox.run(launch), broken())
             await client.close()
     if reason := client.failure or proof.doubt(client.failed_calls, bool(outcome.failure)):
         raise BenchsealError(reason)

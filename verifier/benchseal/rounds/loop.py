@@ -17,9 +17,10 @@ from benchseal.model import Harness
 from benchseal.rounds.folder import RoundFolder, RoundRecord
 from benchseal.rounds.improver import run_improver
 from benchseal.rounds.revision import difference, lend, take_back
-from benchseal.running.plan import Plan
+from benchseal.running.plan import Judging, Plan
 from benchseal.running.run import run_plan
-from benchseal.running.series import Series, within_budget
+from benchseal.running.series import Series
+from benchseal.running.setup import Setup
 from benchseal.scoring.report import JudgeResult, Means, Report, RoundPoint, unmeasured
 from benchseal.scoring.verdict import Verdict
 from benchseal.stored.folder import RunFolder, stored_verdicts
@@ -33,7 +34,7 @@ class RoundPlans:
 
     train: Plan
     dev: Plan | None
-    improver: Plan
+    improver: Setup
 
 
 @dataclass(frozen=True)
@@ -72,10 +73,10 @@ class RoundLoop:
             self.records.append(RoundRecord(settings=record.settings, point=point))
             folder.save(self.records[-1])
 
-    def calls(self, but_in: Path | None = None) -> list[Path]:
+    def calls(self) -> list[Path]:
         """The records of all rounds, those of an earlier start included."""
         folders = (RoundFolder(self.series.path, number) for number in range(self.plans.train.spec.rounds + 1))
-        return [path for folder in folders for path in folder.calls() if not (but_in and path.is_relative_to(but_in))]
+        return [path for folder in folders for path in folder.calls()]
 
     def _propose(self, folder: RoundFolder) -> RoundRecord:
         proposal = self._improve(folder) if folder.number else self.plans.train.harness
@@ -98,11 +99,13 @@ class RoundLoop:
         sampling, lent = self.plans.train.spec.sampling, self._latest.harness
         if not (tasks := Sampling.parse(sampling).by_reward(self._latest.rewards)):
             return f"No task is left to study with --sampling {sampling}."
-        plan = within_budget(self.plans.improver, self.calls(but_in=folder.improver_calls))
+        improver = replace(self.plans.improver, ledger=self.series.ledger)
         with tempfile.TemporaryDirectory(prefix="benchseal-round-") as scratch:
             before, after = Path(scratch, "before"), Path(scratch, "after")
             lend(lent, before)
-            outcome = run_until_signal(run_improver(plan, self._feedback(tasks), before, after, folder.improver_calls))
+            outcome = run_until_signal(
+                run_improver(improver, self._feedback(tasks), before, after, folder.improver_calls)
+            )
             storage.write(folder.improver_log, outcome.log)
             if outcome.failure:
                 return f"The improver {outcome.failure.rstrip('.')}."
@@ -128,7 +131,7 @@ class RoundLoop:
         }
 
     def _measure(self, folder: RoundFolder, harness: Harness) -> RoundPoint:
-        if self.plans.train.sandbox == "none" != self.plans.train.spec.sandbox and not harness.bundled:
+        if self.plans.train.lacks_a_sandbox and not harness.bundled:
             return RoundPoint(round=folder.number, failure="There is no sandbox here to run the changed harness in.")
         train = self._run(folder, self.plans.train, harness)
         reasons = [task.reason for task in train.tasks.values()]
@@ -140,11 +143,11 @@ class RoundLoop:
         return RoundPoint(round=folder.number, train=_means(train), dev=dev and _means(dev), failed_questions=failed)
 
     def _run(self, folder: RoundFolder, pool: Plan, harness: Harness) -> Report:
-        path = folder.path / pool.spec.side
+        path = folder.path / pool.side
         notes = (*pool.notes, f"This is round {folder.number} of a run that tunes the harness on these pools.")
         plan = replace(as_in_a_round(pool), harness=harness, notes=notes, rounds=())
         plan = self.series.member(plan, path.relative_to(self.series.path).as_posix())
-        finished = run_plan(within_budget(plan, self.calls(but_in=path)))
+        finished = run_plan(plan)
         report = finished.report
         if not report.holds or finished.interrupted:
             lost = [task.reason for task in unmeasured(report)] + [judge.reason for judge in report.judges]
@@ -153,12 +156,10 @@ class RoundLoop:
 
 
 def as_in_a_round(pool: Plan) -> Plan:
-    """With no judge but the one, if any, that gives the headline."""
-    bare = pool.without_judges()
+    """The plan with no judge but the one, if any, that gives the headline."""
     if pool.selection.benchmark.headline == "mark":
-        return bare
-    kept = {"judge_models": pool.spec.judge_models[:1], "judge_prompt": pool.spec.judge_prompt}
-    return replace(bare, spec=bare.spec.model_copy(update=kept))
+        return replace(pool, judging=Judging())
+    return replace(pool, judging=Judging(pool.judging.judge_models[:1], pool.judging.judge_prompt))
 
 
 def _as_judged(verdict: Verdict, judge: JudgeResult) -> Verdict:

@@ -11,21 +11,21 @@ from benchseal.base.concurrency import InterruptError
 from benchseal.base.console import say
 from benchseal.base.words import count, dollars
 from benchseal.datasets.sampling import fair_sample
-from benchseal.datasets.splits import choose_pool, find_split
+from benchseal.datasets.splits import Pooling, choose_pool
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.execution.sandboxes.folders import copy_state
 from benchseal.gateway.record import usage_in
-from benchseal.judging.graders import graders_from
 from benchseal.model import Harness
 from benchseal.rounds.folder import RoundFolder
-from benchseal.rounds.improver import plan_improver
+from benchseal.rounds.improver import set_up_improver
 from benchseal.rounds.loop import RoundLoop, RoundPlans, as_in_a_round
 from benchseal.running import resume
+from benchseal.running.earlier_calls import EarlierCalls
 from benchseal.running.estimate import Estimate, estimate, total_of
 from benchseal.running.plan import Plan
 from benchseal.running.run import Finished, check_access, run_plan
-from benchseal.running.series import new_or_resumed_series, within_budget
+from benchseal.running.series import new_or_resumed_series
 from benchseal.running.upgrade import upgrade_note, with_harness_of
 from benchseal.scoring.report import RoundPoint
 from benchseal.scoring.summary import Facts, summarize
@@ -55,25 +55,23 @@ def estimate_rounds(train: Plan) -> Estimate:
     plans, rounds = _round_plans(train), train.spec.rounds
     pools = [as_in_a_round(pool) for pool in (train, plans.dev) if pool]
     first = later = list(map(estimate, pools))
-    if train.spec.reuse_calls:  # a changed harness may make none of the earlier run's calls
-        later = [estimate(replace(pool, spec=pool.spec.model_copy(update={"reuse_calls": None}))) for pool in pools]
-    chosen = estimate(train) if train.spec.judge_models else first[0]
+    if train.earlier.runs:  # a changed harness may make none of the earlier run's calls
+        later = [estimate(replace(pool, earlier=EarlierCalls())) for pool in pools]
+    chosen = estimate(train) if train.graders else first[0]
     total = total_of([chosen, *first[1:], *later * rounds])
     note = f"This is the harness as it is now, {rounds + 1} times over. The improver's own calls are not counted."
     return total.model_copy(update={"notes": (*total.notes, note)})
 
 
 def _round_plans(train: Plan) -> RoundPlans:
-    dataset, dev = train.selection.dataset, None
-    if dataset.benchmark.headline == "judge" and not train.spec.judge_models:
+    spec, dataset, dev = train.spec, train.selection.dataset, None
+    if dataset.benchmark.headline == "judge" and not train.graders:
         raise UsageError(f"A judge scores {dataset.ref.title}, so it must choose the round. Add --judge-model MODEL.")
-    if (split := find_split(dataset, train.spec)) and split.dev:
-        spec = train.spec.model_copy(update={"side": "dev", "tasks": (), "questions": (), "sampling": "all"})
-        side = choose_pool(dataset, spec)
-        keys = fair_sample(dataset.select(side.tasks, limit=spec.limit), spec.sample, spec.seed)
-        selection = replace(train.selection, keys=keys)
-        dev = replace(train, spec=spec, selection=selection, notes=side.notes)
-    return RoundPlans(train, dev, plan_improver(train))
+    if train.split and train.split.dev:
+        pool = choose_pool(dataset, Pooling(spec.split, spec.split_file, "dev", seed=spec.seed))
+        keys = fair_sample(dataset.select(pool.tasks, limit=spec.limit), spec.sample, spec.seed)
+        dev = replace(train, side="dev", selection=replace(train.selection, keys=keys), notes=pool.notes)
+    return RoundPlans(train, dev, set_up_improver(train))
 
 
 def _identity(plans: RoundPlans) -> dict[str, object]:
@@ -82,16 +80,14 @@ def _identity(plans: RoundPlans) -> dict[str, object]:
         "number of rounds": train.spec.rounds,
         "improver": _named(improver),
         "sampling": train.spec.sampling,
-        "split": find_split(train.selection.dataset, train.spec),
+        "split": train.split,
         "judge of the rounds": _judge_of(train),
     }
 
 
 def _judge_of(train: Plan) -> str | None:
-    if train.selection.benchmark.headline == "mark":
-        return None
-    graders = graders_from(as_in_a_round(train).spec, train.selection.benchmark)
-    return next((f"{g.judge.name}@{g.judge.brief.prompt.sha256[:12]}" for g in graders), None)
+    judges = (grader.judge for grader in as_in_a_round(train).graders)
+    return next((f"{judge.name}@{judge.brief.prompt.sha256[:12]}" for judge in judges), None)
 
 
 def _as_begun(plans: RoundPlans, path: Path) -> RoundPlans:
@@ -124,10 +120,8 @@ def _conclude(loop: RoundLoop) -> Finished:
     chosen = loop.working[best.round]
     source = RunFolder(chosen.folder.path / "train")
     plan = replace(
-        train,
-        spec=train.spec.model_copy(update={"run_id": folder.path.name, "resume": True}),
+        loop.series.member(train),
         harness=chosen.harness,
-        seed=loop.series.seed,
         notes=(*train.notes, *_notes(loop, best)),
         rounds=tuple(point.model_copy(update={"chosen": point is best}) for point in points),
     )
@@ -145,7 +139,7 @@ def _conclude(loop: RoundLoop) -> Finished:
             storage.save(folder.path / "environment.json", environment)
         as_it_ran = source.record.model_dump(include={"started", "image", "reused_calls"})
         resume.write_start_files(folder, plan, resume.describe(plan).model_copy(update=as_it_ran))
-    return run_plan(within_budget(plan, loop.calls(but_in=source.path)))
+    return run_plan(loop.series.member(plan))
 
 
 def _curve(points: Iterable[RoundPoint]) -> list[float | None]:
@@ -166,7 +160,7 @@ def _notes(loop: RoundLoop, best: RoundPoint) -> Iterator[str]:
     )
     if usage.requests:
         yield f"The model use shown is that round's. All rounds together cost {dollars(usage.cost_usd)}."
-    if (split := find_split(loop.plans.train.selection.dataset, spec)) and split.eval:
+    if (split := loop.plans.train.split) and split.eval:
         yield "For a score that is not tuned, measure the held-out pool, once, with --side eval --from-run."
 
 

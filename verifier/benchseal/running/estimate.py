@@ -12,22 +12,21 @@ from benchseal.benchmarks.keys import Gold
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError
 from benchseal.execution.attempt import AttemptResult
+from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.calls import CHAT, Call
 from benchseal.gateway.estimate import JSON_REPLY_TOKENS, REPLY_TOKENS, Estimator
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.record import Record
+from benchseal.gateway.record import Record, RecordedCall
 from benchseal.gateway.usage import Usage
 from benchseal.judging.controls import answers_of_controls, known_answers
-from benchseal.judging.graders import Grader, graders_from
+from benchseal.judging.graders import Grader
 from benchseal.judging.judge import Answer, cases_of
 from benchseal.judging.reuse import reusable
 from benchseal.model import Value
 from benchseal.reporting.blocks import Block, Heading, Paragraph
 from benchseal.reporting.figures import usage_line
-from benchseal.running.earlier_calls import EarlierCalls
 from benchseal.running.live import attempt_live
 from benchseal.running.plan import Plan
-from benchseal.spec import RunSpec
 
 
 class Estimate(Value):
@@ -41,14 +40,14 @@ class Estimate(Value):
 
 
 def estimate(plan: Plan) -> Estimate:
-    estimator, graders = Estimator(plan.spec), graders_from(plan.spec, plan.selection.benchmark)
-    selection, trials, earlier = plan.selection, plan.spec.trials, EarlierCalls.of(plan.spec)
+    estimator, graders = Estimator(plan.calls), plan.graders
+    selection, trials, earlier = plan.selection, plan.spec.trials, plan.earlier
     rehearsed = trials if earlier.runs else 1  # trials differ only in what they can reuse
     failures: list[str] = []
     unchanged: list[Answer] = []
     likely: list[Answer] = []
     for trial in range(1, rehearsed + 1):
-        results = _rehearse(plan, estimator, earlier, trial) if plan.access.providers or earlier.runs else {}
+        results = _rehearse(plan, estimator, trial) if plan.access.providers or earlier.runs else {}
         failures += [result.attempt.reason for result in results.values() if result.attempt.reason]
         for key in selection.keys:
             given = results[key.task_id].outputs.answers if results else {}
@@ -56,7 +55,9 @@ def estimate(plan: Plan) -> Estimate:
             unchanged += (Answer.of(selection, key, g, same[g.index]) for g in key.golds if g.index in same)
             likely += (Answer.of(selection, key, g, _likely(selection, g)) for g in key.golds if g.index not in same)
     repeats = trials // rehearsed
-    judging = rehearse_judges(plan.spec, selection, graders, cases_of(unchanged), cases_of(likely) * repeats)
+    judging = rehearse_judges(
+        plan.calls, selection, graders, cases_of(unchanged), cases_of(likely) * repeats, earlier.of_judges()
+    )
     usage = sum([estimator.usage] * repeats, judging.usage)
     return Estimate(
         questions=plan.selection.questions,
@@ -68,11 +69,11 @@ def estimate(plan: Plan) -> Estimate:
     )
 
 
-def _rehearse(plan: Plan, estimator: Estimator, earlier: EarlierCalls, trial: int) -> dict[str, AttemptResult]:
+def _rehearse(plan: Plan, estimator: Estimator, trial: int) -> dict[str, AttemptResult]:
     console.say("Running the harness against a stand-in, to count its requests.")
     gateway, keys = Gateway(estimator), plan.selection.keys
     results = attempt_live(
-        plan, keys, gateway, "Counting", lambda key: Record(reusable=earlier.of_attempt(key.task_id, trial))
+        plan, keys, gateway, "Counting", lambda key: Record(reusable=plan.earlier.of_attempt(key.task_id, trial))
     )
     if gateway.stop_reason:
         raise BenchsealError(gateway.stop_reason)
@@ -92,14 +93,15 @@ def total_of(estimates: Sequence[Estimate]) -> Estimate:
 
 
 def rehearse_judges(
-    spec: RunSpec,
+    limits: CallLimits,
     selection: Selection,
     graders: Sequence[Grader],
     asked: Sequence[Case] = (),
     likely: Sequence[Case] = (),
+    earlier: Sequence[RecordedCall] = (),
 ) -> Estimator:
     """Count the calls that each judge still has to make. `likely` cases stand for answers that do not exist yet."""
-    estimator, earlier = Estimator(spec), EarlierCalls.of(spec).of_judges()
+    estimator = Estimator(limits)
     for grader in graders:
         judge, wanted = grader.judge, list(asked)
         if judge.scores_controls:
@@ -109,7 +111,7 @@ def rehearse_judges(
             wanted += cases_of(*known_answers(selection).values())
         calls = (Call.of_request(CHAT, grader.request(case)) for case in wanted if judge.on(case).correct is None)
         distinct, free = {call.sha256: call for call in calls}, Record(reusable=earlier)
-        to_pay = (call for call in distinct.values() if not free.take_reusable(call, judge.backend))
+        to_pay = (call for call in distinct.values() if not free.take_reusable(call, grader.provider.server))
         for call in chain(to_pay, (Call.of_request(CHAT, grader.request(case)) for case in likely)):
             estimator.count(call, grader.provider)
     return estimator
@@ -138,7 +140,7 @@ def _likely(selection: Selection, gold: Gold) -> str:
 def _harness_notes(plan: Plan, judged: bool, failures: list[str]) -> Iterator[str]:
     if not plan.access.providers:
         yield "No model is named, so the harness would make no call."
-    if plan.spec.reuse_calls:
+    if plan.earlier.runs:
         yield f"Only calls to pay for are counted. Those that {plan.spec.reuse_calls} can answer are free."
     if judged:
         yield "Each judge is counted once for every answer. Empty and repeated answers and plain refusals need no call."

@@ -12,7 +12,7 @@ def with_implied_flags(spec: RunSpec) -> RunSpec:
     """The spec with what its flags imply. Refuses flags that would have no effect or that contradict each other."""
     implied = {"harness": "memory"} if spec.memory else {}
     implied |= {"split": "file"} if spec.split_file else {}
-    spec = spec.model_copy(update={name: implied[name] for name in implied.keys() - spec.model_fields_set})
+    spec = spec.with_flags(**{name: implied[name] for name in implied.keys() - spec.model_fields_set})
     if spec.run_id is not None:
         check_run_id(spec.run_id)
     if contradiction := next(_contradictions(spec), None):

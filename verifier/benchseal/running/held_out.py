@@ -74,7 +74,7 @@ def _notes(plan: Plan, number: int) -> Iterator[str]:
 
 
 def _overlapping_runs(plan: Plan) -> Iterator[RunRecord]:
-    tasks, root = {key.task_id for key in plan.selection.keys}, plan.spec.runs_root
+    tasks, root = {key.task_id for key in plan.selection.keys}, plan.destination.runs_root
     for path in sorted([*root.glob("[!.]*/run.json"), *root.glob("[!.]*/[!.]*/run.json")]):
         with suppress(UsageError):
             record = storage.load(path, RunRecord)

@@ -7,16 +7,13 @@ from benchseal.base.concurrency import run_until_signal
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.errors import BenchsealError
 from benchseal.execution.attempt import AttemptResult
-from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.live import live_gateway
-from benchseal.gateway.proof import FailedCalls, Proof
+from benchseal.gateway.proof import Proof
 from benchseal.gateway.record import Record
 from benchseal.gateway.usage import Usage
 from benchseal.reporting.figures import usage_line
-from benchseal.running.attempts import attempt_key, for_each, open_context
 from benchseal.running.plan import Plan
-from benchseal.running.unproven import unmeasured_if_unproven
+from benchseal.running.runner import Job, attempt_all, open_runner
 from benchseal.scoring.verdict import Verdict, verify_task
 
 
@@ -28,27 +25,25 @@ def attempt_live(
     record_for: Callable[[AnswerKey], Record] = lambda _: Record(),
 ) -> list[AttemptResult]:
     """A result for each key, in order."""
-    results: dict[int, tuple[AttemptResult, FailedCalls]] = {}
-    proof = Proof(plan.harness.bundled)
+    results: dict[int, AttemptResult] = {}  # by the identity of the key, since a probe asks one task in two forms
 
-    async def attempt_all() -> None:
-        async def attempt(position: int) -> None:
-            client = Client(gateway, plan.access, record_for(keys[position]), proof=proof)
-            results[position] = await attempt_key(plan, context, keys[position], client), client.failed_calls
+    async def attempt_keys() -> None:
+        async def keep(job: Job, result: AttemptResult) -> None:
+            results[id(job.key)] = result
             advance(len(results), f"{len(results)} of {len(keys)} attempts")
 
-        async with gateway, open_context(plan) as context:
+        async with gateway, open_runner(plan, gateway, Proof(plan.harness.bundled)) as runner:
             with console.progress(title, len(keys)) as advance:
-                await for_each(range(len(keys)), attempt, plan.jobs)
+                await attempt_all(plan, runner, (Job(key, record=record_for(key)) for key in keys), keep)
 
     gateway.transport.check(*plan.access.providers)
-    run_until_signal(attempt_all())
-    return [unmeasured_if_unproven(*results[position], proof) for position in range(len(keys))]
+    run_until_signal(attempt_keys())
+    return [results[id(key)] for key in keys]
 
 
 def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Verdict], Usage]:
     """A verdict for each key, in order. An outage is an error, since part of a sample shows nothing."""
-    gateway = live_gateway(plan.spec)
+    gateway = plan.gateway()
     results = attempt_live(plan, keys, gateway, title)
     if lost := next((result.attempt for result in results if result.attempt.status == "unmeasured"), None):
         spent = f" Used so far: {usage_line(gateway.usage)}." if gateway.usage.requests else ""

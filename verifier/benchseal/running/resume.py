@@ -13,15 +13,13 @@ from typing import TypeVar
 from benchseal.base import storage
 from benchseal.base.console import say
 from benchseal.base.words import shorten
-from benchseal.datasets.splits import find_split
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import harness_sha256, write_folder
 from benchseal.execution.harness.settings import is_prompt
 from benchseal.running.held_out import counted
 from benchseal.running.mending import add_what_it_lacked, with_what_it_lacked
-from benchseal.running.plan import Plan
+from benchseal.running.plan import Destination, Plan
 from benchseal.running.upgrade import bundled_in, upgrade_note, with_harness_of
-from benchseal.spec import RunSpec
 from benchseal.stored.folder import BundledFiles, HarnessRecord, RunFolder, RunRecord, RunStatus, locked
 from benchseal.version import __version__
 
@@ -38,22 +36,23 @@ _FIXED_ON_RESUME = (
 
 @contextmanager
 def new_or_resumed_folder(plan: Plan) -> Iterator[RunFolder]:
-    """A run that is one of a series has the id SERIES/NAME, and lies in that series' folder."""
-    for name in () if plan.spec.run_id is None else plan.spec.run_id.split("/"):
+    """Hold the lock on the plan's folder: the one that `--resume` finds, or a new one."""
+    destination = plan.destination
+    for name in () if destination.run_id is None else destination.run_id.split("/"):
         check_run_id(name)
     with ExitStack() as claims:
-        if not (folder := to_resume(plan) if plan.spec.resume else None):
+        if not (folder := to_resume(plan) if destination.resume else None):
             record = describe(plan)
-            path = plan.spec.runs_root / (plan.spec.run_id or record.id)
+            path = destination.runs_root / (destination.run_id or record.id)
             check_free(path)
             if plan.held_out:
                 record = claims.enter_context(counted(plan, record, path))
             folder = _create(plan, record, path)
         claims.enter_context(locked(folder))
-        yield add_what_it_lacked(folder, describe(plan)) if plan.spec.resume else folder
+        yield add_what_it_lacked(folder, describe(plan)) if destination.resume else folder
 
 
-def as_begun(plan: Plan, folder: RunFolder) -> Plan:
+def plan_in(folder: RunFolder, plan: Plan) -> Plan:
     """The plan with the seed of the run in that folder, and with its copy of the harness and kit, and its packages."""
     begun = with_harness_of(folder, plan)
     if begun.harness != plan.harness:
@@ -80,9 +79,9 @@ def check_free(path: Path) -> None:
 def describe(plan: Plan) -> RunRecord:
     spec, harness, chat, embedding = plan.spec, plan.harness, plan.access.chat, plan.access.embedding
     memory = plan.access.memory
-    source = RunFolder.open(spec.reuse_state).record if spec.reuse_state else None
+    source = plan.state_from.record if plan.state_from else None
     return RunRecord(
-        id=(spec.run_id or "").rpartition("/")[2] or new_run_id(harness.name),
+        id=(plan.destination.run_id or "").rpartition("/")[2] or new_run_id(harness.name),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         benchseal=__version__,
         dataset=plan.selection.dataset.ref,
@@ -105,16 +104,15 @@ def describe(plan: Plan) -> RunRecord:
         reused_state=source.id if source else None,
         ingest_model=source.model_of_state if source else None,
         reused_calls=spec.reuse_calls.resolve().name if spec.reuse_calls else None,
-        side=spec.side if find_split(plan.selection.dataset, spec) else None,
+        side=plan.side if plan.split else None,
         held_out=plan.held_out,
         debug=spec.debug,
         notes=plan.notes,
         rounds=plan.rounds,
         limits={
             "jobs": plan.jobs,
-            **spec.model_dump(
-                include={"timeout", "sandbox_memory", "concurrency", "retries", "call_timeout", "budget"}
-            ),
+            **spec.model_dump(include={"timeout", "sandbox_memory"}),
+            **{name: getattr(plan.calls, name) for name in ("concurrency", "retries", "call_timeout", "budget")},
         },
     )
 
@@ -124,8 +122,8 @@ def write_start_files(folder: RunFolder, plan: Plan, record: RunRecord) -> None:
     write_folder(plan.harness.files, folder.path / "harness")
     write_folder(plan.harness.kit, folder.path / "kit")
     storage.save(folder.path / "bundled.json", BundledFiles(files=bundled_in(plan)))
-    if split := find_split(plan.selection.dataset, plan.spec):
-        storage.save(folder.split_path, split)
+    if plan.split:
+        storage.save(folder.split_path, plan.split)
     folder.set_status(RunStatus(state="running"))
     storage.save(folder.path / "run.json", record)
 
@@ -147,10 +145,10 @@ def _create(plan: Plan, record: RunRecord, path: Path) -> RunFolder:
 def to_resume(plan: Plan) -> RunFolder | None:
     """The run with this id or, with no id, the latest that this command could have started."""
     found = readable(
-        plan.spec, "run.json", lambda path: (RunFolder(path.parent).record, RunFolder(path.parent).status())
+        plan.destination, "run.json", lambda path: (RunFolder(path.parent).record, RunFolder(path.parent).status())
     )
     runs = [RunFolder(path.parent) for path in sorted(found, key=lambda path: found[path][1].state == "complete")]
-    if plan.spec.run_id and runs:
+    if plan.destination.run_id and runs:
         runs[0].refuse_if_debug("resumed")
     runs = [run for run in runs if not run.record.debug]
     for run in runs:
@@ -162,15 +160,16 @@ def to_resume(plan: Plan) -> RunFolder | None:
     return None
 
 
-def readable(spec: RunSpec, name: str, read: Callable[[Path], T]) -> dict[Path, T]:
-    """The files of that name, latest first: in the folder with the spec's id or, with no id, in all under its root."""
-    found = [spec.runs_root / spec.run_id / name] if spec.run_id else spec.runs_root.glob(f"[!.]*/{name}")
+def readable(destination: Destination, name: str, read: Callable[[Path], T]) -> dict[Path, T]:
+    """The files of that name, latest first: in the folder with that id or, with no id, in all under the root."""
+    root, run_id = destination.runs_root, destination.run_id
+    found = [root / run_id / name] if run_id else root.glob(f"[!.]*/{name}")
     contents = {}
     for path in sorted(filter(Path.exists, found), key=lambda path: -path.stat().st_mtime):
         try:
             contents[path] = read(path)
         except UsageError as error:
-            if spec.run_id:
+            if run_id:
                 raise
             say(f"{path.parent} is passed over. {error}")
     return contents

@@ -11,15 +11,17 @@ from benchseal.running.upgrade import upgrade_note, with_harness_of
 from benchseal.stored.folder import AttemptFolder, RunFolder
 
 
-def reusing(source: RunFolder, plan: Plan) -> Plan:
+def reusing(plan: Plan) -> Plan:
     """The plan with the harness that made the state, since an upgraded one might read it in another way."""
+    if not (source := plan.state_from):
+        return plan
     source.refuse_if_debug("reused")
     as_made = with_harness_of(source, plan)
     _check_reusable(source, as_made)
     if as_made.harness == plan.harness:
         return plan
-    is_own_run = source.path.resolve().is_relative_to(plan.spec.runs_root.resolve())
-    if plan.sandbox == "none" != plan.spec.sandbox and not is_own_run:
+    is_own_run = source.path.resolve().is_relative_to(plan.destination.runs_root.resolve())
+    if plan.lacks_a_sandbox and not is_own_run:
         raise UsageError(
             f"The state of {source.path} needs that folder's copy of the harness, and there is no sandbox here. "
             "If you trust the folder, add --sandbox none."

@@ -2,38 +2,34 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from benchseal.base import console, storage
+from benchseal.base import storage
 from benchseal.base.concurrency import InterruptError, first_of, run_until_signal
+from benchseal.base.console import say
 from benchseal.base.words import count
 from benchseal.benchmarks.keys import AnswerKey
-from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
-from benchseal.execution.attempt import AttemptResult, RunContext, new_scope
-from benchseal.gateway.client import Client
+from benchseal.execution.attempt import AttemptResult, new_scope
+from benchseal.execution.sandboxes.protocol import Sandbox
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.live import Live, live_gateway
-from benchseal.gateway.proof import FailedCalls, Proof
+from benchseal.gateway.live import Live
+from benchseal.gateway.proof import Proof
 from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.record import Record
-from benchseal.judging.graders import Grader, check_graders, graders_from
 from benchseal.judging.queue import JudgeQueue
-from benchseal.model import Environment, Outputs
-from benchseal.reporting.figures import usage_line
-from benchseal.running.attempts import attempt_key, for_each, open_context
-from benchseal.running.earlier_calls import EarlierCalls
-from benchseal.running.leftovers import clean_up_leftovers, needs_cleanup
+from benchseal.running.leftovers import clean_up, leftovers_in, needs_cleanup
 from benchseal.running.plan import Plan
-from benchseal.running.resume import as_begun, new_or_resumed_folder
+from benchseal.running.progress import Progress
+from benchseal.running.resume import new_or_resumed_folder, plan_in
 from benchseal.running.reuse import reusing, take_state
+from benchseal.running.runner import Job, attempt_all, open_runner
 from benchseal.running.series import records_of_calls
-from benchseal.running.unproven import unmeasured, unmeasured_if_unproven, unproven_attempts
+from benchseal.running.unproven import reopen_unproven, verify_and_save
 from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Verdict, verify_task
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunStatus
 from benchseal.stored.reports import work_ahead, write_reports
 
@@ -47,15 +43,13 @@ class Finished:
 
 
 def run_plan(plan: Plan) -> Finished:
-    source = RunFolder.open(plan.spec.reuse_state) if plan.spec.reuse_state else None
-    if source:
-        plan = reusing(source, plan)
-    graders, interrupted = check_access(plan), False
+    plan, interrupted = reusing(plan), False
+    check_access(plan)
     with new_or_resumed_folder(plan) as folder:
-        plan = as_begun(plan, folder)
+        plan = plan_in(folder, plan)
         folder.set_status(RunStatus(state="running"))
         try:
-            stop_reason = run_until_signal(_do_the_rest(plan, folder, source, graders))
+            stop_reason = run_until_signal(_attempt_and_judge(plan, folder))
         except InterruptError as error:
             stop_reason, interrupted = str(error), True
         except BenchsealError:
@@ -69,143 +63,92 @@ def run_plan(plan: Plan) -> Finished:
     return Finished(folder.path, report, stop_reason, interrupted)
 
 
-def check_access(plan: Plan) -> list[Grader]:
-    """Find out before any work whether a run lacks a key, a price or a judge's prompt. Returns its judges."""
-    Live(plan.spec).check(*plan.access.providers)
-    graders = graders_from(plan.spec, plan.selection.benchmark)
-    check_graders(plan.spec, graders)
-    return graders
+def check_access(plan: Plan) -> None:
+    """Find out before any work whether a run lacks a key, a price or a judge's prompt."""
+    Live(plan.calls).check(*plan.access.providers, *(grader.provider for grader in plan.graders))
 
 
-async def _do_the_rest(
-    plan: Plan, folder: RunFolder, source: RunFolder | None, graders: Sequence[Grader]
-) -> str | None:
-    earlier = EarlierCalls.of(plan.spec)
-    proof = Proof(plan.harness.bundled, earlier.measured_failures())
-    _reopen(folder, plan.selection, unproven_attempts(folder, plan.selection, proof))
+async def _attempt_and_judge(plan: Plan, folder: RunFolder) -> str | None:
+    """Make the attempts and the verdicts that the folder lacks. Returns why the gateway stopped, if it did."""
+    proof = Proof(plan.harness.bundled, plan.earlier.measured_failures())
+    reopen_unproven(folder, plan.selection, proof)
     proof.resume()
-    attempts = [attempt_dir for _, attempt_dir in folder.attempts(plan.selection)]
-    measured = [attempt_dir for attempt_dir in attempts if attempt_dir.is_measured()]
-    paid_for = earlier.of_judges() if graders else []
-    async with live_gateway(plan.spec, records_of_calls(folder.path)) as gateway:
-        await clean_up_leftovers(plan, folder, gateway)
-        judges = JudgeQueue(gateway, folder.path, plan.selection, graders, plan.spec.concurrency, paid_for)
-        judges.submit([attempt_dir.verdict() for attempt_dir in measured if graders])
-        await judges.drain(_attempt_the_rest(plan, folder, source, earlier, gateway, judges, proof))
+    paid_for = plan.earlier.of_judges() if plan.graders else []
+    async with plan.gateway(records_of_calls(folder.path)) as gateway:
+        judges = JudgeQueue(gateway, folder.path, plan.selection, plan.graders, plan.calls.concurrency, paid_for)
+        if plan.graders:
+            judges.submit([each.verdict() for _, each in folder.attempts(plan.selection) if each.is_measured()])
+        await judges.drain(_attempt_unmeasured(plan, folder, gateway, proof, judges))
     return gateway.stop_reason
 
 
-async def _attempt_the_rest(
-    plan: Plan,
-    folder: RunFolder,
-    source: RunFolder | None,
-    earlier: EarlierCalls,
-    gateway: Gateway,
-    judges: JudgeQueue,
-    proof: Proof,
+async def _attempt_unmeasured(
+    plan: Plan, folder: RunFolder, gateway: Gateway, proof: Proof, judges: JudgeQueue
 ) -> None:
-    attempts = list(folder.attempts(plan.selection))
-    # The longest go first, so that none of them is left to run alone at the end.
-    to_do = [(key, attempt_dir) for key, attempt_dir in attempts if not attempt_dir.is_measured()]
-    to_do.sort(key=lambda pair: (pair[1].trial, -len(pair[0].golds), plan.selection.turn_of(pair[0], plan.seed)))
-    if not to_do:
+    attempts, to_do = list(folder.attempts(plan.selection)), []
+    progress = Progress({attempt_dir: len(key.golds) for key, attempt_dir in attempts})
+    for key, attempt_dir in attempts:
+        if attempt_dir.is_measured():
+            progress.note_end(attempt_dir)
+        else:
+            to_do.append((key, attempt_dir))
+    if not ((leftovers := leftovers_in(folder, plan)) or to_do):
         return
-    finished = len(attempts) - len(to_do)
-    jobs = min(plan.jobs, len(to_do))
-    first_idle = len(attempts) - jobs + 1  # the job that finishes this one finds no more to do
-    answered = {attempt_dir: len(key.golds) for key, attempt_dir in attempts}
-    answered |= {attempt_dir: 0 for _, attempt_dir in to_do}
-    # These are stored as unmeasured until the end, so that a run which is killed holds no zero without proof.
-    unproven: list[tuple[AnswerKey, AttemptFolder, AttemptResult, FailedCalls]] = []
 
-    async def save(key: AnswerKey, attempt_dir: AttemptFolder, result: AttemptResult) -> None:
-        judges.submit([await asyncio.to_thread(_verify_and_save, plan.selection, key, attempt_dir, result)])
+    async def save(job: Job, result: AttemptResult) -> None:
+        attempt_dir = folder.attempt_folder(job.key.task_id, job.trial)
+        if result.cleaned_up:
+            attempt_dir.set_open_scope(None)
+        judges.submit([await asyncio.to_thread(verify_and_save, plan.selection, job.key, attempt_dir, result)])
+        progress.note_end(attempt_dir)
+        if progress.attempts_left == min(plan.jobs, len(to_do)) - 1:  # this job is the first to find no more to do
+            await asyncio.to_thread(work_ahead, plan.selection)
 
-    async def attempt(pair: tuple[AnswerKey, AttemptFolder]) -> None:
-        nonlocal finished
-        key, attempt_dir = pair
-        if not gateway.stop_reason:
-            if plan.spec.debug:
-                console.say(f"\nDebugging {key.task_id}, trial {attempt_dir.trial}. Ctrl-C ends the run.")
-            scope = take_state(source, attempt_dir) if source else new_scope()
-            attempt_dir.set_open_scope(open_scope := scope if needs_cleanup(plan) else None)
-            record = Record.for_another_try(attempt_dir.calls, earlier.of_attempt(key.task_id, attempt_dir.trial))
-            client = Client(gateway, plan.access, record, proof=proof)
-            result = await attempt_key(
-                plan,
-                context,
-                key,
-                client,
-                trial=attempt_dir.trial,
-                state=attempt_dir.state,
-                answered=partial(answered.__setitem__, attempt_dir),
-                primed=bool(source),
-                scope=scope,
-            )
-            attempt_dir.set_open_scope(None if result.cleaned_up else open_scope)
-            if (so_far := unmeasured_if_unproven(result, client.failed_calls, proof)) is not result:
-                unproven.append((key, attempt_dir, result, client.failed_calls))
-            await save(key, attempt_dir, so_far)
-            finished, answered[attempt_dir] = finished + 1, len(key.golds)
-            if finished == first_idle:
-                await asyncio.to_thread(work_ahead, plan.selection)
+    async with open_runner(plan, gateway, proof) as runner:
+        await clean_up(plan, runner, leftovers)
+        _note_sandbox(folder, runner.context.sandbox, is_begun=len(to_do) < len(attempts))
+        Prices(plan.calls.prices).preload(*plan.access.providers)
+        say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
+        attempting = attempt_all(plan, runner, _jobs(plan, to_do, gateway, progress), save)
+        await (attempting if plan.spec.debug else first_of(attempting, progress.show(gateway)))
 
-    async with open_context(plan) as context:
-        _note_image(folder, context)
-        _note_environment(RunFolder(folder.path), context.sandbox.environment, is_begun=bool(finished))
-        Prices(plan.spec.prices).preload(*plan.access.providers)
-        console.say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
-        total = sum(len(key.golds) for key, _ in attempts)
-        await first_of(
-            for_each(to_do, attempt, jobs, plan.gap_between_starts([key for key, _ in to_do])),
-            *([] if plan.spec.debug else [_show_progress(lambda: finished, answered, total, gateway)]),
+
+def _jobs(
+    plan: Plan, to_do: Iterable[tuple[AnswerKey, AttemptFolder]], gateway: Gateway, progress: Progress
+) -> Iterator[Job]:
+    """Get each attempt's folder ready when its turn comes. The longest go first, so that none runs alone at the end."""
+    for key, attempt_dir in sorted(
+        to_do, key=lambda pair: (pair[1].trial, -len(pair[0].golds), plan.selection.turn_of(pair[0], plan.seed))
+    ):
+        if gateway.stop_reason:
+            return
+        if plan.spec.debug:
+            say(f"\nDebugging {key.task_id}, trial {attempt_dir.trial}. Ctrl-C ends the run.")
+        scope = take_state(plan.state_from, attempt_dir) if plan.state_from else new_scope()
+        attempt_dir.set_open_scope(scope if needs_cleanup(plan) else None)
+        yield Job(
+            key,
+            attempt_dir.trial,
+            Record.for_another_try(attempt_dir.calls, plan.earlier.of_attempt(key.task_id, attempt_dir.trial)),
+            scope,
+            state=attempt_dir.state,
+            primed=bool(plan.state_from),
+            answered=partial(progress.note_answers, attempt_dir),
         )
-    for key, attempt_dir, result, failed_calls in unproven:
-        if unmeasured_if_unproven(result, failed_calls, proof) is result:
-            await save(key, attempt_dir, result)
 
 
-def _reopen(folder: RunFolder, selection: Selection, reasons: Mapping[AttemptFolder, str]) -> None:
-    """An earlier release stored these as measured."""
-    for key, attempt_dir in folder.attempts(selection):
-        if attempt_dir in reasons and (attempt := attempt_dir.attempt()):
-            for name in ("attempt.json", "answers.json", "recall.json"):
-                (attempt_dir.path / name).unlink(missing_ok=True)
-            _verify_and_save(
-                selection, key, attempt_dir, AttemptResult(unmeasured(attempt, reasons[attempt_dir]), Outputs(), b"")
-            )
-
-
-def _verify_and_save(selection: Selection, key: AnswerKey, folder: AttemptFolder, result: AttemptResult) -> Verdict:
-    answers = result.outputs.answers if result.attempt.status == "measured" else None
-    verdict = verify_task(selection, key, answers, trial=folder.trial, reason=result.attempt.reason)
-    folder.set_question_calls(result.calls)
-    folder.save(result.attempt, result.outputs, result.log, verdict)
-    return verdict
-
-
-def _note_image(folder: RunFolder, context: RunContext) -> None:
-    before, now = folder.record.image, context.sandbox.image
-    if before and before != now:
-        raise UsageError(f"{folder.path} cannot be resumed: the image was {before} and is now {now}. Start a new run.")
-    if now:
-        storage.save(folder.path / "run.json", folder.record.model_copy(update={"image": now}))
-
-
-def _note_environment(folder: RunFolder, now: Environment, is_begun: bool) -> None:
+def _note_sandbox(folder: RunFolder, sandbox: Sandbox, is_begun: bool) -> None:
+    """Put the image and the versions in the sandbox on record. A run that has begun keeps its first versions."""
+    record = folder.record
+    if record.image and record.image != sandbox.image:
+        raise UsageError(
+            f"{folder.path} cannot be resumed: the image was {record.image} and is now {sandbox.image}. "
+            "Start a new run."
+        )
+    notes = record.notes
     if not is_begun:
-        storage.save(folder.path / "environment.json", now)
-    elif (before := folder.environment()) and (changes := ", ".join(before.changes_to(now))):
-        notes = dict.fromkeys((*folder.record.notes, f"The run was resumed with other versions: {changes}."))
-        storage.save(folder.path / "run.json", folder.record.model_copy(update={"notes": tuple(notes)}))
-
-
-async def _show_progress(
-    finished: Callable[[], int], answered: Mapping[AttemptFolder, int], total: int, gateway: Gateway
-) -> None:
-    with console.progress("Running", total) as advance:
-        while True:
-            calls = f", {usage_line(gateway.usage)}" if gateway.usage.requests else ""
-            done = sum(answered.values())
-            advance(done, f"{done:,} of {total:,} questions, {finished()} of {len(answered)} attempts{calls}")
-            await asyncio.sleep(0.25)
+        storage.save(folder.path / "environment.json", sandbox.environment)
+    elif (before := folder.environment()) and (changes := ", ".join(before.changes_to(sandbox.environment))):
+        notes = tuple(dict.fromkeys((*notes, f"The run was resumed with other versions: {changes}.")))
+    if (sandbox.image, notes) != (record.image, record.notes):
+        storage.save(folder.path / "run.json", record.model_copy(update={"image": sandbox.image, "notes": notes}))

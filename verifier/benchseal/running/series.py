@@ -1,18 +1,17 @@
 """A folder that holds several runs under one id, one seed and one budget: a matrix, or the rounds of a run."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchseal.base import storage
 from benchseal.base.console import say
-from benchseal.gateway.record import charged_in, usage_in
+from benchseal.gateway.ledger import Ledger
 from benchseal.model import Stored
 from benchseal.running import resume
-from benchseal.running.plan import Plan
-from benchseal.spec import RunSpec
-from benchseal.stored.folder import holding
+from benchseal.running.plan import Destination, Plan
+from benchseal.stored.folder import RunFolder, holding
 
 _RECORD = "series.json"
 
@@ -31,43 +30,51 @@ class SeriesRecord(Stored):
 class Series:
     path: Path
     seed: int
+    ledger: Ledger
 
-    def member(self, plan: Plan, name: str) -> Plan:
+    def member(self, plan: Plan, name: str = "") -> Plan:
         """The plan as the run at `name` in this folder, which it resumes if that is there."""
-        place = {"run_id": f"{self.path.name}/{name}", "resume": (self.path / name / "run.json").exists()}
-        return replace(plan, spec=plan.spec.model_copy(update=place), seed=self.seed)
+        run = self.path / name
+        destination = Destination(
+            self.path.parent, run.relative_to(self.path.parent).as_posix(), resume=(run / "run.json").exists()
+        )
+        return replace(
+            plan, destination=destination, seed=self.seed, ledger=self.ledger, earlier=plan.earlier.preferring(name)
+        )
 
 
 @contextmanager
 def new_or_resumed_series(
     plan: Plan, name: str, identity: Mapping[str, object], upgraded: IdentityIn | None = None
 ) -> Iterator[Series]:
-    """A new folder, or the one that `--resume` finds. `name` starts its id if the plan has none.
+    """Hold the lock on a new folder, or on the one that `--resume` finds. `name` starts its id if the plan has none.
 
     `upgraded` is for an identity that holds things which an upgrade changes.
     """
-    spec = plan.spec
-    if not (series := _to_resume(spec, upgraded or (lambda *_: identity)) if spec.resume else None):
-        series = Series(spec.runs_root / (spec.run_id or resume.new_run_id(name)), plan.seed)
-        resume.check_free(series.path)
-        storage.save(series.path / _RECORD, SeriesRecord(seed=plan.seed, identity=_as_text(identity)))
-    with holding(series.path / ".series.lock"):
-        yield series
+    destination = plan.destination
+    if not (path := _to_resume(plan, upgraded or (lambda *_: identity)) if destination.resume else None):
+        path = destination.runs_root / (destination.run_id or resume.new_run_id(name))
+        resume.check_free(path)
+        storage.save(path / _RECORD, SeriesRecord(seed=plan.seed, identity=_as_text(identity)))
+    with holding(path / ".series.lock"):
+        record = storage.load(path / _RECORD, SeriesRecord)
+        yield Series(path, record.seed, Ledger.after(plan.calls.budget, _records_in(path)))
 
 
 def _as_text(identity: Mapping[str, object]) -> dict[str, str]:
     return {key: str(value) for key, value in identity.items()}
 
 
-def _to_resume(spec: RunSpec, identity: IdentityIn) -> Series | None:
+def _to_resume(plan: Plan, identity: IdentityIn) -> Path | None:
     refusals = []
-    for path, stored in resume.readable(spec, _RECORD, lambda path: storage.load(path, SeriesRecord)).items():
+    found = resume.readable(plan.destination, _RECORD, lambda path: storage.load(path, SeriesRecord))
+    for path, stored in found.items():
         wanted = _as_text(identity(path.parent, stored.identity))
         before = dict.fromkeys(wanted, "None") | stored.identity  # an earlier release knew fewer flags
-        seed = stored.seed if spec.seed is None else spec.seed
+        seed = stored.seed if plan.spec.seed is None else plan.spec.seed
         if not (changed := resume.changes({**before, "seed": stored.seed}, {**wanted, "seed": seed})):
-            return Series(path.parent, stored.seed)
-        if spec.run_id or stored.identity.keys() & wanted.keys():
+            return path.parent
+        if plan.destination.run_id or stored.identity.keys() & wanted.keys():
             refusals.append(resume.cannot_resume(path.parent, changed))
     if refusals:
         raise refusals[0]
@@ -79,14 +86,10 @@ def records_of_calls(run: Path) -> list[Path]:
     return [*run.glob("attempts/*/*/calls.jsonl"), *run.glob("judges/*/calls.jsonl")]
 
 
-def within_budget(plan: Plan, spent_elsewhere: Sequence[Path]) -> Plan:
-    """The plan with only that part of its budget which the calls on those records have left."""
-    if (cap := plan.spec.budget) is None or not any(path.exists() for path in spent_elsewhere):
-        return plan
-    if (spent := usage_in(spent_elsewhere)).requests and spent.cost_usd is None:
-        left = 0.0
-        say("The cost of an earlier call is unknown, so none of the budget is certain to be left.")
-    else:
-        left = max(0.0, round(cap - charged_in(spent_elsewhere), 10))
-        say(f"Of the budget of ${cap:g}, ${left:g} is left for the next step.")
-    return replace(plan, spec=plan.spec.model_copy(update={"budget": left}))
+def _records_in(series: Path) -> list[Path]:
+    """The records of all its calls, each once. When rounds end, the folder takes a copy of the chosen one's."""
+    runs = [*series.glob("*/"), *series.glob("rounds/*/*/")]
+    if (series / "run.json").exists():
+        copied = [series / f"rounds/{point.round}/train" for point in RunFolder(series).record.rounds if point.chosen]
+        runs = [series, *(run for run in runs if run not in copied)]
+    return [*series.glob("rounds/*/improver/calls.jsonl"), *(path for run in runs for path in records_of_calls(run))]

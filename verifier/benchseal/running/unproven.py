@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
+from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.selection import Selection
 from benchseal.execution.attempt import AttemptResult
 from benchseal.execution.sandboxes.watching import KILLED, may_be_a_lost_sandbox
@@ -11,14 +13,15 @@ from benchseal.gateway.providers.faults import objection_in
 from benchseal.gateway.providers.replies import flaw_in
 from benchseal.gateway.record import RecordedCall, read_calls, with_requests
 from benchseal.gateway.routes import MODEL_ROUTES
-from benchseal.model import Attempt
+from benchseal.model import Attempt, Outputs
+from benchseal.scoring.verdict import Verdict, verify_task
 from benchseal.stored.folder import AttemptFolder, RunFolder
 
 
-def unmeasured_if_unproven(result: AttemptResult, failed_calls: FailedCalls, proof: Proof) -> AttemptResult:
+def unmeasured_if_unproven(result: AttemptResult, failed_calls: FailedCalls, proof: Proof | None) -> AttemptResult:
     """The result, made unmeasured if it rests on a failure for which the run has no proof yet."""
     attempt = result.attempt
-    if reason := proof.doubt(failed_calls, bool(attempt.reason)):
+    if proof and (reason := proof.doubt(failed_calls, bool(attempt.reason))):
         own_reason = attempt.reason if attempt.status == "unmeasured" else None
         return replace(result, attempt=unmeasured(attempt, own_reason or reason))
     return result
@@ -29,17 +32,30 @@ def unmeasured(attempt: Attempt, reason: str) -> Attempt:
     return attempt.model_copy(update={"status": "unmeasured", "reason": reason, "primed": False})
 
 
-def unproven_attempts(folder: RunFolder, selection: Selection, proof: Proof) -> dict[AttemptFolder, str]:
-    """Those stored as measured that lack the proof for it, with the reasons. `proof` learns of every stored call."""
-    failed = {attempt_dir: FailedCalls() for _, attempt_dir in folder.attempts(selection)}
-    for attempt_dir, failed_calls in failed.items():
-        for call in read_calls(attempt_dir.calls):
-            proof.add(call.route, call.as_reply(), failed_calls, call.sha256, bool(call.origin and call.origin.reused))
-    return {
-        attempt_dir: reason
-        for attempt_dir, failed_calls in failed.items()
-        if (reason := _why_unproven(attempt_dir, failed_calls, proof))
-    }
+def verify_and_save(selection: Selection, key: AnswerKey, folder: AttemptFolder, result: AttemptResult) -> Verdict:
+    answers = result.outputs.answers if result.attempt.status == "measured" else None
+    verdict = verify_task(selection, key, answers, trial=folder.trial, reason=result.attempt.reason)
+    folder.set_question_calls(result.calls)
+    folder.save(result.attempt, result.outputs, result.log, verdict)
+    return verdict
+
+
+def add_record(proof: Proof, record: Path) -> FailedCalls:
+    """Tell the proof of the calls in a calls.jsonl. Returns those that failed."""
+    failed_calls = FailedCalls()
+    for call in read_calls(record):
+        proof.add(call.route, call.as_reply(), failed_calls, call.sha256, bool(call.origin and call.origin.reused))
+    return failed_calls
+
+
+def reopen_unproven(folder: RunFolder, selection: Selection, proof: Proof) -> None:
+    """Make unmeasured the attempts that an earlier release stored as measured without the proof for it."""
+    stored = [(key, each, add_record(proof, each.calls)) for key, each in folder.attempts(selection)]
+    for key, attempt_dir, failed_calls in stored:
+        if (reason := _why_unproven(attempt_dir, failed_calls, proof)) and (attempt := attempt_dir.attempt()):
+            for name in ("attempt.json", "answers.json", "recall.json"):
+                (attempt_dir.path / name).unlink(missing_ok=True)
+            verify_and_save(selection, key, attempt_dir, AttemptResult(unmeasured(attempt, reason), Outputs(), b""))
 
 
 def _why_unproven(attempt_dir: AttemptFolder, failed_calls: FailedCalls, proof: Proof) -> str | None:
