@@ -50,6 +50,7 @@ class RunSpec(Value):
 
     sandbox: SandboxName | Literal["auto"] = "auto"
     sandbox_memory: float = Field(limits.MEMORY_BYTES / limits.GB, gt=0, le=1e6)
+    sandbox_state: float = Field(limits.STATE_BYTES / limits.GB, gt=0, le=1e6)
     cluster: str | None = None
     jobs: int | None = Field(None, ge=1, le=limits.JOBS)
     timeout: float = Field(1800, gt=0, le=1e9)

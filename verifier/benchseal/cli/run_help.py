@@ -8,7 +8,7 @@ _GROUPS = {
     "Questions": "tasks questions limit seed presentation delivery trials",
     "Models and stores": "memory-model embedding-model service prices service-tier concurrency retries call-timeout",
     "Judges": "judge-prompt judge-controls control-scores",
-    "Sandbox": "sandbox sandbox-memory timeout jobs cluster",
+    "Sandbox": "sandbox sandbox-memory sandbox-state timeout jobs cluster",
     "Results": "run-id runs-root strict json",
     "Many runs and held-out pools": "config rounds improver from-run sampling split split-file side force",
 }

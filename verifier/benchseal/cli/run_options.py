@@ -111,6 +111,9 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     ),
     "sandbox": _flag("--sandbox", type=OneOf(["auto", *get_args(SandboxName)]), help="Where the harness runs."),
     "sandbox_memory": _flag("--sandbox-memory", type=float, metavar="GB", help="Memory for each sandbox."),
+    "sandbox_state": _flag(
+        "--sandbox-state", type=float, metavar="GB", help="The most that a harness's state may hold."
+    ),
     "cluster": _flag("--cluster", metavar="local|ADDRESS", help="Run the sandboxes on a Dask cluster."),
     "jobs": _flag(
         "--jobs",
@@ -141,6 +144,13 @@ _OPTIONS: dict[str, Callable[[Any], Any]] = {
     "from_run": _flag("--from-run", type=_PATH, metavar="RUN", help="Measure the harness that this run chose."),
     "force": _flag("--force", is_flag=True, help="Measure a held-out pool again. The report counts it."),
 }
+
+MEMORY_FIELDS = (
+    *("memory", "settings", "model", "memory_model", "embedding_model", "services"),
+    *("concurrency", "retries", "call_timeout", "budget", "prices", "service_tier"),
+    *("sandbox", "sandbox_memory", "sandbox_state", "timeout", "debug", "run_id", "runs_root"),
+)
+"""The flags that run a memory on no dataset."""
 
 
 def spec_options(*fields: str) -> Callable[[F], F]:

@@ -55,7 +55,7 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     ]
     failed = count_failures(attempts)
     # An ingest may fail only because a sweep gives it no language model, so that proves no zero.
-    may_be_the_ingest = "ingest" in failed.by_cause if plan.harness.prepare else failed.questions
+    may_be_the_ingest = "ingest" in failed.by_cause if plan.harness.ingests else failed.questions
     measured = len(attempts) == len(keys) and not may_be_the_ingest
     # A hit may name many sources, and the last column should show all that the reader would get.
     longest = max((len(ids) for one in attempts for ids in one.rankings.values()), default=0)
@@ -83,11 +83,7 @@ def _plan(spec: RunSpec, top_k: int) -> Plan:
     harness = harness_for(spec, dataset.private)
     _refuse_if_it_needs_a_model(harness)
     access = replace(Access.of(spec.part(Models)), chat=None)  # even if the environment names a model
-    plan = plan_for(spec, access, dataset, choose_pool(dataset, spec.part(Pooling)), harness)
-    if harness.bundled and not (harness.cleanup or access.providers or access.services):
-        # Our own memories need no proof that they survive a restart, and a second sandbox would double a sweep's cost.
-        harness = replace(harness, prepare=(), answer=(*harness.answer[:-1], "ingest-and-answer"))
-    return replace(plan, harness=harness)
+    return plan_for(spec, access, dataset, choose_pool(dataset, spec.part(Pooling)), harness)
 
 
 def _refuse_if_it_needs_a_model(harness: Harness) -> None:

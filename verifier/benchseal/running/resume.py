@@ -111,7 +111,7 @@ def describe(plan: Plan) -> RunRecord:
         rounds=plan.rounds,
         limits={
             "jobs": plan.jobs,
-            **spec.model_dump(include={"timeout", "sandbox_memory"}),
+            **spec.model_dump(include={"timeout", "sandbox_memory", "sandbox_state"}),
             **{name: getattr(plan.calls, name) for name in ("concurrency", "retries", "call_timeout", "budget")},
         },
     )

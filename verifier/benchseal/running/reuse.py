@@ -32,7 +32,7 @@ def reusing(plan: Plan) -> Plan:
 
 def _check_reusable(source: RunFolder, plan: Plan) -> None:
     record, harness = source.record, plan.harness
-    if not harness.prepare:
+    if not harness.ingests:
         raise UsageError(
             f"The harness {harness.name} has no `prepare` command, so it has no state. Drop --reuse-state."
         )

@@ -106,6 +106,8 @@ async def _attempt_unmeasured(
 
     async with open_runner(plan, gateway, proof) as runner:
         await clean_up(plan, runner, leftovers)
+        if not to_do:
+            return
         _note_sandbox(folder, runner.context.sandbox, is_begun=len(to_do) < len(attempts))
         Prices(plan.calls.prices).preload(*plan.access.providers)
         say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")

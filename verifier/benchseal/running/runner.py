@@ -1,6 +1,7 @@
 """The one way to run a harness: for runs, replays, probes, sweeps, estimates and improvers."""
 
 import asyncio
+import math
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
@@ -61,11 +62,12 @@ class Runner:
 @asynccontextmanager
 async def open_runner(setup: Setup, gateway: Gateway, proof: Proof | None) -> AsyncIterator[Runner]:
     """Open the sandbox. With no `proof`, as in a replay, every failed call counts against the harness."""
-    spec, caps = setup.spec, Limits(memory=int(setup.spec.sandbox_memory * limits.GB))
+    spec = setup.spec
+    caps = Limits(memory=int(spec.sandbox_memory * limits.GB), state=int(spec.sandbox_state * limits.GB))
     async with open_sandbox(setup.sandbox, setup.harness, caps, setup.private, spec.cluster) as sandbox:
         with _shown(setup, sandbox) as shown:
-            jobs = asyncio.Semaphore(setup.jobs)
-            context = RunContext(setup.harness, shown, spec.delivery, spec.timeout, jobs, setup.sandbox)
+            jobs, timeout = asyncio.Semaphore(setup.jobs), math.inf if spec.debug else spec.timeout
+            context = RunContext(setup.harness, shown, spec.delivery, timeout, jobs, setup.sandbox)
             yield Runner(context, setup.access, gateway, proof)
 
 
