@@ -134,6 +134,17 @@ def open_questions(reference: str) -> Dataset:
     return Dataset(manifest, folder, PinnedFiles(manifest, folder).path, keys, questions_only=True)
 
 
+def keys_at_hand(name: str) -> tuple[AnswerKey, ...]:
+    """A dataset's questions, or none if they would have to be downloaded or are kept in a smaller dataset."""
+    files = PinnedFiles(*find_manifest(name), may_download=False)
+    if files.is_one_file:
+        return () if files.missing or files.manifest.questions_from else open_dataset(name).keys
+    try:
+        return tuple(find_benchmark(files.manifest.benchmark).read(files, Remarks(refuse=str(files.path))))
+    except BenchsealError:
+        return ()
+
+
 def reopen_dataset(ref: DatasetRef, reference: str | None = None, *, questions_only: bool = False) -> Dataset:
     """The very data that a stored result was made with."""
     if reference is None and not is_bundled_name(ref.name, ref.benchmark):

@@ -31,6 +31,7 @@ class PinnedFiles:
 
     manifest: Manifest
     folder: Path  # the manifest's
+    may_download: bool = True
 
     @property
     def dataset(self) -> str:
@@ -76,6 +77,8 @@ class PinnedFiles:
         """A file that has a pin of its own is fetched and checked here, so that only those in use are needed."""
         if not (pin := self.manifest.files.get(name)):
             return self.path / name
+        if not (self.may_download or locations.data(self._download_name(name)).exists()):
+            raise BenchsealError(f"{name} of {self.dataset} has not been downloaded.")
         url = f"{self.manifest.url}/{name}"
         whole = BlobPin(url=url, git_blob=pin) if isinstance(pin, str) else Pin(url=url, size=pin[0], sha256=pin[1])
         return fetched(whole, self._download_name(name))

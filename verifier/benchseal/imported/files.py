@@ -14,8 +14,8 @@ from benchseal.imported.matching.systems import select_rows
 from benchseal.imported.questions import Questions
 from benchseal.imported.reading.answers import AnswersFile, mark_answers, task_named_by
 from benchseal.imported.reading.other_benchmarks import refuse_other_benchmarks
-from benchseal.imported.reading.rows import Sheet
-from benchseal.imported.reading.sources import are_parts_of_one, group_by_result, read_source, title
+from benchseal.imported.reading.rows import Sheet, join
+from benchseal.imported.reading.sources import are_parts_of_one, group_by_result, read_source, say_unread, title
 from benchseal.imported.score import ImportedRows, has_predictions, score_imported
 from benchseal.model import DEFAULT_DATASET
 from benchseal.scoring.report import Report
@@ -60,7 +60,8 @@ def read_files(paths: Sequence[Path], named: Collection[Path], options: ImportOp
     if answers:
         presentation = dataset.benchmark.presentation(options.presentation or dataset.benchmark.harbor_presentation)
         yield from _answer_results(answers, dataset, presentation)
-        sheets = {path: sheet for path, sheet in sheets.items() if sheet.rows or path in named}
+        say_unread(unread := [path for path in sheets if not sheets[path].rows and path not in named], "no answers")
+        sheets = {path: sheet for path, sheet in sheets.items() if path not in unread}
     if sheets:
         yield from _imported_results(sheets, named, questions, options)
 
@@ -83,8 +84,17 @@ def _imported_results(
     paths, chosen = list(sheets), options.prediction_field
     presentation = questions.benchmark.presentation(options.presentation) if options.presentation else UNKNOWN
     if len(paths) > 1 and not are_one(paths):
-        # A folder often holds a copy of the dataset, or a step before the answers, beside the results.
-        paths = [path for path in paths if path in named or has_predictions(sheets[path], questions, chosen)] or paths
+        answered = [path for path in paths if has_predictions(sheets[path], questions, chosen)] or paths
+        # Verdicts may be in a file of their own, and a folder may hold the dataset or a step before the answers.
+        rest = [path for path in paths if path not in answered and not _joins(path, answered, sheets)]
+        say_unread([path for path in rest if path not in named], "no answers")
+        paths = [path for path in paths if path in answered or (path in rest and path in named)]
     for group in group_by_result(paths, are_one):
         imported = ImportedRows.of(title(group, paths), [sheets[path] for path in group], questions, chosen)
         yield score_imported(imported, questions, presentation, options.accept_near)
+
+
+def _joins(path: Path, answered: Sequence[Path], sheets: dict[Path, Sheet]) -> bool:
+    """Add a file's cells to the rows of the only file of answers beside it, if they are about the same rows."""
+    beside = [other for other in answered if other.parent == path.parent]
+    return len(beside) == 1 and bool(sheets[path].rows) and join(sheets[path].rows, sheets[beside[0]].rows)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -12,7 +13,7 @@ from benchseal.datasets.dataset import Dataset
 from benchseal.imported.categories import Categories
 
 _WORD = re.compile(r"[^\W_]+")
-_IN_PROMPT = re.compile(r"(?:question|query|\bq)\s*:\s*([^\n?]+)", re.IGNORECASE)
+_IN_PROMPT = re.compile(r"(?:question|query|\bq)\s*:\s*([^\n]+)", re.IGNORECASE)
 _POSITION = re.compile(r"[-_/:#]+(?:qa?|question)?[-_]?0*([0-9]+)\Z")  # of conv-26-q003 or conv-26/3
 _PROMPT_TAIL = 1000
 _LONGEST_ID = 200
@@ -47,11 +48,12 @@ class Questions:
         self._suffix = re.compile("|".join([*openings, r"\Z"]), re.IGNORECASE)
         self.bare = lru_cache(maxsize=20_000)(self._bare)
         self.slots = [Slot(key, gold) for key in dataset.keys for gold in key.golds]
+        self._own_ids = {slot.gold.source_id: slot for slot in self.slots if slot.gold.source_id}
 
     def by_id(self) -> "Questions | None":
         """The same, but found by the benchmark's own ids and, if they are trusted, by conversation and position."""
         other = copy(self)
-        other.ids = {slot.gold.source_id.casefold(): slot for slot in self.slots if slot.gold.source_id}
+        other.ids = {name.casefold(): slot for name, slot in self._own_ids.items()}
         for slot in self.slots if self.trust_ids else ():
             other.ids |= dict.fromkeys([slot.id.casefold(), f"{slot.key.task_id}/{slot.gold.index}".casefold()], slot)
         return other if other.ids else None
@@ -84,4 +86,13 @@ class Questions:
         if found := self._by_text.get(self.bare(tail)):
             return found
         asked = _IN_PROMPT.findall(tail) if ":" in tail else []
-        return self._by_text.get(self.bare(asked[-1]), []) if asked else []
+        wordings = (text for line in asked[-1:] for text in (line, line.partition("?")[0]))
+        return next(filter(None, map(self._by_text.get, map(self.bare, wordings))), [])
+
+    def of_row(self, question: object, cells: Iterable[object]) -> list[Slot]:
+        """The questions that a row can be. An id among its cells outranks any text but that of another question."""
+        slots = self.find(question)
+        named = (self._own_ids.get(cell) for cell in cells if isinstance(cell, str)) if self._own_ids else ()
+        slot = next(filter(None, named), None)
+        is_another = slot not in slots and isinstance(question, str) and self.bare(question) in self._by_text
+        return [slot] if slot and not is_another else slots

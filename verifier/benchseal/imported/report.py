@@ -34,7 +34,7 @@ class Coverage(Value):
 
 
 class Claimed(Value):
-    """Figures that others give. The stored ones are means over all of a file's rows, by its own judge and scorer."""
+    """Figures that others give. The stored ones are a file's own, as means over the one row of each question."""
 
     stored_accuracy: float | None = None
     stored_majority_accuracy: float | None = None

@@ -9,7 +9,7 @@ from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.imported.audit.rows import audit_rows, misnamed_in_rows
 from benchseal.imported.audit.summaries import check_summary, figures_in, misnamed_in_summary
-from benchseal.imported.audit.tally import HALF_OR_MORE, WITHOUT_OVERRIDING, Tally, measures
+from benchseal.imported.audit.tally import HALF_OR_MORE, VOTES, WITHOUT_OVERRIDING, Tally, measures
 from benchseal.imported.matching.alignment import Alignment, align
 from benchseal.imported.matching.fields import Fields, choose_fields
 from benchseal.imported.matching.systems import refuse_several_systems
@@ -57,7 +57,7 @@ def score_imported(
     imported: ImportedRows, questions: Questions, presentation: str, accept_near: bool
 ) -> tuple[Selection, list[Verdict], ImportedReport]:
     alignment, fields, dataset = imported.alignment, imported.fields, questions.dataset
-    aligned = alignment.exact | alignment.near if accept_near else alignment.exact
+    aligned = alignment.chosen if accept_near else alignment.exact
     selection, verdicts = _mark(dataset, aligned if fields.prediction else {}, fields, presentation)
     read = sum(len(sheet.rows) for sheet in imported.sheets)
     claimed, findings = _audit(imported, questions)
@@ -119,14 +119,15 @@ def _coverage(report: Report, verdicts: Sequence[Verdict], slots: Sequence[Slot]
 
 def _audit(imported: ImportedRows, questions: Questions) -> tuple[Claimed, tuple[Finding, ...]]:
     alignment, fields, categories = imported.alignment, imported.fields, questions.categories
-    slot_of = {row: slot for slot, row in alignment.placed}
+    slot_of = {row: slot for slot, row in (*alignment.chosen.items(), *alignment.repeats)}
+    chosen = Tally.of(alignment.chosen.items(), fields, categories)
     whole = Tally.of(((slot_of.get(row), row) for sheet in imported.sheets for row in sheet.rows), fields, categories)
     findings = list(audit_rows(alignment, fields, questions)) if whole.rows else []
     misnamed = list(misnamed_in_rows(alignment, categories))
     summary: dict[str, float] = {}
     for sheet in imported.sheets:
         figures = figures_in(sheet.stated, fields, categories)
-        tallies = [whole]
+        tallies = [chosen, whole]  # a summary may fairly be about all of the rows
         if 0 < len(sheet.rows) < whole.rows:
             tallies.insert(0, Tally.of(((slot_of.get(row), row) for row in sheet.rows), fields, categories))
         elif not sheet.rows:
@@ -138,26 +139,26 @@ def _audit(imported: ImportedRows, questions: Questions) -> tuple[Claimed, tuple
     if misnamed := list(dict.fromkeys(misnamed)):
         message = "Category names stand against other numbers or figures than the dataset's."
         findings.append(finding("category-names", message, len(misnamed), misnamed))
-    claimed = Claimed(
-        stored_accuracy=whole.mean("accuracy"),
-        stored_majority_accuracy=whole.mean("majority") if len(fields.verdicts) > 1 else None,
-        stored_answerable_accuracy=whole.answerable.mean("accuracy"),
-        other_accuracies=_other_accuracies(whole, fields) if questions.benchmark.is_judged else {},
-        stored_f1=whole.mean("f1"),
+    return _claimed(chosen, fields, questions, summary), tuple(findings)
+
+
+def _claimed(tally: Tally, fields: Fields, questions: Questions, summary: dict[str, float]) -> Claimed:
+    others = {f"as the mean of the votes in {', '.join(map(repr, fields.votes))}": tally.mean(VOTES)}
+    if questions.benchmark.is_judged:
+        others |= {
+            "as a mean of the categories": tally.mean_of_categories("accuracy"),
+            "with half credit or more as a pass": tally.mean(HALF_OR_MORE),
+            f"without '{fields.overriding_score}'": tally.mean(WITHOUT_OVERRIDING),
+        }
+    mean = tally.mean("accuracy")
+    return Claimed(
+        stored_accuracy=mean,
+        stored_majority_accuracy=tally.mean("majority") if len(fields.verdicts) > 1 else None,
+        stored_answerable_accuracy=tally.answerable.mean("accuracy"),
+        other_accuracies={how: v for how, v in others.items() if v is not None and not isclose(v, mean or 0)},
+        stored_f1=tally.mean("f1"),
         summary=summary,
     )
-    return claimed, tuple(findings)
-
-
-def _other_accuracies(whole: Tally, fields: Fields) -> dict[str, float]:
-    """The other figures that people quote for a judged benchmark, where they differ from the mean."""
-    figures = {
-        "as a mean of the categories": whole.mean_of_categories("accuracy"),
-        "with half credit or more as a pass": whole.mean(HALF_OR_MORE),
-        f"without '{fields.overriding_score}'": whole.mean(WITHOUT_OVERRIDING),
-    }
-    mean = whole.mean("accuracy") or 0
-    return {how: value for how, value in figures.items() if value is not None and not isclose(value, mean)}
 
 
 def _in_file(findings: Iterator[Finding], name: str | None) -> list[Finding]:

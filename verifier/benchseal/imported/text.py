@@ -89,6 +89,7 @@ def _chosen(fields: Fields) -> str:
         "gold": [fields.gold],
         "category": [fields.category],
         "verdict": fields.verdicts,
+        "votes": fields.votes,
         "overriding score": [fields.overriding_score],
         "F1": [fields.f1],
     }

@@ -9,7 +9,7 @@ from benchseal.imported.audit.tally import HALF_OR_MORE, measures
 from benchseal.imported.categories import Categories
 from benchseal.imported.matching.alignment import Alignment, labels_of
 from benchseal.imported.matching.fields import Fields, is_gold
-from benchseal.imported.names import as_answer, tokens
+from benchseal.imported.names import as_answer, as_share, tokens
 from benchseal.imported.questions import Questions, Slot, plain
 from benchseal.imported.reading.rows import Row
 from benchseal.scoring.findings import Finding, finding
@@ -20,9 +20,10 @@ _STRAY_SHARE = 0.01  # data may give a few unanswerable questions an answer, so 
 
 
 def audit_rows(alignment: Alignment, fields: Fields, questions: Questions) -> Iterator[Finding]:
-    present = [*alignment.exact.items(), *alignment.near.items()]
+    present = list(alignment.chosen.items())
     yield from _dropped({slot for slot, _ in present}, questions, is_judged=bool(fields.verdicts))
     yield from _unaligned(alignment)
+    yield from _unreadable_verdicts(present, fields)
     yield from _altered_golds(present, fields)
     yield from _altered_categories(list(alignment.exact.items()), fields, questions.categories)
     yield from _passed_traps(
@@ -66,15 +67,24 @@ def _part(slot: Slot) -> str:
 
 def _unaligned(alignment: Alignment) -> Iterator[Finding]:
     if repeats := alignment.repeats:
-        message = f"{_rows(len(repeats))} a question that an earlier row has. The first is scored."
+        message = f"{_rows(len(repeats))} a question that another row has. Only the first with an answer counts."
         yield finding_about("duplicate-rows", message, ((slot.id, quote(row.question)) for slot, row in repeats))
-    if near := alignment.near:
+    by_id = {slot: row for slot, row in alignment.exact.items() if row.is_reworded}
+    if near := alignment.near | by_id:
         message = f"{_rows(len(near))} a question that is close to one in the dataset, but not the same."
         cases = ((slot.id, f"{quote(row.question)} for {quote(slot.gold.question)}") for slot, row in near.items())
         yield finding_about("altered-questions", message, cases)
     if strangers := alignment.strangers:
         message = f"{_rows(len(strangers))} a question that is not in the dataset."
         yield finding("unknown-questions", message, len(strangers), (quote(row.question) for row in strangers))
+
+
+def _unreadable_verdicts(pairs: Pairs, fields: Fields) -> Iterator[Finding]:
+    cells = ((slot, name, row.cells.get(name)) for slot, row in pairs for name in fields.verdicts)
+    if bad := [(slot, name, cell) for slot, name, cell in cells if cell not in (None, "") and as_share(cell) is None]:
+        message = f"{_rows(len(bad))} a verdict that cannot be read, which is left out of the file's accuracy."
+        cases = ((slot.id, f"{name} is {quote(str(cell))}") for slot, name, cell in bad)
+        yield finding_about("unreadable-verdicts", message, cases)
 
 
 def _altered_golds(pairs: Pairs, fields: Fields) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from benchseal.imported.questions import Slot
 from benchseal.imported.reading.rows import Row
 
 Kind = Literal["accuracy", "f1", "correct", "total"]
-HALF_OR_MORE, WITHOUT_OVERRIDING = "half or more", "without overriding"  # two ways to read partial credit
+HALF_OR_MORE, WITHOUT_OVERRIDING, VOTES = "half or more", "without overriding", "votes"  # other ways to add them up
 Place = tuple[str | None, str | None, bool]  # a category, a conversation, and whether it is answerable
 
 
@@ -103,6 +103,8 @@ def measures(row: Row, fields: Fields) -> dict[str, float]:
         found |= {HALF_OR_MORE: float(mean >= 0.5), WITHOUT_OVERRIDING: mean}
     if passes and (overriding := as_share(row.cells.get(fields.overriding_score or ""))) is not None:
         found["accuracy"] = overriding
+    if (votes := as_share([row.cells.get(name) for name in fields.votes])) is not None:
+        found[VOTES] = votes
     if fields.f1 and (f1 := as_share(row.cells.get(fields.f1))) is not None:
         found["f1"] = f1
     return found

@@ -26,8 +26,9 @@ class Alignment:
     strangers: list[Row] = field(default_factory=list)  # rows like no question
 
     @property
-    def placed(self) -> list[tuple[Slot, Row]]:
-        return [*self.exact.items(), *self.near.items(), *self.repeats]
+    def chosen(self) -> dict[Slot, Row]:
+        """The one row of each question. Every figure comes from these."""
+        return self.exact | self.near
 
 
 def labels_of(row: Row) -> Iterator[tuple[str, Any]]:
@@ -79,7 +80,7 @@ def align(rows: Sequence[Row], fields: Fields, questions: Questions) -> Alignmen
         return *(clue.allows(row, slot) for clue in clues), has_unanswerable or slot.gold.answerable
 
     alignment, unknown = Alignment(), []
-    for row in rows:
+    for row in sorted(rows, key=fields.is_stub):
         if len(slots := row.slots) > 1:
             fits = [fit(row, slot) for slot in slots]
             slots = [slot for slot, value in zip(slots, fits, strict=True) if value == max(fits)]

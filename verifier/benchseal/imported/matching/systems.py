@@ -29,16 +29,17 @@ def select_rows(sheet: Sheet, where: Mapping[str, str]) -> Sheet:
 
 
 def refuse_several_systems(name: str, alignment: Alignment, fields: Fields) -> None:
-    if fields.prediction is None or len(alignment.repeats) < len(alignment.exact) / 4:
+    repeats = [(slot, row) for slot, row in alignment.repeats if not fields.is_stub(row)]
+    if fields.prediction is None or len(repeats) < len(alignment.exact) / 4:
         return
     rivals: dict[Slot, list[Row]] = defaultdict(list)
-    for slot, row in alignment.repeats:
+    for slot, row in repeats:
         if slot in rivals or len(rivals) < _SAMPLED_QUESTIONS:
             rivals[slot].append(row)
     groups = [[alignment.exact[slot], *rows] for slot, rows in rivals.items()]
     if all(row.cells.get(fields.prediction) == rows[0].cells.get(fields.prediction) for rows in groups for row in rows):
         return
-    if split := _splitting_label(groups, {fields.prediction, fields.f1 or "", *fields.verdicts}):
+    if split := _splitting_label(groups, {fields.prediction, fields.f1 or "", *fields.verdicts, *fields.votes}):
         label, values = split
         raise UsageError(
             f"{name} holds {len(values)} sets of answers, told apart by '{label}': {', '.join(values[:8])}. "

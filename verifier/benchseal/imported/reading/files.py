@@ -17,7 +17,6 @@ from benchseal.imported.questions import Questions
 from benchseal.imported.reading.shapes import lighten
 from benchseal.imported.reading.tables import read_table
 
-JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", ".tab")
 SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 

@@ -29,6 +29,7 @@ class Row:
     slots: Sequence[Slot]  # the questions of the dataset that it can be
     cells: Cells  # by dotted path within the row
     labels: Cells  # what the containers around the row say, shared with its neighbours
+    is_reworded: bool  # only its id tells which question it is
 
 
 @dataclass(frozen=True)
@@ -88,15 +89,21 @@ def _join_views(rows: list[Row]) -> list[Row]:
     for row in rows:
         sections[row.labels.get(level, "")].append(row)
     main = max(sections, key=lambda name: len(sections[name]))
-    asked: dict[str, list[Row]] = defaultdict(list)
-    for row in sections[main]:
-        asked[row.question].append(row)
     for name in [name for name in sections if name != main and not name.isdecimal()]:
-        twins = [next((twin for twin in asked[row.question][:4] if _agree(row, twin)), None) for row in sections[name]]
-        if all(twins):
-            for row, twin in zip(sections.pop(name), filter(None, twins), strict=True):
-                twin.cells.update(row.cells)
+        if join(sections[name], sections[main]):
+            del sections[name]
     return [row for row in rows if row.labels.get(level, "") in sections]
+
+
+def join(view: Sequence[Row], main: Sequence[Row]) -> bool:
+    """Add a view's cells to the main rows, if each of its rows has one for the same question that agrees with it."""
+    asked: dict[object, list[Row]] = defaultdict(list)
+    for row in main:
+        asked[tuple(row.slots) or row.question].append(row)
+    twins = [next((t for t in asked[tuple(row.slots) or row.question][:4] if _agree(row, t)), None) for row in view]
+    for row, twin in zip(view, filter(None, twins), strict=True) if all(twins) else ():
+        twin.cells.update(row.cells)
+    return all(twins)
 
 
 def _agree(row: Row, other: Row) -> bool:
@@ -150,9 +157,12 @@ class _Collector:
             texts[_field_name(found[0])] = found[1]
         if (path := self._question_among(texts)) is None:
             return False
-        if (slots := self.questions.find(texts[path])) and not self.sheet.question_field:
+        cells = dict(_flatten(node, ""))
+        if (slots := self.questions.of_row(texts[path], cells.values())) and not self.sheet.question_field:
             self.sheet.question_field = path
-        self.sheet.rows.append(Row(as_text(texts[path]), slots, dict(_flatten(node, "")), labels))
+        text = as_text(texts[path])
+        is_reworded = bool(slots and text) and not self.questions.find(text) and slots[0].gold.question not in text
+        self.sheet.rows.append(Row(text, slots, cells, labels, is_reworded))
         node.clear()  # the cells take its place in memory
         return True
 

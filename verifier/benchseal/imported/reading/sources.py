@@ -1,19 +1,24 @@
 """Say what each path holds, and which files belong to one result."""
 
 import os
+import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from benchseal.base.console import say_once
 from benchseal.base.textfiles import as_text
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.errors import UsageError
 from benchseal.imported.questions import Questions, Slot
 from benchseal.imported.reading.answers import AnswersFile, is_index, read_answers, task_named_by
-from benchseal.imported.reading.files import JSON_SUFFIXES, SPREADSHEETS, TABLE_SUFFIXES, read_document, suffix_of
+from benchseal.imported.reading.files import SPREADSHEETS, TABLE_SUFFIXES, read_document, suffix_of
 from benchseal.imported.reading.rows import Sheet, read_sheet
 
+_RESULT_SUFFIXES = (".json", ".jsonl", ".ndjson", ".zip")
+_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*"')
+_NAMED_FILES = 10
 _ZIP_MARK = b"PK\x03\x04"
 
 
@@ -22,29 +27,33 @@ def is_run(path: Path) -> bool:
 
 
 def is_bundle(path: Path) -> bool:
-    if not path.is_file() or suffix_of(path) in SPREADSHEETS:
-        return False
-    with path.open("rb") as file:
-        return suffix_of(path) == ".zip" or file.read(len(_ZIP_MARK)) == _ZIP_MARK
-
-
-def expand(path: Path) -> Iterator[Path]:
-    """The runs, bundles and result files at a path. Links to folders are not followed."""
-    if not path.is_dir() or is_run(path):
-        yield path
-        return
-    for child in entries(path):
-        yield from expand(child)
+    is_archive = path.is_file() and (suffix_of(path) == ".zip" or _start_of(path).startswith(_ZIP_MARK))
+    return is_archive and suffix_of(path) not in SPREADSHEETS
 
 
 def entries(folder: Path) -> list[Path]:
-    def may_hold_results(path: Path) -> bool:
-        if path.is_dir():
-            return not path.is_symlink()
-        return path.is_file() and suffix_of(path) in (*JSON_SUFFIXES, *TABLE_SUFFIXES, ".zip")
+    """The files and folders in it that may hold results. The others are named. Links to folders are not followed."""
+    visible = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "__"))]
+    found = list(filter(_may_hold_results, visible))
+    say_unread(sorted(set(visible) - set(found)), "no JSON, CSV, TSV or bundle")
+    return found
 
-    visible = (path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "__")))
-    return list(filter(may_hold_results, visible))
+
+def _may_hold_results(path: Path) -> bool:
+    if not path.is_file():
+        return path.is_dir() and not path.is_symlink()
+    return suffix_of(path) in (*_RESULT_SUFFIXES, *TABLE_SUFFIXES) or bool(_JSON_START.match(_start_of(path)))
+
+
+def _start_of(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(100)
+
+
+def say_unread(paths: Sequence[Path], reason: str) -> None:
+    if paths:
+        more = f" and {len(paths) - _NAMED_FILES:,} more" if len(paths) > _NAMED_FILES else ""
+        say_once(f"Passed over ({reason}): {', '.join(as_text(path) for path in paths[:_NAMED_FILES])}{more}.")
 
 
 def read_source(path: Path, questions: Questions, task: AnswerKey | None) -> AnswersFile | Sheet:
