@@ -35,9 +35,10 @@ def index(tmp_path, monkeypatch):
     return tmp_path / "index"
 
 
-def project(folder, name, code="", dependencies=()):
+def project(folder, name, code="", dependencies=(), version=0):
     (folder / name).mkdir(exist_ok=True)
-    (folder / name / "pyproject.toml").write_text(f"[project]\nname = '{name}'\ndependencies = {list(dependencies)}")
+    table = f"[project]\nname = '{name}'\nversion = '{version}'\ndependencies = {list(dependencies)}"
+    (folder / name / "pyproject.toml").write_text(table)
     (folder / name / f"{name}.py").write_text(code)
     return folder / name
 
@@ -78,7 +79,7 @@ def test_two_runs_install_a_local_sdk_and_its_dependency_once_for_all_to_read(tm
             (packages,) = {runtime.packages for runtime in pool.map(provide, [harness] * 2)}
     finally:
         os.umask(umask)
-    assert list(packages.parent.iterdir()) == [packages]
+    assert [path for path in packages.parent.iterdir() if path.is_dir()] == [packages]
     assert {path.name.partition(".")[0] for path in packages.glob("__pycache__/*.pyc")} == {"base", "sdk"}
     assert all(path.stat().st_mode & stat.S_IROTH for path in (packages, *packages.rglob("*")))
     assert "Installing" in capsys.readouterr().err
@@ -86,6 +87,30 @@ def test_two_runs_install_a_local_sdk_and_its_dependency_once_for_all_to_read(tm
     assert capsys.readouterr().err == ""
     project(tmp_path, "sdk", "import base  # changed", ["base"])
     assert needing(tmp_path, "./sdk").files != harness.files
+
+
+def test_an_added_requirement_installs_only_what_is_new(tmp_path, index):
+    old = [publish(index, project(tmp_path, "base")), publish(index, project(tmp_path, "big", dependencies=["base"]))]
+    first = provide(needing(tmp_path, "big")).packages
+    for wheel in old:
+        wheel.unlink()
+    publish(index, project(tmp_path, "small", dependencies=["base"]))
+    second = provide(needing(tmp_path, "big", "small"))
+    assert second.environment.pip == {"base": "0", "big": "0", "small": "0"}
+    assert (second.packages / "big.py").samefile(first / "big.py")
+    assert not (first / "small.py").exists()
+
+
+@pytest.mark.heavy
+def test_an_install_builds_on_no_other_harness_s_packages_nor_on_versions_that_do_not_fit(tmp_path, index):
+    for name in ("base", "theirs"):
+        publish(index, project(tmp_path, name))
+    provide(needing(tmp_path, "base", "theirs"))
+    assert provide(needing(tmp_path, "base")).environment.pip == {"base": "0"}
+    publish(index, project(tmp_path, "base", "NEW = True", version=1))
+    publish(index, project(tmp_path, "newer", dependencies=["base>=1"]))
+    runtime = provide(needing(tmp_path, "base", "newer"))
+    assert (runtime.environment.pip["base"], (runtime.packages / "base.py").read_text()) == ("1", "NEW = True")
 
 
 @pytest.mark.heavy

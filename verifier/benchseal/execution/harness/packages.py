@@ -4,6 +4,7 @@ import json
 import os
 import platform
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,7 +18,7 @@ from packaging.utils import canonicalize_name
 
 from benchseal.base import console, locations, storage
 from benchseal.errors import BenchsealError, UsageError
-from benchseal.execution.harness import wheels
+from benchseal.execution.harness import earlier_installs, wheels
 from benchseal.execution.harness.interpreters import Interpreter
 from benchseal.model import Harness
 
@@ -80,7 +81,22 @@ def install_packages(harness: Harness, target: Interpreter | Platform) -> Path |
     key = [wanted, repr(target), *system]
     pins = harness.recorded.pip if harness.recorded else {}
     key += [pins] if pins and pins != pip_versions(cached_folder(key)) else []
-    return install_once(harness.requirements, key, lambda scratch: _install(harness, local, pins, target, scratch))
+    folder = cached_folder(key)
+
+    def install(scratch: Path) -> None:
+        earlier = None if pins else earlier_installs.largest_part(folder.parent, wanted, key[1:])
+        if earlier and not _install(harness, local, pins, target, scratch, earlier):
+            earlier_installs.link_into(earlier, scratch / "site")
+        elif said := _install(harness, local, pins, target, scratch):  # also when the new one needs other versions
+            raise BenchsealError(
+                f"Cannot install the requirements. pip said:\n{said}\n{PINNED if pins else ''}"
+                "Check the names, the network and pip's index. Only wheels are installed: for a package that has none, "
+                "build one with `pip wheel` and give its path."
+            )
+        if not pins:
+            earlier_installs.note_install(folder, wanted, key[1:])
+
+    return install_once(harness.requirements, key, install)
 
 
 def pip_versions(folder: Path) -> dict[str, str]:
@@ -121,23 +137,31 @@ def _local_wheel(harness: Harness, line: str) -> bytes:
 
 
 def _install(
-    harness: Harness, local: dict[str, bytes], pins: Mapping[str, str], target: Interpreter | Platform, scratch: Path
-) -> None:
+    harness: Harness,
+    local: dict[str, bytes],
+    pins: Mapping[str, str],
+    target: Interpreter | Platform,
+    scratch: Path,
+    earlier: Path | None = None,
+) -> str | None:
+    """Fills `site` with all that the earlier install lacks. Returns pip's last words if it fails."""
+    shutil.rmtree(scratch / "site")
+    (scratch / "site").mkdir()
     named = [wheels.parse_requirement(line) for line in harness.requirements if line not in local]
     for line, content in local.items():
         storage.write(scratch / "wheels" / Path(line).name, content)
     whole = [f"./wheels/{Path(line).name}" for line in local] + [str(r) for r in named if NO_DEPS not in r.extras]
     alone = [str(requirement) for requirement in named if NO_DEPS in requirement.extras]
+    if earlier:
+        own = [Path(line).name.partition("-")[0] for line in local] + [r.name for r in named if NO_DEPS in r.extras]
+        whole[:0] = map(str, earlier_installs.write_stubs(earlier, scratch / "stubs", {*map(canonicalize_name, own)}))
     # A constraint chooses among the versions that the requirements allow, and can add no package.
     storage.write(scratch / "pins.txt", "".join(f"{name}=={version}\n" for name, version in pins.items()))
     for options, lines in (([], whole), (["--no-deps"], alone)):
         command = [*_pip(target), "--target=site", "--constraint=pins.txt", *options, "--", *lines]
         if lines and (said := run_installer(command, scratch, **_PIP_SETTINGS, TMPDIR=str(scratch))):
-            raise BenchsealError(
-                f"Cannot install the requirements. pip said:\n{said}\n{PINNED if pins else ''}"
-                "Check the names, the network and pip's index. Only wheels are installed: for a package that has none, "
-                "build one with `pip wheel` and give its path."
-            )
+            return said
+    return None
 
 
 def _pip(target: Interpreter | Platform) -> list[str]:
