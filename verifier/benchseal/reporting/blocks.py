@@ -16,7 +16,7 @@ class Heading:
 @dataclass(frozen=True)
 class Paragraph:
     text: str
-    tone: Literal["plain", "warning", "quiet"] = "plain"
+    tone: Literal["plain", "finding", "warning", "quiet"] = "plain"
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def _render(block: Block, heading_mark: str) -> str:
         case Heading(text):
             return f"{heading_mark} {escape(text)}"
         case Paragraph(text, tone):
-            return f"> {escape(text)}" if tone == "warning" else escape(text)
+            return f"> {escape(text)}" if tone in ("finding", "warning") else escape(text)
         case Verbatim(text):
             fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
             return f"{fence}text\n{printable(text).rstrip()}\n{fence}"

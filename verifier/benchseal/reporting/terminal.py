@@ -10,7 +10,7 @@ from rich.text import Text
 from benchseal.base.console import printable
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 
-_STYLES = {"plain": "", "warning": "yellow", "quiet": "dim"}
+_STYLES = {"plain": "", "finding": "bold yellow", "warning": "yellow", "quiet": "dim"}
 
 
 def print_blocks(blocks: Iterable[Block]) -> None:
