@@ -8,13 +8,12 @@ from hypothesis import strategies as st
 
 from benchseal import limits
 from benchseal.commands.conclusion import conclusion_blocks
-from benchseal.commands.verify import ImportOptions, verify
 from benchseal.datasets.dataset import open_dataset
 from benchseal.errors import UsageError
 from benchseal.imported.report import ImportedReport
-from benchseal.imported.text import audit_blocks, imported_blocks
+from benchseal.imported.text import imported_blocks
 from benchseal.reporting.markdown import to_markdown
-from support.result_files import as_lines, as_table, make_rows, save, true_mean
+from support.result_files import as_lines, as_table, make_rows, save, true_mean, verify_file
 
 SAMPLE = open_dataset("sample")
 ROWS = make_rows(SAMPLE)
@@ -50,10 +49,10 @@ def test_a_gzip_file_is_not_unpacked_beyond_the_limit(cli, monkeypatch):
 
 def verified(folder, name, content):
     """What the command would do, down to both kinds of output."""
-    (result,) = verify([save(folder / name, content)], ImportOptions(dataset="sample"))
+    result = verify_file(save(folder / name, content), "sample")
     result.report.model_dump_json()
     if isinstance(result.report, ImportedReport):
-        to_markdown([*imported_blocks(result.report), *audit_blocks(result.findings), *conclusion_blocks(result)])
+        to_markdown([*imported_blocks(result.report), *conclusion_blocks(result)])
     return result.report
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from benchseal.benchmarks.keys import WrongGold
-from benchseal.commands import verify as workflow
+from benchseal.imported import files
 from benchseal.scoring import summary
 from support.result_files import save
 
@@ -19,8 +19,7 @@ def opening(cli, sample, monkeypatch):
     gold = next(gold for gold in key.golds if gold.category == "single-hop")
     golds = tuple(replace(gold, index=n, question=f"What is in box {n}?", answer="copper nails") for n in range(200))
     dataset = replace(sample, keys=(replace(key, golds=golds),))
-    for name in ("open_dataset", "open_questions"):
-        monkeypatch.setattr(workflow, name, lambda name: dataset, raising=False)
+    monkeypatch.setattr(files, "open_questions", lambda name: dataset)
 
     def call(answer, *flags, rows=200, field="correct", exit_code=0):
         given = [{"question": g.question, "prediction": answer(g.index), field: 1} for g in golds[:rows]]

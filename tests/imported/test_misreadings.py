@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchseal.imported.matching import fields
+from benchseal.imported.matching import columns
 from support.result_files import as_lines, as_table, grouped, renamed, save, true_mean
 
 
@@ -45,7 +45,7 @@ def test_several_systems_in_one_row_are_all_named(verify, sample, rows, nest, na
 
 @pytest.mark.parametrize("filled", [1, 2, 39])
 def test_no_pattern_of_blanks_hides_the_predictions(verify, rows, monkeypatch, filled):
-    monkeypatch.setattr(fields, "_SAMPLED_ROWS", 10)
+    monkeypatch.setattr(columns, "_SAMPLED_ROWS", 10)
     rows = [row | {"prediction": row["prediction"] if n % 5 and n <= filled else ""} for n, row in enumerate(rows)]
     assert verify(save("r.csv", as_table(rows))).json["fields"]["prediction"] == "prediction"
 

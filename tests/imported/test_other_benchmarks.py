@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from benchseal.commands import verify as workflow
-from benchseal.datasets.dataset import open_dataset
+from benchseal.datasets import pins
+from benchseal.datasets.dataset import keys_at_hand, open_dataset
+from benchseal.imported import files
+from benchseal.imported.reading import other_benchmarks
 from benchseal.model import Conversation
 from support.result_files import as_lines, as_table, save
 
@@ -94,7 +96,7 @@ def test_beams_scores_are_partial_credit_and_an_ordering_goes_by_its_tau(verify)
 @pytest.mark.parametrize("is_downloaded", [False, True])
 def test_a_file_of_another_benchmark_is_told_which(cli, sample, monkeypatch, tmp_path, is_downloaded):
     monkeypatch.setenv("HG_LOCOMO_DATA", str(tmp_path / "data"))
-    monkeypatch.setattr(workflow, "open_questions", lambda _: sample if is_downloaded else pytest.fail("a download"))
+    monkeypatch.setattr(files, "open_questions", lambda _: sample if is_downloaded else pytest.fail("a download"))
     if is_downloaded:
         save("data/raw/locomo10.json", [])
     assert "longmemeval-s" in cli("verify", save("r.jsonl", as_lines(LABELLED)), exit_code=2).stderr
@@ -104,6 +106,21 @@ def test_a_file_of_another_benchmark_is_told_which(cli, sample, monkeypatch, tmp
 @pytest.mark.parametrize("is_at_hand", [False, True])
 def test_copied_golds_are_not_alleged_without_the_conversation(verify, monkeypatch, is_at_hand):
     keys = tuple(replace(key, load=lambda: Conversation((), ())) for key in BEAM.keys)
-    monkeypatch.setattr(workflow, "open_questions", lambda _: replace(BEAM, keys=keys, questions_only=not is_at_hand))
+    monkeypatch.setattr(files, "open_questions", lambda _: replace(BEAM, keys=keys, questions_only=not is_at_hand))
     rows = [{"question": gold.question, "prediction": gold.answer} for key in keys for gold in key.golds]
     assert ("gold-matches" in verify(BEAM, save("r.json", rows)).stdout) == is_at_hand
+
+
+def test_a_few_questions_tell_the_benchmark_where_its_data_is_at_hand(cli, sample, monkeypatch):
+    monkeypatch.setattr(files, "open_questions", lambda _: sample)
+    monkeypatch.setattr(other_benchmarks, "keys_at_hand", lambda name: BEAM.keys if name == "beam-1m" else ())
+    path = save("r.json", [{"question": BEAM.keys[0].golds[0].question, "ai_answer": "Some answer.", "score": 1}])
+    assert "looks like results on the benchmark 'beam'" in cli("verify", path, exit_code=2).stderr
+
+
+def test_looking_for_a_datasets_questions_downloads_nothing(monkeypatch, tmp_path):
+    monkeypatch.setenv("BENCHSEAL_DATA", str(tmp_path))
+    monkeypatch.setattr(pins, "fetched", lambda *_: pytest.fail("a download"))
+    monkeypatch.setattr(pins, "download", lambda *_: pytest.fail("a download"))
+    assert keys_at_hand("beam-100k") == keys_at_hand("longmemeval-oracle") == ()
+    assert keys_at_hand("sample-beam") == BEAM.keys

@@ -4,9 +4,10 @@ import json
 
 import pytest
 
-from benchseal.commands import verify as workflow
 from benchseal.datasets.manifest import find_manifest
 from benchseal.datasets.pins import PinnedFiles
+from benchseal.imported import files
+from support.result_files import verify_file
 
 PLAIN_FACTS = {"dropped-category", "dropped-questions"}
 FURTHER_FINDINGS = {
@@ -26,8 +27,8 @@ OTHERS += ["statewave.json", "fullcontext-cot.json", "fullcontext-short.json"]
 
 @pytest.fixture
 def verified(reference, locomo, monkeypatch):
-    monkeypatch.setattr(workflow, "open_questions", lambda name: locomo)
-    return lambda name: workflow.verify([reference / "results" / name], workflow.ImportOptions())[0]
+    monkeypatch.setattr(files, "open_questions", lambda name: locomo)
+    return lambda name: verify_file(reference / "results" / name)
 
 
 @pytest.mark.parametrize("name", [*QUICK, *(pytest.param(name, marks=pytest.mark.heavy) for name in OTHERS)])
@@ -47,7 +48,7 @@ def test_a_published_file_reads_as_expected(reference, verified, name):
     wanted = {"f1_answerable": None, "stored_accuracy": None} | {key: expected[key] for key in found if key in expected}
     assert {key: found[key] for key in wanted} == pytest.approx(wanted, abs=1e-6)
     assert result.holds == ("f1_answerable" in expected)
-    assert {finding.code for finding in result.findings} - PLAIN_FACTS == FURTHER_FINDINGS.get(name, set())
+    assert {finding.code for finding in result.report.findings} - PLAIN_FACTS == FURTHER_FINDINGS.get(name, set())
 
 
 @pytest.mark.heavy
@@ -72,9 +73,11 @@ def test_results_on_the_other_benchmarks_read_as_expected(reference, name):
     missing = PinnedFiles(*find_manifest(manifest.questions_from or manifest.name)).missing
     if any("/chat" not in file for file in missing):
         pytest.skip(f"needs the questions of {manifest.name} under BENCHSEAL_DATA")
-    (result,) = workflow.verify([reference / "results" / name], workflow.ImportOptions(dataset=manifest.name))
+    result = verify_file(reference / "results" / name, manifest.name)
     rows = result.report.rows
     assert (rows.read, rows.aligned) == (expected["rows"], expected["aligned"])
     assert result.claimed.stored_accuracy == pytest.approx(expected["stored_accuracy"], abs=1e-6)
-    assert [finding.code for finding in result.findings] == ([] if result.report.complete else ["dropped-questions"])
+    assert [finding.code for finding in result.report.findings] == (
+        [] if result.report.complete else ["dropped-questions"]
+    )
     assert result.report.fields.also_plausible == ()

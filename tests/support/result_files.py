@@ -7,6 +7,8 @@ from pathlib import Path
 from statistics import fmean
 
 from benchseal.benchmarks.locomo.rules import BENCHMARK as LOCOMO
+from benchseal.commands.opening import OpenOptions, open_results
+from benchseal.commands.verify import verify
 
 
 def prediction(gold):
@@ -68,3 +70,10 @@ def save(name, content):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     return path
+
+
+def verify_file(path, dataset=None):
+    """What `verify` makes of a file, without the command line."""
+    with open_results([path], OpenOptions(dataset=dataset), "verify") as results:
+        (verified,) = verify(results)
+    return verified

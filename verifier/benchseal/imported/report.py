@@ -6,7 +6,6 @@ from pydantic import Field
 
 from benchseal.imported.matching.fields import Fields
 from benchseal.model import Value
-from benchseal.scoring.findings import Finding as Finding
 from benchseal.scoring.report import Report
 from benchseal.scoring.tables import Group, Scores
 
