@@ -3,7 +3,7 @@ from importlib import import_module
 
 import pytest
 
-from benchseal.gateway import live, services
+from benchseal.gateway import services, tries
 from benchseal.gateway.access import Access
 from benchseal.gateway.calls import CHAT
 from benchseal.gateway.client import Client
@@ -16,8 +16,8 @@ from benchseal.spec import RunSpec
 @pytest.fixture
 def pauses(monkeypatch):
     """Retries do not wait; the waits that they would have made are listed."""
-    listed, real = [], live.pause
-    for module in (live, services):
+    listed, real = [], tries.pause
+    for module in (tries, services):
         monkeypatch.setattr(module, "pause", lambda *arguments: listed.append(real(*arguments)) or 0)
     return listed
 
@@ -27,12 +27,14 @@ def through(provider, tmp_path, monkeypatch):
     """`through(use)` calls `use(client)` with a real SDK's client that points at a gateway."""
     monkeypatch.setenv("BENCHSEAL_SERVICE_STORE_HEADER", "X-API-Key: store-secret")
 
-    async def serve(use, sdk="OpenAI", model="m", **flags):
+    async def serve(use, sdk="OpenAI", model="m", proof=None, clients=None, **flags):
         spec = RunSpec(model=model, embedding_model="e", services={"store": f"{provider.origin}/api"}, **flags)
         async with (
             live_gateway(spec) as gateway,
-            Server(Client(gateway, Access.of(spec), Record(tmp_path / "calls"))) as server,
+            Server(ours := Client(gateway, Access.of(spec), Record(tmp_path / "calls"), proof=proof)) as server,
         ):
+            if clients is not None:
+                clients.append(ours)
             door = await asyncio.get_running_loop().create_server(server.door(), "127.0.0.1", 0)
             variables = server.variables(f"http://127.0.0.1:{door.sockets[0].getsockname()[1]}")
             connect = getattr(import_module(sdk.lower()), sdk)  # only now, as an SDK takes a second to import

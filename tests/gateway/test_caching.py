@@ -172,3 +172,18 @@ def test_anthropic_tools_go_both_ways(ask, anthropic):
     choice = reply.body["choices"][0]
     assert choice["finish_reason"] == "tool_calls"
     assert json.loads(choice["message"]["tool_calls"][0]["function"]["arguments"]) == {"q": "b"}
+
+
+@pytest.mark.parametrize("model", ["openai/gpt-5.6-sol", "azure/gpt-5.6-sol:floor", "our-deployment"])
+def test_a_models_habits_and_price_do_not_depend_on_its_name_at_the_server(ask, provider, model):
+    def respond(seen):
+        if "temperature" in seen.json:
+            return error(400, "unsupported_value", "Unsupported value: 'temperature' does not support 0.")
+        return completion("hi", 3000) | {"model": "gpt-5.6-sol"}
+
+    provider.respond = respond
+    requests = [{"messages": [{"role": "user", "content": f"{STORY}{n}"}], "temperature": 0} for n in range(6)]
+    replies, _ = ask(*requests, model=model)
+    assert sum(b"prompt_cache_breakpoint" in seen.body for seen in provider.seen) >= 5
+    (plain,), _ = ask("hello", model="gpt-5.6-sol")
+    assert {reply.usage.cost_usd for reply in replies} == {plain.usage.cost_usd} != {None}

@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 from genai_prices import Usage, calc_price
@@ -8,6 +9,7 @@ from hypothesis import strategies as st
 from benchseal.gateway.calls import Call, OutageError, Reply
 from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.providers.provider import Provider, find_provider
+from benchseal.gateway.providers.served_model import ServedModel
 from benchseal.gateway.providers.tokens import Tokens
 from benchseal.gateway.record import Record, read_calls, with_requests
 from support.provider import completion
@@ -35,7 +37,7 @@ def test_prices_are_listed_overridden_or_unknown(ask, provider, prices):
 @pytest.mark.parametrize("model", ["gpt-5.6", "claude-sonnet-4-5", "gemini-2.5-pro"])
 def test_remembered_rates_give_the_tables_own_price(model, prompt):
     usage = Usage(input_tokens=prompt, cache_read_tokens=prompt // 2, cache_write_tokens=2, output_tokens=30)
-    cost = Prices().cost(Provider("openai", model), Tokens(prompt, 30, prompt // 2, 2))
+    cost = Prices().cost(ServedModel(Provider("openai", model)), Tokens(prompt, 30, prompt // 2, 2))
     assert cost == pytest.approx(float(calc_price(usage, model).total_price))
 
 
@@ -103,3 +105,24 @@ def test_a_judge_with_its_own_server_does_not_get_the_agents_key(provider, monke
 def test_one_vendors_key_does_not_go_to_the_other(monkeypatch):
     monkeypatch.setenv("HG_AGENT_API_KEY", "sk-openai")
     assert [find_provider(model, "JUDGE").key for model in ("gpt-4o", "claude-haiku-4-5")] == ["sk-openai", ""]
+
+
+@pytest.mark.parametrize(
+    ("usage", "more", "cost"),
+    [
+        ({}, {}, 0.002),
+        ({}, {"service_tier": "priority"}, 0.0035),
+        ({"prompt_cache_hit_tokens": 1000}, {}, 0.0005),
+        ({"cost": 0.1, "is_byok": True, "cost_details": {"upstream_inference_cost": 2}}, {}, 2.1),
+        ({"cost": 0.1, "is_byok": False, "cost_details": {"upstream_inference_cost": 2}}, {}, 0.1),
+    ],
+)
+def test_all_that_a_reply_says_about_its_price_counts(ask, provider, usage, more, cost):
+    provider.respond = lambda seen: completion("hi") | {"usage": {"prompt_tokens": 1000, **usage}, **more}
+    assert ask("x", model="gpt-4.1")[0][0].usage.cost_usd == pytest.approx(cost)
+
+
+def test_a_price_follows_the_time_of_day():
+    prices, model = Prices(), ServedModel(Provider("openai", "deepseek-flash"))
+    peak, quiet = (datetime(2026, 12, 30, hour, 5, tzinfo=UTC).timestamp() for hour in (7, 12))
+    assert prices.cost(model, Tokens(1000, 10), peak) == pytest.approx(2 * prices.cost(model, Tokens(1000, 10), quiet))

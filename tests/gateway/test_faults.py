@@ -8,8 +8,9 @@ from email.utils import formatdate
 import pytest
 
 from benchseal.gateway.calls import OutageError
-from benchseal.gateway.providers.faults import hinted_wait
+from benchseal.gateway.providers.rate_limits import hinted_wait
 from benchseal.gateway.slots import Slots
+from support.faults import FILTERED, TOKENS_PER_MINUTE, gemini_limit
 from support.provider import DROP, completion, error
 
 
@@ -57,6 +58,10 @@ def test_a_passing_fault_is_tried_again(ask, provider, pauses, fault):
         (error(404, "model_not_found"), "no such model"),
         ((307, b"", {"location": "/elsewhere"}), "base URL"),
         (error(429, "rate_limit_exceeded", retry_after=3600), "wait of 3,600 s"),
+        (error(429, "rate_limit_exceeded", TOKENS_PER_MINUTE), "can never pass"),
+        (error(413, "rate_limit_exceeded", "On tokens per minute (TPM): Limit 6000, Requested 9,100"), "never pass"),
+        (error(429, "rate_limit_exceeded", "On requests per day (RPD): Limit 200. Try again in 7s."), "for the day"),
+        (gemini_limit("GenerateRequestsPerDayPerProjectPerModel-FreeTier"), "quota for the day"),
     ],
 )
 def test_a_fatal_fault_stops_everything_at_once(ask, provider, fault, cause):
@@ -73,6 +78,15 @@ def test_a_fatal_fault_stops_everything_at_once(ask, provider, fault, cause):
         (error(400, "context_length_exceeded"), 400, "too_long"),
         (error(400, "exceed_context_size_error"), 400, "too_long"),
         ((400, {"object": "error", "message": "This model's maximum context length is 4096"}, {}), 400, "too_long"),
+        (error(400, "api_error", "the prompt is longer than the context length"), 400, "too_long"),
+        (error(400, "api_error", "the input length exceeds the context length"), 400, "too_long"),
+        (error(400, "invalid_argument", "This model's maximum prompt length is 131072"), 400, "too_long"),
+        (error(400, "validation", "Input is too long for requested model."), 400, "too_long"),
+        (
+            (400, {"error": {"message": "Error", "metadata": {"raw": "prompt is too long"}}}, {}),
+            400,
+            "too_long",
+        ),
         (error(400, "content_filter"), 400, "filtered"),
         (error(403, 403, "Your input was flagged"), 403, "filtered"),
         (error(400, "invalid_value"), 400, "rejected"),
@@ -143,3 +157,14 @@ def test_slots_shrink_once_for_one_overload_and_grow_back():
     for _ in range(100):
         slots.grow()
     assert asyncio.run(width(slots)) == 10
+
+
+@pytest.mark.parametrize("name", FILTERED)
+def test_each_providers_filter_is_one_failed_call_in_one_form(ask, provider, name):
+    provider.respond = lambda seen: FILTERED[name]
+    (reply,), _ = ask("hello")
+    assert (reply.problem, reply.objection, len(provider.seen)) == ("filtered", None, 1)
+    if reply.status == 200:
+        assert reply.body["choices"][0]["message"]["content"] is None
+    else:
+        assert reply.body["error"]["code"] == "content_filter"

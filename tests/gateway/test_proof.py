@@ -143,3 +143,21 @@ def test_giving_up_on_the_memory_model_is_measured_only_once_that_model_has_serv
 
     doubt = proof.doubt(asyncio.run(give_up()), harness_failed=False)
     assert "No call to --memory-model gave a usable reply" in str(doubt) if is_doubted else doubt is None
+
+
+@pytest.mark.parametrize("route", [CHAT, EMBEDDINGS])
+def test_a_request_that_was_read_in_part_is_never_measured(ask, provider, route):
+    vectors = {"data": [{"embedding": [1.0]}], "usage": {"prompt_tokens": 512}}
+    provider.respond, proof = lambda seen: completion("yes", 512) if route == CHAT else vectors, Proof(bundled=False)
+    for text, is_whole in (("a few words", True), ("many words " * 2000, False)):
+        request = text if route == CHAT else {"model": "e", "input": text}
+        _, line = ask(request, route=route, embedding_model="e", proof=proof)
+        for reason in (line.failure, proof.doubt(line.failed_calls, harness_failed=False)):
+            assert reason is None if is_whole else "read only part of a request" in reason
+
+
+@pytest.mark.parametrize(("given", "is_whole"), [("a", True), ([1, 2], True), (["a", "b"], False), ([[1], [2]], False)])
+def test_every_input_needs_its_vector(ask, provider, pauses, given, is_whole):
+    provider.respond = lambda seen: {"data": [{"embedding": [1.0]}]}
+    _, line = ask({"model": "e", "input": given}, route=EMBEDDINGS, embedding_model="e")
+    assert line.failure is None if is_whole else "1 embedding for 2 inputs" in line.failure

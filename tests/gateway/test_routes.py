@@ -3,10 +3,13 @@
 import base64
 import http.client
 import struct
+import threading
+from contextlib import suppress
 
 import openai
 import pytest
 
+from benchseal.gateway.proof import Proof
 from support.provider import DROP, completion, error
 
 HELLO = [{"role": "user", "content": "hello"}]
@@ -117,3 +120,47 @@ def test_only_an_image_part_counts_as_an_inline_image(ask, provider, kind, statu
     part = {"type": kind, "image_url": {"url": "data:image/png;base64,AA=="}}
     (reply,), _ = ask({"messages": [{"role": "user", "content": [part]}]})
     assert (reply.status, len(provider.seen)) == (status, status == 200)
+
+
+@pytest.mark.parametrize("method", ["POST", "GET"])
+@pytest.mark.parametrize("status", [200, 400, 404, 409, 500, 501, 308, 401, 402, 403, 408, 429, 502, 503, 504, 522])
+def test_only_a_stores_own_answer_reaches_the_harness(through, provider, pauses, method, status):
+    provider.respond, clients = lambda seen: (status, b"{}", {}), []
+    got, _ = through(raw(method, "/services/store/search"), clients=clients)
+    if status in (200, 400, 404, 409, 500, 501):
+        assert (got, clients[0].failure) == (status, None)
+    else:
+        assert (got, f"HTTP {status}" in clients[0].failure) == (503, True)
+        assert method == "GET" or status in (429, 503) or len(provider.seen) == 1
+
+
+def test_a_store_that_closes_a_connection_after_its_own_error_has_not_broken_down(through, provider, monkeypatch):
+    answer = provider.RequestHandlerClass.do_POST
+
+    def answer_once(handler):
+        handler.close_connection = True
+        if not hasattr(handler, "has_answered"):
+            answer(handler)
+            handler.has_answered, handler.close_connection = True, False
+
+    monkeypatch.setattr(provider.RequestHandlerClass, "do_POST", answer_once)
+    provider.respond, write = lambda seen: (500, b"{}", {}), raw("POST", "/services/store/write", b"x")
+    assert through(lambda client: [write(client)[0] for _ in range(3)]) == [500] * 3
+
+
+@pytest.mark.parametrize(("tries", "is_doubted"), [([1.1, 9], False), ([1.1], True), ([0.05], False)])
+def test_a_harness_whose_own_time_out_loses_a_reply_is_not_scored_for_it(through, provider, tries, is_doubted):
+    released, clients = threading.Event(), []
+    provider.respond = lambda seen: "fine" if "hello" in seen.text or released.wait(30) else "never"
+
+    def use(client):
+        for seconds in tries:
+            with suppress(openai.APITimeoutError):
+                impatient = client.with_options(timeout=seconds, max_retries=0)
+                impatient.chat.completions.create(model="m", messages=[{"role": "user", "content": "slow"}])
+            client.models.list()  # by now the gateway has seen the connection close
+            released.set()
+        client.chat.completions.create(model="m", messages=HELLO)
+
+    through(use, proof=Proof(bundled=False), clients=clients)
+    assert "stopped waiting" in clients[0].failure if is_doubted else clients[0].failure is None

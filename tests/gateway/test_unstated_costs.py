@@ -4,7 +4,7 @@ import pytest
 
 from benchseal.errors import UsageError
 from benchseal.gateway.access import Access
-from benchseal.gateway.calls import EMBEDDINGS, OutageError
+from benchseal.gateway.calls import EMBEDDINGS, OutageError, inputs_to_embed
 from benchseal.gateway.client import Client
 from benchseal.gateway.live import Live, live_gateway
 from benchseal.gateway.record import Record
@@ -17,7 +17,7 @@ from support.provider import completion
 @pytest.fixture
 def embed(provider, tmp_path):
     """Each token costs a dollar, and no reply states its usage."""
-    provider.respond = lambda seen: {"data": [{"index": 0, "embedding": [1.0]}]}
+    provider.respond = lambda seen: {"data": [{"embedding": [1.0]} for _ in inputs_to_embed(seen.json)]}
     (tmp_path / "prices.yaml").write_text("e: {input: 1000000}")
 
     async def send(*inputs, **flags):

@@ -13,6 +13,21 @@ MALFORMED_CALL = {
     ],
     "usage": {"prompt_tokens": 1000, "completion_tokens": 0},
 }
+FILTERED = {
+    "gemini": {"choices": [{"index": 0, "finish_reason": "content_filter: PROHIBITED_CONTENT"}]},
+    "anthropic": error(400, "invalid_request_error", "Output blocked by content filtering policy"),
+    "deepseek": error(400, "invalid_request_error", "Content Exists Risk"),
+    "azure": {"choices": [{"index": 0, "finish_reason": "content_filter"}]},
+    "openai": error(400, "invalid_prompt", "Invalid prompt."),
+    "openai's refusal": completion(None, PROMPT_TOKENS, refusal="I cannot help with that."),
+}
+
+
+def gemini_limit(quota):
+    details = [{"violations": [{"quotaId": quota, "quotaValue": "15"}]}, {"retryDelay": "20s"}]
+    message = "You exceeded your current quota, please check your plan and billing details."
+    return 429, [{"error": {"code": 429, "message": message, "status": "RESOURCE_EXHAUSTED", "details": details}}], {}
+
 
 # Each with words that the reason must hold.
 NEVER_MEASURED = {

@@ -117,6 +117,13 @@ def text_of(content: object) -> str:
     return content if isinstance(content, str) else ""
 
 
+def inputs_to_embed(request: Json) -> list[str | list[int]]:
+    """Each is a text or a list of token ids. A request gives one of them, or a list."""
+    given = request.get("input")
+    is_several = isinstance(given, list) and not (given and isinstance(given[0], int))
+    return [one if isinstance(one, list) else str(one) for one in (given if given and is_several else [given])]
+
+
 def chat_completion(model: str, message: Json, finish_reason: str, usage: Json, reply_id: str) -> Json:
     return {
         "id": reply_id,

@@ -11,6 +11,7 @@ from benchseal.gateway.access import Access as Access
 from benchseal.gateway.calls import CHAT, REFUSED, Call, Json, OutageError, Reply
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway, is_cancelled
+from benchseal.gateway.hang_ups import HangUps
 from benchseal.gateway.proof import FailedCalls, Failure, Proof
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.questions import Purpose, QuestionTally
@@ -36,6 +37,7 @@ class Client:
         self.failure: str | None = None
         self._failed = asyncio.Event()
         self._closed = False
+        self._hang_ups = HangUps()
         self._open: dict[object, tuple[Call, asyncio.Task[Reply]]] = {}
 
     def ask(
@@ -55,6 +57,7 @@ class Client:
             reason = "a harness gets the run's model and nothing else"
             return self.refuse(403, f"'{forbidden[:80]}' is not allowed: {reason}.")
         call = Call.of_request(route, request, headers, for_memory=provider is self.access.memory)
+        self._hang_ups.asked()
         if self.phase == "answer":
             self.by_question.add_model_call(purpose, call.sha256)
         return self._answer(call, call.sha256, partial(self._reuse_or_send, call, provider), self.record.find(call))
@@ -124,6 +127,8 @@ class Client:
         """Send nothing more. Calls that are already being paid for get a moment to be recorded."""
         self._closed = True
         self.drop_waiting()
+        if self.proof and (doubt := self._hang_ups.doubt()):
+            self.fail(doubt)
         tasks = [task for _, task in self._open.values()]
         try:
             if tasks:
@@ -137,13 +142,22 @@ class Client:
         self, call: Call, key: object, send: Callable[[], Awaitable[Answered]], recorded: Reply | None = None
     ) -> Reply:
         if recorded:
+            self._hang_ups.answered(key)
             return recorded
         if self._closed or self.failure:
             raise OutageError(self.failure or "The attempt is over.")
         if key not in self._open:
             self._open[key] = call, asyncio.ensure_future(self._send_and_record(call, send))
             self._open[key][1].add_done_callback(lambda task: self._forget(key, task))
-        return await asyncio.shield(self._open[key][1])
+        (_, task), asked = self._open[key], time.monotonic()
+        try:
+            reply = await asyncio.shield(task)
+        except asyncio.CancelledError:
+            if call.role != "other" and not (task.cancelling() or self.clock.excess or self.clock.left <= 0):
+                self._hang_ups.hung_up(key, time.monotonic() - asked)
+            raise
+        self._hang_ups.answered(key)
+        return reply
 
     async def _send_and_record(self, call: Call, send: Callable[[], Awaitable[Answered]]) -> Reply:
         phase, clock = self.phase, self.clock
@@ -172,6 +186,10 @@ class Client:
             self.proof.add(call.route, reply, self.failed_calls, call.sha256, bool(origin and origin.reused))
             if hopeless := self.proof.reason_to_stop(call.role):
                 self.gateway.stop(hopeless)
+            if reply.problem == "truncated":  # no later call can lift that doubt, so the rest would be paid in vain
+                self.fail(str(Failure(call.role, "truncated")))
+                if not self.proof.has_served(call.role):
+                    self.gateway.stop(str(self.failure))
         return reply
 
     def _forget(self, key: object, task: asyncio.Task[Reply]) -> None:

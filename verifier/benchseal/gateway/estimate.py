@@ -7,6 +7,7 @@ from benchseal.gateway.gateway import Charge, Transport
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN, mock_reply
 from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.providers.provider import Provider
+from benchseal.gateway.providers.served_model import ServedModel
 from benchseal.gateway.providers.tokens import Tokens
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest
@@ -27,10 +28,11 @@ class Estimator(Transport):
         shared = sum(prefix in self._seen for prefix in call.prefixes) * BLOCK if call.route in CHAT_ROUTES else 0
         self._seen.update(call.prefixes)
         prompt, completion = len(call.body) // CHARACTERS_PER_TOKEN, reply_tokens if call.route in CHAT_ROUTES else 0
+        model = ServedModel(provider)
         self.usage += self._prices.usage(
-            provider, Tokens(prompt, completion, shared // CHARACTERS_PER_TOKEN if shared >= CACHEABLE else 0)
+            model, Tokens(prompt, completion, shared // CHARACTERS_PER_TOKEN if shared >= CACHEABLE else 0)
         )
-        self.uncached += self._prices.usage(provider, Tokens(prompt, completion))
+        self.uncached += self._prices.usage(model, Tokens(prompt, completion))
 
     async def send(self, call: Call, provider: Provider, charge: Charge) -> Reply:
         self.count(call, provider, JSON_REPLY_TOKENS if "response_format" in call.fields else REPLY_TOKENS)

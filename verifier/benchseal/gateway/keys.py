@@ -39,14 +39,14 @@ def is_placeholder(key: str) -> bool:
     return bool(_PLACEHOLDER.fullmatch(key) or (len(key) < 32 and _SAYS_SO.search(key)))
 
 
-def secret_of(header: str) -> str:
-    """The key in a header or its value, without the name or a scheme such as `Bearer`."""
-    return re.sub(r"^([\w-]+:)?\s*(\w+ +)?", "", header.strip())
+def secret_of(value: str) -> str:
+    """The key in a header's value, without a scheme such as `Bearer`."""
+    return value.strip().rpartition(" ")[2]
 
 
 def _given_keys() -> Iterator[tuple[str, str]]:
     for variable, value in os.environ.items():
         if _KEY_VARIABLE.fullmatch(variable):
-            key = secret_of(value) if variable.endswith("_HEADER") else value.strip()
+            key = secret_of(value.partition(":")[2]) if variable.endswith("_HEADER") else value.strip()
             if not is_placeholder(key):
                 yield variable, key

@@ -18,7 +18,7 @@ _PATIENCE = 32  # failed calls, before a run that has had no usable reply is sto
 _PATIENCE_IN_ATTEMPTS = 3  # for refusals, which cost nothing and may come from one conversation's length or words
 _ADVICE: dict[Kind, str] = {
     "too_long": "The prompts are too long for the model. Use a model or a server setting with a larger context",
-    "truncated": "The server cuts the prompts short. Raise its context length (for Ollama, OLLAMA_CONTEXT_LENGTH)",
+    "truncated": "The server read only part of a request. Raise its context length (Ollama: OLLAMA_CONTEXT_LENGTH)",
     "filtered": "The provider's content filter stops the requests. Change the filter, or use another provider",
     "cut_off": "The replies reach the limit on output tokens before any answer. Raise it, or use another model",
     "empty": "The replies are empty. Check the model and the server's chat template",
@@ -107,6 +107,8 @@ class Proof:
         for failure in attempt:
             if self._is_ours(failure.problem):
                 return f"A request of a bundled harness was refused. {failure}"
+            if failure.problem == "truncated":
+                return str(failure)
             if failure.is_repeat and (self._reused if failure.role == "other" else failure.role in self._reused):
                 continue
             # A harness that asked for what the run does not allow, and then did without it, is measured.

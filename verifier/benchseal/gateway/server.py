@@ -45,7 +45,8 @@ class Server:
         """The way in for one launch, which is asked the questions with these indexes."""
         if not (self._access.providers or self._access.services):
             return None
-        self._doors.append(web.Server(partial(self._handle, _Questions(questions)), logger=_SILENT, access_log=None))
+        handle = partial(self._handle, _Questions(questions))
+        self._doors.append(web.Server(handle, handler_cancellation=True, logger=_SILENT, access_log=None))
         return self._doors[-1]
 
     async def __aenter__(self) -> Self:

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 
 
@@ -16,13 +16,22 @@ class Slots:
         self._waiting: deque[asyncio.Future[None]] = deque()
 
     @asynccontextmanager
-    async def taken(self, urgent: bool) -> AsyncIterator[None]:
-        turn = asyncio.get_running_loop().create_future()
-        (self._waiting.appendleft if urgent else self._waiting.append)(turn)
-        self._hand_out()
+    async def taken(self, urgent: bool) -> AsyncIterator[Callable[[], Awaitable[None]]]:
+        """A call keeps its slot over all its tries, or the next call would spend what it has waited for.
+
+        Before another try it awaits the function that this yields, which waits if there are fewer slots by then.
+        """
+        turn = self._ask(urgent)
+
+        async def give_way() -> None:
+            nonlocal turn
+            if self._taken > int(self._limit):
+                self._taken -= 1
+                await (turn := self._ask(urgent=True))
+
         try:
             await turn
-            yield
+            yield give_way
         finally:
             if turn.done() and not turn.cancelled():
                 self._taken -= 1
@@ -35,6 +44,12 @@ class Slots:
         # Calls that were already under way report the same overload, and must not count again.
         if sent_at >= self._shrunk_at:
             self._limit, self._shrunk_at = max(1.0, self._limit * 0.7), time.monotonic()
+
+    def _ask(self, urgent: bool) -> asyncio.Future[None]:
+        turn = asyncio.get_running_loop().create_future()
+        (self._waiting.appendleft if urgent else self._waiting.append)(turn)
+        self._hand_out()
+        return turn
 
     def _hand_out(self) -> None:
         while self._waiting and self._taken < int(self._limit):

@@ -1,5 +1,7 @@
 """What model calls used and cost."""
 
+from pydantic import Field
+
 from benchseal.model import Value
 
 
@@ -11,7 +13,7 @@ class Usage(Value):
     cached_tokens: int = 0
     completion_tokens: int = 0
     cost_usd: float | None = None
-    estimated_tokens: int = 0  # prompt tokens that no reply stated
+    estimated_tokens: int = Field(0, exclude_if=lambda count: not count)  # prompt tokens that no reply stated
 
     def __add__(self, other: "Usage") -> "Usage":
         if not (self.requests and other.requests):

@@ -1,6 +1,5 @@
 """Adapt a harness's request to what each provider really accepts."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,13 +8,11 @@ from benchseal.gateway.caching.breakpoints import Breakpoints
 from benchseal.gateway.caching.leaders import CACHEABLE
 from benchseal.gateway.calls import BLOCK, CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Call, Json, Prefix
 from benchseal.gateway.providers import anthropic
+from benchseal.gateway.providers.habits import Habits, habits_of
 from benchseal.gateway.providers.provider import Provider
+from benchseal.gateway.providers.served_model import ServedModel
 from benchseal.gateway.routes import CHAT_ROUTES
 
-_REASONING = re.compile(r"o\d|gpt-([5-9]|\d\d)(?!.*chat)(?<!gpt-35)")
-# After Claude 4.6, models take no sampling settings and may think unasked.
-_NEWER_CLAUDE = re.compile(r"claude-(?!3|[a-z]+-4(?![-.][7-9](?!\d)))")
-_GPT_VERSION = re.compile(r"gpt-(\d)(?:\.(\d+))?(?!\d)")
 _SAMPLING = ("temperature", "top_p", "top_k", "frequency_penalty", "presence_penalty", "logprobs", "top_logprobs")
 _OWN_HINTS = (b'"cache_control"', b'"prompt_cache_breakpoint"', b'"prompt_cache_options"')
 _DEFAULT_CAP, _DEFAULT_REASONING_CAP = 4096, 16_384
@@ -32,50 +29,50 @@ class Outgoing:
 
 def is_reasoning_model(model: str) -> bool:
     """As far as the name tells, which it does only for OpenAI's."""
-    return bool(_REASONING.match(model))
+    return habits_of(model).reasons_as_openai
 
 
-async def outgoing(call: Call, provider: Provider, breakpoints: Breakpoints, capped: bool) -> Outgoing:
+async def outgoing(call: Call, model: ServedModel, breakpoints: Breakpoints, capped: bool) -> Outgoing:
     """With `capped`, the reply gets a bound if it has none, since a budget could not hold without one."""
+    provider, habits = model.provider, model.habits
     if call.route == EMBEDDINGS:
         return Outgoing(provider.url(call.route), _headers(provider, call), call.body, (), 0)
     prefixes: Sequence[Prefix] = call.prefixes[CACHEABLE // BLOCK - 1 :]
-    reasons = is_reasoning_model(provider.model) or bool(_NEWER_CLAUDE.match(provider.model))
-    is_known = reasons or provider.vendor or provider.backend == "anthropic"
+    is_known = habits != Habits() or provider.vendor or provider.backend == "anthropic"
     if call.route == CHAT and not (capped or is_known or "max_completion_tokens" in call.fields):
         return Outgoing(provider.url(CHAT), _headers(provider, call), call.body, prefixes, 0)
 
     request, route = call.request(), CHAT_ROUTES[call.route]
     cap = request.pop("max_completion_tokens", None) or request.get(route.output_limit)
     if not cap and (capped or provider.backend == "anthropic"):
-        cap = _DEFAULT_REASONING_CAP if reasons else _DEFAULT_CAP
-    if (marker := _cache_marker(provider, call.route)) and not any(hint in call.body for hint in _OWN_HINTS):
+        cap = _DEFAULT_REASONING_CAP if habits.reasons else _DEFAULT_CAP
+    if (marker := _cache_marker(provider, habits, call.route)) and not any(hint in call.body for hint in _OWN_HINTS):
         prompt = route.prompt(request)
         prefixes = await breakpoints.mark(request, prompt, marker, route.text_part)
         route.set_prompt(request, prompt)
         if "prompt_cache_breakpoint" in marker:
             request["prompt_cache_options"] = {"mode": "explicit"}
-    if reasons and not _samples_after_all(request, provider):
+    if habits.reasons and not _samples_after_all(request, habits):
         request = {name: value for name, value in request.items() if name not in _SAMPLING}
     most = (cap or 0) * (request.get("n") or 1)
     if (call.route, provider.backend) == (CHAT, "anthropic"):
         body = anthropic.to_messages(request, cap or _DEFAULT_CAP)
         return Outgoing(provider.url(MESSAGES), _headers(provider, call), to_compact_json(body), prefixes, most)
-    _adapt(request, call.route, provider, cap)
+    _adapt(request, call.route, provider, habits, cap)
     is_openai = provider.vendor in ("openai", "azure") and "/deployments/" not in provider.base_url
     if prefixes and is_openai and call.route != MESSAGES:
         request.setdefault("prompt_cache_key", prefixes[0][1].hex())
     return Outgoing(provider.url(call.route), _headers(provider, call), to_compact_json(request), prefixes, most)
 
 
-def _samples_after_all(request: Json, provider: Provider) -> bool:
+def _samples_after_all(request: Json, habits: Habits) -> bool:
     """OpenAI's reasoning models take sampling settings once reasoning is turned off."""
     effort = request.get("reasoning_effort") or (request.get("reasoning") or {}).get("effort")
-    return effort == "none" and is_reasoning_model(provider.model)
+    return effort == "none" and habits.reasons_as_openai
 
 
-def _adapt(request: Json, route: str, provider: Provider, cap: int | None) -> None:
-    limit, reasons = CHAT_ROUTES[route].output_limit, is_reasoning_model(provider.model)
+def _adapt(request: Json, route: str, provider: Provider, habits: Habits, cap: int | None) -> None:
+    limit, reasons = CHAT_ROUTES[route].output_limit, habits.reasons_as_openai
     request.pop(limit, None)
     if cap:
         # Ollama reads only the old name, and reasoning models take only the new one.
@@ -106,12 +103,11 @@ def _takes_the_new_name(provider: Provider) -> bool:
     return provider.vendor == "openai" or (provider.vendor == "azure" and not "" < version < "2024-09")
 
 
-def _cache_marker(provider: Provider, route: str) -> Json | None:
+def _cache_marker(provider: Provider, habits: Habits, route: str) -> Json | None:
     """What goes on a text part to end a cached prefix, where the provider needs telling. Others refuse it."""
-    if provider.backend == "anthropic" or (provider.vendor == "openrouter" and provider.model.startswith("anthropic/")):
+    if provider.backend == "anthropic" or habits.is_claude:
         return None if route == RESPONSES else {"cache_control": {"type": "ephemeral"}}
-    version = _GPT_VERSION.match(provider.model)
-    if version and route != MESSAGES and (int(version[1]), int(version[2] or 0)) >= (5, 6):
+    if habits.takes_breakpoints and route != MESSAGES:
         return {"prompt_cache_breakpoint": {"mode": "explicit"}}
     return None
 

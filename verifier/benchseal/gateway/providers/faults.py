@@ -1,18 +1,16 @@
 """Tell a provider's errors apart. Only one that is recognised as the request's own fault goes back to the harness."""
 
-import math
 import random
 import re
-import time
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from email.utils import parsedate_to_datetime
 from typing import Any
 
 import orjson
 
 from benchseal.gateway.calls import MESSAGES, RESPONSES, Call, Problem
+from benchseal.gateway.providers.rate_limits import DAILY, RateLimit, hinted_wait, limit_in, never_fits
 
 LONGEST_HINT_SECONDS = 300
 
@@ -23,10 +21,17 @@ _SPENT = re.compile(
 _BAD_KEY = re.compile(r"invalid_api_key|api_key_invalid|api key not valid|pass a valid api key")
 _NO_SUCH_MODEL = re.compile(r"model_not_found|not a valid model|invalid model|deploymentnotfound")
 _TOO_LONG = re.compile(
-    r"context_length_exceeded|exceed_context_size|maximum context length|context (size|window)|prompt is too long"
-    r"|request_too_large|request too large|exceeds the maximum number of tokens|input is too large"
+    r"context[ _-](length|size|window|limit)|request[ _]too[ _]large|max_model_len|string_above_max_length"
+    r"|\b(prompt|input|messages?|conversation|text)s? (is |are |was )?too (long|large)|too many (input )?tokens"
+    r"|max(imum)? (prompt|input|sequence|model) (length|tokens)|range of input length|reduce the length"
+    r"|exceed\w* (the )?(model('s)? )?(maximum number of tokens|token limit)|must have less than \d+ tokens"
+    r"|max_tokens_per_request"
 )
-_FILTERED = re.compile(r"content_filter|content_policy|moderation|flagged")
+_FILTERED = re.compile(
+    r"content[ _-]?(filter|polic|management|moderation|exists risk)|moderation|flagged|invalid_prompt|usage polic"
+    r"|responsibleai|prohibited[ _]content|data_?inspection_?failed|(inappropriate|sensitive|unsafe|high.risk) content"
+    r"|safety (system|filter|setting|reason|polic)|guardrail"
+)
 _INVALID = re.compile(r"invalid|bad_? ?request|validation|unprocessable|(unknown|unsupported|missing)_")
 _MALFORMED_CALL = re.compile(
     r"malformed_function_call|unexpected_tool_call|tool_use_failed|(failed to parse|error parsing) tool call"
@@ -55,6 +60,7 @@ class Retryable:
     unreachable: bool = False
     busy: bool = False  # the server says so, as one does that is still loading its model
     by_model: bool = False  # the model wrote a malformed tool call, and may do so for ever
+    limit: RateLimit | None = None  # the one that was reached, if the server names it
 
 
 @dataclass(frozen=True)
@@ -86,8 +92,8 @@ def find_fault(call: Call, status: int, headers: Mapping[str, str], body: Any, r
     if status == 200:  # OpenRouter reports a failure after generation began this way
         code = error.get("code") if isinstance(error, dict) else None
         status = code if isinstance(code, int) and code >= 400 else 502
-    message = " ".join(str(error.get("message") or error if isinstance(error, dict) else error or raw).split())[:400]
-    cause, said, wait = f"HTTP {status}: {message}", _own_words(str(error or raw), call.body), hinted_wait(headers)
+    message, said = _message_of(error or raw), _own_words(str(error or raw), call.body)
+    cause, wait = f"HTTP {status}: {message}", hinted_wait(headers, said if status in (429, 503) else "")
     if error and _MALFORMED_CALL.search(said):
         return Retryable(cause, by_model=True)
     if _SPENT.search(said) or (status == 402 and wait is None):
@@ -96,10 +102,11 @@ def find_fault(call: Call, status: int, headers: Mapping[str, str], body: Any, r
         return Fatal(f"refused the API key. Check the key and what it may use ({cause})", about_key=True)
     if fatal := _fatal(call.route, status, said, wait):
         return Fatal(f"{fatal} ({cause})")
-    too_long = status < 500 and (status == 413 or _TOO_LONG.search(said))
+    too_long = status < 500 and status != 429 and (status == 413 or _TOO_LONG.search(said))
     lacks_flag = status == 500 and "tool" in said and _SERVER_FLAG.search(said)  # llama.cpp without --jinja
     if (status in (402, 408, 409, 429) or status >= 500) and not (too_long or lacks_flag):
-        return Retryable(cause, wait, rate_limited=status in (429, 529), busy=status in (429, 503, 529))
+        limit = limit_in(said, headers) if status == 429 else None
+        return Retryable(cause, wait, rate_limited=status in (429, 529), busy=status in (429, 503, 529), limit=limit)
     problem: Problem = "too_long" if too_long else "filtered" if _FILTERED.search(said) else "rejected"
     advice = objection_in(status, message, problem, call.body)
     if advice or not error or (problem == "rejected" and not _INVALID.search(said)):
@@ -125,17 +132,7 @@ def objection_in(status: int, message: str, problem: Problem | None, request: by
             return "takes the output limit under another name. Name the deployment after its model"
     if hint := next((name[0] for name in _WE_ADD.finditer(said) if name[0].encode() not in request), None):
         return f"refuses `{hint}`, which benchseal adds for this model. Use another server, and please report it"
-    return None if status in (400, 413, 422) or (status, problem) == (403, "filtered") else _UNRECOGNISED
-
-
-def hinted_wait(headers: Mapping[str, str]) -> float | None:
-    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        with suppress(KeyError, ValueError):
-            if math.isfinite(seconds := float(headers[name]) * unit):
-                return max(0.0, seconds)
-    with suppress(KeyError, ValueError):
-        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return None
+    return None if status in (400, 413, 422) or (status in (403, 451) and problem == "filtered") else _UNRECOGNISED
 
 
 def pause(fault: Retryable, tries: int, longest: float = 30.0) -> float:
@@ -152,9 +149,24 @@ def _fatal(route: str, status: int, said: str, wait: float | None) -> str | None
         )
     if status in (404, 405, 501) or 300 <= status < 400 or _NO_SUCH_MODEL.search(said):
         return "has no such model or route. Check the model's name and the base URL"
+    if status in (413, 429) and never_fits(said):
+        return (
+            "allows this account fewer tokens a minute than one request takes, so it can never pass. "
+            "Have the limit raised, or use another model, shorter prompts or a lower limit on output tokens"
+        )
+    if status == 429 and DAILY.search(said):
+        return "says that the quota for the day is spent. Go on with --resume when it is renewed, or have it raised"
     if wait is not None and wait > LONGEST_HINT_SECONDS:
         return f"asks for a wait of {wait:,.0f} s. Come back then"
     return None
+
+
+def _message_of(error: Any) -> str:
+    """On one line. OpenRouter keeps the cause of another provider's error apart, in `metadata.raw`."""
+    if isinstance(error, dict):
+        hidden = error["metadata"].get("raw") if isinstance(error.get("metadata"), dict) else None
+        error = f"{error.get('message') or error} {hidden or ''}"
+    return " ".join(str(error).split())[:400]
 
 
 def _own_words(said: str, request: bytes) -> str:

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import struct
 
-from benchseal.gateway.calls import Call, Json
+from benchseal.gateway.calls import Call, Json, inputs_to_embed
 from benchseal.gateway.routes import CHAT_ROUTES
 
 REPLY = "This is a mock reply."
@@ -15,8 +15,7 @@ def mock_reply(call: Call) -> Json:
     request, prompt_tokens = call.request(), len(call.body) // CHARACTERS_PER_TOKEN
     if route := CHAT_ROUTES.get(call.route):
         return route.reply(request["model"], REPLY, prompt_tokens, len(REPLY) // CHARACTERS_PER_TOKEN, "mock")
-    given = request["input"]
-    texts = given if isinstance(given, list) and not isinstance(given[0], int) else [given]
+    texts = inputs_to_embed(request)
     data = [{"object": "embedding", "index": i, "embedding": _embedding(text, request)} for i, text in enumerate(texts)]
     usage = {"prompt_tokens": prompt_tokens, "total_tokens": prompt_tokens}
     return {"object": "list", "model": request["model"], "data": data, "usage": usage}

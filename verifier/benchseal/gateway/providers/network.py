@@ -13,10 +13,11 @@ from yarl import URL
 from benchseal import limits
 from benchseal.base.download import trusted_certificates
 from benchseal.gateway.deadlines import Deadlines
+from benchseal.gateway.keys import is_placeholder
 from benchseal.gateway.providers.faults import Retryable
 
 _CONNECTING = aiohttp.ClientTimeout(sock_connect=10)
-_SHORTEST_SECRET = 6  # local servers take placeholders such as "none", which are ordinary words
+_SHORTEST_SECRET = 6
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,9 @@ class GivenUp(Retryable):
 
 
 class Network:
-    def __init__(self, call_timeout: float, concurrency: int) -> None:
+    def __init__(self, call_timeout: float, concurrency: int, keep_alive: float = 15) -> None:
+        """An idle connection is used again for `keep_alive` seconds. With 0, each call has its own."""
+        self._keep_alive = keep_alive
         self._session: aiohttp.ClientSession | None = None
         self._deadlines = Deadlines(call_timeout, concurrency)
 
@@ -47,9 +50,12 @@ class Network:
         self, method: str, url: URL, headers: Mapping[str, str], body: bytes, secret: str
     ) -> Response | Retryable:
         """Redirects are not followed: they would carry the secret to a host that the user did not name."""
-        self._session = self._session or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0), timeout=_CONNECTING, cookie_jar=aiohttp.DummyCookieJar()
-        )
+        if not self._session:
+            keep_alive = self._keep_alive or None
+            connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=keep_alive, force_close=not keep_alive)
+            self._session = aiohttp.ClientSession(
+                connector=connector, timeout=_CONNECTING, cookie_jar=aiohttp.DummyCookieJar()
+            )
         most = limits.EMBEDDINGS_REPLY_BYTES if url.path.endswith("/embeddings") else limits.REPLY_BYTES
         try:
             certificates = trusted_certificates() if url.scheme == "https" else True
@@ -85,7 +91,8 @@ class Network:
         except (aiohttp.ClientError, OSError) as error:
             return Retryable(f"the connection broke: {type(error).__name__}")
         content = bytes(received)
-        if len(secret) >= _SHORTEST_SECRET:
+        # A key such as "anything" may be a word of an answer. In an error it is more likely a weak secret.
+        if len(secret) >= _SHORTEST_SECRET and (response.status >= 400 or not is_placeholder(secret)):
             content = content.replace(secret.encode(), b"[key]")
         return Response(response.status, response.headers, content)
 

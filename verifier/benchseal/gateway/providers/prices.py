@@ -2,22 +2,26 @@
 
 import asyncio
 import time
+from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from pydantic import Field, RootModel
 
 from benchseal.base.config import load_yaml, validate
 from benchseal.base.console import say_once
-from benchseal.gateway.calls import EMBEDDINGS, Call
+from benchseal.gateway.calls import EMBEDDINGS, Call, inputs_to_embed
+from benchseal.gateway.providers.habits import makers_name
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN
 from benchseal.gateway.providers.provider import Provider
+from benchseal.gateway.providers.served_model import ServedModel
 from benchseal.gateway.providers.tokens import Tokens, stated_cost, tokens_in
 from benchseal.gateway.usage import Usage
 from benchseal.model import Value
 
-_BAND = 16_000
+_BAND = 16_000  # tokens
+_PERIOD_SECONDS = 1800  # prices that depend on the time of day change on the half hour
 
 
 class Price(Value):
@@ -49,75 +53,87 @@ class Prices:
             document, line_of = load_yaml(path)
             self._own = validate(document, RootModel[dict[str, Price]], str(path), line_of).root
 
-    def cost(self, provider: Provider, tokens: Tokens) -> float | None:
+    def cost(self, model: ServedModel, tokens: Tokens, when: float | None = None) -> float | None:
+        """At the model's tier, and at the Unix time `when` or now."""
+        provider = model.provider
         if provider.backend == "mock":
             return 0.0
-        price = self._own.get(provider.model) or _listed_price(provider.model, provider.vendor, tokens.prompt)
+        price = self._own.get(provider.model) or _listed_price(model, tokens.prompt, when or time.time())
         if price and price.input and price.output is None and tokens.completion:
             say_once(f"--prices gives {provider.model} no `output`, so its cost is unknown. Add it, even if it is 0.")
             return None
         return price.of(tokens) if price else None
 
-    def usage(self, provider: Provider, tokens: Tokens) -> Usage:
+    def usage(self, model: ServedModel, tokens: Tokens) -> Usage:
         return Usage(
             requests=1,
             prompt_tokens=tokens.prompt,
             cached_tokens=tokens.cached,
             completion_tokens=tokens.completion,
-            cost_usd=self.cost(provider, tokens),
+            cost_usd=self.cost(model, tokens),
         )
 
-    def billed(self, provider: Provider, body: object) -> Usage | None:
+    def billed(self, model: ServedModel, body: object) -> Usage | None:
         """The usage that a reply or an error states."""
         if not (isinstance(body, dict) and (tokens := tokens_in(body))):
             return None
-        usage, stated = self.usage(provider, tokens), stated_cost(body)
+        usage, stated = self.usage(model, tokens), stated_cost(body)
         return usage if stated is None else usage.model_copy(update={"cost_usd": stated})
 
-    def unstated(self, provider: Provider, call: Call) -> Usage:
+    def unstated(self, model: ServedModel, call: Call) -> Usage:
         """For a reply with no usage. Embeddings bill their input alone, so that can be estimated. Reasoning cannot."""
         if call.route != EMBEDDINGS:
-            return Usage(requests=1, cost_usd=0.0 if self.cost(provider, Tokens(1, 1)) == 0 else None)
-        tokens = _estimated_tokens(call.request().get("input"))
-        return self.usage(provider, Tokens(tokens, 0)).model_copy(update={"estimated_tokens": tokens})
+            return Usage(requests=1, cost_usd=0.0 if self.cost(model, Tokens(1, 1)) == 0 else None)
+        tokens = sum(map(_estimated_tokens, inputs_to_embed(call.request())))
+        return self.usage(model, Tokens(tokens, 0)).model_copy(update={"estimated_tokens": tokens})
 
     def preload(self, *providers: Provider) -> None:
         """The table takes a while to load. A thread does that once the first sandbox is on its way."""
 
         def load(provider: Provider) -> None:
             time.sleep(0.05)  # in the thread: a timer could fire after a short run has shut the threads down
-            self.cost(provider, Tokens(1, 0))
+            self.cost(ServedModel(provider), Tokens(1, 0))
 
         for provider in providers:
             asyncio.get_running_loop().run_in_executor(None, load, provider)
 
-    def worst_cost(self, provider: Provider, request_bytes: int, completion: int) -> float | None:
-        """No tokenizer makes more tokens than there are bytes, and a cache write may cost more than plain input."""
-        plain = self.cost(provider, Tokens(request_bytes, completion))
-        written = self.cost(provider, Tokens(request_bytes, completion, written=request_bytes))
-        return None if plain is None or written is None else max(plain, written)
+    def worst_cost(self, model: ServedModel, request_bytes: int, completion: int) -> float | None:
+        """The most that a call could cost. No tokenizer makes more tokens than there are bytes.
+
+        A cache write may cost more than plain input, and a dearer hour may begin while the call is open.
+        """
+        costs = [
+            self.cost(model, Tokens(request_bytes, completion, written=written), time.time() + delay)
+            for written in (0, request_bytes)
+            for delay in (0, _PERIOD_SECONDS)
+        ]
+        return None if None in costs else max(cost or 0.0 for cost in costs)
 
 
-def _estimated_tokens(given: object) -> int:
-    """Of a text, a token's id, or lists of those."""
-    if isinstance(given, list):
-        return sum(map(_estimated_tokens, given))
-    return -(-len(given.encode()) // CHARACTERS_PER_TOKEN) if isinstance(given, str) else 1
+def _estimated_tokens(given: str | list[int]) -> int:
+    return -(-len(given.encode()) // CHARACTERS_PER_TOKEN) if isinstance(given, str) else len(given)
 
 
-def _listed_price(model: str, vendor: str | None, prompt: int) -> Price | None:
+def _listed_price(model: ServedModel, prompt: int, when: float) -> Price | None:
     """Asking the table about every call would cost more CPU than the call, and rates rise with length only rarely."""
+    rates = partial(_rates, model.name, model.provider.vendor, model.tier, int(when // _PERIOD_SECONDS))
     start = prompt // _BAND * _BAND
-    lowest, highest = _rates(model, vendor, start or 1), _rates(model, vendor, start + _BAND)
-    return lowest if lowest == highest else _rates(model, vendor, prompt or 1)
+    lowest, highest = rates(start or 1), rates(start + _BAND)
+    return lowest if lowest == highest else rates(prompt or 1)
 
 
 @cache
-def _rates(model: str, vendor: str | None, prompt: int) -> Price | None:
+def _rates(model: str, vendor: str | None, tier: str | None, period: int, prompt: int) -> Price | None:
     import genai_prices
 
     def dollars(**tokens: int) -> Decimal:
-        return genai_prices.calc_price(genai_prices.Usage(**tokens), model, provider_id=vendor).total_price
+        return genai_prices.calc_price(
+            genai_prices.Usage(**tokens),
+            model,
+            provider_id=vendor,
+            genai_request_timestamp=datetime.fromtimestamp(period * _PERIOD_SECONDS, UTC),
+            price_context={"service_tier": tier} if tier else None,
+        ).total_price
 
     def rate(amount: Decimal) -> float:
         return float(amount * 1_000_000 / prompt)
@@ -125,8 +141,10 @@ def _rates(model: str, vendor: str | None, prompt: int) -> Price | None:
     try:
         fee, plain = dollars(input_tokens=0), dollars(input_tokens=prompt)
     except LookupError:
+        if (bare := makers_name(model)) and bare != model:
+            return _rates(bare, vendor, tier, period, prompt)
         # An unknown server is priced by the model's name, which does not lead the table to OpenAI's embeddings.
-        return None if vendor else _rates(model, "openai", prompt)
+        return None if vendor else _rates(model.removeprefix("openai/"), "openai", tier, period, prompt)
     return Price(
         input=rate(plain - fee),
         cached_input=rate(dollars(input_tokens=prompt, cache_read_tokens=prompt) - fee),

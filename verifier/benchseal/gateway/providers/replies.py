@@ -4,7 +4,19 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from benchseal.gateway.calls import CHAT, EMBEDDINGS, RESPONSES, Call, Json, Problem, Reply, StopError, text_of
+from benchseal.base.words import count
+from benchseal.gateway.calls import (
+    CHAT,
+    EMBEDDINGS,
+    RESPONSES,
+    Call,
+    Json,
+    Problem,
+    Reply,
+    StopError,
+    inputs_to_embed,
+    text_of,
+)
 from benchseal.gateway.providers import anthropic
 from benchseal.gateway.providers.faults import Fatal, Refusal, Retryable, find_fault
 from benchseal.gateway.providers.network import Response
@@ -18,6 +30,10 @@ _FINISH_PROBLEMS: dict[str, Problem] = {"content_filter": "filtered", "length": 
 # Any other, such as vLLM's "abort", may mean that the server gave up halfway.
 _ORDINARY_FINISH = re.compile(
     r"none|stop(_sequence)?|eos(_token)?|end(_turn)?|completed?|tool_(calls?|use)|function_call|"
+)
+_FILTERED_FINISH = re.compile(
+    r"content_filter.*|(image_)?safety|recitation|prohibited_content|blocklist|spii|sensitive|refusal|guardrail.*",
+    re.IGNORECASE,
 )
 _ONLY_REASONING = re.compile(r"\s*<think>(?:(?!</think>).)*+(?:</think>)?\s*", re.DOTALL)
 
@@ -36,9 +52,11 @@ def read_response(call: Call, provider: Provider, response: Response) -> Reply |
             return replace(reply, objection=objection and f"{provider.host} {objection}.")
     try:
         body = anthropic.to_chat_completion(body) if (call.route, provider.backend) == (CHAT, "anthropic") else body
+        if call.route == CHAT:
+            _unify_filtered(body["choices"])
     except MALFORMED:
         body = None
-    if flaw := flaw_in(call.route, body):
+    if flaw := flaw_in(call.route, body) or _missing_vectors(call, body):
         return Retryable(flaw)
     if call.route == RESPONSES and body.get("instructions"):
         body["instructions"] = None  # an echo, which would put a whole conversation on record with each reply
@@ -67,13 +85,29 @@ def has_answer(route: str, body: Json) -> bool:
     return bool(calls_tool or (text.strip() and not _ONLY_REASONING.fullmatch(text)))
 
 
-def _quiet_problem(call: Call, body: Json, tokens: Tokens | None) -> Problem | None:
-    if call.route == EMBEDDINGS:
+def _unify_filtered(choices: list[Json]) -> None:
+    """Gives a filtered choice OpenAI's form. Others have their own reasons, and no message for a harness to read."""
+    for choice in choices:
+        if _FILTERED_FINISH.fullmatch(str(choice.get("finish_reason"))):
+            choice["finish_reason"] = "content_filter"
+            choice["message"] = {"role": "assistant", "content": None, **(choice.get("message") or {})}
+
+
+def _missing_vectors(call: Call, body: Json) -> str | None:
+    if call.route != EMBEDDINGS or len(body["data"]) == (asked := len(inputs_to_embed(call.request()))):
         return None
+    return f"a reply with {count(len(body['data']), 'embedding')} for {count(asked, 'input')}"
+
+
+def _quiet_problem(call: Call, body: Json, tokens: Tokens | None) -> Problem | None:
     if tokens and _was_truncated(call, tokens.prompt):
         return "truncated"
-    reason = CHAT_ROUTES[call.route].choices(body)[0].get("finish_reason")
-    return _FINISH_PROBLEMS.get(str(reason)) or (None if has_answer(call.route, body) else "empty")
+    if call.route == EMBEDDINGS:
+        return None
+    choice = CHAT_ROUTES[call.route].choices(body)[0]
+    if problem := _FINISH_PROBLEMS.get(str(choice.get("finish_reason"))):
+        return problem
+    return None if has_answer(call.route, body) else "filtered" if choice["message"].get("refusal") else "empty"
 
 
 def _flaw_in_choice(choice: Json) -> str | None:
@@ -95,6 +129,11 @@ def _flaw_in_choice(choice: Json) -> str | None:
 
 def _was_truncated(call: Call, prompt_tokens: int) -> bool:
     """Ollama cuts a long prompt and says nothing. Every word takes a token at least, so fewer tokens show the cut."""
+    if call.route == EMBEDDINGS:
+        inputs = inputs_to_embed(call.request())
+        words = sum(len(given.split() if isinstance(given, str) else given) for given in inputs)
+        # Some servers count inputs, and not tokens.
+        return words > 100 and len(inputs) < prompt_tokens < words * 0.95
     if prompt_tokens * 5 > len(call.body):
         return False
     prompt = CHAT_ROUTES[call.route].prompt(call.request())

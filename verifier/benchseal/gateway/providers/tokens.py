@@ -21,7 +21,11 @@ def tokens_in(body: Json) -> Tokens | None:
     usage = body.get("usage")
     side, answer = ("prompt", "completion") if _number(usage, "prompt_tokens") else ("input", "output")
     prompt = _number(usage, f"{side}_tokens")
-    cached = _number(usage, f"{side}_tokens_details", "cached_tokens") or _number(body, "timings", "cache_n")
+    cached = (
+        _number(usage, f"{side}_tokens_details", "cached_tokens")
+        or _number(usage, "prompt_cache_hit_tokens")  # DeepSeek
+        or _number(body, "timings", "cache_n")  # llama.cpp
+    )
     written = _number(usage, f"{side}_tokens_details", "cache_write_tokens")
     apart = _number(usage, "cache_read_input_tokens"), _number(usage, "cache_creation_input_tokens")
     if side == "input" and any(apart):  # Anthropic's count of the input leaves the cache out
@@ -35,9 +39,15 @@ def tokens_in(body: Json) -> Tokens | None:
 
 
 def stated_cost(body: Json) -> float | None:
-    """OpenRouter says what it charged."""
-    cost = body["usage"].get("cost") if isinstance(body.get("usage"), dict) else None
-    return float(cost) if isinstance(cost, int | float) else None
+    """What OpenRouter says that a call cost. With the user's own key at the provider, `cost` is only its fee."""
+    match body.get("usage"):
+        case {"is_byok": True, "cost": int() | float() as fee, "cost_details": {"upstream_inference_cost": upstream}}:
+            return fee + upstream if isinstance(upstream, int | float) else None
+        case {"is_byok": True}:
+            return None
+        case {"cost": int() | float() as cost}:
+            return float(cost)
+    return None
 
 
 def _number(value: Any, *path: str) -> int:
