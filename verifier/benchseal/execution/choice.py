@@ -6,13 +6,21 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Literal
 
 from benchseal.errors import UsageError
 from benchseal.execution.sandboxes.bubblewrap.mounts import INSTALL_LINE
 from benchseal.execution.sandboxes.local import obstacle, open_local
 from benchseal.execution.sandboxes.protocol import Limits, Sandbox, SandboxError
 from benchseal.model import Harness, SandboxName
-from benchseal.spec import RunSpec
+
+
+@dataclass(frozen=True)
+class Isolation:
+    """Where the user wants a harness to run."""
+
+    sandbox: SandboxName | Literal["auto"] = "auto"
+    cluster: str | None = None
 
 
 @dataclass(frozen=True)
@@ -25,29 +33,29 @@ def has_dask() -> bool:
     return all(map(find_spec, ("distributed", "cryptography")))
 
 
-def choose_sandbox(spec: RunSpec, harness: Harness) -> Choice:
-    if harness.image and spec.sandbox not in ("auto", "docker"):
+def choose_sandbox(wanted: Isolation, harness: Harness) -> Choice:
+    if harness.image and wanted.sandbox not in ("auto", "docker"):
         raise UsageError(f"The harness {harness.name} names an image, so it needs --sandbox docker.")
-    if spec.cluster:
-        _check_cluster(spec)
-    if spec.cluster and spec.cluster != "local":
+    if wanted.cluster:
+        _check_cluster(wanted)
+    if wanted.cluster and wanted.cluster != "local":
         from benchseal.execution.cluster.survey import survey
 
-        found = survey(spec.cluster)
-        return Choice(_best(spec, harness, found.obstacles.get), found.slots)
-    return Choice(_best(spec, harness, obstacle))
+        found = survey(wanted.cluster)
+        return Choice(_best(wanted, harness, found.obstacles.get), found.slots)
+    return Choice(_best(wanted, harness, obstacle))
 
 
-def _check_cluster(spec: RunSpec) -> None:
-    if spec.sandbox == "none":
+def _check_cluster(wanted: Isolation) -> None:
+    if wanted.sandbox == "none":
         raise UsageError("Workers run a harness only in a sandbox. Leave out --sandbox none, or --cluster.")
     if not has_dask():
         raise UsageError("--cluster needs Dask. In a clone of benchseal, run: pip install '.[cluster]'")
 
 
-def _best(spec: RunSpec, harness: Harness, obstacle_to: Callable[[SandboxName], str | None]) -> SandboxName:
-    if spec.sandbox != "auto" or harness.image:
-        name: SandboxName = "docker" if spec.sandbox == "auto" else spec.sandbox
+def _best(wanted: Isolation, harness: Harness, obstacle_to: Callable[[SandboxName], str | None]) -> SandboxName:
+    if wanted.sandbox != "auto" or harness.image:
+        name: SandboxName = "docker" if wanted.sandbox == "auto" else wanted.sandbox
         if problem := obstacle_to(name):
             raise SandboxError(problem)
         return name
@@ -55,7 +63,7 @@ def _best(spec: RunSpec, harness: Harness, obstacle_to: Callable[[SandboxName], 
         return "bwrap"
     if not (no_docker := obstacle_to("docker")):
         return "docker"
-    if spec.cluster:
+    if wanted.cluster:
         raise SandboxError(f"The workers have no sandbox in common.\n{problem}\n{no_docker}")
     if os.name != "posix":
         raise SandboxError(f"On Windows a harness runs only in Docker or WSL. {no_docker}")
