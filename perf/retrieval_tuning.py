@@ -111,9 +111,9 @@ def tune_hybrid(keys: Sequence[AnswerKey], lexical: Sequence[Case], lexical_fold
     os.environ["BENCHSEAL_MODELS"] = str(fetch_models(with_memory(load_harness("memory"), "hybrid")))
 
     def hybrid_cases(key: AnswerKey) -> list[Case]:
-        store = hybrid.Hybrid()
+        store = hybrid.History()
         for session in sessions_of(key):
-            store.retain(memory.Session.cut(session, "turn"))
+            store.add(memory.Session.cut(session, "turn"))
         return cases_of(key, lambda question: list(store.signals(question).values()))
 
     cases = [case for key in keys for case in hybrid_cases(key)]

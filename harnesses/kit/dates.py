@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from functools import cache
 
 _MONTH = "January|February|March|April|May|June|July|August|September|October|November|December"
@@ -133,3 +133,14 @@ def _shifted(period: str, step: int, said_on: date) -> str:
         return f"{period} {said_on.year + step}"
     name = period.capitalize() if period.endswith("day") else period
     return f"the {name} {'before' if step < 0 else 'after' if step else 'of'} {in_words(said_on)}"
+
+
+def parse_moment(text: str) -> datetime | None:
+    """The first whole date in a text, with its time of day if it has one, taken as UTC."""
+    if not (day := parse_date(text)):
+        return None
+    clock = re.search(r"\b([01]?\d|2[0-3]):([0-5]\d)(?::\d\d)? ?([ap]m)?", text.replace("T", " "), re.IGNORECASE)
+    hour, minute = (int(clock[1]), int(clock[2])) if clock else (0, 0)
+    if clock and clock[3]:
+        hour = hour % 12 + 12 * (clock[3].lower() == "pm")
+    return datetime(day.year, day.month, day.day, hour, minute, tzinfo=UTC)
