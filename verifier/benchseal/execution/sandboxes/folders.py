@@ -79,10 +79,14 @@ def copy_state(source: Path, target: Path, owner: int | None = None) -> None:
             (target / name).mkdir()
         else:
             shutil.copyfile(source / name, target / name)
-            if status.st_mode & stat.S_IXUSR:
-                (target / name).chmod(0o755)
+        (target / name).chmod(kept_mode(status.st_mode))
         if owner is not None:
             os.chown(target / name, owner, owner)
+
+
+def kept_mode(mode: int) -> int:
+    """Its own permissions, which a database may check. We can always read and remove it, and others never write it."""
+    return mode & 0o755 | (0o700 if stat.S_ISDIR(mode) else 0o600)
 
 
 def without_paths(log: bytes, paths: Mapping[Path, str]) -> bytes:

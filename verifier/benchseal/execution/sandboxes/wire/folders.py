@@ -8,7 +8,7 @@ import stat
 from pathlib import Path
 
 from benchseal import limits
-from benchseal.execution.sandboxes.folders import StateError
+from benchseal.execution.sandboxes.folders import StateError, kept_mode
 from benchseal.execution.sandboxes.wire import frames
 from benchseal.execution.sandboxes.wire.stream import Frame, Wire, WireError
 
@@ -21,9 +21,9 @@ async def send_folder(wire: Wire, folder: Path | None) -> None:
     for path in sorted(folder.rglob("*")) if folder else ():
         name, status = os.fsencode(path.relative_to(folder or "").as_posix()), path.lstat()
         if stat.S_ISDIR(status.st_mode):
-            await wire.send(frames.FOLDER, name)
+            await wire.send(frames.FOLDER, name, kept_mode(status.st_mode))
         elif stat.S_ISREG(status.st_mode):
-            await wire.send(frames.FILE, frames.FILE_SIZE.pack(status.st_size) + name, status.st_mode & stat.S_IXUSR)
+            await wire.send(frames.FILE, frames.FILE_SIZE.pack(status.st_size) + name, kept_mode(status.st_mode))
             with path.open("rb") as file:
                 while chunk := file.read(frames.CHUNK_BYTES):
                     await wire.send(frames.CHUNK, chunk)
@@ -50,7 +50,8 @@ async def _receive_entries(wire: Wire, target: Path, room: int) -> None:
                 raise StateError(f"left a state that cannot be read ({frame.content.decode(errors='replace')[:80]})")
             return
         if frame.kind == frames.FOLDER:
-            _below(target, frame.content).mkdir()
+            (path := _below(target, frame.content)).mkdir()
+            path.chmod(kept_mode(stat.S_IFDIR | frame.number & 0o777))
             continue
         path = _below(target, frame.content[frames.FILE_SIZE.size :])
         (size,) = frames.FILE_SIZE.unpack_from(frame.content)
@@ -66,8 +67,7 @@ async def _receive_file(wire: Wire, header: Frame, path: Path, size: int) -> Non
             size -= file.write((await wire.receive(frames.CHUNK)).content)
     if size:
         raise WireError("it sent a file that is longer than it said")
-    if header.number:
-        path.chmod(0o755)
+    path.chmod(kept_mode(header.number & 0o777))
 
 
 def _below(target: Path, name: bytes) -> Path:

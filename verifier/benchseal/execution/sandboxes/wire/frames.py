@@ -7,7 +7,7 @@ CHUNK_BYTES = 1 << 17  # the most that one frame holds
 
 # A connection to the gateway. The number says which.
 OPEN, DATA, CLOSE = 1, 2, 3
-# A folder's entries, then END. A file's number says whether it is executable, and its content follows in CHUNKs.
+# A folder's entries, then END. An entry's number is its mode, and a file's content follows in CHUNKs.
 FOLDER, FILE, CHUNK, END = 4, 5, 6, 7
 FILE_SIZE = struct.Struct("!Q")  # stands before the file's name
 # The command. LOG is what it prints, and STOP asks to end it.

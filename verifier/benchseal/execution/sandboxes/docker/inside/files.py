@@ -11,21 +11,22 @@ from .link import receive, send
 
 def receive_folder(folder: bytes) -> None:
     while (frame := receive())[0] != frames.END:
-        kind, executable, content = frame
+        kind, mode, content = frame
         if kind == frames.FOLDER:
             os.mkdir(folder + b"/" + content)
+            os.chmod(folder + b"/" + content, mode)
             continue
         path, (size,) = folder + b"/" + content[frames.FILE_SIZE.size :], frames.FILE_SIZE.unpack_from(content)
         with open(path, "wb") as file:
             while size > 0:
                 size -= file.write(receive()[2])
-        os.chmod(path, 0o755 if executable else 0o644)
+        os.chmod(path, mode)
 
 
 def send_file(path: bytes, name: bytes, size: int, mode: int) -> None:
     os.chmod(path, 0o600)
     with open(path, "rb") as file:
-        send(frames.FILE, frames.FILE_SIZE.pack(size) + name, mode & stat.S_IXUSR)
+        send(frames.FILE, frames.FILE_SIZE.pack(size) + name, mode)
         for start in range(0, size, frames.CHUNK_BYTES):
             send(frames.CHUNK, file.read(min(frames.CHUNK_BYTES, size - start)))
 
@@ -50,7 +51,7 @@ def send_state(folder: bytes) -> None:
             for name in (below + name for name in os.listdir(folder + b"/" + below)):
                 status = os.lstat(folder + b"/" + name)
                 if stat.S_ISDIR(status.st_mode):
-                    send(frames.FOLDER, name)
+                    send(frames.FOLDER, name, status.st_mode)
                     waiting.append(name + b"/")
                 elif stat.S_ISREG(status.st_mode):
                     send_file(folder + b"/" + name, name, status.st_size, status.st_mode)
