@@ -4,15 +4,17 @@ import json
 import os
 import sys
 import threading
-from collections import Counter, deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from queue import SimpleQueue
+from typing import Any
 
 from kit.blame import give_up, is_under_test, under_test
 from kit.calls import announce, current_question
-from kit.errors import CallError
+from kit.errors import CallError, StoreError
 from kit.task import Question, load_questions, model_name
 
 MAX_THREADS = 64
@@ -25,43 +27,101 @@ TRACE_CHARACTERS, TRACE_CHARACTERS_EACH = 4_000_000, 50_000
 class Answer:
     text: str
     retrieved: Sequence[str] | None = None  # ranked turn or session ids; None when the hits have no ids
-    trace: Mapping[str, object] | None = None  # any of recall_seconds, context_tokens, recalled
+    trace: Mapping[str, object] | None = None  # any of recall_seconds, context_tokens, recalled, hits
     failure: Exception | None = None  # the question failed after its retrieval: all is kept but the text
 
 
-def answer_all(answer: Callable[[Question], str | Answer], *, threads: int | None = None) -> None:
+_Answerer = Callable[[Question], str | Answer]
+
+
+def answer_all(answer: _Answerer, *, threads: int | None = None) -> None:
     """Call `answer` for each question: in parallel when the run has a model, else in order.
 
     A question that raises stays unanswered and the others go on; the process then exits with the reason.
     """
     questions = load_questions()
-    waiting = deque(questions)
-    failures: list[Exception] = []
-    threads = min(threads or _useful_threads(), len(questions))
+    answering = Answering(len(questions), threads=threads)
 
-    def work(outputs: _Outputs) -> None:
-        for question in _drain(waiting):
-            current_question.set(question.index)
-            try:
-                if threads == 1:
-                    announce(question.index)
-                outputs.add(question.index, _attempt(answer, question))
-            except Exception as error:
-                _log_failure(question, error, with_traceback=all(map(_is_expected, failures)))
-                failures.append(error)
+    def announced(question: Question) -> str | Answer:
+        announce(question.index)
+        return answer(question)
 
-    with _saving_outputs(len(questions)) as outputs:
-        _in_threads(lambda: work(outputs), threads)
-    current_question.set(None)
-    if threads == 1:
-        announce(None)
-    if failures:
-        reason, _ = Counter(map(_reason, failures)).most_common(1)[0]
-        error = RuntimeError(f"{len(failures)} of {len(questions)} questions failed: {reason}")
-        give_up(under_test(error) if all(map(is_under_test, failures)) else error)
+    try:
+        for question in questions:
+            answering.add(question, announced if answering.threads == 1 else answer)
+        answering.finish()
+    except UnansweredError as error:
+        give_up(error)
+    finally:
+        answering.save()
+        if answering.threads == 1:
+            announce(None)
 
 
-def _attempt(answer: Callable[[Question], str | Answer], question: Question) -> Answer:
+class UnansweredError(StoreError):
+    """Some questions failed. The message says how many, and gives the commonest reason."""
+
+
+class Answering:
+    """Answers questions as they are added, and saves by the clock. A save after each would cost their square."""
+
+    def __init__(self, questions: int, *, threads: int | None = None) -> None:
+        self.threads = min(threads or _useful_threads(), questions)
+        self._questions, self._outputs = questions, _Outputs(questions)
+        self._failures: list[Exception] = []
+        self._waiting: SimpleQueue[tuple[Question, _Answerer] | None] = SimpleQueue()
+        self._done = threading.Event()
+        self._saver = _started(self._keep_saving)
+        self._workers: list[threading.Thread] = []
+
+    def add(self, question: Question, answer: _Answerer) -> None:
+        """With one thread, the question is answered on the caller's, before this returns."""
+        if self.threads == 1:
+            self._answer(question, answer)
+            return
+        self._waiting.put((question, answer))
+        if len(self._workers) < self.threads:
+            self._workers.append(_started(self._work))
+
+    def finish(self) -> None:
+        """Waits for every answer and saves them. Raises `UnansweredError` if any question failed."""
+        for _ in self._workers:
+            self._waiting.put(None)
+        for worker in self._workers:
+            worker.join()
+        self.save()
+        if self._failures:
+            reason, _ = Counter(map(_reason, self._failures)).most_common(1)[0]
+            error = UnansweredError(f"{len(self._failures)} of {self._questions} questions failed: {reason}")
+            raise under_test(error) if all(map(is_under_test, self._failures)) else error
+
+    def save(self) -> None:
+        """Saves what there is, for the last time."""
+        self._done.set()
+        self._saver.join()
+        self._outputs.save()
+
+    def _work(self) -> None:
+        while job := self._waiting.get():
+            self._answer(*job)
+
+    def _answer(self, question: Question, answer: _Answerer) -> None:
+        current_question.set(question.index)
+        try:
+            self._outputs.add(question.index, _attempt(answer, question))
+        except Exception as error:
+            _log_failure(question, error, with_traceback=all(map(_is_expected, self._failures)))
+            self._failures.append(error)
+        finally:
+            current_question.set(None)
+
+    def _keep_saving(self) -> None:
+        while not self._done.wait(SAVE_EVERY_SECONDS):
+            with suppress(OSError):  # the last save reports it
+                self._outputs.save()
+
+
+def _attempt(answer: _Answerer, question: Question) -> Answer:
     try:
         result = answer(question)
     except CallError as error:
@@ -73,25 +133,14 @@ def _useful_threads() -> int:
     return min(int(os.environ.get("BENCHSEAL_CONCURRENCY", 1)), MAX_THREADS) if model_name() else 1
 
 
-def _drain(waiting: deque[Question]) -> Iterator[Question]:
-    while True:
-        try:
-            yield waiting.popleft()
-        except IndexError:
-            return
-
-
-def _in_threads(work: Callable[[], None], count: int) -> None:
-    others = [threading.Thread(target=work, daemon=True) for _ in range(count - 1)]
-    for thread in others:
-        thread.start()
-    work()
-    for thread in others:
-        thread.join()
+def _started(work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread
 
 
 def _is_expected(error: Exception) -> bool:
-    return isinstance(error, CallError)
+    return isinstance(error, CallError | StoreError)
 
 
 def _reason(error: Exception) -> str:
@@ -104,20 +153,33 @@ def _log_failure(question: Question, error: Exception, *, with_traceback: bool) 
     sys.stderr.write(f"Question {question.index}: {_reason(error)}\n")
 
 
-def _fitted(trace: Mapping[str, object], room: int) -> dict[str, object]:
+def _fitted(trace: Mapping[str, Any], room: int) -> dict[str, object]:
     """The trace with its numbers, and as much of the recalled text as takes `room` characters of JSON."""
-    fitted = {name: value for name, value in trace.items() if name != "recalled" and len(str(value)) < room}
+    texts = ("recalled", "hits")
+    fitted = {name: value for name, value in trace.items() if name not in texts and len(str(value)) < room}
+    if "hits" in trace:
+        share = room // max(1, sum("text" in hit for hit in trace["hits"]))
+        fitted["hits"] = [_fitted_hit(hit, share) for hit in trace["hits"]]
     recalled, kept = trace.get("recalled"), []
     for whole in map(str, recalled if isinstance(recalled, list | tuple) else ()):
-        text = whole[:room]
-        while text and len(json.dumps(text)) > room:
-            text = text[: len(text) * 3 // 4]
-        if text != whole:
+        if (text := _start_of(whole, room)) != whole:
             kept.append(f"{text} [The rest of what was recalled is not stored.]")
             break
         kept.append(text)
         room = max(0, room - len(json.dumps(text)) - len(", "))
     return fitted | ({"recalled": kept} if kept else {})
+
+
+def _fitted_hit(hit: Mapping[str, Any], room: int) -> Mapping[str, object]:
+    text = _start_of(hit.get("text", ""), room)
+    return hit if text == hit.get("text", "") else {**hit, "text": text, "cut": True}
+
+
+def _start_of(whole: str, room: int) -> str:
+    text = whole[:room]
+    while text and len(json.dumps(text)) > room:
+        text = text[: len(text) * 3 // 4]
+    return text
 
 
 class _JsonFile:
@@ -161,7 +223,7 @@ class _Outputs:
             self._retrieved.add(index, list(answer.retrieved))
         problem = answer.failure.problem if isinstance(answer.failure, CallError) else None
         if trace := {**(answer.trace or {}), **({"problem": problem} if problem else {})}:
-            with suppress(TypeError, ValueError):
+            with suppress(TypeError, ValueError, AttributeError):
                 self._traces.add(index, _fitted(trace, self._trace_room))
         if answer.failure:
             raise answer.failure
@@ -180,23 +242,3 @@ class _Outputs:
     def _save_what_is_scored(self) -> None:
         self._answers.save(even_if_empty=True)
         self._retrieved.save()
-
-
-@contextmanager
-def _saving_outputs(questions: int) -> Iterator[_Outputs]:
-    """Saves by the clock, not after each answer, which would cost the square of their number."""
-    outputs, done = _Outputs(questions), threading.Event()
-
-    def keep_saving() -> None:
-        while not done.wait(SAVE_EVERY_SECONDS):
-            with suppress(OSError):  # the last save reports it
-                outputs.save()
-
-    saver = threading.Thread(target=keep_saving, daemon=True)
-    saver.start()
-    try:
-        yield outputs
-    finally:
-        done.set()
-        saver.join()
-        outputs.save()

@@ -1,4 +1,8 @@
-"""The failure that a harness should expect."""
+"""The failures that a harness should expect."""
+
+
+class StoreError(Exception):
+    """A failure that its message explains in full. The harness prints that, and no traceback."""
 
 
 class CallError(Exception):

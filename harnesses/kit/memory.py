@@ -3,13 +3,13 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from kit import task
+from kit.errors import StoreError as StoreError
 
-
-class StoreError(Exception):
-    """A failure that its message explains in full. The harness prints that, and no traceback."""
+OWN_FOLDER = ".harness"  # the rest of the state folder is the memory's
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,12 @@ class Session(task.Session):
         return cls(session.id, session.date, session.turns, tuple(passages))
 
 
+def own_file(name: str) -> Path:
+    """A file in the state that is kept apart from the memory's data."""
+    (task.state_folder() / OWN_FOLDER).mkdir(exist_ok=True)
+    return task.state_folder() / OWN_FOLDER / name
+
+
 def embedding_model(memory: str) -> str:
     """The run's embedding model, for a memory that cannot do without one."""
     if name := os.environ.get("BENCHSEAL_EMBEDDING_MODEL"):
@@ -44,7 +50,7 @@ def embedding_model(memory: str) -> str:
 
 def embedding_width(memory: str) -> int:
     """The length of that model's vectors, which some stores must be told. It is asked for once."""
-    file = task.state_folder() / "embedding-width"
+    file = own_file("embedding-width")
     if not file.exists():
         from openai import OpenAI
 

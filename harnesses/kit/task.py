@@ -44,12 +44,12 @@ class Question:
 
 def load_conversation() -> Conversation:
     document = json.loads(_read("conversation.json"))
-    return Conversation(tuple(document["speakers"]), tuple(_session(session) for session in document["sessions"]))
+    return Conversation(tuple(document["speakers"]), tuple(map(session_from, document["sessions"])))
 
 
 def load_questions() -> list[Question]:
     """Not available during `prepare`."""
-    return [Question(row["index"], row["question"], row.get("date")) for row in json.loads(_read("questions.json"))]
+    return list(map(question_from, json.loads(_read("questions.json"))))
 
 
 def load_settings() -> dict[str, Any]:
@@ -101,6 +101,10 @@ def _read(name: str) -> str:
     return Path(os.environ["BENCHSEAL_TASK"], name).read_text(encoding="utf-8")
 
 
-def _session(session: dict[str, Any]) -> Session:
+def question_from(row: dict[str, Any]) -> Question:
+    return Question(row["index"], row["question"], row.get("date"))
+
+
+def session_from(session: dict[str, Any]) -> Session:
     turns = (Turn(turn["id"], turn["speaker"], turn["text"], turn.get("caption")) for turn in session["turns"])
     return Session(session["id"], session["date"], tuple(turns))

@@ -1,21 +1,32 @@
 """The reader that all memories share, so that only the memory differs between two runs."""
 
-import json
+import os
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
-from memory_store import Settings, own_file
+from memory_plugin import Settings
 
 from kit.answers import Answer
 from kit.errors import CallError
-from kit.memory import Hit
-from kit.prompts import render_question
-from kit.task import Question, Turn, bare_question, fill, load_conversation, model_name
+from kit.memory import Hit, StoreError
+from kit.prompts import for_this_task, render_question
+from kit.task import Question, Session, Turn, fill, load_conversation, model_name, render_session, render_turn
 
 CHARACTERS_PER_TOKEN = 4
+
+conversation = cache(load_conversation)
+
+
+def check_prompt(settings: Settings) -> str:
+    """Returns the part of the prompt that suits the task."""
+    prompt = for_this_task(settings["prompt"])
+    for placeholder in ("{context}", "{question}"):
+        if placeholder not in prompt:
+            raise StoreError(f"The prompt lacks {placeholder}. Add it to the file given with --set prompt=FILE.")
+    return prompt
 
 
 @dataclass(frozen=True)
@@ -25,10 +36,10 @@ class Recalled:
     failure: Exception | None = None
 
     @classmethod
-    def by(cls, recall: Callable[[str, int], Sequence[Hit]], question: str, k: int) -> Self:
+    def by(cls, recall: Callable[[], Sequence[Hit]]) -> Self:
         start = time.perf_counter()
         try:
-            return cls(recall(bare_question(question), k), time.perf_counter() - start)
+            return cls(recall(), time.perf_counter() - start)
         except Exception as error:  # it costs this question its answer, and no other
             return cls(failure=error)
 
@@ -39,16 +50,20 @@ class Recalled:
 
 
 class Reader:
-    def __init__(self, settings: Settings, *, keep_history: bool) -> None:
-        self._settings = settings
-        self._history = own_file("history.jsonl") if keep_history else None
+    def __init__(self, settings: Settings) -> None:
+        self._settings, self._prompt = settings, check_prompt(settings)
+        self._is_stateful = os.environ.get("BENCHSEAL_DELIVERY") == "stateful"
+        self._history: list[dict[str, str]] = []
 
-    def answer(self, question: Question, recalled: Recalled, recall: Callable[[str], Recalled] | None = None) -> Answer:
-        """With `recall`, a model may search for more."""
+    @property
+    def works_in_turn(self) -> bool:
+        """Whether it must finish a question before the next is recalled."""
+        return self._is_stateful or self._settings["reader"] != "auto"
+
+    def answer(self, question: Question, recalled: Recalled, recall: Callable[[str], Recalled]) -> Answer:
         recalls, context = [recalled], recalled.text()
 
         def search(query: str) -> str:
-            assert recall
             recalls.append(recall(query))
             return recalls[-1].text()
 
@@ -56,29 +71,28 @@ class Reader:
             text = ""
         elif model_name():
             try:
-                text = self._ask_model(render_question(question), context, search if recall else None)
+                text = self._ask_model(render_question(question), context, search)
             except CallError as error:  # the memory keeps the credit for what it recalled
-                return replace(_traced("", recalls), failure=error)
+                return replace(self._traced("", recalls), failure=error)
         else:
             text = self._read_by_rule(question.question, recalled.hits)
-        return _traced(text, recalls)
+        return self._traced(text, recalls)
 
-    def _ask_model(self, question: str, context: str, search: Callable[[str], str] | None) -> str:
+    def _ask_model(self, question: str, context: str, search: Callable[[str], str]) -> str:
         from memory_tool import converse
 
         from kit.llm import chat, model_options
 
         instructions = self._settings["instructions"]
         system = [{"role": "system", "content": instructions}] if instructions else []
-        earlier = self._history.read_bytes().splitlines() if self._history and self._history.exists() else []
-        prompt = fill(self._settings["prompt"], context=context, question=question)
-        messages = [*system, *map(json.loads, earlier), {"role": "user", "content": prompt}]
+        prompt = fill(self._prompt, context=context, question=question)
+        messages = [*system, *self._history, {"role": "user", "content": prompt}]
         options = model_options(self._settings["reader_temperature"], self._settings["reader_reasoning_effort"])
-        reply = converse(messages, search, **options) if search else chat(messages, **options)
-        if self._history:
-            with self._history.open("a") as file:
-                for role, content in (("user", question), ("assistant", reply.text or "(no answer)")):
-                    print(json.dumps({"role": role, "content": content}), file=file)
+        may_search = self._settings["reader"] == "tools"
+        reply = converse(messages, search, **options) if may_search else chat(messages, **options)
+        if self._is_stateful:
+            self._history.append({"role": "user", "content": question})
+            self._history.append({"role": "assistant", "content": reply.text or "(no answer)"})
         return reply.answer()
 
     def _read_by_rule(self, question: str, hits: Sequence[Hit]) -> str:
@@ -87,28 +101,31 @@ class Reader:
 
         evidence = []
         for hit in hits:
-            sources = [said for source in hit.ids for said in self._turns.get(source, ())]
-            quoted = [Evidence.from_turn(turn, date) for turn, date in sources if turn.text in hit.text]
+            sources = [self._sources[source] for source in hit.ids if source in self._sources]
+            said = [(each, session.date) for session, turn in sources for each in ([turn] if turn else session.turns)]
+            quoted = [Evidence.from_turn(turn, date) for turn, date in said if turn.text in hit.text]
             evidence += quoted or [Evidence(hit.text)]
         return read(question, evidence)
 
     @cached_property
-    def _turns(self) -> dict[str, list[tuple[Turn, str]]]:
-        """The dated turns that each id stands for."""
-        turns = {}
-        for session in load_conversation().sessions:
-            turns[session.id] = [(turn, session.date) for turn in session.turns]
-            turns.update({turn.id: [(turn, session.date)] for turn in session.turns})
-        return turns
+    def _sources(self) -> dict[str, tuple[Session, Turn | None]]:
+        """The session, or the turn of a session, that each id stands for."""
+        sessions = conversation().sessions
+        return {(turn or session).id: (session, turn) for session in sessions for turn in (None, *session.turns)}
 
+    def _traced(self, text: str, recalls: Sequence[Recalled]) -> Answer:
+        hits = [hit for recalled in recalls for hit in recalled.hits]
+        ids = list(dict.fromkeys(source for hit in hits for source in hit.ids))
+        trace = {
+            "recall_seconds": round(sum(recalled.seconds for recalled in recalls), 6),
+            "context_tokens": round(sum(len(recalled.text()) for recalled in recalls) / CHARACTERS_PER_TOKEN),
+            "hits": [{"ids": hit.ids} if self._is_a_passage(hit) else vars(hit) for hit in hits],
+        }
+        return Answer(text, None if hits and not ids else ids, trace)
 
-def _traced(text: str, recalls: Sequence[Recalled]) -> Answer:
-    hits = [hit for recalled in recalls for hit in recalled.hits]
-    ids = list(dict.fromkeys(source for hit in hits for source in hit.ids))
-    trace: dict[str, object] = {
-        "recall_seconds": round(sum(recalled.seconds for recalled in recalls), 6),
-        "context_tokens": round(sum(len(recalled.text()) for recalled in recalls) / CHARACTERS_PER_TOKEN),
-    }
-    if unsourced := [hit.text for hit in hits if not hit.ids]:
-        trace["recalled"] = unsourced
-    return Answer(text, None if hits and not ids else ids, trace)
+    def _is_a_passage(self, hit: Hit) -> bool:
+        """Whether its text is, letter for letter, what its one id stands for. Such text need not be recorded."""
+        if len(hit.ids) != 1 or hit.ids[0] not in self._sources:
+            return False
+        session, turn = self._sources[hit.ids[0]]
+        return hit.text == (render_turn(turn, session.date) if turn else render_session(session))

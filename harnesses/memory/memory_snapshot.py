@@ -1,10 +1,13 @@
 """Carry a memory's variables to another process. What cannot be pickled, such as a client, __init__ makes anew."""
 
+import os
 import pickle
+import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -26,22 +29,32 @@ class Snapshot:
     """The variables of the instance, its class and its files, at one moment."""
 
     def __init__(self, plugin: Plugin) -> None:
-        values: dict[Place, object] = {}
+        self._values: dict[Place, object] = {}
         self._each: dict[Place, bytes] = {}
         self.left_out: list[str] = []
         for place, value in _variables(plugin):
             try:
-                values[place] = _portable(value)
-                self._each[place] = pickle.dumps(values[place])
+                self._each[place] = pickle.dumps(portable := _portable(value))
+                self._values[place] = portable
             except Exception:  # pickle raises errors of many kinds
-                values.pop(place, None)
                 self.left_out.append(place[1])
-        self._together = pickle.dumps(values)  # two names of one list must stay one list
 
-    def changes_from(self, new: "Snapshot") -> bytes:
-        """All that a new instance does not have by itself. So a gateway's address is read again, not carried over."""
-        values = pickle.loads(self._together)
-        return pickle.dumps({place: values[place] for place in values if self._each[place] != new._each.get(place)})
+    def changes_from(self, as_made: "Snapshot") -> bytes:
+        """What a new instance would not have by itself. So a setting or an address is read again, not carried over."""
+        changed = {
+            place: value
+            for place, value in self._values.items()
+            if self._each[place] != as_made._each.get(place) or _is_made_up(value)
+        }
+        return pickle.dumps(changed)  # in one piece, since two names of one list must stay one list
+
+
+def _is_made_up(value: object) -> bool:
+    """Whether it looks like a name that __init__ drew at random or from the clock, as for a collection or a file."""
+    if not (isinstance(value, str | Path) or type(value).__name__ == "UUID"):
+        return False
+    environment = " ".join(os.environ.values())
+    return any(drawn not in environment for drawn in re.findall("[0-9a-f]{8,}", str(value)[:200]))
 
 
 def restore(plugin: Plugin, changes: bytes) -> None:

@@ -77,18 +77,9 @@ def test_a_memory_model_is_a_model_for_a_memory_but_not_for_a_harness(tmp_path, 
         plan(harness=str(tmp_path / "own"), memory_model="small")
 
 
-def test_a_variable_that_happens_to_be_called_needs_is_no_declaration(tmp_path):
-    (tmp_path / "mine.py").write_text(f"needs = set()\n{MEMORY.format('pass')}")
-    assert plan(memory=str(tmp_path / "mine.py")).harness.memory.startswith("mine.py")
-
-
-@pytest.mark.parametrize("older", [False, True])
-def test_a_copy_of_the_memory_harness_takes_a_memory(tmp_path, older):
+def test_a_copy_of_the_memory_harness_takes_a_memory(tmp_path):
     copy = shutil.copytree(locations.HARNESSES / "memory", tmp_path / "copy")
-    if older:
-        (copy / "harness.toml").write_text((copy / "harness.toml").read_text().replace("takes_memory = true", ""))
-    else:
-        shutil.rmtree(copy / "memories")
+    shutil.rmtree(copy / "memories")
     chosen = plan(harness=str(copy), memory="none").harness
     assert (chosen.memory, harness_from(chosen.files).takes_memory) == ("none 1", False)
 

@@ -195,6 +195,7 @@ class QuestionTrace(Value):
     context_tokens: int | None = Field(None, ge=0)
     recalled: tuple[str, ...] = ()
     hits: tuple[RecalledHit, ...] | None = None  # all that a memory returned, best first. None if not recorded
+    foreign: tuple[int, ...] = ()  # positions in `hits` of another conversation's text. No harness can set it
     problem: Literal["cut_off", "filtered", "too_long", "empty"] | None = None  # how the model failed on it
 
 

@@ -41,7 +41,7 @@ def test_an_async_memory_keeps_one_loop_and_gets_the_run_s_settings(tmp_path):
         """,
     )
     outputs = Attempt(tmp_path, memory, mark="chosen", top_k=4).prepare().answer(PARROT)
-    assert outputs.trace["0"]["recalled"] == ["chosen 3 4 True"]
+    assert outputs.recalled["0"] == ["chosen 3 4 True"]
     assert outputs.log == "closed\n"
 
 
@@ -51,7 +51,7 @@ def test_hits_may_be_plain_and_only_k_of_them_count(tmp_path):
         Attempt(tmp_path, returning(tmp_path, hits), top_k=2).prepare().answer("a?", "b?", "c?", "d?", succeeds=False)
     )
     assert outputs.retrieved == {"1": ["D1:2"], "2": []}
-    assert [trace.get("recalled") for trace in outputs.trace.values()] == [["x", "y"], ["y"], None]
+    assert outputs.recalled == {"0": ["x", "y"], "1": ["x", "y"], "2": []}
     assert "1 of 4 questions failed" in outputs.log
     assert "recall() returned dict" in outputs.log
 
@@ -72,13 +72,20 @@ def test_sessions_as_the_unit_and_retrieval_alone(tmp_path):
     assert (outputs.retrieved, outputs.answers, provider.seen) == ({"0": ["D2"]}, {"0": ""}, [])
 
 
+def test_what_a_hit_says_is_recorded_unless_it_is_the_passage_of_its_id(tmp_path):
+    passage = "[9:00 am on 3 March, 2021] Ines: We rehearsed Brahms until midnight."
+    hits = f"[Hit({passage!r}, 'D2:1'), Hit({passage!r}, 'D2:2'), 'long' * 99_999, 'after it']"
+    own, other, long, last = Attempt(tmp_path, returning(tmp_path, hits)).prepare().answer("?").trace["0"]["hits"]
+    assert (own, other) == ({"ids": ["D2:1"]}, {"ids": ["D2:2"], "text": passage})
+    assert (long["cut"], len(long["text"]) < 50_000, last["text"]) == (True, True, "after it")
+
+
 def test_the_reader_sees_earlier_questions_only_when_stateful(tmp_path):
     with Provider() as provider:
         settings = {"prompt": "{context}|{question}", "instructions": "Be brief.", "top_k": 1}
         attempt = Attempt(tmp_path, "example", variables=provider.variables, **settings).prepare()
         attempt.answer(PARROT, FERRY)
-        attempt.answer(PARROT, delivery="stateful")
-        attempt.answer(FERRY, delivery="stateful")
+        attempt.answer(PARROT, FERRY, delivery="stateful")
     assert [len(chat) for chat in provider.chats] == [2, 2, 2, 4]
     assert [message["content"] for message in provider.chats[-1]] == [
         "Be brief.",

@@ -1,8 +1,10 @@
-"""However a memory keeps its data, `answer` gets all of it or says that it did not."""
+"""However a memory keeps its data, its questions get all of it, or the run says that they could not."""
+
+import json
+from pathlib import Path
 
 import pytest
 from memory_rig import FERRY, PARROT, Attempt, memory_file
-from memory_standins import Provider
 
 SOURCE = """
 import collections, json, os, pathlib, sqlite3, threading
@@ -27,7 +29,7 @@ class Mine:
         print("retaining", session.id)
         if "BENCHSEAL_MODEL" in os.environ:
             from kit.llm import ask
-            ask("A call that costs money.")
+            ask("A call that costs money for " + session.id)
         for turn in session.turns:
             text = turn.text
             {add}
@@ -53,65 +55,59 @@ LOST = {
 }
 
 
-def attempt_with(folder, make, add, texts, variables=None):
-    memory = memory_file(folder, SOURCE.format(make=make, add=add, texts=texts))
-    return Attempt(folder, memory, variables=variables, reader="none")
-
-
-def recalled(outputs):
-    return [trace["recalled"][0] for trace in outputs.trace.values()]
-
-
 BOTH = ["My parrot Zephyrine learned to whistle.", "Our ferry to Gotland was cancelled."]
+RUN = ("run", "--dataset", "sample", "--tasks", "conv-1", "--limit", 2, "--set", "reader=none", "--memory", "mine.py")
+PAID, APART = ("--model", "m"), ("--delivery", "independent")
+
+
+def write_memory(folder, make, add, texts):
+    return memory_file(folder, SOURCE.format(make=make, add=add, texts=texts))
+
+
+def stored(run, name):
+    text = Path("runs", run, "attempts/conv-1/1", name).read_text()
+    return json.loads(text) if name.endswith(".json") else text
+
+
+def recalled(run):
+    return [trace["hits"][0]["text"] for trace in stored(run, "recall.json")["traces"].values()]
 
 
 @pytest.mark.parametrize("way", KEPT)
 def test_a_memory_is_carried_over_without_a_second_ingest(tmp_path, way):
-    outputs = attempt_with(tmp_path, *KEPT[way]).prepare().answer(PARROT, FERRY)
-    assert recalled(outputs) == BOTH
+    outputs = Attempt(tmp_path, write_memory(tmp_path, *KEPT[way]), reader="none").prepare().answer(PARROT, FERRY)
+    assert [hits[0] for hits in outputs.recalled.values()] == BOTH
     assert "retaining" not in outputs.log
 
 
+def test_a_paid_memory_that_cannot_be_saved_just_runs_but_is_never_reused_as_an_empty_one(cli, tmp_path, provider):
+    write_memory(tmp_path, *LOST["a lambda"])
+    cli(*RUN, *PAID, "--run-id", "first")
+    assert (len(recalled("first")), stored("first", "log.txt").count("retaining D1")) == (2, 1)
+    cli(*RUN, *PAID, "--run-id", "again", "--reuse-state", "runs/first", exit_code=1)
+    attempt = stored("again", "attempt.json")
+    assert (attempt["status"], "cannot be pickled: all" in attempt["reason"]) == ("unmeasured", True)
+
+
 @pytest.mark.parametrize("way", LOST)
-def test_a_free_ingest_is_repeated_for_a_memory_that_cannot_be_carried(tmp_path, way):
-    outputs = attempt_with(tmp_path, *LOST[way]).prepare().answer(PARROT, FERRY)
-    assert recalled(outputs) == BOTH
-    assert outputs.log.count("retaining D1") == 1
+def test_where_a_saved_state_is_needed_its_loss_is_found_after_one_paid_session(cli, tmp_path, provider, way):
+    write_memory(tmp_path, *LOST[way])
+    cli(*RUN, *PAID, *APART, "--run-id", "r", exit_code=1)
+    assert "--delivery batch" in stored("r", "attempt.json")["reason"]
+    assert len(provider.seen) == 1
 
 
-def test_a_paid_ingest_that_cannot_be_saved_fails_in_prepare(tmp_path):
-    with Provider() as provider:
-        attempt = attempt_with(tmp_path, *LOST["a lambda"], variables=provider.variables)
-        attempt.prepare(succeeds=False)
-    assert "no longer recalls what it retained" in attempt.log
-    assert "cannot be pickled: all" in attempt.log
-    assert len(provider.chats) == 3
+def test_a_free_ingest_is_repeated_for_a_memory_that_cannot_be_carried(cli, tmp_path):
+    write_memory(tmp_path, *LOST["a temporary file"])
+    cli(*RUN, *APART, "--run-id", "r")
+    assert stored("r", "log.txt").count("retaining D1") == 3
+    assert "Half of it." not in recalled("r")
 
 
-@pytest.mark.parametrize("way", ["a temporary file", "another module"])
-def test_a_paid_ingest_that_was_lost_later_answers_nothing(tmp_path, way):
-    with Provider() as provider:
-        attempt = attempt_with(tmp_path, *LOST[way], variables=provider.variables).prepare()
-        outputs = attempt.answer(PARROT, succeeds=False)
-    assert "no longer recalls what it retained" in outputs.log
-    assert (outputs.answers, len(provider.chats)) == ({}, 3)
-
-
-def test_the_probe_leaves_no_trace(tmp_path):
-    counts = "[append(STATE / 'asked', 'x') or SHARED.append('x') or f'{len(lines(STATE / \"asked\"))} {len(SHARED)}']"
-    attempt = attempt_with(tmp_path, "pass", "pass", counts).prepare()
-    assert recalled(attempt.answer(PARROT)) == ["1 1"]
-
-
-def test_what_recall_changes_carries_over_only_when_stateful(tmp_path):
-    attempt = attempt_with(tmp_path, "self.n = []", "pass", "[self.n.append(0) or str(len(self.n))]")
-    attempt.prepare()
-    deliveries = ("independent", "stateful", "stateful")
-    assert [recalled(attempt.answer(PARROT, delivery=delivery)) for delivery in deliveries] == [["1"], ["1"], ["2"]]
-
-
-def test_no_question_follows_a_failed_ingest(tmp_path):
-    half = attempt_with(tmp_path, "self.all = []", "self.all.append(text); assert session.id != 'D3'", "self.all")
-    outputs = half.prepare(succeeds=False).answer(PARROT, succeeds=False)
-    assert "no finished ingest" in outputs.log
-    assert outputs.answers == {}
+def test_no_recall_leaves_a_trace_in_a_saved_state(cli, tmp_path):
+    count = "append(STATE / 'asked', 'x') or SHARED.append('x') or f'{len(lines(STATE / \"asked\"))} {len(SHARED)}'"
+    write_memory(tmp_path, "pass", "pass", f"[{count}] if '?' in question else ['The same for any probe.']")
+    cli(*RUN, "--run-id", "first")
+    cli(*RUN, *APART, "--run-id", "apart", "--reuse-state", "runs/first")
+    assert (recalled("first"), recalled("apart")) == (["1 1", "2 2"], ["1 1", "1 1"])
+    assert "retaining" not in stored("apart", "log.txt")

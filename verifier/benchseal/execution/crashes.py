@@ -1,6 +1,7 @@
 """Read a crash: whose fault it was, and its traceback."""
 
-from benchseal.execution.sandboxes.protocol import Ending
+from benchseal.execution.sandboxes.protocol import Ending, SandboxError
+from benchseal.execution.sandboxes.watching import KILLED
 from benchseal.model import Harness
 
 _TRACEBACK = "Traceback (most recent call last):"
@@ -15,6 +16,12 @@ def is_ours(harness: Harness, ending: Ending) -> bool:
     """
     kit_tells = "blame.py" in harness.kit  # an older run's copy does not
     return harness.bundled and kit_tells and ending in (Ending.CRASHED, Ending.BAD_FILES)
+
+
+def stop_if_killed(harness: Harness, ending: Ending) -> None:
+    """Raises if a bundled harness got a signal, since ours never signal themselves."""
+    if harness.bundled and ending is Ending.KILLED:
+        raise SandboxError(KILLED)
 
 
 def traceback_in(log: bytes) -> str:

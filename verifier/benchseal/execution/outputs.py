@@ -68,7 +68,7 @@ def _texts(items: list[Any]) -> tuple[str, ...]:
 
 def _trace(entry: Mapping[str, Any]) -> QuestionTrace:
     """The fields of an entry that are sound."""
-    fields = {name: entry[name] for name in QuestionTrace.model_fields if name in entry}
+    fields = {name: entry[name] for name in QuestionTrace.model_fields if name in entry and name != "foreign"}
     if isinstance(fields.get("recalled"), list):
         fields["recalled"] = _texts(fields["recalled"])
     try:

@@ -11,8 +11,12 @@ def files_without_questions(task: Task, settings: Settings) -> dict[str, bytes]:
         "instruction.md": task.instruction.encode(),
         "conversation.md": conversation_markdown(task.conversation),
         "conversation.json": to_compact_json(task.conversation),
-        "settings.json": to_json(dict(settings)),
+        **settings_file(settings),
     }
+
+
+def settings_file(settings: Settings) -> dict[str, bytes]:
+    return {"settings.json": to_json(dict(settings))}
 
 
 def questions_file(questions: Iterable[Question]) -> dict[str, bytes]:

@@ -22,7 +22,15 @@ from benchseal.execution.cluster.messages import Assignment, Finished, Orders, r
 from benchseal.execution.cluster.pool import Member, WorkerPool
 from benchseal.execution.cluster.survey import connected
 from benchseal.execution.sandboxes.folders import StateError
-from benchseal.execution.sandboxes.protocol import GATEWAY, OUTPUT_FILES, Launch, Limits, Outcome, SandboxError
+from benchseal.execution.sandboxes.protocol import (
+    GATEWAY,
+    OUTPUT_FILES,
+    Launch,
+    Limits,
+    Outcome,
+    SandboxError,
+    WorkerLostError,
+)
 from benchseal.execution.sandboxes.wire import frames, tunnel
 from benchseal.execution.sandboxes.wire.folders import receive_folder, send_folder
 from benchseal.execution.sandboxes.wire.stream import Wire, WireError
@@ -74,6 +82,8 @@ class Cluster:
                     raise SandboxError(f"The state cannot be kept: {error.strerror}. Check the disk space.") from error
             if errand.may_have_changed_a_store:
                 raise SandboxError(f"{loss} Its command may have written to a service, so it is not run again.")
+            if not launch.repeatable:
+                raise WorkerLostError(loss)
             console.say(f"{loss} Its command goes to another.")
         raise SandboxError(f"{loss} The command has now lost {_TRIES} workers. Look at their logs and their memory.")
 

@@ -24,6 +24,10 @@ class SandboxError(BenchsealError):
     """The sandbox itself failed. That is our failure, so the attempt is unmeasured."""
 
 
+class WorkerLostError(SandboxError):
+    """A cluster's worker took along a command that is not `repeatable`. Its work can be begun again."""
+
+
 @dataclass(frozen=True)
 class Limits:
     memory: int = limits.MEMORY_BYTES
@@ -48,6 +52,7 @@ class Launch:
     state_to: Path | None = None  # a new folder for the state that the command leaves
     answered: Callable[[int], None] = lambda _: None  # is told now and then how many answers it has written
     terminal: int | None = None  # a pseudo-terminal for its input and output, under bubblewrap or with no sandbox
+    repeatable: bool = True  # it needs nothing but this, so it can start again on another worker
 
 
 class Ending(StrEnum):

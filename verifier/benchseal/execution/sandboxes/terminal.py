@@ -27,7 +27,7 @@ _HARMLESS = re.compile(r"([\a\b\r]|\x1b\[[0-9;]*m)")  # what line editing and co
 
 @contextmanager
 def on_terminal(sandbox: Sandbox, variables: Mapping[str, str], rename: Callable[[str], str]) -> Iterator[Sandbox]:
-    """For one command at a time, with no limit on time. What it prints goes through `rename`."""
+    """For one command at a time. What it prints goes through `rename`."""
     with ExitStack() as resources:
         ours, theirs = os.openpty()
         for descriptor in (ours, theirs):
@@ -75,7 +75,7 @@ class _OnTerminal:
 
         say(f"$ {' '.join(launch.command)}")
         variables = {**launch.variables, "TERM": "dumb", **self.variables}
-        shown = replace(launch, terminal=self.theirs, deadline=asyncio.Future, variables=variables)
+        shown = replace(launch, terminal=self.theirs, variables=variables)
         outcome = await first_of(self.sandbox.run(shown), relay())
         while show():
             pass

@@ -78,6 +78,9 @@ class _TunnelTransport(asyncio.Transport):
         if not self.is_closing():
             self._server.resume_writing()
 
+    def set_protocol(self, protocol: asyncio.BaseProtocol) -> None:
+        self._server = cast(asyncio.Protocol, protocol)
+
     def pause_reading(self) -> None:
         self._reading.clear()
 

@@ -1,0 +1,85 @@
+"""Run the programs that a memory declares as `servers`."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import IO, Any
+from urllib.parse import urlsplit
+
+from kit.memory import StoreError
+from kit.programs import command_line, surroundings
+from kit.task import fill
+
+READY_SECONDS, STOP_SECONDS = 600, 20
+_SHOWN_BYTES = 8_000
+
+
+@contextmanager
+def running(server: Mapping[str, Any], settings: Mapping[str, Any]) -> Iterator[Callable[[], str]]:
+    """Starts the server, waits until it is ready, and stops it at the end. Gives a function that prints its log."""
+    values = {name: str(value) for name, value in {**settings, **surroundings()}.items()}
+    words = [fill(word, **values) for word in server["command"]]
+    variables = os.environ | {name: fill(value, **values) for name, value in server["env"].items()}
+    address = server["ready"] and fill(server["ready"], **values)
+    if address and _answers(address):
+        raise StoreError(f"Something listens at {address} already, so the server {words[0]} is not started.")
+    with tempfile.TemporaryFile() as log:
+        try:
+            process = subprocess.Popen(
+                command_line(words), env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log
+            )
+        except OSError as error:
+            raise StoreError(f"The server {words[0]} cannot be started: {error.strerror}.") from None
+        try:
+            if address and (problem := _wait_until_ready(process, address)):
+                raise StoreError(f"The server {words[0]} {problem}: {_show(words[0], log)}")
+            yield lambda: _show(words[0], log)
+        finally:
+            _stop(process)
+
+
+def _wait_until_ready(process: subprocess.Popen[bytes], address: str) -> str | None:
+    """Returns what went wrong, if anything. A program may exit cleanly, and leave its server running."""
+    latest = time.monotonic() + READY_SECONDS
+    while not _answers(address):
+        if process.poll():
+            return f"ended with exit code {process.returncode} before it was ready"
+        if time.monotonic() > latest:
+            return f"did not answer at {address} within {READY_SECONDS} seconds"
+        time.sleep(0.05)
+    return None
+
+
+def _answers(address: str) -> bool:
+    url = urlsplit(address)
+    try:
+        if url.scheme == "tcp":
+            socket.create_connection((url.hostname, url.port or 0), timeout=5).close()
+        else:
+            urllib.request.urlopen(address, timeout=5).close()
+    except OSError:
+        return False
+    return True
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    """After SIGTERM, Postgres waits for its clients to leave. After SIGINT it does not."""
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGKILL):
+        process.send_signal(number)
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(STOP_SECONDS)
+
+
+def _show(name: str, log: IO[bytes]) -> str:
+    """Prints the end of the log, and returns its last line."""
+    size = os.fstat(log.fileno()).st_size
+    text = os.pread(log.fileno(), _SHOWN_BYTES, max(0, size - _SHOWN_BYTES)).decode(errors="replace").strip()
+    print(f"The end of the log of the server {name}:\n{text or '(empty)'}", file=sys.stderr)
+    return text.rpartition("\n")[2] or "it printed nothing"

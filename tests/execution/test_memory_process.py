@@ -1,0 +1,158 @@
+"""Operations handed to a memory one at a time, in every kind of sandbox."""
+
+import asyncio
+import json
+import secrets
+from pathlib import Path
+
+import pytest
+
+from benchseal.execution.choice import open_sandbox
+from benchseal.execution.harness.harness import configure, load_harness
+from benchseal.execution.harness.memories import with_memory
+from benchseal.execution.memory.operations import ForgetSession, ForgetUser, Open, Recall, Retain
+from benchseal.execution.memory.process import running_memory
+from benchseal.execution.sandboxes.protocol import Limits
+from benchseal.execution.sandboxes.watching import Log
+from benchseal.gateway.clock import Clock
+from benchseal.model import Hit, Session, Turn
+from support.harnesses import processes_with, stored_answers
+
+SESSION = Session("D1", "1 May 2023", (Turn("D1:1", "Ines", "I keep bees.", None),))
+FILES = """
+import os, pathlib, subprocess, time
+STATE = pathlib.Path(os.environ["BENCHSEAL_STATE"])
+
+class Files:
+    def retain(self, session, user):
+        (STATE / user).write_text(session.turns[0].text)
+        (STATE / user).chmod(0o600)
+        subprocess.Popen(["python3", "-c", "import time; time.sleep(99)", user], start_new_session=True)
+    def recall(self, question, k, *, user, date):
+        return eval(question)
+    def forget_user(self, user):
+        (STATE / user).unlink()
+    def store_version(self):
+        return "build\\n7"
+    def close(self):
+        (STATE / "closed").touch()
+"""
+TOGETHER = {
+    "threads": "import threading\nconcurrent = True\nclass M:\n def __init__(self): self.all = threading.Barrier(5)\n"
+    " def retain(self, session): self.all.wait(9)\n def recall(self, question, k): pass",
+    "tasks": "import asyncio\nclass M:\n concurrent = True\n def __init__(self): self.all = asyncio.Barrier(5)\n"
+    " async def retain(self, session): await self.all.wait()\n async def recall(self, question, k): pass",
+}
+
+
+class NoGateway:
+    def door(self):
+        return None
+
+    def variables(self, origin):
+        return {}
+
+
+@pytest.fixture
+def drive(tmp_path):
+    """Runs `script(start)`, where `start()` is a new process of the memory on the same state."""
+
+    def run(source, script, sandbox="none"):
+        (tmp_path / "mine.py").write_text(source)
+        harness = configure(with_memory(load_harness("memory"), str(tmp_path / "mine.py")), {})
+        options = {"state": tmp_path / "state", "scope": "scope", "log": Log(1 << 20)}
+
+        async def go():
+            async with open_sandbox(sandbox, harness, Limits()) as place:
+                await script(lambda: running_memory(harness, place, NoGateway(), Clock(60), **options))
+
+        asyncio.run(go())
+        return options["log"].kept().decode()
+
+    return run
+
+
+@pytest.mark.parametrize("sandbox", ["none", "bwrap", "docker"])
+def test_a_kill_closes_nothing_and_the_next_process_finds_the_files(drive, tmp_path, request, sandbox):
+    user, state = f"user-{secrets.token_hex(8)}", tmp_path / "state"
+
+    async def script(start):
+        async with start() as memory:
+            await memory.send(Open())
+            assert (memory.description.with_user, memory.description.store_version) == (
+                {"retain", "recall", "forget_user"},
+                "build 7",
+            )
+            assert (await memory.send(Retain(SESSION, user))).status == "done"
+            assert processes_with(user)
+            await memory.kill()
+            assert (memory.alive, processes_with(user)) == (False, [])
+        assert {path.name: path.stat().st_mode & 0o777 for path in state.iterdir()} == {user: 0o600}
+        async with start() as memory:
+            await memory.send(Open())
+            found = await memory.send(Recall("[(STATE / user).read_text(), date, 'too many']", 2, user, "today"))
+            assert found.hits == (Hit("I keep bees."), Hit("today"))
+            assert (await memory.send(ForgetSession(user, "D1"))).status == "done"
+            await memory.send(ForgetUser(user))
+            assert (await memory.stop(9)).status == "done"
+        assert [path.name for path in state.iterdir()] == ["closed"]
+
+    drive(FILES, script, sandbox if sandbox == "none" else request.getfixturevalue(sandbox))
+
+
+def test_each_way_of_failing_has_its_name(drive):
+    async def script(start):
+        async with start() as memory:
+            await memory.send(Open())
+            replies = [await memory.send(Recall(code, 1, "u"), 9) for code in ("1 / 0", "7", "exit(3)", "os._exit(3)")]
+        async with start() as memory:
+            await memory.send(Open())
+            replies.append(await memory.send(Recall("time.sleep(99)", 1, "u"), 0.1))
+        assert [reply.cause for reply in replies] == ["raised", "nonsense", "raised", "died", "no_reply"]
+        assert [reply.status for reply in replies] == ["failed"] * 3 + ["unknown"] * 2
+        assert (replies[0].message, any(reply.ours for reply in replies)) == (
+            "ZeroDivisionError: division by zero",
+            False,
+        )
+
+    assert "in recall" in drive(FILES, script)
+
+
+@pytest.mark.parametrize("way", TOGETHER)
+def test_the_writes_of_a_concurrent_memory_overlap(drive, way):
+    async def script(start):
+        async with start() as memory:
+            await memory.send(Open())
+            replies = await asyncio.gather(*(memory.send(Retain(SESSION, "u"), 9) for _ in range(5)))
+        assert [reply.status for reply in replies] == ["done"] * 5
+
+    drive(TOGETHER[way], script)
+
+
+ONE_BAD_QUESTION = """
+import asyncio, os, signal, time
+class Mine:
+    def __init__(self): self.said = []
+    def retain(self, session): self.said += session.passages
+    {kind}def recall(self, question, k):
+        if question.startswith({question!r}):
+            {fault}
+        return self.said[:k]
+"""
+FAULTS = {
+    "sleeps": ("", "time.sleep(999)"),
+    "awaits": ("async ", "await asyncio.Future()"),
+    "cannot be interrupted": ("", "signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2]); time.sleep(999)"),
+    "crashes": ("", "os.abort()"),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_one_recall_that_hangs_or_crashes_costs_one_question(cli, sample, monkeypatch, fault):
+    monkeypatch.setattr("benchseal.execution.memory.steps.MemorySteps._half_of_the_time", lambda _: 1.5)
+    monkeypatch.setattr("benchseal.execution.memory.process._SECONDS_TO_GIVE_UP", 1)
+    (kind, code), second = FAULTS[fault], sample.keys[0].golds[1].question
+    Path("mine.py").write_text(ONE_BAD_QUESTION.format(kind=kind, fault=code, question=second))
+    cli("run", "--memory", "mine.py", "--dataset", "sample", "--tasks", "conv-1", "--run-id", "r")
+    assert set(map(str, range(20))) - stored_answers("runs/r").keys() == {"1"}
+    assert json.loads(Path("runs/r/attempts/conv-1/1/attempt.json").read_text())["status"] == "measured"
