@@ -20,20 +20,18 @@ from pathlib import Path
 from statistics import median
 
 from benchseal.execution.attempt import AttemptResult, AttemptSpec, RunContext, run_attempt
-from benchseal.gateway.client import Client
-from benchseal.gateway.live import live_gateway
 from benchseal.gateway.record import Record
-from benchseal.running.attempts import open_context
 from benchseal.running.plan import Plan, plan_run
+from benchseal.running.runner import open_runner
 from benchseal.spec import RunSpec
 from measuring import check, megabytes_in
 
 TARGET = 1.5
 ROUNDS = 5
 BARE_START = """
-import main, memory_plugin, memory_reader
+import main, memory_plugin
 from kit.answers import answer_all
-memory_plugin.Plugin(main.load_settings()).close()
+memory_plugin.Plugin(main.load_settings(), stand_in=False).close()
 answer_all(lambda question: "")
 """
 
@@ -59,12 +57,13 @@ async def cost_of(attempt: Awaitable[AttemptResult], questions: int) -> Cost:
 
 async def measure(plan: Plan, state: Path) -> tuple[list[Cost], list[Cost]]:
     task, _ = plan.selection.hand_out(plan.selection.keys[0], plan.seed)
-    async with live_gateway(plan.spec) as gateway, open_context(plan) as context:
+    async with plan.gateway() as gateway, open_runner(plan, gateway, None) as runner:
+        context = runner.context
 
         def attempt(context: RunContext, job: AttemptSpec) -> Awaitable[Cost]:
-            return cost_of(run_attempt(context, job, Client(gateway, plan.access, Record())), len(task.questions))
+            return cost_of(run_attempt(context, job, runner.client(Record())), len(task.questions))
 
-        bare = replace(context, harness=replace(context.harness, prepare=(), answer=("python3", "-c", BARE_START)))
+        bare = replace(context, harness=replace(context.harness, operations=0, answer=("python3", "-c", BARE_START)))
         await attempt(context, AttemptSpec(task, state=state))
         starts, questions = [], []
         for _ in range(ROUNDS):

@@ -12,9 +12,9 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from kit.blame import give_up, is_under_test, under_test
+from kit.blame import give_up
 from kit.calls import announce, current_question
-from kit.errors import CallError, StoreError
+from kit.errors import CallError, StoreError, is_under_test, under_test
 from kit.task import Question, load_questions, model_name
 
 MAX_THREADS = 64

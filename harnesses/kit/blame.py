@@ -4,21 +4,11 @@ A bundled harness that crashes gets no score, unless the model or the memory tha
 """
 
 import sys
-from typing import NoReturn, TypeVar
+from typing import NoReturn
 
-_E = TypeVar("_E", bound=BaseException)
+from kit.errors import is_under_test
 
 EXIT_UNDER_TEST = 86
-
-
-def under_test(error: _E) -> _E:
-    """Marks an error as coming from the model or the memory, and not from the code that drives them."""
-    vars(error)["under_test"] = True
-    return error
-
-
-def is_under_test(error: BaseException) -> bool:
-    return bool(vars(error).get("under_test"))
 
 
 def give_up(error: BaseException) -> NoReturn:

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from kit import responses
-from kit.blame import under_test
 from kit.calls import question_headers
 from kit.connection import post
-from kit.errors import CallError
+from kit.errors import CallError, under_test
 from kit.reasoning import marks_reasoning, without_reasoning
 from kit.task import model_name
 

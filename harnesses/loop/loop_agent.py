@@ -4,8 +4,7 @@ from loop_settings import Settings
 from loop_tools import Final, Tools
 
 from kit.answers import Answer
-from kit.blame import under_test
-from kit.errors import CallError
+from kit.errors import CallError, under_test
 from kit.llm import Message, as_answer, chat, model_options
 from kit.prompts import render_question
 from kit.search import Index

@@ -12,7 +12,8 @@ from typing import Any
 from memory_operations import Operations
 from memory_plugin import FOLDER, NonsenseError
 
-from kit.blame import EXIT_UNDER_TEST, is_under_test
+from kit.blame import EXIT_UNDER_TEST
+from kit.errors import is_under_test
 from kit.memory import StoreError
 
 _GREETING = b"\0"  # no HTTP request starts so, and the port is the gateway's

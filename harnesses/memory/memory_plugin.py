@@ -11,7 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, TypeVar
 
-from kit.blame import under_test
+from kit.errors import under_test
 from kit.memory import Hit, Session, StoreError
 
 FOLDER = Path(__file__).with_name("chosen_memory")  # --memory puts this here, or else one file

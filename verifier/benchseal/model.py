@@ -58,6 +58,7 @@ class Question:
     index: int
     question: str
     date: str | None = None  # when it is asked
+    bare: str | None = None  # the question without what its presentation adds, if that adds anything
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Task:
     instruction: str
     conversation: Conversation
     questions: tuple[Question, ...]
+    wants_a_phrase: bool = False  # its instruction asks for a short phrase as the answer
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,19 @@
 """One trial of one task: ingest, deliver the questions, clean up."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack
+from pathlib import Path
 
 from benchseal.base.concurrency import first_of
 from benchseal.execution.commands import Commands
 from benchseal.execution.memory.steps import MemorySteps
-from benchseal.execution.sandboxes.protocol import SandboxError
+from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome, SandboxError
 from benchseal.execution.work import AttemptResult, AttemptSpec, RunContext, Work, new_scope
 from benchseal.gateway.client import Client
+from benchseal.gateway.clock import Clock
 from benchseal.gateway.server import Server
 
-__all__ = ["AttemptResult", "AttemptSpec", "RunContext", "new_scope", "run_attempt", "run_cleanup"]
+__all__ = ["AttemptResult", "AttemptSpec", "RunContext", "new_scope", "run_attempt", "run_cleanup", "run_command"]
 
 _CLEANUP_SECONDS = 120
 
@@ -23,6 +25,25 @@ async def run_attempt(context: RunContext, spec: AttemptSpec, client: Client) ->
 async def run_cleanup(context: RunContext, spec: AttemptSpec, client: Client) -> str | None:
     """Only the `cleanup` of an attempt that did not get to it. Returns why it failed, if it did."""
     return (await _carry_out(_clean_up, context, spec, client)).attempt.reason
+
+
+async def run_command(
+    context: RunContext, client: Client, task_files: Mapping[str, bytes], state_from: Path, state_to: Path
+) -> Outcome:
+    """Runs the harness's `answer` on these files, with no task. After an outage, `client.failure` says why it ended."""
+
+    async def broken_off() -> Outcome:
+        await client.stay_open()
+        return Outcome(client.failure, {}, b"")
+
+    client.clock = Clock(context.timeout)
+    async with Server(client) as server:
+        variables = {"BENCHSEAL_SANDBOX": context.sandbox_name, **server.variables(GATEWAY)}
+        command, deadline = context.harness.answer, client.clock.expired
+        launch = Launch(command, task_files, new_scope(), deadline, variables, server.door(), state_from, state_to)
+        outcome = await first_of(context.sandbox.run(launch), broken_off())
+        await client.close()
+    return outcome
 
 
 async def _carry_out(

@@ -9,6 +9,7 @@ from benchseal.model import Conversation, Question, Settings, Task
 def files_without_questions(task: Task, settings: Settings) -> dict[str, bytes]:
     return {
         "instruction.md": task.instruction.encode(),
+        "task.json": to_compact_json({"wants_a_phrase": task.wants_a_phrase}),
         "conversation.md": conversation_markdown(task.conversation),
         "conversation.json": to_compact_json(task.conversation),
         **settings_file(settings),
