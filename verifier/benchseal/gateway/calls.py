@@ -1,7 +1,7 @@
 """A request on its way through the gateway, and its reply."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -22,8 +22,10 @@ Problem = Literal[
     "malformed",  # the model could not write its tool call
     "rejected",
     "not_allowed",
+    "injected",  # it was failed on purpose, and never sent
     "superseded",  # it failed in an attempt that was then made again, and only its cost still counts
 ]
+VOID = ("injected", "superseded")  # such a call proves nothing, and its reply is not given again
 Role = Literal["chat", "memory", "embedding", "other"]
 """The model that a call is for: --model or a judge, --memory-model, --embedding-model, or none."""
 
@@ -77,6 +79,10 @@ class Call:
         request: Json = orjson.loads(self.body)
         return request
 
+    def text(self) -> str:
+        """Every text in the request, free of JSON's escapes, to search in."""
+        return "\n".join(strings_in(self.request()))
+
 
 def role_of(route: str, for_memory: bool) -> Role:
     """The chat routes count as one, or a second would earn a harness another try."""
@@ -108,6 +114,19 @@ class Reply:
     @classmethod
     def error(cls, status: int, code: str, message: str, problem: Problem | None = None) -> "Reply":
         return cls(status, {"error": {"message": message, "type": code, "code": code}}, problem=problem)
+
+
+def strings_in(document: Any) -> Iterator[str]:
+    """All the names and texts in a JSON value, in no set order."""
+    waiting = [document]
+    while waiting:
+        match waiting.pop():
+            case str(text):
+                yield text
+            case dict(fields):
+                waiting += [*fields, *fields.values()]
+            case list(items):
+                waiting += items
 
 
 def text_of(content: object) -> str:

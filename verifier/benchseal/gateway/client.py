@@ -12,6 +12,7 @@ from benchseal.gateway.calls import CHAT, REFUSED, Call, Json, OutageError, Repl
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway, is_cancelled
 from benchseal.gateway.hang_ups import HangUps
+from benchseal.gateway.injection import InjectedFault
 from benchseal.gateway.proof import FailedCalls, Failure, Proof
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.questions import Purpose, QuestionTally
@@ -34,6 +35,8 @@ class Client:
         self.by_question = QuestionTally()
         self.phase = phase
         self.clock = Clock(inf)
+        self.fault: InjectedFault | None = None
+        self.received: list[Call] | None = None  # give it a list, and each model call is added as it comes in
         self.failure: str | None = None
         self._failed = asyncio.Event()
         self._closed = False
@@ -58,6 +61,10 @@ class Client:
             return self.refuse(403, f"'{forbidden[:80]}' is not allowed: {reason}.")
         call = Call.of_request(route, request, headers, for_memory=provider is self.access.memory)
         self._hang_ups.asked()
+        if self.received is not None:
+            self.received.append(call)
+        if self.fault and (injected := self.fault.reply_to(call, provider.model)):
+            return self._answer(call, object(), partial(_at_once, injected))
         if self.phase == "answer":
             self.by_question.add_model_call(purpose, call.sha256)
         return self._answer(call, call.sha256, partial(self._reuse_or_send, call, provider), self.record.find(call))
@@ -89,15 +96,9 @@ class Client:
         return self._answer(call, object(), relayed)
 
     def refuse(self, status: int, message: str) -> Awaitable[Reply]:
-        call, reply = (
-            Call.of_bytes(REFUSED, message.encode()),
-            Reply.error(status, "not_allowed", message, "not_allowed"),
-        )
-
-        async def refusal() -> Answered:
-            return reply, None
-
-        return self._answer(call, call.sha256, refusal, self.record.find(call))
+        call = Call.of_bytes(REFUSED, message.encode())
+        refusal = Reply.error(status, "not_allowed", message, "not_allowed")
+        return self._answer(call, call.sha256, partial(_at_once, refusal), self.record.find(call))
 
     def fail(self, reason: str) -> None:
         self.failure = self.failure or reason
@@ -196,3 +197,7 @@ class Client:
         del self._open[key]
         if not task.cancelled():
             task.exception()  # already kept as `failure`
+
+
+async def _at_once(reply: Reply) -> Answered:
+    return reply, None

@@ -2,7 +2,7 @@
 
 from benchseal.gateway.caching.leaders import CACHEABLE
 from benchseal.gateway.call_limits import CallLimits
-from benchseal.gateway.calls import BLOCK, Call, Prefix, Reply, StopError
+from benchseal.gateway.calls import BLOCK, Call, Prefix, Reply
 from benchseal.gateway.gateway import Charge, Transport
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN, mock_reply
 from benchseal.gateway.providers.prices import Prices
@@ -35,8 +35,9 @@ class Estimator(Transport):
         self.uncached += self._prices.usage(model, Tokens(prompt, completion))
 
     async def send(self, call: Call, provider: Provider, charge: Charge) -> Reply:
-        self.count(call, provider, JSON_REPLY_TOKENS if "response_format" in call.fields else REPLY_TOKENS)
-        return Reply(200, mock_reply(call))
+        if provider.backend != "builtin":
+            self.count(call, provider, JSON_REPLY_TOKENS if "response_format" in call.fields else REPLY_TOKENS)
+        return Reply(200, mock_reply(call, provider.backend))
 
     async def relay(self, call: Call, service: Service, request: ServiceRequest) -> Reply:
-        raise StopError(f"A dry run does not call the service {service.name}. Try a real run with --limit 1 instead.")
+        return Reply(200, {"content_type": "application/json", "encoding": "utf-8", "text": "{}"})

@@ -87,8 +87,8 @@ class Live(Transport):
         while True:
             habits = model.habits
             try:
-                if provider.backend == "mock":
-                    body = mock_reply(call)
+                if provider.is_offline:
+                    body = mock_reply(call, provider.backend)
                     self._ledger.add(usage := self._prices.billed(model, body) or Usage(requests=1, cost_usd=0))
                     return Reply(200, body, usage)
                 out = await outgoing(call, model, self._breakpoints, capped=self._ledger.cap is not None)

@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from benchseal.gateway.calls import EMBEDDINGS, Problem, Reply, Role, role_of
+from benchseal.gateway.calls import EMBEDDINGS, VOID, Problem, Reply, Role, role_of
 from benchseal.gateway.providers.replies import flaw_in, has_answer
 from benchseal.gateway.routes import MODEL_ROUTES
 
@@ -57,7 +57,7 @@ class FailedCalls:
 
 def failure_in(route: str, reply: Reply) -> Failure | None:
     """It reads the reply itself too, since the first release recorded some useless ones with no `problem`."""
-    if reply.problem == "superseded" or not (route in MODEL_ROUTES or reply.problem == "not_allowed"):
+    if reply.problem in VOID or not (route in MODEL_ROUTES or reply.problem == "not_allowed"):
         return None
     role = role_of(route, reply.for_memory)
     if reply.status != 200:
@@ -89,7 +89,7 @@ class Proof:
             attempt.add(failure)
             self._failures[role][failure.problem] += 1
             self._attempts[role].add(attempt)
-        elif route in MODEL_ROUTES and reply.problem != "superseded":
+        elif route in MODEL_ROUTES and reply.problem not in VOID:
             (self._reused if reused else self._served).add(role)
 
     def has_served(self, role: Role) -> bool:

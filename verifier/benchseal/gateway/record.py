@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 from pydantic_core import to_json
 
 from benchseal.base import storage
-from benchseal.gateway.calls import BLOCK, CHARGE, REFUSED, Call, Prefix, Problem, Reply
+from benchseal.gateway.calls import BLOCK, CHARGE, REFUSED, VOID, Call, Prefix, Problem, Reply
 from benchseal.gateway.migrations import changes_to_call
 from benchseal.gateway.proof import failure_in
 from benchseal.gateway.usage import Usage
@@ -61,7 +61,7 @@ class RecordedCall(Stored):
     @property
     def was_forwarded(self) -> bool:
         """Whether it is a call that went on to a model or a store, and not a line that the gateway wrote alone."""
-        return self.route not in (REFUSED, CHARGE)
+        return self.route not in (REFUSED, CHARGE) and self.problem != "injected"
 
     def as_reply(self) -> Reply:
         return Reply(self.status, self.reply, self.usage, self.problem, for_memory=self.for_memory)
@@ -84,7 +84,7 @@ class Record:
         self._replies = {call.sha256: call.as_reply() for call in earlier}
         self._first_with: dict[Prefix, str] = {}
         if path and path.exists():
-            self._replies |= {call.sha256: call.as_reply() for call in read_calls(path) if call.problem != "superseded"}
+            self._replies |= {call.sha256: call.as_reply() for call in read_calls(path) if call.problem not in VOID}
             os.truncate(path, path.read_bytes().rfind(b"\n") + 1)  # a kill can leave half a line
 
     @classmethod
@@ -109,7 +109,8 @@ class Record:
         return self._reusable.pop((server, call.sha256), None)
 
     def add(self, call: Call, reply: Reply, phase: Phase, origin: Origin | None = None) -> None:
-        self._replies[call.sha256] = reply
+        if reply.problem not in VOID:
+            self._replies[call.sha256] = reply
         if not self._path:
             return
         line = RecordedCall(

@@ -2,14 +2,14 @@
 
 import random
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import orjson
 
-from benchseal.gateway.calls import MESSAGES, RESPONSES, Call, Problem
+from benchseal.gateway.calls import MESSAGES, RESPONSES, Call, Problem, strings_in
 from benchseal.gateway.providers.rate_limits import DAILY, RateLimit, hinted_wait, limit_in, never_fits
 
 LONGEST_HINT_SECONDS = 300
@@ -174,22 +174,10 @@ def _own_words(said: str, request: bytes) -> str:
     said = said.lower()
     if any(sign.search(said) for sign in _SIGNS):
         with suppress(orjson.JSONDecodeError):
-            for text in map(str.lower, _strings_in(orjson.loads(request))):
+            for text in map(str.lower, strings_in(orjson.loads(request))):
                 if text in said and not _OUTPUT_CAP.fullmatch(text) and any(sign.search(text) for sign in _SIGNS):
                     said = said.replace(text, "")
     return said
-
-
-def _strings_in(document: Any) -> Iterator[str]:
-    waiting = [document]
-    while waiting:
-        match waiting.pop():
-            case str(text):
-                yield text
-            case dict(fields):
-                waiting += [*fields, *fields.values()]
-            case list(items):
-                waiting += items
 
 
 def _error_in(body: Any) -> Any:

@@ -56,7 +56,7 @@ class Prices:
     def cost(self, model: ServedModel, tokens: Tokens, when: float | None = None) -> float | None:
         """At the model's tier, and at the Unix time `when` or now."""
         provider = model.provider
-        if provider.backend == "mock":
+        if provider.is_offline:
             return 0.0
         price = self._own.get(provider.model) or _listed_price(model, tokens.prompt, when or time.time())
         if price and price.input and price.output is None and tokens.completion:

@@ -4,7 +4,7 @@ import hashlib
 import os
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, cast, get_args
+from typing import Literal, cast
 from urllib.parse import urlsplit
 
 from benchseal.errors import UsageError, unknown
@@ -12,6 +12,9 @@ from benchseal.model import Backend
 
 Role = Literal["AGENT", "JUDGE", "EMBEDDING", "MEMORY"]
 
+HASHED_WORDS = "hashed-words"  # the built-in embedder, as --embedding-model names it
+
+_CHOSEN_BACKENDS = ("openai", "anthropic", "mock")
 _VENDOR_URLS = {"openai": "https://api.openai.com/v1", "anthropic": "https://api.anthropic.com/v1"}
 _VENDOR_DOMAINS = {
     "openai.com": "openai",
@@ -29,6 +32,11 @@ class Provider:
     base_url: str = field(default="", repr=False)
     key: str = field(default="", repr=False)
     key_advice: str = field(default="", repr=False, compare=False)  # a sentence that names the key's variable
+
+    @property
+    def is_offline(self) -> bool:
+        """Whether benchseal answers by itself, and for free."""
+        return self.backend in ("mock", "builtin")
 
     @property
     def host(self) -> str:
@@ -65,6 +73,12 @@ def find_provider(model: str | None, role: Role = "AGENT") -> Provider | None:
         model = model or _variable("HG_AGENT_MODEL") or ("mock" if is_mock else None)
     if not model:
         return None
+    if (role, model) == ("EMBEDDING", HASHED_WORDS):
+        return Provider("builtin", model)
+    return _from_environment(model, role)
+
+
+def _from_environment(model: str, role: Role) -> Provider:
     # A role that has a server of its own gets neither the agent's key nor a vendor's.
     prefix = f"HG_{role}" if _variable(f"HG_{role}_BACKEND") or _variable(f"HG_{role}_BASE_URL") else "HG_AGENT"
     backend, base_url, key = _backend(prefix), _variable(f"{prefix}_BASE_URL"), _variable(f"{prefix}_API_KEY")
@@ -115,8 +129,8 @@ def check_url(url: str, what: str) -> None:
 
 def _backend(prefix: str) -> Backend | None:
     name = _variable(f"{prefix}_BACKEND")
-    if name and name not in get_args(Backend):
-        raise unknown(f"{prefix}_BACKEND", name, get_args(Backend))
+    if name and name not in _CHOSEN_BACKENDS:
+        raise unknown(f"{prefix}_BACKEND", name, _CHOSEN_BACKENDS)
     return cast(Backend, name) or None
 
 
