@@ -3,6 +3,7 @@
 import json
 import secrets
 import shutil
+import socket
 import subprocess
 import tempfile
 from dataclasses import asdict
@@ -15,8 +16,11 @@ from benchseal.base import locations
 from benchseal.execution.harness.harness import configure, load_harness, write_folder
 from benchseal.execution.harness.memories import CHOSEN, SERVER, with_memory
 from benchseal.execution.harness.runtime import provide
-from benchseal.model import Conversation, Session, Turn
+from benchseal.execution.memory.operations import Ask, Cleanup, FinishAnswers, Ingest, Open, Save
+from benchseal.model import Conversation, Question, Session, Turn
+from kit.task import render_session, render_turn
 
+USER = "user"
 _SCRATCH = tempfile.TemporaryDirectory()
 
 
@@ -58,31 +62,41 @@ def memory_file(folder, source):
 class Attempt:
     def __init__(self, folder, memory, talk=GARDEN, variables=None, **settings):
         self.harness = configure(with_memory(memory_harness(), memory), settings)
+        self.ingests_again = memory.startswith("heams")  # the stand-in cannot be saved, and a run would ingest again
         self.scope = secrets.token_hex(8)
         self.folder = folder / self.scope
         self.state = self.folder / "state"
         self.state.mkdir(parents=True)
-        self.variables = variables or {}
+        self.talk, self.variables = talk, variables or {}
         _write(self.folder / "task" / "conversation.json", json.dumps(asdict(talk)).encode())
         _write(self.folder / "task" / "instruction.md", b"Answer in a short phrase.")
         _write(self.folder / "task" / "settings.json", json.dumps(self.harness.settings).encode())
 
     def prepare(self, succeeds=True):
-        self.log = self._launch(self.harness.prepare, succeeds)
+        ingest = Ingest(len(self.talk.sessions), USER)
+        saving = [] if self.ingests_again else [Save(keep_files=False)]
+        self.log = self._launch([Open(will_save=True), ingest, *saving], succeeds)
         return self
 
     def cleanup(self):
-        self._launch(self.harness.cleanup, succeeds=True)
+        self._launch([Open(), Cleanup(USER)], succeeds=True)
 
     def answer(self, *questions, succeeds=True, delivery="batch"):
-        rows = [{"index": index, "question": question} for index, question in enumerate(questions)]
-        _write(self.folder / "task" / "questions.json", json.dumps(rows).encode())
-        log = self._launch(self.harness.answer, succeeds, delivery)
+        """In a new process. `recalled` has the texts of each question's hits."""
+        asks = [Ask(Question(*pair), len(questions), USER) for pair in enumerate(questions)]
+        again = [Ingest(len(self.talk.sessions), USER)] if self.ingests_again else []
+        log = self._launch([Open(), *again, *asks, FinishAnswers()], succeeds, delivery)
         files = {name: self.folder / "out" / f"{name}.json" for name in ("answers", "retrieved", "trace")}
         outputs = {name: json.loads(path.read_text()) if path.exists() else {} for name, path in files.items()}
-        return SimpleNamespace(log=log, **outputs)
+        passages = {session.id: render_session(session) for session in self.talk.sessions}
+        passages |= {turn.id: render_turn(turn, each.date) for each in self.talk.sessions for turn in each.turns}
+        recalled = {
+            index: [hit["text"] if "text" in hit else passages[hit["ids"][0]] for hit in trace.get("hits", ())]
+            for index, trace in outputs["trace"].items()
+        }
+        return SimpleNamespace(log=log, recalled=recalled, **outputs)
 
-    def _launch(self, command, succeeds, delivery="batch"):
+    def _launch(self, operations, succeeds, delivery="batch"):
         runtime = provide(self.harness)
         shutil.rmtree(self.folder / "out", ignore_errors=True)
         (self.folder / "out").mkdir()
@@ -94,17 +108,30 @@ class Attempt:
             **{f"BENCHSEAL_{name.upper()}": self.folder / name for name in ("task", "state", "out")},
             **self.variables,
         }
-        with tempfile.TemporaryDirectory() as tmp:
-            done = subprocess.run(
-                [runtime.python, "-S", *command[1:]],
-                cwd=_shared_folder(self.harness),
-                env={**variables, "HOME": tmp, "TMPDIR": tmp},
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                text=True,
-            )
-        assert (done.returncode == 0) == succeeds, done.stdout
-        return done.stdout
+        with tempfile.TemporaryDirectory() as tmp, socket.create_server(("127.0.0.1", 0)) as door:
+            with (self.folder / "log").open("w") as log:
+                process = subprocess.Popen(
+                    [runtime.python, "-S", *self.harness.answer[1:]],
+                    cwd=_shared_folder(self.harness),
+                    env={**variables, "HOME": tmp, "TMPDIR": tmp, "BENCHSEAL_OPERATIONS": f":{door.getsockname()[1]}"},
+                    stdout=log,
+                    stderr=log,
+                )
+            door.settimeout(60)
+            with door.accept()[0] as connection, connection.makefile("rb") as replies:
+                are_done = all(self._carry_out(operation, connection, replies) for operation in operations)
+                connection.sendall(b'{"name": "close", "arguments": {}}\n')
+                process.wait()
+        printed = (self.folder / "log").read_text()
+        assert (are_done and process.returncode == 0) == succeeds, printed
+        return printed
+
+    def _carry_out(self, operation, connection, replies):
+        servers = {"servers": [each.model_dump() for each in self.harness.servers]} if operation.name == "open" else {}
+        order = {"id": 0, "name": operation.name, "arguments": asdict(operation) | servers}
+        connection.sendall(json.dumps(order).encode() + b"\n")
+        reply = replies.readline().lstrip(b"\0")
+        return bool(reply) and "cause" not in json.loads(reply)
 
 
 def _shared_folder(harness):

@@ -8,7 +8,7 @@ from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
-from memory_rig import GARDEN, OFFICE, PARROT, Attempt, conversation
+from memory_rig import GARDEN, OFFICE, Attempt, conversation
 from memory_standins import Caura
 
 from kit.task import render_session
@@ -59,10 +59,10 @@ def test_the_server_has_the_limits_that_the_adapter_expects(url):
     assert call(f"memories?tenant_id=default&agent_id={agent}", None, method="DELETE")[0] == 204
 
 
-def test_clean_up_deletes_one_attempt_s_memories_and_its_loss_is_noticed(tmp_path, url):
+def test_clean_up_deletes_one_attempt_s_memories(tmp_path, url):
     first, second = (Attempt(tmp_path, "caura", variables={"BENCHSEAL_SERVICE_CAURA": url}).prepare() for _ in "12")
     first.cleanup()
-    assert "no longer recalls" in first.answer(PARROT, succeeds=False).log
+    assert first.answer(render_session(GARDEN.sessions[1])).retrieved == {"0": []}
     assert "D2" in second.answer(render_session(GARDEN.sessions[1])).retrieved["0"]
     second.cleanup()
 

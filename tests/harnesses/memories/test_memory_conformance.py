@@ -52,7 +52,7 @@ def test_another_process_recalls_what_was_retained(run, index, turn, word):
             assert ids == ["D1", "D2", "D3"]
         case "mem0":
             assert ids is None
-            assert word in run.garden.trace[index]["recalled"][0]
+            assert word in run.garden.recalled[index][0]
         case _:
             assert ids[0] in (turn, session)
             assert len(ids) <= K
@@ -60,7 +60,7 @@ def test_another_process_recalls_what_was_retained(run, index, turn, word):
 
 def test_the_same_question_recalls_the_same(run):
     assert run.garden.retrieved.get("0") == run.garden.retrieved.get("2")
-    assert run.garden.trace["0"].get("recalled") == run.garden.trace["2"].get("recalled")
+    assert run.garden.recalled["0"] == run.garden.recalled["2"]
 
 
 def test_a_conversation_starts_empty(run):

@@ -94,7 +94,7 @@ def test_a_change_to_any_file_makes_another_harness(mine, name):
 @pytest.mark.parametrize(
     ("name", "text", "message"),
     [
-        ("memory_store.py", "", "memory_store.py has the name of one of the harness's own modules"),
+        ("memory_state.py", "", "memory_state.py has the name of one of the harness's own modules"),
         ("memory.py", "answer_settings = ['unit']", "cannot name 'unit'"),
         ("memory.py", "settings = {'depth': 1}\nanswer_settings = ['dept']", "Did you mean 'depth'"),
         ("memory.py", "model_files = {'m': './missing'}", "There is no model file at"),

@@ -1,14 +1,14 @@
 """Connect to an MCP server with the official SDK, over standard input and output or through the gateway."""
 
 import os
-import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
-from importlib.metadata import entry_points
 from typing import Any
 
 import mcp
 from mcp.client.stdio import stdio_client
+
+from kit.programs import command_line
 
 Transport = AbstractAsyncContextManager[Any]
 
@@ -26,10 +26,7 @@ async def connect(transport: Transport) -> AsyncIterator[Any]:
 
 
 def to_process(command: Sequence[object], variables: Mapping[str, object]) -> Transport:
-    program, *words = map(str, command)
-    for script in entry_points(group="console_scripts", name=program):  # its first line names a Python of the host's
-        run = f"import sys, {script.module} as m; sys.argv[0] = {program!r}; sys.exit(m.{script.attr}())"
-        program, words = sys.executable, ["-P", "-c", run, *words]
+    program, *words = command_line([str(word) for word in command])
     env = {**os.environ, **{name: str(value) for name, value in variables.items()}}
     transport: Transport = stdio_client(mcp.StdioServerParameters(command=program, args=words, env=env))
     return transport

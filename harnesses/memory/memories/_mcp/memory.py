@@ -1,7 +1,6 @@
 """Any MCP memory server. The TOML file that --memory names says how to call it."""
 
 import json
-import os
 import re
 import threading
 import tomllib
@@ -12,7 +11,8 @@ from typing import Any
 
 from anyio.from_thread import start_blocking_portal
 
-from kit.memory import Hit, Session, StoreError, memory_model
+from kit.memory import Hit, Session, StoreError
+from kit.programs import surroundings
 from kit.task import fill, state_folder
 
 from .connection import Transport, connect, to_process, to_service
@@ -144,21 +144,10 @@ def _filled(template: Any, values: Mapping[str, object]) -> Any:
         return [_filled(each, values) for each in template]
     if not isinstance(template, str):
         return template
-    known = {**settings, **_surroundings(), **values}
+    known = {**settings, **surroundings(), **values}
     if (alone := re.fullmatch(r"\{(\w+)\}", template)) and alone[1] in known:
         return known[alone[1]]
     return fill(template, **{name: str(value) for name, value in known.items()})
-
-
-def _surroundings() -> dict[str, str]:
-    return {
-        "state": str(state_folder()),
-        "scope": os.environ["BENCHSEAL_SCOPE"],
-        "models": os.environ["BENCHSEAL_MODELS"],
-        "gateway": os.environ.get("OPENAI_BASE_URL", ""),
-        "model": memory_model() or "",
-        "embedding_model": os.environ.get("BENCHSEAL_EMBEDDING_MODEL", ""),
-    }
 
 
 def _cause(error: BaseException) -> str:
