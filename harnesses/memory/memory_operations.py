@@ -52,10 +52,11 @@ class Operations:
             announce(None)
             memory_state.put_files_back()
         if servers and not _stands_in():
-            from memory_servers import running
+            from memory_servers import running, with_new_process_ids
 
-            for server in servers:
-                self._server_logs.append(self._servers.enter_context(running(server, self._settings)))
+            with with_new_process_ids():
+                for server in servers:
+                    self._server_logs.append(self._servers.enter_context(running(server, self._settings)))
         self._opened = Plugin(self._settings, stand_in=_stands_in())
         self._as_made = Snapshot(self._plugin) if will_save else None
         if is_saved:

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import urllib.request
 from collections.abc import Callable, Iterator, Mapping
@@ -13,12 +14,34 @@ from contextlib import contextmanager, suppress
 from typing import IO, Any
 from urllib.parse import urlsplit
 
-from kit.memory import StoreError
+from kit.memory import StoreError, own_file
 from kit.programs import command_line, surroundings
 from kit.task import fill
 
 READY_SECONDS, STOP_SECONDS = 600, 20
 _SHOWN_BYTES = 8_000
+_MOST_IDS_SKIPPED = 20_000
+
+
+@contextmanager
+def with_new_process_ids() -> Iterator[None]:
+    """Servers that start in this block get ids that none had the last time.
+
+    Each sandbox counts from 1. A server that was killed would find the id in its lock file alive, and refuse to start.
+    """
+    record = own_file("last-process-id")
+    last = int(record.read_text()) if record.exists() and os.environ.get("BENCHSEAL_SANDBOX", "none") != "none" else 0
+    while _next_process_id() < last < _MOST_IDS_SKIPPED:
+        pass
+    yield
+    record.write_text(str(_next_process_id()))
+
+
+def _next_process_id() -> int:
+    thread = threading.Thread()
+    thread.start()
+    thread.join()
+    return thread.native_id or 0
 
 
 @contextmanager

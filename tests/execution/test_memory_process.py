@@ -7,14 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from benchseal.execution.choice import open_sandbox
-from benchseal.execution.harness.harness import configure, load_harness
-from benchseal.execution.harness.memories import with_memory
 from benchseal.execution.memory.operations import ForgetSession, ForgetUser, Open, Recall, Retain
-from benchseal.execution.memory.process import running_memory
-from benchseal.execution.sandboxes.protocol import Limits
-from benchseal.execution.sandboxes.watching import Log
-from benchseal.gateway.clock import Clock
 from benchseal.model import Hit, Session, Turn
 from support.harnesses import processes_with, stored_answers
 
@@ -43,33 +36,6 @@ TOGETHER = {
     "tasks": "import asyncio\nclass M:\n concurrent = True\n def __init__(self): self.all = asyncio.Barrier(5)\n"
     " async def retain(self, session): await self.all.wait()\n async def recall(self, question, k): pass",
 }
-
-
-class NoGateway:
-    def door(self):
-        return None
-
-    def variables(self, origin):
-        return {}
-
-
-@pytest.fixture
-def drive(tmp_path):
-    """Runs `script(start)`, where `start()` is a new process of the memory on the same state."""
-
-    def run(source, script, sandbox="none"):
-        (tmp_path / "mine.py").write_text(source)
-        harness = configure(with_memory(load_harness("memory"), str(tmp_path / "mine.py")), {})
-        options = {"state": tmp_path / "state", "scope": "scope", "log": Log(1 << 20)}
-
-        async def go():
-            async with open_sandbox(sandbox, harness, Limits()) as place:
-                await script(lambda: running_memory(harness, place, NoGateway(), Clock(60), **options))
-
-        asyncio.run(go())
-        return options["log"].kept().decode()
-
-    return run
 
 
 @pytest.mark.parametrize("sandbox", ["none", "bwrap", "docker"])
