@@ -4,8 +4,8 @@ import pytest
 
 from benchseal.benchmarks.benchmark import Case
 from benchseal.benchmarks.registry import find_benchmark
-from benchseal.gateway.usage import Usage
-from benchseal.judging.figures import with_judges
+from benchseal.judging.figures import judge_figures
+from benchseal.judging.folder import JudgeOnRecord
 from benchseal.judging.judge import Judge, Judgement, Place
 from benchseal.judging.prompts import load_judge_prompt
 from benchseal.reporting.markdown import to_markdown
@@ -63,7 +63,7 @@ def judged(oracle, passes):
     judge = Judge(
         model="m", backend="openai", brief=load_judge_prompt("strict", find_benchmark("locomo")), judgements=judgements
     )
-    return with_judges(report, selection, verdicts, [(judge, Usage())])
+    return report.model_copy(update={"judges": judge_figures(selection, verdicts, [JudgeOnRecord(judge, [])]).results})
 
 
 def test_the_score_is_given_with_and_without_the_wrong_golds(oracle):

@@ -13,7 +13,7 @@ import orjson
 from pydantic import ValidationError
 
 from benchseal import limits
-from benchseal.base.textfiles import decode, parse_json, read_bytes
+from benchseal.base.textfiles import parse_json, read_bytes
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.model import Stored
 
@@ -81,7 +81,7 @@ def load_optional(path: Path, kind: type[S]) -> S | None:
 
 
 def parse(content: bytes, kind: type[S], name: str) -> S:
-    document = parse_json(decode(content, name), name)
+    document = parse_json(content, name)
     found = document.get("format") if isinstance(document, dict) else None
     known = max(get_args(kind.model_fields["format"].annotation))
     if isinstance(found, int) and found > known:

@@ -34,6 +34,7 @@ class Mark:
     score: float
     declined: bool
     rule: str
+    stale: bool = False  # the answer is a value that was later replaced
 
 
 @dataclass(frozen=True)
@@ -197,7 +198,7 @@ class Benchmark(ABC):
 
     def accuracy_counts(self, answerable: bool) -> bool:
         """Whether such a question is part of a judge's accuracy."""
-        return answerable or self.headline == "judge"
+        return answerable or self.is_judged
 
     def figures(self, answers: Sequence[Scored]) -> dict[str, list[float]]:
         """What the authors report beside accuracy, each figure as the values that it is the mean of."""

@@ -38,7 +38,7 @@ def known_answers(selection: Selection) -> dict[str, list[Answer]]:
     """By kind. Every kind but RIGHT is wrong. The same selection always gives the same answers."""
     benchmark = selection.benchmark
     # A judged benchmark has few questions to a task, and some that an answer from elsewhere can rightly pass.
-    is_judged = benchmark.headline == "judge"
+    is_judged = benchmark.is_judged
     categories = benchmark.fact_categories if is_judged else benchmark.categories
     facts = [g for key in selection.dataset.keys for g in key.golds if g.answerable and g.category in categories]
     drawn = in_hash_order(

@@ -4,13 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
+from typing import Any, NamedTuple
 
 from benchseal.benchmarks.benchmark import Benchmark, Scored
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
 from benchseal.gateway.usage import Usage
+from benchseal.judging.backing import Backing, check_verdicts
 from benchseal.judging.controls import RIGHT, answers_of_controls, known_answers
+from benchseal.judging.folder import JudgeOnRecord
 from benchseal.judging.judge import Answer, Judge, Judgement, Place, answers_in
+from benchseal.judging.soundness import unsound_judges
+from benchseal.scoring.findings import Finding, finding
 from benchseal.scoring.judged import (
     Agreement,
     ControlRate,
@@ -20,68 +25,99 @@ from benchseal.scoring.judged import (
     JudgedErrata,
     JudgeResult,
 )
-from benchseal.scoring.report import Errata, Report, unmeasured
-from benchseal.scoring.summary import mean
+from benchseal.scoring.summary import ceilings, mean
 from benchseal.scoring.tables import Scores, ScoreTable, question_id
 from benchseal.scoring.uncertainty import cohens_kappa
 from benchseal.scoring.verdict import Verdict
 
 _Judged = Mapping[Place, Judgement]
+_Answers = Mapping[str, Sequence[Answer]]
 _Groups = Mapping[str, Sequence[Judgement]]
 _ACCEPTED = 0.5  # where a rubric gives part of the credit
 
 
-def with_judges(
-    report: Report, selection: Selection, verdicts: Sequence[Verdict], judges: Sequence[tuple[Judge, Usage]]
-) -> Report:
-    answers = answers_in(selection, verdicts) if judges else {}
-    judged = [{place: judge.on_answer(selection.benchmark, it) for place, it in answers.items()} for judge, _ in judges]
-    results = [_result(report, selection, *pair, answers, own) for pair, own in zip(judges, judged, strict=True)]
-    named = [(result.name, own) for result, own in zip(results, judged, strict=True)]
-    counted = [place for place, it in answers.items() if selection.benchmark.accuracy_counts(it.gold.answerable)]
-    agreement = (_agreement(counted, first, second) for first, second in combinations(named, 2))
-    return report.model_copy(update={"judges": tuple(results), "agreement": tuple(filter(None, agreement))})
+class Judged(NamedTuple):
+    """What the judges add to a report."""
+
+    results: tuple[JudgeResult, ...]
+    agreement: tuple[Agreement, ...]
+    findings: tuple[Finding, ...]
+    deciding_name: str | None  # of the first judge with a real verdict on every answer
+    deciding: _Judged
 
 
-def _result(
-    report: Report, selection: Selection, judge: Judge, usage: Usage, answers: Mapping[Place, Answer], judged: _Judged
-) -> JudgeResult:
+def judge_figures(selection: Selection, verdicts: Sequence[Verdict], judges: Sequence[JudgeOnRecord]) -> Judged:
+    benchmark, answers = selection.benchmark, answers_in(selection, verdicts) if judges else {}
+    complete = all(verdict.status == "measured" for verdict in verdicts)
+    results, named = [], []
+    findings: list[Finding] = []
+    for judge, calls in judges:
+        judged = {place: judge.on_answer(benchmark, answer) for place, answer in answers.items()}
+        controls = answers_of_controls(selection) if judge.scores_controls else {}
+        known = known_answers(selection) if judge.controls else {}
+        shared = (call for other, own in judges if other.shares_replies_with(judge) for call in own)
+        checked = check_verdicts(Backing(judge, shared), answers, known, controls)
+        figures = _figures(selection, judge, answers, judged, complete) | _tests(
+            benchmark, judge, judged, known, controls
+        )
+        results.append(
+            JudgeResult(**figures, stated=checked.stated, usage=sum((call.usage for call in calls), Usage()))
+        )
+        named.append((judge.name, judged))
+        findings += checked.findings
+        if judge.backend == "mock":
+            message = f"{judge.name} is the mock backend, whose fixed reply is no verdict."
+            findings.append(finding("mock", message, judge=judge.name))
+    counted = [place for place, answer in answers.items() if benchmark.accuracy_counts(answer.gold.answerable)]
+    agreement = filter(None, (_agreement(counted, first, second) for first, second in combinations(named, 2)))
+    name, deciding = next((pair for pair, result in zip(named, results, strict=True) if result.can_decide), (None, {}))
+    return Judged(tuple(results), tuple(agreement), (*findings, *unsound_judges(results)), name, deciding)
+
+
+def _figures(
+    selection: Selection, judge: Judge, answers: Mapping[Place, Answer], judged: _Judged, complete: bool
+) -> dict[str, Any]:
+    """The fields of a JudgeResult that are about the result's own answers."""
     benchmark, failed = selection.benchmark, _failed(judged.values())
-    scores = {} if unmeasured(report) or failed else _scores(judged)
+    scores = _scores(judged) if complete and not failed else {}
     table = ScoreTable.of(selection, scores)
     counted = table.for_accuracy(benchmark)
     scored = [
         Scored(answer.gold, judged[place].score, [judge.on(case).score for case in answer.cases])
         for place, answer in (answers.items() if scores else ())
     ]
-    on_known = _on_groups(judge, benchmark, known_answers(selection) if judge.controls else {})
-    on_controls = _on_groups(judge, benchmark, answers_of_controls(selection) if judge.scores_controls else {})
-    return JudgeResult(
-        name=judge.name,
-        model=judge.model,
-        backend=judge.backend,
-        prompt_name=judge.brief.name,
-        prompt=judge.brief.prompt,
-        accuracy=counted.group().mean,
-        questions=len(counted),
-        errors=len(failed),
-        unreadable=sum(judgement.reply is not None for judgement in failed),
-        reason=_reason(judge, _failed(failed, *on_known.values(), *on_controls.values())),
-        categories={category: table.only(category).group() for category in report.categories},
-        intervals={
+    return {
+        "name": judge.name,
+        "model": judge.model,
+        "backend": judge.backend,
+        "prompt_name": judge.brief.name,
+        "prompt": judge.brief.prompt,
+        "accuracy": counted.group().mean,
+        "questions": len(counted),
+        "errors": len(failed),
+        "unreadable": sum(judgement.reply is not None for judgement in failed),
+        "categories": {category: table.only(category).group() for category in benchmark.categories},
+        "intervals": {
             "accuracy": counted.interval(),
-            **{category: table.only(category).interval() for category in report.categories},
+            **{category: table.only(category).interval() for category in benchmark.categories},
         },
-        errata=_errata(selection, counted, report.errata) if scores and report.errata else None,
-        figures={name: mean(values) for name, values in benchmark.figures(scored).items()},
-        control_scores=_control_scores(on_controls, judge.reused) if judge.scores_controls else None,
-        controls=_controls(on_known) if judge.controls else None,
-        usage=usage,
-        scores=scores,
-    )
+        "errata": _errata(selection, table) if scores else None,
+        "figures": {name: mean(values) for name, values in benchmark.figures(scored).items()},
+        "scores": scores,
+    }
 
 
-def _on_groups(judge: Judge, benchmark: Benchmark, groups: Mapping[str, Sequence[Answer]]) -> _Groups:
+def _tests(benchmark: Benchmark, judge: Judge, judged: _Judged, known: _Answers, controls: _Answers) -> dict[str, Any]:
+    """The fields of a JudgeResult that are about answers whose truth is known."""
+    on_known, on_controls = _on_groups(judge, benchmark, known), _on_groups(judge, benchmark, controls)
+    return {
+        "reason": _reason(judge, _failed(judged.values(), *on_known.values(), *on_controls.values())),
+        "control_scores": _control_scores(benchmark, controls, on_controls, judge.reused) if controls else None,
+        "controls": _controls(on_known) if known else None,
+    }
+
+
+def _on_groups(judge: Judge, benchmark: Benchmark, groups: _Answers) -> _Groups:
     return {name: [judge.on_answer(benchmark, answer) for answer in answers] for name, answers in groups.items()}
 
 
@@ -104,23 +140,36 @@ def _reason(judge: Judge, failed: Sequence[Judgement]) -> str | None:
     return f"No verdict can be read from a reply such as {(failed[0].reply or '')[:200]!r}."
 
 
-def _errata(selection: Selection, answerable: ScoreTable, errata: Errata) -> JudgedErrata:
-    wrong = load_errata(selection.dataset) or {}
+def _errata(selection: Selection, table: ScoreTable) -> JudgedErrata | None:
+    wrong, counted = load_errata(selection.dataset) or {}, table.for_accuracy(selection.benchmark)
+    if len(sound := table.without(wrong)) == len(table):
+        return None
+    highest = ceilings(selection.benchmark, table, sound)
     return JudgedErrata(
-        accuracy=answerable.without(wrong).group(),
-        judged_correct=sum(row.score or 0 for row in answerable.rows if (row.task_id, row.number) in wrong),
-        above_ceiling=tuple(
-            name for name, ceiling in errata.ceilings.items() if (answerable.only(name).group().mean or 0) > ceiling
-        ),
+        accuracy=counted.without(wrong).group(),
+        judged_correct=sum(row.score or 0 for row in counted.rows if (row.task_id, row.number) in wrong),
+        above_ceiling=tuple(name for name, most in highest.items() if (counted.only(name).group().mean or 0) > most),
     )
 
 
-def _control_scores(by_control: _Groups, reused: int) -> ControlScores:
-    accuracy = {
-        name: None if _failed(judgements) else mean(judgement.score for judgement in judgements)
-        for name, judgements in by_control.items()
-    }
-    return ControlScores(accuracy=accuracy, errors=len(_failed(*by_control.values())), reused=reused)
+def _control_scores(benchmark: Benchmark, answers: _Answers, by_control: _Groups, reused: int) -> ControlScores:
+    def on_facts(name: str) -> list[Judgement]:
+        """Elsewhere a gold may only describe an answer, and a refusal may rightly earn something."""
+        pairs = zip(answers[name], by_control[name], strict=True)
+        return [own for (gold, *_), own in pairs if gold.answerable and gold.category in benchmark.fact_categories]
+
+    return ControlScores(
+        accuracy={
+            name: None if _failed(judgements) else mean(judgement.score for judgement in judgements)
+            for name, judgements in by_control.items()
+        },
+        errors=len(_failed(*by_control.values())),
+        reused=reused,
+        mistakes={
+            "oracle": _rate(on_facts("oracle"), mistake=False),
+            "refuse": _rate(on_facts("refuse"), mistake=True),
+        },
+    )
 
 
 def _controls(by_kind: _Groups) -> JudgeControls:

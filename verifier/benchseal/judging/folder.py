@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from benchseal.base import storage
 from benchseal.datasets.selection import Selection
-from benchseal.gateway.record import usage_in
+from benchseal.gateway.record import RecordedCall, read_calls, usage_in
 from benchseal.gateway.usage import Usage
 from benchseal.judging.judge import Judge, Judgement, Place
 from benchseal.scoring.verdict import Verdict
@@ -35,12 +36,21 @@ class JudgeFolder:
         return usage_in([self.calls])
 
 
+class JudgeOnRecord(NamedTuple):
+    judge: Judge
+    calls: Sequence[RecordedCall]  # that it paid for
+
+
 def read_judges(home: Path) -> list[tuple[Judge, JudgeFolder]]:
     """The judges of a run's folder, in the order of its report."""
     folders = map(JudgeFolder, sorted((home / "judges").glob("*/")))
     return sorted(
         ((judge, judge_dir) for judge_dir in folders if (judge := judge_dir.load())), key=lambda pair: pair[0].position
     )
+
+
+def judges_on_record(home: Path) -> list[JudgeOnRecord]:
+    return [JudgeOnRecord(judge, list(read_calls(judge_dir.calls))) for judge, judge_dir in read_judges(home)]
 
 
 def judges_by_name(home: Path) -> dict[str, Judge]:

@@ -1,7 +1,8 @@
 """A judge and its verdicts so far. They are kept by case, so the same answer is never judged twice."""
 
-from collections.abc import Iterable, Sequence
-from operator import not_
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from pydantic import Field
@@ -10,6 +11,7 @@ from benchseal.base.storage import sha256
 from benchseal.benchmarks.benchmark import Benchmark, Case, Mark
 from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.datasets.selection import Selection
+from benchseal.gateway.calls import Json
 from benchseal.judging.prompts import JudgePrompt
 from benchseal.model import Backend, Stored, Value
 from benchseal.scoring.verdict import Verdict
@@ -21,9 +23,10 @@ class Judgement(Value):
     """`correct` is None for a judge error. There is no reply where a rule decided, or the judge was not reached."""
 
     correct: bool | None = None
-    credit: float | None = Field(None, ge=0, le=1, exclude_if=lambda credit: credit is None)  # if neither 0 nor 1
+    credit: float | None = Field(None, ge=0, le=1)  # if neither 0 nor 1
     reply: str | None = None
     rule: str | None = None
+    is_floor: bool = Field(False, exclude=True)  # the credit is what the formula gives when every case fails
 
     @classmethod
     def of(cls, score: float, reply: str | None = None, rule: str | None = None) -> "Judgement":
@@ -32,6 +35,10 @@ class Judgement(Value):
     @property
     def score(self) -> float:
         return float(bool(self.correct)) if self.credit is None else self.credit
+
+    @property
+    def earned(self) -> float:
+        return 0.0 if self.is_floor else self.score
 
 
 _NO_VERDICT = Judgement.model_construct()
@@ -66,8 +73,8 @@ class Judge(Stored):
     brief: JudgePrompt
     position: int = 0  # among the judges of its result
     controls: bool = False  # it is tested on answers whose truth is known
-    scores_controls: bool = Field(False, exclude_if=not_)  # it also judges noop, refuse and the other controls
-    reused: int = Field(0, exclude_if=not_)  # verdicts on those that an earlier run paid for
+    scores_controls: bool = False  # it also judges noop, refuse and the other controls
+    reused: int = 0  # verdicts on those that an earlier run paid for
     stop_reason: str | None = None
     judgements: dict[str, Judgement] = Field(default_factory=dict)
 
@@ -85,6 +92,28 @@ class Judge(Stored):
             update={"controls": self.controls or controls, "scores_controls": self.scores_controls or scores_controls}
         )
 
+    def shares_replies_with(self, other: "Judge") -> bool:
+        """Whether an answer declines is asked in the same words under every prompt."""
+        return (self.backend, self.model) == (other.backend, other.model)
+
+    def request(self, case: Case, earlier_tries: int = 0, refusals: str = "") -> Json:
+        """Without its limit on length. Some models refuse a parameter, so a later try can go without."""
+        options = self._options(case)
+        refused = re.findall(r"\w+", refusals) if self.brief.form(case).published or not refusals else options
+        kept = {name: value for name, value in options.items() if name not in refused}
+        return {"model": self.model, "messages": self.brief.messages(case, earlier_tries), **kept}
+
+    def possible_requests(self, case: Case, earlier_tries: int) -> Iterator[Json]:
+        """Of one try, whatever was refused before it. The usual one comes first."""
+        options = self._options(case)
+        for number in range(len(options) + 1):
+            for refused in combinations(options, number):
+                yield self.request(case, earlier_tries, " ".join(refused))
+
+    def _options(self, case: Case) -> Json:
+        published = self.brief.form(case).published
+        return published.model_dump(exclude={"max_tokens"}, exclude_none=True) if published else {"temperature": 0}
+
     def on(self, case: Case) -> Judgement:
         return self.judgements.get(case.digest, _NO_VERDICT)
 
@@ -100,7 +129,9 @@ class Judge(Stored):
             return failed
         replies = [part.reply for part in parts if part.reply is not None]
         score = benchmark.combine(answer.gold, answer.text, [part.score for part in parts])
-        return Judgement.of(score, "\n".join(replies) if replies else None)
+        judgement = Judgement.of(score, "\n".join(replies) if replies else None)
+        is_floor = score and not any(part.score for part in parts)
+        return judgement.model_copy(update={"is_floor": True}) if is_floor else judgement
 
 
 def answers_in(selection: Selection, verdicts: Iterable[Verdict]) -> dict[Place, Answer]:

@@ -5,42 +5,47 @@ import shutil
 from collections.abc import Awaitable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from benchseal.base import console
 from benchseal.base.concurrency import all_of, first_of, to_the_end
-from benchseal.base.words import shorten
 from benchseal.benchmarks.benchmark import Case
-from benchseal.benchmarks.forms import ReplyShape
 from benchseal.datasets.selection import Selection
-from benchseal.gateway.calls import CHAT, Call, OutageError, Reply, text_of
+from benchseal.gateway.call_limits import CallLimits
+from benchseal.gateway.calls import CHAT, Call, OutageError, Reply
 from benchseal.gateway.client import Access, Client
 from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.ledger import Ledger
 from benchseal.gateway.live import live_gateway
 from benchseal.gateway.record import Origin, Phase, Record, RecordedCall, read_calls
+from benchseal.judging.backing import Backing
 from benchseal.judging.controls import answers_of_controls, known_answers
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.judging.graders import Grader
 from benchseal.judging.judge import Judgement, answers_in, cases_of
-from benchseal.judging.replies import read_score
+from benchseal.judging.replies import judgement_in, reply_text
 from benchseal.judging.reply_length import ReplyLength
 from benchseal.judging.reuse import keep, reusable
-from benchseal.model import Backend
 from benchseal.scoring.verdict import Verdict
-from benchseal.spec import RunSpec
 
 _TRIES = 3  # of one case, in one command
-_REPLY_KEPT = 2000  # characters in judge.json; calls.jsonl has them all
 _GRACE_SECONDS = 2
 
 
 async def judge_all(
-    spec: RunSpec, home: Path, selection: Selection, graders: Sequence[Grader], verdicts: Sequence[Verdict]
+    limits: CallLimits,
+    home: Path,
+    selection: Selection,
+    graders: Sequence[Grader],
+    verdicts: Sequence[Verdict],
+    ledger: Ledger | None = None,
 ) -> None:
     """For answers that are all there. What these judges have already spent in `home` counts against the budget."""
-    async with live_gateway(spec, [JudgeFolder.of(home, grader.judge).calls for grader in graders]) as gateway:
-        judges = JudgeQueue(gateway, home, selection, graders, spec.concurrency)
+    async with live_gateway(
+        limits, [JudgeFolder.of(home, grader.judge).calls for grader in graders], ledger
+    ) as gateway:
+        judges = JudgeQueue(gateway, home, selection, graders, limits.concurrency)
         judges.submit(verdicts)
         await judges.drain()
 
@@ -115,20 +120,18 @@ class _JudgeWork:
         self._of_controls: set[str] = set()
         self._fresh: dict[str, Judgement] = {}  # what the server has said during this command
         self._length = ReplyLength(judge.model)
-        # Whether an answer declines is asked in the same words under every prompt.
-        kin = [
-            judge_dir for other, judge_dir in others if other.backend == judge.backend and other.model == judge.model
-        ]
-        self._record = _ReplyTextRecord(
-            self.folder.calls, (call for judge_dir in kin for call in read_calls(judge_dir.calls)), paid_for
-        )
+        kin = {judge_dir: list(read_calls(judge_dir.calls)) for one, judge_dir in others if one.shares_replies_with(judge)}
+        self._backing = Backing(judge, chain(*kin.values()))
+        same_server = (c for c in chain(*kin.values()) if c.origin and c.origin.server == grader.provider.server)
+        self._record = _ReplyTextRecord(self.folder.calls, same_server, paid_for)
         # A gateway of its own: a judge's wrong key must not end the harness.
         self.client = Client(Gateway(gateway.transport), Access(chat=grader.provider), self._record, "judge")
 
     def take(self, offered: Iterable[Case]) -> None:
         for case in offered:
-            if case.digest not in self.taken and self._lacks(case):
+            if case.digest not in self.taken and (self._lacks(case) or self._is_unbacked(case)):
                 self.taken.add(case.digest)
+                self.judgements.pop(case.digest, None)
                 self.waiting.put_nowait(case)
 
     def take_controls(self, offered: Sequence[Case]) -> None:
@@ -142,6 +145,10 @@ class _JudgeWork:
 
     def _lacks(self, case: Case) -> bool:
         return case.digest not in self.judgements or self.judgements[case.digest].correct is None
+
+    def _is_unbacked(self, case: Case) -> bool:
+        """Then it is read from the record again, or asked anew. A control's verdict may be another run's."""
+        return case.digest not in self._of_controls and self._backing.support(case) in ("none", "contradicted")
 
     async def work(self) -> None:
         while True:
@@ -163,15 +170,17 @@ class _JudgeWork:
         """Tries that are on record or reused cost nothing and do not count, so a later command tries afresh."""
         form, sent, was_cut_off, refusals = self.grader.judge.brief.form(case), 0, False, ""
         for earlier_tries in count():
-            request = self.grader.request(case, earlier_tries, refusals)
+            request = self.grader.judge.request(case, earlier_tries, refusals)
             call = Call.of_request(CHAT, request)
             is_new = self._record.find(call) is None
             reply = await self.client.ask(CHAT, request | self._length.limit(form, was_cut_off))
+            if not self._record.is_kept:  # the disk is full, and a verdict without its reply could not be believed
+                return
             sent += is_new and call.sha256 in self._record.added
             self._length.learn_from(reply)
             was_cut_off = was_cut_off or reply.problem == "cut_off"
-            refusals += f" {_text(reply)}" if reply.problem == "rejected" else ""
-            judgement = self.judgements[case.digest] = _read(reply, form.reply)
+            refusals += f" {reply_text(reply)}" if reply.problem == "rejected" else ""
+            judgement = self.judgements[case.digest] = judgement_in(reply, form.reply)
             if judgement.correct is not None and call.sha256 in self._record.added:
                 self._fresh[case.digest] = judgement
             if judgement.correct is not None or sent == _TRIES:
@@ -196,12 +205,12 @@ class _ReplyTextRecord(Record):
     def find(self, call: Call) -> Reply | None:
         return super().find(_without_limit(call))
 
-    def take_reusable(self, call: Call, backend: Backend) -> tuple[Reply, Origin] | None:
-        return super().take_reusable(_without_limit(call), backend)
+    def take_reusable(self, call: Call, server: str) -> tuple[Reply, Origin] | None:
+        return super().take_reusable(_without_limit(call), server)
 
     def add(self, call: Call, reply: Reply, phase: Phase, origin: Origin | None = None) -> None:
         if reply.status == 200:
-            reply = replace(reply, body={"choices": [{"message": {"content": _text(reply)}}]})
+            reply = replace(reply, body={"choices": [{"message": {"content": reply_text(reply)}}]})
         call = _without_limit(call)
         if not (origin and origin.reused):
             self.added.add(call.sha256)
@@ -212,22 +221,3 @@ def _without_limit(call: Call) -> Call:
     if "max_tokens" not in call.fields:
         return call
     return Call.of_request(CHAT, {name: value for name, value in call.request().items() if name != "max_tokens"})
-
-
-def _text(reply: Reply) -> str:
-    if reply.status != 200:
-        return str(reply.body["error"]["message"])
-    message = reply.body["choices"][0].get("message")
-    content = message.get("content") if isinstance(message, dict) else ""
-    if isinstance(content, list):  # reasoning can come as parts of another type
-        content = [part for part in content if isinstance(part, dict) and part.get("type") in ("text", "output_text")]
-    return text_of(content)
-
-
-def _read(reply: Reply, shape: ReplyShape) -> Judgement:
-    """What was cut off, filtered or refused holds no verdict, whatever words it has."""
-    text = _text(reply)
-    if reply.problem:
-        return Judgement(reply=f"[{reply.problem}] {shorten(text, _REPLY_KEPT)}")
-    score, kept = read_score(text, shape), shorten(text, _REPLY_KEPT)
-    return Judgement(reply=kept) if score is None else Judgement.of(score, kept)

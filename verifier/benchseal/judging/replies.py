@@ -4,8 +4,13 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 
+from benchseal.base.words import shorten
 from benchseal.benchmarks.forms import ReplyShape
+from benchseal.gateway.calls import Reply, text_of
+from benchseal.judging.judge import Judgement
 from benchseal.judging.reasoning import without_reasoning
+
+_REPLY_KEPT = 2000  # characters in judge.json; calls.jsonl has them all
 
 _WORDS = {"correct": True, "wrong": False, "incorrect": False}
 _BARE_WORDS = _WORDS | {"yes": True, "no": False, "true": True, "false": False}
@@ -35,6 +40,34 @@ _FIELD_VALUES = {
     "score": {"0": 0.0, "0.0": 0.0, "0.5": 0.5, "1": 1.0, "1.0": 1.0},
     "label": {"CORRECT": 1.0, "WRONG": 0.0},
 }
+
+
+def reply_text(reply: Reply) -> str:
+    if reply.status != 200:
+        return str(reply.body["error"]["message"])
+    message = reply.body["choices"][0].get("message")
+    content = message.get("content") if isinstance(message, dict) else ""
+    if isinstance(content, list):  # reasoning can come as parts of another type
+        content = [part for part in content if isinstance(part, dict) and part.get("type") in ("text", "output_text")]
+    return text_of(content)
+
+
+def judgement_in(reply: Reply, shape: ReplyShape) -> Judgement:
+    """What was cut off, filtered or refused holds no verdict, whatever words it has."""
+    text = reply_text(reply)
+    if reply.problem:
+        return Judgement(reply=f"[{reply.problem}] {shorten(text, _REPLY_KEPT)}")
+    score, kept = read_score(text, shape), shorten(text, _REPLY_KEPT)
+    return Judgement(reply=kept) if score is None else Judgement.of(score, kept)
+
+
+def bare_reply(text: str, shape: ReplyShape) -> str:
+    """The shortest reply with the same verdict. A judge's reasons repeat the gold answer, and may not be published."""
+    if (score := read_score(text, shape)) is None:
+        return ""
+    word = "CORRECT" if score else "WRONG"
+    words = {"verdict": word, "yes or no": "yes" if score else "no"}
+    return words.get(shape) or json.dumps({shape: score if shape == "score" else word})
 
 
 def read_score(reply: str, shape: ReplyShape) -> float | None:

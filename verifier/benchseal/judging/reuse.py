@@ -34,6 +34,6 @@ def keep(grader: Grader, judgements: Mapping[str, Judgement]) -> None:
 
 
 def _path(grader: Grader) -> Path:
-    """The address counts, since two servers can give one name to different models."""
-    identity = storage.sha256(f"{grader.provider.base_url} {grader.judge.identity}")
+    """The server counts, since two servers can give one name to different models."""
+    identity = storage.sha256(f"{grader.provider.server} {grader.judge.identity}")
     return locations.cache() / "control-verdicts" / f"{identity[:32]}.json"

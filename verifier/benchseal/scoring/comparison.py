@@ -7,13 +7,16 @@ from typing import Literal
 
 from pydantic import Field
 
-from benchseal.benchmarks.keys import sample_id_of
 from benchseal.datasets.dataset import DatasetRef
 from benchseal.errors import UsageError
 from benchseal.model import Stored, Value
+from benchseal.scoring.comparable import unlike as unlike
+from benchseal.scoring.comparable import unshared_faults
+from benchseal.scoring.findings import Finding
 from benchseal.scoring.gates import Gate, Limit, check_limit
 from benchseal.scoring.measures import Named, measure
 from benchseal.scoring.report import Failures, Report, first_failure, refuse_debug_runs
+from benchseal.scoring.scores import ScoreField
 from benchseal.scoring.tables import ScoreTable, question_id
 from benchseal.scoring.uncertainty import (
     LEVEL,
@@ -33,6 +36,7 @@ class Side(Value):
     signature: str
     mean: float | None
     interval: Interval | None
+    findings: tuple[Finding, ...] = ()
     failed: Failures | None = None
     failure: str | None = None  # the first reason that the harness gave
     large_share: float | None = None  # of the conversation, if it retrieves a third or more
@@ -60,12 +64,13 @@ class Change(Value):
 
 
 class Comparison(Stored):
-    """After an outage there is no difference: `reason` says what was not measured."""
+    """After an outage there is no difference. `reason` says what was not measured, or which finding fails the gates."""
 
     metric: str
     dataset: DatasetRef
-    on: str  # f1, judge, recall, answerable or a category
+    on: str  # the id of a score, recall, answerable or a category
     measure: str  # the same in words
+    score: ScoreField
     a: Side
     b: Side
     outcome: Literal["compared", "pass", "regression", "unknown", "outage"]  # the middle three need a limit
@@ -108,7 +113,7 @@ def compare(
     if obstacle := unlike(a, b):
         raise UsageError(f"{names[0]} and {names[1]} cannot be compared: {obstacle}. Run both in the same way.")
     sides = Named(names[0], a), Named(names[1], b)
-    on = on or a.headline.measure
+    on = on or a.lead.id
     measured = measure(on, sides)
     first, second = (_side(side, table) for side, table in zip(sides, measured.tables, strict=True))
     of_both = partial(
@@ -117,6 +122,7 @@ def compare(
         dataset=a.dataset,
         on=on,
         measure=measured.title,
+        score=measured.score,
         a=first,
         b=second,
         max_drop=max_drop,
@@ -145,33 +151,21 @@ def compare(
     outcomes = {gate.outcome for gate in comparison.gates}
     if max_drop is not None:
         outcomes.add("regression" if comparison.fell_too_far else "pass")
+    reason = _why_no_pass(sides) if outcomes else None
+    outcomes |= {"unknown"} if reason else set()
     worst = next((outcome for outcome in ("regression", "unknown", "pass") if outcome in outcomes), "compared")
-    return comparison.model_copy(update={"outcome": worst})
+    return comparison.model_copy(update={"outcome": worst, "reason": reason})
 
 
-def unlike(a: Report, b: Report) -> str | None:
-    """Why two results do not measure the same thing, if they do not."""
-    if a.metric != b.metric:
-        return f"their metrics differ ({a.metric} and {b.metric})"
-    if a.dataset.sha256 != b.dataset.sha256:
-        return f"their data differ (sha256 {a.dataset.sha256[:12]} and {b.dataset.sha256[:12]})"
-    if apart := sorted(a.tasks.keys() ^ b.tasks.keys()):
-        return f"their conversations differ ({_some(list(map(sample_id_of, apart)))} in only one of them)"
-    measured = [name for name in a.tasks if a.tasks[name].status == b.tasks[name].status == "measured"]
-    apart = [
-        question_id(name, index)
-        for name in measured
-        for index in sorted(map(int, a.tasks[name].scores.keys() ^ b.tasks[name].scores.keys()))
+def _why_no_pass(sides: tuple[Named, Named]) -> str | None:
+    codes = unshared_faults(*(side.report for side in sides))
+    faults = [
+        f"Only {name} has the finding {fault.code}. {fault.message}"
+        for name, report in sides
+        for fault in report.unranking
+        if fault.code in codes
     ]
-    if apart or a.questions != b.questions:
-        which = f"; {_some(apart)} in only one of them" if apart else ""
-        return f"their questions differ ({a.questions:,} and {b.questions:,}{which})"
-    return None
-
-
-def _some(names: list[str]) -> str:
-    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-    return f"{', '.join(names[:3])}{more} {'is' if len(names) == 1 else 'are'}"
+    return " ".join(faults) or None
 
 
 def _side(side: Named, table: ScoreTable) -> Side:
@@ -181,6 +175,7 @@ def _side(side: Named, table: ScoreTable) -> Side:
         signature=side.report.signature,
         mean=table.group().mean,
         interval=table.interval(),
+        findings=side.report.findings,
         failed=side.report.failed,
         failure=first_failure(side.report),
         large_share=side.report.retrieval and side.report.retrieval.large_share,

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from enum import Enum
 
+from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import Gold
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import Report
@@ -21,21 +22,29 @@ class Diagnosis(Enum):
     BLANK = "retrieved, but no answer given"
     WRONG = "wrong, retrieval unknown"
     FOOLED = "should have declined"
+    STALE = "an outdated value"
+    FAILED = "failed"
     UNMEASURED = "not measured"
 
 
 def deciding_judge(reports: Sequence[Report]) -> str | None:
     """The first that has a real verdict on every answer of every result."""
-    names = [[judge.name for judge in r.judges if not judge.errors and judge.backend != "mock"] for r in reports]
+    names = [[judge.name for judge in report.judges if judge.can_decide] for report in reports]
     return next((name for name in names[0] if all(name in others for others in names)), None)
 
 
 def what_is_right(report: Report, judge: str | None) -> str:
-    if not report.headline.is_judged:
-        return f"Right means that {judge} accepts it." if judge else f"Right means a score of {ENOUGH_F1} or more."
+    return meaning_of_right(report.benchmark, judge)
+
+
+def meaning_of_right(benchmark: Benchmark, judge: str | None) -> str:
     if judge:
-        return f"Right means full marks from {judge}."
-    return f"No judge has read every answer, so right here only means an F1 of {ENOUGH_F1} or more."
+        return (
+            f"Right means full marks from {judge}." if benchmark.is_judged else f"Right means that {judge} accepts it."
+        )
+    if benchmark.is_judged:
+        return f"No judge has read every answer, so right here only means an F1 of {ENOUGH_F1} or more."
+    return f"Right means a score of {ENOUGH_F1} or more."
 
 
 def known_ranks(outline: Outline, gold: Gold, ids: Sequence[str] | None) -> Sequence[int | None] | None:
@@ -48,14 +57,24 @@ def known_ranks(outline: Outline, gold: Gold, ids: Sequence[str] | None) -> Sequ
 def diagnosis_of(
     outline: Outline, gold: Gold, marked: QuestionVerdict, judged: float | None, ids: Sequence[str] | None
 ) -> Diagnosis:
-    """`judged` is the deciding judge's score. One missing evidence turn counts as not retrieved."""
+    return diagnose(gold, marked, judged, known_ranks(outline, gold, ids))
+
+
+def diagnose(
+    gold: Gold, marked: QuestionVerdict, judged: float | None, ranks: Sequence[int | None] | None, failed: bool = False
+) -> Diagnosis:
+    """`judged` is what the answer earned from the deciding judge. One missing evidence turn is not retrieved."""
     if marked.score >= ENOUGH_F1 if judged is None else judged == 1:
         return Diagnosis.RIGHT
+    if failed:
+        return Diagnosis.FAILED
     if judged:
         return Diagnosis.PARTLY
+    if marked.stale:
+        return Diagnosis.STALE
     if not gold.answerable:
         return Diagnosis.FOOLED
-    if not (ranks := known_ranks(outline, gold, ids)):
+    if not ranks:
         return Diagnosis.WRONG
     if None in ranks:
         return Diagnosis.MISSED

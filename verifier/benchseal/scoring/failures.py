@@ -4,8 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import get_args
 
+from benchseal.base.words import count
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.model import Attempt, Outputs
+from benchseal.scoring.findings import Finding, finding
 from benchseal.scoring.report import Cause, Failures
 
 
@@ -17,10 +19,6 @@ class MeasuredAttempt:
     asked_a_model: bool = False  # while answering
 
     @property
-    def ingest_failed(self) -> bool:
-        return self.attempt.prepare_seconds is not None and not self.attempt.primed
-
-    @property
     def rankings(self) -> Mapping[int, Sequence[str]]:
         """With an empty one for each question that was lost. Leaving those out would let a crash raise recall."""
         lost = (gold.index for gold in self.key.golds if gold.index not in self.outputs.answers)
@@ -28,14 +26,14 @@ class MeasuredAttempt:
 
     def failed(self) -> Iterator[tuple[str, Cause]]:
         for gold in self.key.golds:
-            if cause := self._cause(gold.index):
+            if cause := self.cause(gold.index):
                 yield f"{self.key.sample_id}/{gold.index}", cause
 
-    def _cause(self, index: int) -> Cause | None:
+    def cause(self, index: int) -> Cause | None:
         if (trace := self.outputs.traces.get(index)) and trace.problem:
             return trace.problem
         if (answer := self.outputs.answers.get(index)) is None:
-            return "ingest" if self.ingest_failed else "crashed" if self.attempt.reason else "left_out"
+            return "ingest" if self.attempt.ingest_failed else "crashed" if self.attempt.reason else "left_out"
         return "empty" if self.asked_a_model and not answer.strip() else None
 
 
@@ -49,5 +47,11 @@ def count_failures(attempts: Sequence[MeasuredAttempt]) -> Failures:
         questions=len(causes),
         by_cause={cause: names for cause, names in ids.items() if names},
         attempts=sum(bool(one.attempt.reason) for one in attempts),
-        nothing_asked=bool(attempts) and all(one.ingest_failed for one in attempts),
+        nothing_asked=bool(attempts) and all(one.attempt.ingest_failed for one in attempts),
     )
+
+
+def mostly_failed(failed: Failures, questions: int) -> Iterator[Finding]:
+    if failed.nothing_asked or failed.questions > questions / 2:
+        what = "Every ingest" if failed.nothing_asked else f"{failed.questions:,} of {count(questions, 'question')}"
+        yield finding("mostly-failed", f"{what} failed, so the score says little. Mend the cause.", failed.questions)

@@ -52,11 +52,17 @@ class Finding(Value):
     count: int = 1
     evidence: tuple[str, ...] = ()
     questions: tuple[str, ...] = ()  # the ids of all those behind it, where it is about some
+    judge: str | None = None  # whom it is about, if a judge
     unranks: bool = False  # it takes the result out of every ranking, and fails a gate unless both sides have it
 
 
 def finding(
-    code: Code, message: str, count: int = 1, evidence: Iterable[str] = (), questions: Iterable[str] = ()
+    code: Code,
+    message: str,
+    count: int = 1,
+    evidence: Iterable[str] = (),
+    questions: Iterable[str] = (),
+    judge: str | None = None,
 ) -> Finding:
     return Finding(
         code=code,
@@ -64,6 +70,7 @@ def finding(
         count=count,
         evidence=tuple(islice(evidence, _EVIDENCE_LINES)),
         questions=tuple(dict.fromkeys(questions)),
+        judge=judge,
         unranks=code in _UNRANKING,
     )
 

@@ -39,6 +39,7 @@ class ControlScores(Value):
     accuracy: dict[str, float | None]  # by control
     errors: int  # their answers with no verdict
     reused: int  # verdicts that an earlier run paid for
+    mistakes: dict[str, ControlRate] = Field(default_factory=dict)  # of oracle and refuse, on questions of fact
 
 
 class JudgeResult(Value):
@@ -60,9 +61,10 @@ class JudgeResult(Value):
     categories: dict[str, Group]  # where the questions have no answer, the share that declined
     intervals: dict[str, Interval | None]  # `accuracy`, and each category
     errata: JudgedErrata | None = None
-    figures: dict[str, float | None] = Field({}, exclude_if=lambda figures: not figures)  # the benchmark's own
-    control_scores: ControlScores | None = Field(None, exclude_if=lambda scores: scores is None)
+    figures: dict[str, float | None] = Field(default_factory=dict)  # the benchmark's own
+    control_scores: ControlScores | None = None
     controls: JudgeControls | None = None
+    stated: int = 0  # answers whose verdict has a call on record, but no reply to check it by
     usage: Usage
     scores: Scores  # 1 for correct; means over trials
 
@@ -70,6 +72,11 @@ class JudgeResult(Value):
     def identity(self) -> tuple[str, Backend, str]:
         """Accuracies can be compared only where this is the same."""
         return self.model, self.backend, self.prompt.sha256
+
+    @property
+    def can_decide(self) -> bool:
+        """Whether it has a real verdict on every answer."""
+        return not self.errors and self.backend != "mock"
 
     @property
     def finished(self) -> bool:

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from benchseal.benchmarks.benchmark import ANSWERABLE
 from benchseal.benchmarks.registry import all_benchmarks
-from benchseal.errors import UsageError
-from benchseal.scoring.editions import Edition
+from benchseal.errors import UsageError, unknown
 from benchseal.scoring.judged import JudgeResult
 from benchseal.scoring.report import Report, unmeasured
-from benchseal.scoring.tables import ScoreTable
+from benchseal.scoring.scores import Score
+from benchseal.scoring.tables import Figure, ScoreTable
 
 GROUPS = (ANSWERABLE, *dict.fromkeys(category for each in all_benchmarks() for category in each.categories))
 MEASURES = ("f1", "judge", "verdicts", "recall", *GROUPS)
@@ -27,33 +27,53 @@ class Named(NamedTuple):
 class Measured:
     """A table for each side, with the same questions in all. After an outage they are empty."""
 
-    title: str
+    title: str  # within a sentence
+    score: Score  # the first side's, with the title and the controls of this measure
     tables: Sequence[ScoreTable] = (ScoreTable(()), ScoreTable(()))
     outage: str | None = None
     warnings: tuple[str, ...] = ()
-    judge: JudgeResult | None = None  # of the first side, where the scores are a judge's
-    by_own_verdicts: bool = False  # which also stand in for a judge
+
+    @property
+    def judge(self) -> JudgeResult | None:
+        return self.score.judge
+
+    @property
+    def by_own_verdicts(self) -> bool:
+        return self.score.id == "verdicts"
 
 
 def measure(on: str, sides: Sequence[Named]) -> Measured:
-    """`on` is one of MEASURES."""
+    """`on` is the id of a score, `recall`, or a group of questions, which is measured by the lead."""
+    reports = [side.report for side in sides]
+    kind = score_id(on, reports)
     if outage := " ".join(_unmeasured(sides)):
-        return Measured(on, outage=outage)
-    if on == "recall":
-        measured = _recalled(sides)
-    elif on == "verdicts" or _has_only_own_verdicts(on, sides):
-        measured = replace(_by_own_verdicts(on, sides), by_own_verdicts=True)
-    elif needs_judge(on, [side.report for side in sides]):
-        measured = _judged(on, sides)
-    else:
-        measured = _marked(on, sides)
+        return Measured(on, reports[0].lead, outage=outage)
+    measured = _recalled(sides) if kind == "recall" else _scored(kind, sides)
+    if on in _groups(reports[0]):
+        over = f" over {on} questions"
+        score = replace(measured.score, title=measured.score.title + over, controls={})
+        tables = [table.only(on) for table in measured.tables]
+        measured = replace(measured, title=measured.title + over, score=score, tables=tables)
     if not (measured.outage or measured.tables[0]):
         raise UsageError(f"These results have no question that --on {on} counts. Choose another measure.")
     return measured
 
 
-def needs_judge(on: str, reports: Sequence[Report]) -> bool:
-    return on == "judge" or (on in GROUPS and any(report.headline_judge for report in reports))
+def score_id(on: str, reports: Sequence[Report]) -> str:
+    """Which score a measure reads. Where nobody has a judge, the files' own verdicts or else the rule stand in."""
+    first = reports[0]
+    if on not in (known := (first.by_rule.id, "judge", "verdicts", "recall", *_groups(first))):
+        raise unknown(f"measure of {first.dataset.title}", on, known)
+    wanted = first.lead.id if on in _groups(first) else on
+    if wanted != "judge" or any(report.judges for report in reports):
+        return wanted
+    if all(report.own_verdicts for report in reports):
+        return "verdicts"
+    return wanted if on == "judge" else first.by_rule.id
+
+
+def _groups(report: Report) -> tuple[str, ...]:
+    return ANSWERABLE, *report.categories
 
 
 def controls_on(on: str, report: Report, judge: JudgeResult | None) -> dict[str, float | None]:
@@ -70,64 +90,46 @@ def _unmeasured(sides: Sequence[Named]) -> Iterator[str]:
             yield f"In {name}, {len(lost)} of {len(report.tasks)} tasks are not measured. {cause}"
 
 
-def _marked(on: str, sides: Sequence[Named]) -> Measured:
-    tables = [side.report.table({name: task.scores for name, task in side.report.tasks.items()}) for side in sides]
-    if on != "f1":
-        tables = [table.only(on) for table in tables]
-    if sides[0].report.headline.is_judged:
-        title = "F1" if on == "f1" else f"F1 over {on} questions"
-        return Measured(title, tables, warnings=("F1 is not this benchmark's score. A judge gives that.",))
-    return Measured("the question-micro mean" if on == "f1" else f"the mean over {on} questions", tables)
-
-
-def _judged(on: str, sides: Sequence[Named]) -> Measured:
-    judges = _common_judge(sides)
-    title = f"the accuracy by {judges[0].name}" + ("" if on == "judge" else f" over {on} questions")
+def _scored(kind: str, sides: Sequence[Named]) -> Measured:
+    scores, first = _common_score(kind, sides), sides[0].report
+    tables = [side.report.table(score.by_question) for side, score in zip(sides, scores, strict=True)]
+    if kind == first.by_rule.id:
+        if kind == first.lead.id:
+            return Measured(f"the {scores[0].title}", scores[0], tables)
+        warning = f"{scores[0].unit} is not this benchmark's score. A judge gives that."
+        return Measured(scores[0].unit, scores[0], tables, warnings=(warning,))
+    judge = scores[0].judge
+    title = f"""the accuracy by {judge.name if judge else "each file's own verdicts"}"""
     outages = [
-        f"In {side.name}, judge errors remain: {judge.errors:,}. {judge.reason or ''}".strip()
-        for side, judge in zip(sides, judges, strict=True)
-        if judge.errors
+        f"In {side.name}, judge errors remain: {score.judge.errors:,}. {score.judge.reason or ''}".strip()
+        for side, score in zip(sides, scores, strict=True)
+        if score.judge and score.judge.errors
     ]
     if outages:
-        return Measured(title, outage=" ".join(outages))
-    tables = [
-        side.report.table(judge.scores).for_accuracy(side.report.benchmark)
-        for side, judge in zip(sides, judges, strict=True)
-    ]
-    if on != "judge":
-        tables = [table.only(on) for table in tables]
-    warnings = dict.fromkeys(filter(None, map(unreliability_of, judges)))
-    return Measured(title, _alike(tables, "verdicts"), warnings=tuple(warnings), judge=judges[0])
-
-
-def _has_only_own_verdicts(on: str, sides: Sequence[Named]) -> bool:
-    """Whether the measure calls for a judge, and the only verdicts are those that came with the files."""
-    is_judged = on == "judge" or (on in GROUPS and sides[0].report.headline.is_judged)
-    return is_judged and all(report.own_verdicts and not report.judges for _, report in sides)
-
-
-def _by_own_verdicts(on: str, sides: Sequence[Named]) -> Measured:
-    if name := next((name for name, report in sides if not report.own_verdicts), None):
-        raise UsageError(f"{name} came with no verdicts of its own. Judge both, and compare with --on judge.")
-    tables = [side.report.table(side.report.own_verdicts).for_accuracy(side.report.benchmark) for side in sides]
-    title = "the accuracy by each file's own verdicts"
-    if on not in ("judge", "verdicts"):
-        title, tables = f"{title} over {on} questions", [table.only(on) for table in tables]
+        return Measured(title, scores[0], outage=" ".join(outages))
+    counted = _alike([table.for_accuracy(first.benchmark) for table in tables], "verdicts", first)
     warning = "The files may have been judged differently. `benchseal judge` gives each the same judge."
-    return Measured(title, _alike(tables, "verdicts"), warnings=(warning,))
+    return Measured(title, scores[0], counted, warnings=() if judge else (warning,))
 
 
-def _common_judge(sides: Sequence[Named]) -> list[JudgeResult]:
-    by_identity = [{judge.identity: judge for judge in side.report.judges} for side in sides]
-    for identity in by_identity[0]:
-        if all(identity in own for own in by_identity):
-            return [own[identity] for own in by_identity]
+def _common_score(kind: str, sides: Sequence[Named]) -> list[Score]:
+    """Each side's score of that kind. A judge's counts only if all have the same judge and prompt."""
+    offered = [
+        {s.judge and s.judge.identity: s for s in report.scores() if s.id == kind and s.missing != "no judge"}
+        for _, report in sides
+    ]
+    for identity in offered[0]:
+        if all(identity in own for own in offered):
+            return [own[identity] for own in offered]
+    if kind == "verdicts":
+        name = next(name for name, report in sides if not report.own_verdicts)
+        raise UsageError(f"{name} came with no verdicts of its own. Judge both, and compare with --on judge.")
     have = "; ".join(
         f"{name} has {', '.join(f'{j.name} on {j.backend}' for j in report.judges) or 'none'}" for name, report in sides
     )
     raise UsageError(
         f"No judge and prompt are common to both: {have}. Add one with `benchseal judge RUN --judge-model MODEL`, "
-        "or compare what needs none, with --on f1 or --on recall."
+        f"or compare what needs none, with --on {sides[0].report.by_rule.id} or --on recall."
     )
 
 
@@ -135,11 +137,9 @@ def _recalled(sides: Sequence[Named]) -> Measured:
     units, cutoffs = [], []
     for name, report in sides:
         if report.retrieval is None:
-            raise UsageError(f"{name} has no recall: its harness gave no source ids. Compare on f1 instead.")
-        if report.edition < Edition.FAILURES_RECALL_NOTHING and any(task.reason for task in report.tasks.values()):
             raise UsageError(
-                f"{name} is an older report, whose recall leaves out the questions that failed. "
-                "Give its run folder, or rebuild it with `benchseal report`."
+                f"{name} has no recall: its harness gave no source ids, or it is an older report whose recall left "
+                f"out the questions that failed (then give its run folder). Compare on {report.by_rule.id} instead."
             )
         units.append(report.retrieval.unit)
         cutoffs.append(max(report.retrieval.turn_recall))
@@ -147,21 +147,29 @@ def _recalled(sides: Sequence[Named]) -> Measured:
         raise UsageError(f"One retrieves {units[0]}s and the other {other}s, so their recall cannot be compared.")
     k = min(cutoffs)
     tables = [
-        side.report.table({name: _recall_at(k, task.evidence_ranks) for name, task in side.report.tasks.items()})
-        for side in sides
+        report.table({name: _recall_at(k, task.evidence_ranks) for name, task in report.tasks.items()})
+        for _, report in sides
     ]
-    return Measured(f"turn recall at {k}", _alike(tables, "source ids"))
+    score = Score(
+        id="recall",
+        title=f"turn recall at {k}",
+        unit=f"recall at {k}",
+        meaning="the share of a question's evidence turns that were retrieved",
+        overall=Figure(**dict(tables[0].group())),
+    )
+    return Measured(score.title, score, _alike(tables, "source ids", sides[0].report))
 
 
 def _recall_at(k: int, ranks: Mapping[str, Sequence[int | None]]) -> dict[str, float]:
     return {index: fmean(rank is not None and rank <= k for rank in turns) for index, turns in ranks.items() if turns}
 
 
-def _alike(tables: Sequence[ScoreTable], what: str) -> Sequence[ScoreTable]:
+def _alike(tables: Sequence[ScoreTable], what: str, report: Report) -> Sequence[ScoreTable]:
     first, *others = ({(row.task_id, row.number) for row in table.rows} for table in tables)
     if (second := next((other for other in others if other != first), None)) is not None:
         raise UsageError(
-            f"They have {what} for different questions ({len(first):,} and {len(second):,}). Compare on f1 instead."
+            f"They have {what} for different questions ({len(first):,} and {len(second):,}). "
+            f"Compare on {report.by_rule.id} instead."
         )
     return tables
 

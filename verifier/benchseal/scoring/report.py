@@ -1,7 +1,6 @@
 """report.json. A part that does not apply to a result is null."""
 
 from collections.abc import Container, Iterable, Mapping
-from operator import not_
 from statistics import fmean
 from typing import Any, Literal, Self
 
@@ -28,6 +27,8 @@ from benchseal.scoring.tables import Index as Index
 from benchseal.scoring.tables import Scores as Scores
 from benchseal.scoring.uncertainty import Interval
 
+EDITION = 3  # of the rules that the figures follow; see stored/migrations.py
+
 MOCK_NOTE = MOCK.message
 DEBUG_NOTE = "This is a debug run: a person could step in, and no time limit held. It is never packed or ranked."
 NO_SANDBOX_NOTE = no_sandbox(is_bundled=True).message
@@ -36,7 +37,7 @@ NO_SANDBOX_NOTE = no_sandbox(is_bundled=True).message
 class Means(Value):
     question_micro_mean: float | None
     conversation_mean: float | None
-    accuracy: float | None = Field(None, exclude_if=lambda share: share is None)  # of a round that a judge scores
+    accuracy: float | None = None  # of a round that a judge scores
 
     @property
     def headline(self) -> float | None:
@@ -59,7 +60,7 @@ class TaskResult(Value):
     scores: ByIndex
     # A digit in base 36 for each score, by rising index: the position of its category in the report, from 1.
     categories: str = Field("", pattern="^[1-9a-z]*$")
-    unanswerable: tuple[int, ...] = Field((), exclude_if=lambda indexes: not indexes)  # where no category says so
+    unanswerable: tuple[int, ...] = ()  # where no category says so
     evidence_ranks: dict[Index, tuple[int | None, ...]] = Field(default_factory=dict)  # null for a turn not retrieved
 
 
@@ -133,8 +134,8 @@ class RunFacts(Value):
     delivery: Delivery
     backend: Backend | None
     model: str | None
-    memory_model: str | None = Field(None, exclude_if=not_)
-    model_usage: dict[str, Usage] = Field(default_factory=dict, exclude_if=not_)  # where there is a `memory_model`
+    memory_model: str | None = None
+    model_usage: dict[str, Usage] = Field(default_factory=dict)  # where there is a `memory_model`
     request: SeenRequest | None = None
     call_problems: dict[str, int] = Field(default_factory=dict)
 
@@ -216,7 +217,7 @@ class Headline(Value):
 
 
 class Report(Stored):
-    edition: int = Field(1, ge=1)  # of the rules that its figures follow; see editions.py
+    edition: int = Field(1, ge=1)
     metric: str
     signature: str
     subject: str
@@ -227,7 +228,7 @@ class Report(Stored):
     side: Literal["train", "dev", "eval"] | None = None  # null where there is no split
     held_out_measurement: int | None = None  # 1, unless it was forced
     sandbox: SandboxName | None = None
-    debug: bool = Field(False, exclude_if=lambda debug: not debug)
+    debug: bool = False
     complete: bool
     partial: bool
     questions: int
@@ -248,7 +249,7 @@ class Report(Stored):
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()
     usage: Usage = Field(default_factory=Usage)
-    reused_calls: ReusedCalls | None = Field(None, exclude_if=lambda calls: calls is None)
+    reused_calls: ReusedCalls | None = None
     run: RunFacts | None = None
     environment: Environment | None = None
     gateway: GatewayFigures | None = None
@@ -258,7 +259,7 @@ class Report(Stored):
     rounds: tuple[RoundPoint, ...] = ()
     judges: tuple[JudgeResult, ...] = ()
     agreement: tuple[Agreement, ...] = ()  # one for each pair of judges
-    own_verdicts: Scores = Field({}, exclude_if=lambda scores: not scores)  # that came in someone else's file
+    own_verdicts: Scores = Field(default_factory=dict)  # that came in someone else's file
     tasks: dict[str, TaskResult]
 
     @model_validator(mode="before")

@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from pydantic import Field
-
 from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.errors import UsageError
@@ -45,7 +43,7 @@ class Retrieval(Compared):
     repaired: int  # questions whose evidence ids were mended or dropped
     without_evidence: int
     not_measurable: int  # questions left out because their hits have no source ids
-    official: OfficialRecall | None = Field(None, exclude_if=lambda official: official is None)
+    official: OfficialRecall | None = None
 
     @property
     def large_share(self) -> float | None:
@@ -148,28 +146,44 @@ def turn_recall(outline: Outline, gold: Gold, ids: Sequence[str]) -> float | Non
     return _marks(outline, gold, ids).turn_recall if gold.evidence else None
 
 
-def measure_retrieval(
-    benchmark: Benchmark, pairs: Sequence[tuple[AnswerKey, Mapping[int, Sequence[str]]]], ks: Sequence[int]
-) -> Retrieval | None:
-    """Score ranked turn or session ids, by question index. None when they do not allow it, which is not a zero."""
-    if not any(retrieved for _, retrieved in pairs):
-        return None
-    rows, golds, given, turns, sessions = [], [], 0, 0, 0
-    for key, retrieved in pairs:
-        outline = Outline(key)
-        golds += (known := list(map(outline.with_known_evidence, key.golds)))
+class RetrievalTally:
+    """Scores ranked turn or session ids, one conversation at a time."""
+
+    def __init__(self, benchmark: Benchmark, ks: Sequence[int]) -> None:
+        self._benchmark, self._ks = benchmark, ks
+        self._rows: list[_Row] = []
+        self._golds: list[Gold] = []
+        self._given = self._turns = self._sessions = 0
+
+    def add(self, key: AnswerKey, outline: Outline, retrieved: Mapping[int, Sequence[str]]) -> None:
+        """`retrieved` is by question index."""
+        self._golds += (known := list(map(outline.with_known_evidence, key.golds)))
         for gold in _with_evidence(known):
             if gold.index in retrieved:
                 ids = list(dict.fromkeys(retrieved[gold.index]))
-                own = {k: _marks(outline, gold, ids[:k]) for k in ks}
-                rows.append(_Row(gold.category, own, _draws(outline, gold), _official(benchmark, outline, gold, ids)))
-                given += len(ids)
-                turns += len(outline.session_of.keys() & ids)
-                sessions += len(outline.sessions.keys() & ids)
-    recalled_nothing = len(rows) == len(_with_evidence(golds)) and not given
-    if not rows or not (turns or sessions or recalled_nothing):
-        return None
-    return _summarise(rows, golds, "session" if sessions > turns else "turn", benchmark.categories)
+                own = {k: _marks(outline, gold, ids[:k]) for k in self._ks}
+                official = _official(self._benchmark, outline, gold, ids)
+                self._rows.append(_Row(gold.category, own, _draws(outline, gold), official))
+                self._given += len(ids)
+                self._turns += len(outline.session_of.keys() & ids)
+                self._sessions += len(outline.sessions.keys() & ids)
+
+    def result(self) -> Retrieval | None:
+        """None when the ids do not allow it, which is not a zero."""
+        recalled_nothing = len(self._rows) == len(_with_evidence(self._golds)) and not self._given
+        if not self._rows or not (self._turns or self._sessions or recalled_nothing):
+            return None
+        unit: Unit = "session" if self._sessions > self._turns else "turn"
+        return _summarise(self._rows, self._golds, unit, self._benchmark.categories)
+
+
+def measure_retrieval(
+    benchmark: Benchmark, pairs: Sequence[tuple[AnswerKey, Mapping[int, Sequence[str]]]], ks: Sequence[int]
+) -> Retrieval | None:
+    tally = RetrievalTally(benchmark, ks)
+    for key, retrieved in pairs if any(retrieved for _, retrieved in pairs) else ():
+        tally.add(key, Outline(key), retrieved)
+    return tally.result()
 
 
 def random_retrieval(benchmark: Benchmark, keys: Sequence[AnswerKey], ks: Sequence[int], unit: Unit) -> Retrieval:

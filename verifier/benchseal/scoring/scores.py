@@ -3,7 +3,10 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, InstanceOf
+from pydantic.json_schema import SkipJsonSchema
 
 from benchseal.scoring.judged import JudgeResult
 from benchseal.scoring.tables import Figure, Scores, ScoreTable
@@ -59,3 +62,7 @@ class Score:
         if self.judge and self.missing == "judge errors":
             return f"{self.judge.name} has not given every verdict. Finish it with `benchseal judge {path}`."
         return None
+
+
+ScoreField = Annotated[InstanceOf[Score], SkipJsonSchema(), Field(exclude=True)]
+"""A score as the field of a value, which stays out of its JSON."""

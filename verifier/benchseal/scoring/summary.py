@@ -1,37 +1,29 @@
 """From verdicts to a report: the one place where scores are averaged."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from statistics import fmean, stdev
-from typing import Literal
+from typing import Any
 
 from benchseal.base.storage import sha256
 from benchseal.benchmarks.benchmark import ANSWERABLE, Benchmark
-from benchseal.benchmarks.keys import AnswerKey
+from benchseal.benchmarks.keys import AnswerKey, sample_id_of
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
-from benchseal.gateway.usage import Usage
-from benchseal.model import SandboxName
 from benchseal.scoring.controls import control_names, control_verdicts
 from benchseal.scoring.crosscheck.marks import cross_check
-from benchseal.scoring.editions import CURRENT
 from benchseal.scoring.findings import Finding, finding
 from benchseal.scoring.report import (
+    EDITION,
     AnswerLength,
     CrossCheck,
     Declined,
     Errata,
-    Failures,
     Means,
-    MemoryFigures,
     Report,
-    RoundPoint,
-    RunFacts,
     Spread,
     TaskResult,
 )
-from benchseal.scoring.retrieval import Retrieval
 from benchseal.scoring.tables import ScoreTable
 from benchseal.scoring.uncertainty import ONE_CONVERSATION, interval
 from benchseal.scoring.verdict import QuestionVerdict, Verdict
@@ -41,26 +33,8 @@ _known_controls: dict[object, dict[str, Means]] = {}
 
 
 EvidenceRanks = dict[str, tuple[int | None, ...]]
-
-
-@dataclass(frozen=True)
-class Facts:
-    """The parts of a report that come from a run and not from its verdicts. Imported answers have none."""
-
-    edition: int = CURRENT
-    held_out_split: bool = False
-    side: Literal["train", "dev", "eval"] | None = None
-    held_out_measurement: int | None = None
-    sandbox: SandboxName | None = None
-    failed: Failures | None = None
-    findings: tuple[Finding, ...] = ()
-    notes: tuple[str, ...] = ()
-    usage: Usage = field(default_factory=Usage)
-    run: RunFacts | None = None
-    memory: MemoryFigures | None = None
-    retrieval: Retrieval | None = None
-    evidence_ranks: Mapping[str, EvidenceRanks] = field(default_factory=dict)  # by task
-    rounds: tuple[RoundPoint, ...] = ()
+Facts = dict[str, Any]
+"""The fields of a report that come from a run and not from its verdicts, by name."""
 
 
 def summarize(
@@ -69,9 +43,10 @@ def summarize(
     subject: str,
     recipe: Mapping[str, str] | None = None,
     facts: Facts | None = None,
+    ranks: Mapping[str, EvidenceRanks] | None = None,
 ) -> Report:
     """`verdicts` has one for each task and trial. `recipe` adds to the signature how the answers were made."""
-    facts = facts or Facts()
+    facts, ranks = facts or {}, ranks or {}
     by_task: dict[str, list[Verdict]] = defaultdict(list)
     by_trial: dict[int, list[Verdict]] = defaultdict(list)
     for verdict in verdicts:
@@ -84,7 +59,6 @@ def summarize(
         for question in verdict.questions:
             marked[golds[verdict.task_id, question.index].answerable].append(question)
     categories = selection.benchmark.categories
-    ranks = facts.evidence_ranks if complete else {}
     tasks = {
         key.task_id: _task_result(selection.benchmark, key, by_task[key.task_id], ranks.get(key.task_id, {}))
         for key in selection.keys
@@ -95,19 +69,14 @@ def summarize(
     overall = means(verdicts)
     partial = any(len(key.golds) < len(selection.dataset.key(key.task_id).golds) for key in selection.keys)
     pools = selection.dataset.manifest.split
-    return Report(
-        edition=facts.edition,
+    own = Facts(
+        edition=EDITION,
         metric=selection.metric,
         signature=signature(selection, recipe or {}),
         subject=subject,
         dataset=selection.dataset.ref,
         presentation=selection.presentation,
         declares_held_out=bool(pools and pools.eval),
-        held_out_split=facts.held_out_split,
-        side=facts.side,
-        held_out_measurement=facts.held_out_measurement,
-        sandbox=facts.sandbox,
-        failed=facts.failed,
         complete=complete,
         partial=partial,
         questions=selection.questions,
@@ -130,15 +99,11 @@ def summarize(
         answer_length=_answer_length(marked[True]),
         cross_check=CrossCheck(accuracy=checked.group().mean, questions=len(checked), interval=checked.interval()),
         errata=_errata(selection, table),
-        findings=(*facts.findings, *_partial(selection, partial)),
-        notes=_coverage(selection, partial) + ((ONE_CONVERSATION,) if len(selection.keys) == 1 else ()) + facts.notes,
-        usage=facts.usage,
-        run=facts.run,
-        memory=facts.memory,
-        rounds=facts.rounds,
-        retrieval=facts.retrieval if complete else None,
         tasks=tasks,
     )
+    findings = (*facts.get("findings", ()), *_partial(selection, partial))
+    notes = (*facts.get("notes", ()), *([ONE_CONVERSATION] if len(selection.keys) == 1 else []))
+    return Report(**own | facts | {"findings": findings, "notes": notes})
 
 
 def control_means(selection: Selection) -> dict[str, Means]:
@@ -230,25 +195,28 @@ def _errata(selection: Selection, table: ScoreTable) -> Errata | None:
         wrong_golds=len(table) - len(sound),
         question_micro_mean=sound.group().mean,
         answerable=sound.only(ANSWERABLE).group(),
-        ceilings={
-            name: len(sound.only(name)) / asked
-            for name in (ANSWERABLE, *selection.benchmark.categories)
-            if name != selection.benchmark.unanswerable_category and (asked := len(table.only(name)))
-        },
+        ceilings=ceilings(selection.benchmark, table, sound),
     )
 
 
-def _partial(selection: Selection, partial: bool) -> tuple[Finding, ...]:
-    total = sum(len(key.golds) for key in selection.dataset.keys)
-    message = f"Partial: {selection.questions:,} of {total:,} questions. Do not compare it with a full score."
-    return (finding("partial", message, total - selection.questions),) if partial else ()
+def ceilings(benchmark: Benchmark, table: ScoreTable, sound: ScoreTable) -> dict[str, float]:
+    """What a system that is always right would get, where only the `sound` questions have a right gold."""
+    return {
+        name: len(sound.only(name)) / asked
+        for name in (ANSWERABLE, *benchmark.categories)
+        if name != benchmark.unanswerable_category and (asked := len(table.only(name)))
+    }
 
 
-def _coverage(selection: Selection, partial: bool) -> tuple[str, ...]:
-    everything = selection.dataset.keys
-    if partial:
-        total = sum(len(key.golds) for key in everything)
-        return (f"Partial: {selection.questions:,} of {total:,} questions. Do not compare it with a full score.",)
-    if len(selection.keys) < len(everything):
-        return (f"This covers {len(selection.keys)} of {len(everything)} conversations.",)
-    return ()
+def _partial(selection: Selection, within_tasks: bool) -> Iterator[Finding]:
+    everything, pools = selection.dataset.keys, selection.dataset.manifest.split
+    total = sum(len(key.golds) for key in everything)
+    declared = [set(map(sample_id_of, pool)) for pool in (pools.train, pools.dev, pools.eval)] if pools else []
+    rest = {key.sample_id for key in everything}.difference(*declared)
+    if within_tasks:
+        covered = f"{selection.questions:,} of {total:,} questions"
+    elif len(selection.keys) < len(everything) and {key.sample_id for key in selection.keys} not in (*declared, rest):
+        covered = f"{len(selection.keys):,} of {len(everything):,} conversations"
+    else:
+        return
+    yield finding("partial", f"Partial: {covered}. Do not compare it with a full score.", total - selection.questions)

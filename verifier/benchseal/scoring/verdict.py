@@ -21,6 +21,7 @@ class QuestionVerdict(Value):
     declined: bool
     rule: str
     score: float
+    stale: bool = False
 
 
 class Verdict(Stored):
@@ -83,6 +84,7 @@ def _mark_all(selection: Selection, key: AnswerKey, answers: Mapping[int, str]) 
                 declined=mark.declined,
                 rule=mark.rule,
                 score=mark.score,
+                stale=mark.stale,
             )
         )
     return verdicts

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from benchseal.base import storage
+from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.scoring.report import Report
@@ -16,16 +17,32 @@ from benchseal.stored.reports import build_report
 _MOST_SHOWN = 5
 
 
+def rescore(folder: RunFolder, selection: Selection) -> list[Verdict]:
+    """Mark the answers of a run, or of an unpacked bundle, again."""
+    verdicts = []
+    for key, attempt_dir in folder.attempts(selection):
+        attempt = attempt_dir.attempt()
+        answers, reason = None, attempt.reason if attempt else folder.why_not_run()
+        if attempt and attempt.status == "measured":
+            if attempt_dir.has_answers():
+                answers = attempt_dir.answers()
+            else:
+                reason = "Its answers.json is missing."
+        verdicts.append(verify_task(selection, key, answers, trial=attempt_dir.trial, reason=reason))
+    return verdicts
+
+
 def verify_run(folder: RunFolder) -> tuple[list[Verdict], Report]:
     selection = folder.selection
     stored = stored_verdicts(folder, selection)
-    fresh = []
-    for (key, attempt_dir), verdict in zip(folder.attempts(selection), stored, strict=True):
-        answers = attempt_dir.answers() if attempt_dir.is_measured() else None
-        fresh.append(verify_task(selection, key, answers, trial=attempt_dir.trial, reason=verdict.reason))
+    fresh = rescore(folder, selection)
     report = build_report(folder, selection, fresh)
     checked = _check_report(folder, fresh, report)
-    if changes := [*lost_calls(folder, report), *_changed_attempts(folder, stored, fresh), *checked.changes]:
+    if changes := [
+        *lost_calls(folder, report.usage, report.judges),
+        *_changed_attempts(folder, stored, fresh),
+        *checked.changes,
+    ]:
         more = f" And {len(changes) - _MOST_SHOWN} more." if len(changes) > _MOST_SHOWN else ""
         listed = " ".join(changes[:_MOST_SHOWN]) + more
         raise BenchsealError(f"{folder.path} was changed after it ran. {listed} Restore it, or run it again.")

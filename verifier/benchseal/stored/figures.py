@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from benchseal.base.words import shorten
 from benchseal.errors import UsageError
-from benchseal.scoring.editions import CURRENT, Edition, corrections_since
-from benchseal.scoring.report import Report
+from benchseal.scoring.report import EDITION, Report
+from benchseal.stored.migrations import Edition, corrections_since
 
 _TOLERANCE = 1e-9
 _OPTIONAL = "errata"  # a download that either machine may lack
@@ -24,19 +24,24 @@ def check_report(stated: Any, report: Report, by_edition: Callable[[int], Report
     edition = document.get("edition", Edition.FIRST)
     if not isinstance(edition, int) or edition < Edition.FIRST:
         return Checked((f"In report.json, edition is {_shown(edition)}, which no release writes.",))
-    if edition > CURRENT:
-        raise UsageError(f"report.json is of edition {edition}, and this benchseal knows {CURRENT}. Upgrade benchseal.")
-    changes = list(changed_figures(stated, report.model_dump(mode="json") | {"edition": edition}))
+    if edition > EDITION:
+        raise UsageError(f"report.json is of edition {edition}, and this benchseal knows {EDITION}. Upgrade benchseal.")
+    changes = list(changed_figures(stated, _figures(report) | {"edition": edition}))
     corrections = []
-    if changes and edition < CURRENT:
+    if changes and edition < EDITION:
         corrections.append(
             "An earlier release wrote the stored report, which is right by that release's rules. "
             f"The figures shown here are corrected: {corrections_since(edition)}."
         )
-        changes = list(changed_figures(stated, by_edition(edition).model_dump(mode="json")))
+        changes = list(changed_figures(stated, _figures(by_edition(edition))))
     if isinstance(stated, dict) and stated.get("metric") != report.metric:
         changes.insert(0, f"the metric is not that of these answers, {report.metric}.")
     return Checked(tuple(f"In report.json, {change}" for change in changes), () if changes else tuple(corrections))
+
+
+def _figures(report: Report) -> dict[str, Any]:
+    """Findings are left out: they are always decided anew, and a later release may find more."""
+    return report.model_dump(mode="json", exclude={"findings"})
 
 
 def changed_figures(stated: Any, found: Any, place: str = "") -> Iterator[str]:

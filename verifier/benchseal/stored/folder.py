@@ -4,23 +4,22 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import not_
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import Field, JsonValue, SerializerFunctionWrapHandler, model_serializer
+from pydantic import Field, JsonValue
 
 from benchseal import limits
 from benchseal.base import storage
-from benchseal.base.textfiles import as_text, parse_json, read_text
+from benchseal.base.textfiles import as_text, read_own_json
 from benchseal.benchmarks.keys import AnswerKey, sample_id_of
 from benchseal.datasets.dataset import DatasetRef, reopen_dataset
 from benchseal.datasets.selection import Selection
 from benchseal.datasets.splits import Split
 from benchseal.errors import BenchsealError, UsageError, suggest
 from benchseal.execution.harness.harness import harness_from, read_folder
-from benchseal.execution.harness.provenance import bundled_in_first_release
+from benchseal.execution.harness.provenance import bundled_files
 from benchseal.gateway.questions import QuestionCalls
 from benchseal.model import (
     Attempt,
@@ -36,6 +35,7 @@ from benchseal.model import (
 )
 from benchseal.scoring.report import RoundPoint
 from benchseal.scoring.verdict import Verdict, answers_json, verify_task
+from benchseal.stored.migrations import bundled_in_first_release
 
 
 class HarnessRecord(Value):
@@ -61,19 +61,19 @@ class RunRecord(Stored):
     prompt_sha256: dict[str, str]
     backend: Backend | None
     model: str | None
-    memory_backend: Backend | None = Field(None, exclude_if=not_)
-    memory_model: str | None = Field(None, exclude_if=not_)  # only where it is not `model`
+    memory_backend: Backend | None = None
+    memory_model: str | None = None  # only where it is not `model`
     embedding_model: str | None
     services: tuple[str, ...]
     sandbox: SandboxName
     image: str | None = None
     reused_state: str | None = None
     ingest_model: str | None = None  # that made a reused state: backend/model, "none" or "unknown"
-    reused_calls: str | None = Field(None, exclude_if=lambda run: run is None)
+    reused_calls: str | None = None
     side: Literal["train", "dev", "eval"] | None = None  # None where there is no split
     held_out: bool = False
     held_out_measurement: int | None = None  # 1, unless it was forced
-    debug: bool = Field(False, exclude_if=lambda debug: not debug)
+    debug: bool = False
     notes: tuple[str, ...] = ()
     rounds: tuple[RoundPoint, ...] = ()
     limits: dict[str, float | None]
@@ -90,10 +90,6 @@ class RunRecord(Stored):
         if self.memory_model:
             return f"{self.memory_backend}/{self.memory_model}"
         return f"{self.backend}/{self.model}" if self.model else "none"
-
-    @model_serializer(mode="wrap")
-    def _as_the_first_release_reads_it(self, serialize: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        return {name: value for name, value in serialize(self).items() if value is not None or name != "ingest_model"}
 
 
 class BundledFiles(Stored):
@@ -114,6 +110,11 @@ class Recall(Stored):
 
     retrieved: dict[int, tuple[str, ...]]
     traces: dict[int, QuestionTrace]
+
+    def without_text(self) -> "Recall":
+        blank = {"recalled": (), "hits": None}
+        traces = {index: t.model_copy(update=blank) if t.recalled or t.hits else t for index, t in self.traces.items()}
+        return self.model_copy(update={"traces": traces})
 
 
 class OpenScope(Stored):
@@ -162,7 +163,7 @@ class AttemptFolder:
 
     def answers(self) -> dict[int, str]:
         path = self.path / "answers.json"
-        document = parse_json(read_text(path, limits.RESULTS_BYTES), str(path))
+        document = read_own_json(path, limits.RESULTS_BYTES)
         if not (isinstance(document, dict) and all(index.isdecimal() and len(index) < 10 for index in document)):
             raise UsageError(f"{path} is not an object from index to answer. Restore the file.")
         return {int(index): as_text(answer) for index, answer in document.items()}
@@ -223,6 +224,11 @@ class RunFolder:
     def status(self) -> RunStatus:
         return storage.load(self.path / "status.json", RunStatus)
 
+    def why_not_run(self) -> str:
+        """The reason of an attempt that is not there."""
+        status = storage.load_optional(self.path / "status.json", RunStatus)
+        return (status and status.reason) or "The run did not get to it."
+
     def set_status(self, status: RunStatus) -> None:
         storage.save(self.path / "status.json", status)
 
@@ -244,7 +250,8 @@ class RunFolder:
     def bundled_files(self) -> tuple[str, ...]:
         if (path := self.path / "bundled.json").exists():
             return storage.load(path, BundledFiles).files
-        return bundled_in_first_release(read_folder(self.path / "harness"))
+        files = read_folder(self.path / "harness")
+        return tuple(sorted({*bundled_files(files), *bundled_in_first_release(files)}))
 
     def ran_bundled_code(self) -> bool:
         """Whether every file of the harness came with benchseal."""
@@ -279,10 +286,9 @@ def holding(path: Path) -> Iterator[None]:
 
 
 def stored_verdicts(folder: RunFolder, selection: Selection) -> list[Verdict]:
-    not_run = folder.status().reason or "The run did not get to it."
     return [
         attempt_dir.verdict()
         if attempt_dir.attempt()
-        else verify_task(selection, key, None, trial=attempt_dir.trial, reason=not_run)
+        else verify_task(selection, key, None, trial=attempt_dir.trial, reason=folder.why_not_run())
         for key, attempt_dir in folder.attempts(selection)
     ]

@@ -8,9 +8,10 @@ from benchseal.base.words import count
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.gateway.questions import QuestionCalls
 from benchseal.gateway.record import RecordedCall
-from benchseal.scoring.report import GatewayFigures, Percentiles, Report
+from benchseal.gateway.usage import Usage
+from benchseal.scoring.report import GatewayFigures, Percentiles
 from benchseal.scoring.uncertainty import percentile
-from benchseal.stored.folder import AttemptFolder, RunFolder
+from benchseal.stored.folder import RunRecord
 
 
 class Spent(NamedTuple):
@@ -49,15 +50,16 @@ class Spending:
     lacks_tokens: bool = False
 
     def add(
-        self, key: AnswerKey, attempt_dir: AttemptFolder, calls: QuestionCalls, by_call: Mapping[str, Spent]
+        self, key: AnswerKey, answers: Mapping[int, str] | None, calls: QuestionCalls, by_call: Mapping[str, Spent]
     ) -> None:
         self.by_question += [spent_on(gold.index, calls, by_call) for gold in key.golds]
         self.shared += calls.shared
         self.unnamed += calls.unnamed
         with_calls = {*calls.model_calls, *calls.store_seconds}
         self.has_calls |= bool(with_calls)
-        if (without_calls := {gold.index for gold in key.golds} - with_calls) and attempt_dir.has_answers():
-            self.unreached += len(without_calls - attempt_dir.answers().keys())
+        self.lacks_tokens |= any(call.tokens is None for call in by_call.values())
+        if answers is not None:
+            self.unreached += len({gold.index for gold in key.golds} - with_calls - answers.keys())
 
     def why_not_each_question(self) -> str | None:
         if self.unnamed:
@@ -68,14 +70,12 @@ class Spending:
         return None if self.has_calls else "no question took a call to a model or a store"
 
 
-def gateway_figures(report: Report, folder: RunFolder, spending: Spending) -> GatewayFigures | None:
-    if not report.complete:
-        return None
+def gateway_figures(record: RunRecord, usage: Usage, spending: Spending) -> GatewayFigures:
     spent, of_all = spending.by_question, spending.why_not_each_question()
     no_tokens = "the provider did not say how many tokens some calls took" if spending.lacks_tokens else None
-    no_ingest = "the run reused a state, whose ingest is not counted" if folder.record.reused_state else None
+    no_ingest = "the run reused a state, whose ingest is not counted" if record.reused_state else None
     seconds, tokens = _percentiles([one.seconds for one in spent]), _percentiles([one.tokens for one in spent])
-    usage, trials = report.usage, folder.record.trials
+    trials = record.trials
     cost = usage.cost_usd if usage.requests else 0
     reasons = {
         "question_seconds": of_all or (not seconds and "some calls have no time, as with a mock or a lost reply"),

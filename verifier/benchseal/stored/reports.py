@@ -1,8 +1,8 @@
 """Build a run's report from its folder, and write it in every form."""
 
 import os
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -14,53 +14,72 @@ from benchseal.base.console import say
 from benchseal.base.textfiles import parse_json, read_text
 from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
-from benchseal.judging.figures import with_judges
-from benchseal.judging.folder import read_judges
+from benchseal.judging.figures import judge_figures
+from benchseal.judging.folder import judges_on_record
 from benchseal.reporting.blocks import Block
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.sections import detail_blocks, summary_blocks
-from benchseal.scoring.editions import CURRENT
-from benchseal.scoring.report import DEBUG_NOTE, Report
-from benchseal.scoring.summary import control_means, summarize
+from benchseal.scoring.failures import count_failures, mostly_failed
+from benchseal.scoring.report import EDITION, Report, ReusedCalls
+from benchseal.scoring.summary import Facts, control_means, summarize
 from benchseal.scoring.verdict import Verdict
-from benchseal.stored.call_totals import CallTotals
-from benchseal.stored.facts import gather_facts, recipe, subject
+from benchseal.stored.attempts import AttemptTotals
+from benchseal.stored.facts import memory_figures, recipe, run_facts, run_findings, run_notes, subject
 from benchseal.stored.folder import RunFolder, locked, stored_verdicts
 from benchseal.stored.gateway_figures import gateway_figures
 from benchseal.stored.lost_calls import lost_calls, remember_lost_calls
-from benchseal.stored.outcomes import count_outcomes
-from benchseal.stored.reused_calls import with_reused_calls
+from benchseal.stored.migrations import upgraded_report
+from benchseal.stored.outcomes import Explained, explain
 
 
 def build_report(
     folder: RunFolder,
     selection: Selection,
     verdicts: Sequence[Verdict],
-    edition: int = CURRENT,
+    edition: int = EDITION,
     held_out: bool | None = None,
 ) -> Report:
     """`held_out` stands in for what the run says of itself, where that is not trusted."""
-    calls = CallTotals(folder, selection)
-    facts = gather_facts(folder, selection, calls, edition)
-    if held_out is not None:
-        facts = replace(facts, held_out_split=held_out)
-    report = summarize(selection, verdicts, subject(folder.record), recipe(folder.record), facts)
-    report = with_stored_judges(report, folder.path, selection, verdicts)
-    report = with_reused_calls(report, folder, selection)
-    if folder.record.debug:
-        report = report.model_copy(update={"debug": True}).with_notes(DEBUG_NOTE, first=True)
-    lost = lost_calls(folder, report)
-    explained = {
-        "environment": folder.environment(),
-        "gateway": None if lost else gateway_figures(report, folder, calls.spending),
-        "outcomes": count_outcomes(report, folder, selection, verdicts),
-    }
-    return report.model_copy(update=explained).with_notes(*lost, first=True)
+    record, totals = folder.record, AttemptTotals(folder, selection)
+    judges = judges_on_record(folder.path)
+    judged = judge_figures(selection, verdicts, judges)
+    reuse, usage, failed = totals.reuse, totals.usage, count_failures(totals.measured)
+    for judge in judges if record.reused_calls else ():
+        deque(reuse.counting(judge.calls), maxlen=0)
+    complete = all(verdict.status == "measured" for verdict in verdicts)
+    explained = explain(totals, selection, verdicts, judged, edition) if complete else Explained()
+    lost = lost_calls(folder, usage, judged.results)
+    facts = Facts(
+        edition=edition,
+        held_out_split=record.held_out if held_out is None else held_out,
+        side=record.side,
+        held_out_measurement=record.held_out_measurement,
+        sandbox=record.sandbox,
+        debug=record.debug,
+        failed=failed,
+        findings=(*run_findings(folder, totals), *mostly_failed(failed, selection.questions), *judged.findings),
+        notes=(*lost, *run_notes(totals, has_recall=bool(explained.retrieval) or not complete)),
+        usage=usage,
+        reused_calls=record.reused_calls and ReusedCalls(run=record.reused_calls, reused=reuse.reused, paid=reuse.paid),
+        run=run_facts(totals),
+        environment=folder.environment(),
+        gateway=gateway_figures(record, usage, totals.spending) if complete and not lost else None,
+        outcomes=explained.outcomes,
+        memory=memory_figures(totals),
+        retrieval=explained.retrieval,
+        rounds=record.rounds,
+        judges=judged.results,
+        agreement=judged.agreement,
+    )
+    return summarize(selection, verdicts, subject(record), recipe(record), facts, explained.evidence_ranks)
 
 
 def with_stored_judges(report: Report, home: Path, selection: Selection, verdicts: Sequence[Verdict]) -> Report:
-    judges = [(judge, judge_dir.usage()) for judge, judge_dir in read_judges(home)]
-    return with_judges(report, selection, verdicts, judges)
+    """The report of answers that are no run's, with the judges that `home` keeps in place of any that it had."""
+    judged = judge_figures(selection, verdicts, judges_on_record(home))
+    kept = [finding for finding in report.findings if not finding.judge]
+    changes = {"judges": judged.results, "agreement": judged.agreement, "findings": (*kept, *judged.findings)}
+    return report.model_copy(update=changes)
 
 
 def work_ahead(selection: Selection) -> None:
@@ -119,4 +138,4 @@ def read_report(file: Path) -> Report:
             f"{file} is not a report. Give a run folder or a report.json; `benchseal verify FILE --json` "
             "prints one for any results."
         )
-    return storage.parse(text.encode(errors="replace"), _Printed, str(file))
+    return upgraded_report(storage.parse(text.encode(errors="replace"), _Printed, str(file)))

@@ -1,0 +1,70 @@
+"""All that benchseal knows about files of earlier releases. Old wording is read here and nowhere else.
+
+A stored report is checked by the edition of the rules that wrote it. A new key needs no edition, as only the keys that
+a report states are checked. To correct a figure, raise `EDITION`, add a member here with its words, and keep the old
+way behind `edition < Edition.NEW_MEMBER`.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
+from enum import IntEnum
+from pathlib import Path
+from typing import TypeVar
+
+from benchseal.execution.harness import provenance
+from benchseal.judging.soundness import unsound_judges
+from benchseal.model import SourceFile
+from benchseal.scoring.failures import mostly_failed
+from benchseal.scoring.findings import MOCK, MOCK_INGEST, Finding, finding, no_sandbox
+from benchseal.scoring.report import Report
+
+R = TypeVar("R", bound=Report)
+
+
+class Edition(IntEnum):
+    FIRST = 1
+    FAILURES_RECALL_NOTHING = 2
+    FAILURES_ARE_AN_OUTCOME = 3
+
+
+_CORRECTIONS = {
+    Edition.FAILURES_RECALL_NOTHING: "a failed question now has recall 0, where it used to be left out",
+    Edition.FAILURES_ARE_AN_OUTCOME: "among the outcomes, a failed question is no longer a wrong answer, "
+    "and an ordering that names no event is no longer partly right",
+}
+_NOTES_THAT_ARE_FINDINGS: dict[str, Callable[[str], Finding]] = {
+    "The mock backend gave one fixed reply": lambda note: MOCK,
+    "The mock backend served that ingest": lambda note: MOCK_INGEST,
+    "No sandbox: ": lambda note: no_sandbox(is_bundled=False),
+    "Partial: ": lambda note: finding("partial", note),
+    "This covers ": lambda note: finding("partial", note),
+}
+
+
+def corrections_since(edition: int) -> str:
+    return "; ".join(words for later, words in _CORRECTIONS.items() if later > edition)
+
+
+def upgraded_report(report: R) -> R:
+    """A report.json that is read without its run, as this release would state it."""
+    if report.edition >= Edition.FAILURES_ARE_AN_OUTCOME:
+        return report
+    notes = tuple(note for note in report.notes if not note.startswith(tuple(_NOTES_THAT_ARE_FINDINGS)))
+    report = report.with_findings(*_findings_of(report)).model_copy(update={"notes": notes})
+    if report.edition < Edition.FAILURES_RECALL_NOTHING and any(task.reason for task in report.tasks.values()):
+        return report.model_copy(update={"retrieval": None})  # it is too high, and only the run could correct it
+    return report
+
+
+def _findings_of(report: Report) -> Iterator[Finding]:
+    for opening, as_finding in _NOTES_THAT_ARE_FINDINGS.items():
+        yield from (as_finding(note) for note in report.notes if note.startswith(opening))
+    if report.failed is not None:
+        yield from mostly_failed(report.failed, report.questions)
+    yield from unsound_judges(report.judges)
+
+
+def bundled_in_first_release(files: Mapping[str, SourceFile]) -> tuple[str, ...]:
+    """The files of a stored harness that were benchseal's own. Runs of the first release do not say which."""
+    return provenance.among(
+        files, Path(__file__).with_name("first_release.txt").read_text(encoding="ascii").split()[::2]
+    )
