@@ -1,33 +1,35 @@
 """`judge`: add judges to answers that exist, from a run or from anywhere else."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from benchseal.base import storage
 from benchseal.base.concurrency import InterruptError, run_until_signal
-from benchseal.commands.answers import JUDGED_ANSWERS, JudgedAnswers, part_of
-from benchseal.commands.verify import ImportOptions, Scored, read_results
+from benchseal.bundles.manifest import BundleReport
+from benchseal.commands.judged_folder import JUDGED_ANSWERS, JudgedAnswers, is_judged_folder, part_of
+from benchseal.commands.opening import OpenOptions, open_result
+from benchseal.commands.summary import result_blocks
 from benchseal.datasets.sampling import fair_sample
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
+from benchseal.gateway.call_limits import CallLimits
+from benchseal.imported.audit.checks import audited
 from benchseal.imported.overturned import with_overturned
+from benchseal.imported.reading.sources import is_run
 from benchseal.imported.report import ImportedReport
-from benchseal.imported.text import imported_blocks
 from benchseal.judging.folder import JudgeFolder, read_judges
-from benchseal.judging.graders import Grader, check_graders, graders_from, provider_of
+from benchseal.judging.graders import Grader, Judging, check_graders, graders_from, provider_of
 from benchseal.judging.judge import answers_in, cases_of
 from benchseal.judging.queue import judge_all
-from benchseal.reporting.blocks import Block
-from benchseal.reporting.sections import summary_blocks
 from benchseal.running.estimate import Estimate, caveats, control_notes, rehearse_judges
 from benchseal.running.run import Finished
 from benchseal.scoring.report import Report, unmeasured
 from benchseal.scoring.verdict import Verdict
-from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder, RunStatus, locked, stored_verdicts
 from benchseal.stored.reports import save_reports, with_stored_judges, write_reports
+from benchseal.stored.result import Result, locate
 
 
 @dataclass(frozen=True)
@@ -36,46 +38,41 @@ class ToJudge:
 
     home: Path
     selection: Selection
-    imported: tuple[Report, Sequence[Verdict]] | None = None  # for what is not a run
+    result: Result | None = None  # for what is not a run. A run's answers are read once it is locked
 
     def verdicts(self) -> Sequence[Verdict]:
-        return self.imported[1] if self.imported else stored_verdicts(RunFolder(self.home), self.selection)
+        return self.result.verdicts if self.result else stored_verdicts(RunFolder(self.home), self.selection)
 
 
-def find_answers(paths: Sequence[Path], options: ImportOptions, spec: RunSpec) -> ToJudge:
-    """Imported answers get a folder that is named for their content, so they are found again under any name."""
-    runs_root = spec.runs_root
-    for path in paths:
-        if (path / "run.json").exists() or not path.exists():
-            folder = RunFolder.open(
-                runs_root / path if (runs_root / path / "run.json").exists() else path, options.dataset
-            )
-            if len(paths) > 1:
-                raise UsageError(f"{path} is a run, and runs are judged one at a time. Give it alone.")
-            if spec.sample is None or spec.sample >= folder.selection.questions:
-                return ToJudge(folder.path, folder.selection)
-            paths = [folder.path]
-    result = read_results(paths, options)
-    if spec.sample is not None and spec.sample < result.selection.questions:
-        result = _sampled(result, spec.sample, spec.seed)
+def find_answers(paths: Sequence[Path], options: OpenOptions, sample: int | None, seed: int | None) -> ToJudge:
+    """Answers that are no run's get a folder that is named for their content, so they are found under any name."""
+    first = locate(paths[0], options.runs_root)
+    if len(paths) == 1 and is_run(first):
+        selection = RunFolder(first, options.dataset).selection
+        if sample is None or sample >= selection.questions:
+            return ToJudge(first, selection)
+    with open_result(paths, options) as result:
+        if sample is not None and sample < result.selection.questions:
+            result = _sampled(result, sample, seed)
+        elif result.home and is_judged_folder(result.home):
+            return ToJudge(result.home, result.selection, result)
+    if isinstance(result.report, BundleReport):  # its level says nothing about a new judge
+        result = replace(result, report=Report(**{name: getattr(result.report, name) for name in Report.model_fields}))
     content = " ".join(f"{v.metric} {v.data_sha256} {v.task_id} {v.answers_sha256}" for v in result.verdicts)
-    return ToJudge(
-        runs_root / f"judged-{storage.sha256(content)[:12]}", result.selection, (result.report, result.verdicts)
-    )
+    return ToJudge(options.runs_root / f"judged-{storage.sha256(content)[:12]}", result.selection, result)
 
 
-def _sampled(whole: Scored, size: int, seed: int | None) -> Scored:
+def _sampled(whole: Result, size: int, seed: int | None) -> Result:
     """A result of its own, so that a sample's figure never stands in for the whole's."""
     if unmeasured(whole.report):
         raise UsageError("This run is unfinished, so a sample would not stand for it. Finish it with `run --resume`.")
-    return part_of(
-        whole, fair_sample(whole.selection.keys, size, seed), f"A sample of {whole.report.subject}", "sample"
-    )
+    keys = fair_sample(whole.selection.keys, size, seed)
+    return part_of(whole, keys, f"A sample of {whole.report.subject}", "sample")
 
 
-def judge(answers: ToJudge, spec: RunSpec) -> Finished:
-    graders = _graders(answers, spec)
-    check_graders(spec, graders)
+def judge(answers: ToJudge, flags: Judging, limits: CallLimits) -> Finished:
+    graders = _graders(answers, flags)
+    check_graders(limits, graders)
     folder = RunFolder(answers.home)
     try:
         answers.home.mkdir(parents=True, exist_ok=True)
@@ -85,31 +82,42 @@ def judge(answers: ToJudge, spec: RunSpec) -> Finished:
             f"The verdicts cannot be kept in {answers.home}: {error.strerror}. Copy the run to a place that you can "
             "write to or, for imported results, give --runs-root."
         ) from None
-    with locked(folder):
-        verdicts = answers.verdicts()
+
+    def ask_the_judges() -> None:
         with suppress(InterruptError):  # each judge keeps why it stopped
-            run_until_signal(judge_all(spec, answers.home, answers.selection, graders, verdicts))
-        if answers.imported:
-            report = with_stored_judges(answers.imported[0], answers.home, answers.selection, verdicts)
-            if isinstance(report, ImportedReport):
-                report = with_overturned(report, verdicts)
-            storage.save(answers.home / JUDGED_ANSWERS, JudgedAnswers.of(verdicts))
-            save_reports(answers.home, report, list(summary_of(report)), answers.selection, verdicts)
-        else:
-            report = write_reports(folder, answers.selection)
-            if report.complete:
-                folder.set_status(RunStatus(state="complete" if report.holds else "incomplete"))
+            run_until_signal(judge_all(limits, answers.home, answers.selection, graders, answers.verdicts()))
+
+    with locked(folder):
+        if answers.result:
+            ask_the_judges()
+            return Finished(answers.home, _save(answers.result, answers.home))
+        # Until the report has caught up, it differs from the judges' files. A full disk or a kill can leave it so.
+        before = folder.status()
+        folder.set_status(RunStatus(state="running", reason=before.reason))
+        ask_the_judges()
+        report = write_reports(folder, answers.selection)
+        folder.set_status(RunStatus(state="complete" if report.holds else "incomplete") if report.complete else before)
     return Finished(answers.home, report)
 
 
-def estimate_judging(answers: ToJudge, spec: RunSpec) -> Estimate:
+def _save(result: Result, home: Path) -> Report:
+    selection, verdicts = result.selection, result.verdicts
+    report = audited(selection, verdicts, with_stored_judges(result.report, home, selection, verdicts))
+    if isinstance(report, ImportedReport):
+        report = with_overturned(report, verdicts)
+    storage.save(home / JUDGED_ANSWERS, JudgedAnswers.of(verdicts))
+    save_reports(home, report, list(result_blocks(report)), selection, verdicts)
+    return report
+
+
+def estimate_judging(answers: ToJudge, flags: Judging, limits: CallLimits) -> Estimate:
     verdicts = answers.verdicts()
     graders = []
-    for grader in _graders(answers, spec):
+    for grader in _graders(answers, flags):
         stored = JudgeFolder.of(answers.home, grader.judge).load() or grader.judge
         graders.append(replace(grader, judge=stored.also_doing(grader.judge.controls, grader.judge.scores_controls)))
     asked = cases_of(answers_in(answers.selection, verdicts).values())
-    counted = rehearse_judges(spec, answers.selection, graders, asked=asked)
+    counted = rehearse_judges(limits, answers.selection, graders, asked=asked)
     return Estimate(
         questions=answers.selection.questions,
         trials=max(verdict.trial for verdict in verdicts),
@@ -121,15 +129,11 @@ def estimate_judging(answers: ToJudge, spec: RunSpec) -> Estimate:
     )
 
 
-def summary_of(report: Report) -> Iterator[Block]:
-    return imported_blocks(report) if isinstance(report, ImportedReport) else summary_blocks(report)
-
-
-def _graders(answers: ToJudge, spec: RunSpec) -> list[Grader]:
+def _graders(answers: ToJudge, flags: Judging) -> list[Grader]:
     """The judges that the flags name or, with none named, those that the result has."""
     benchmark = answers.selection.benchmark
-    if spec.judge_models or spec.judge_prompt not in (None, benchmark.default_prompt):
-        return graders_from(spec, benchmark)
+    if flags.judge_models or flags.judge_prompt not in (None, benchmark.default_prompt):
+        return graders_from(flags, benchmark)
     graders = []
     for stored, _ in read_judges(answers.home):
         provider = provider_of(stored.model)
@@ -138,7 +142,7 @@ def _graders(answers: ToJudge, spec: RunSpec) -> list[Grader]:
                 f"{stored.name} was asked through the {stored.backend} backend, and the settings now give "
                 f"{provider.backend}. Set HG_JUDGE_BACKEND, or name a judge with --judge-model."
             )
-        graders.append(Grader(stored.also_doing(spec.judge_controls, spec.control_scores), provider))
+        graders.append(Grader(stored.also_doing(flags.judge_controls, flags.control_scores), provider))
     if not graders:
         raise UsageError("These answers have no judge yet. Name one with --judge-model.")
     return graders

@@ -120,7 +120,9 @@ class _JudgeWork:
         self._of_controls: set[str] = set()
         self._fresh: dict[str, Judgement] = {}  # what the server has said during this command
         self._length = ReplyLength(judge.model)
-        kin = {judge_dir: list(read_calls(judge_dir.calls)) for one, judge_dir in others if one.shares_replies_with(judge)}
+        kin = {
+            judge_dir: list(read_calls(judge_dir.calls)) for one, judge_dir in others if one.shares_replies_with(judge)
+        }
         self._backing = Backing(judge, chain(*kin.values()))
         same_server = (c for c in chain(*kin.values()) if c.origin and c.origin.server == grader.provider.server)
         self._record = _ReplyTextRecord(self.folder.calls, same_server, paid_for)

@@ -13,6 +13,7 @@ from benchseal.datasets.selection import Selection
 from benchseal.scoring.controls import control_names, control_verdicts
 from benchseal.scoring.crosscheck.marks import cross_check
 from benchseal.scoring.findings import Finding, finding
+from benchseal.scoring.judged import JudgeResult
 from benchseal.scoring.report import (
     EDITION,
     AnswerLength,
@@ -72,7 +73,7 @@ def summarize(
     own = Facts(
         edition=EDITION,
         metric=selection.metric,
-        signature=signature(selection, recipe or {}),
+        signature=signed_by_judge(signature(selection, recipe or {}), selection.benchmark, facts.get("judges", ())),
         subject=subject,
         dataset=selection.dataset.ref,
         presentation=selection.presentation,
@@ -145,6 +146,20 @@ def signature(selection: Selection, recipe: Mapping[str, str]) -> str:
         "presentation": selection.presentation,
         **recipe,
     }
+    return _joined(parts)
+
+
+def signed_by_judge(signature: str, benchmark: Benchmark, judges: Sequence[JudgeResult]) -> str:
+    """The signature with the judge and its prompt at its end, where they decide the score."""
+    unsigned = signature.partition(" | judge:")[0]
+    if not (benchmark.is_judged and judges):
+        return unsigned
+    first = judges[0]
+    prompt = f"{first.prompt_name.partition('@')[0]}@{first.prompt.sha256[:8]}"
+    return f"{unsigned} | {_joined({'judge': f'{first.backend}/{first.model}', 'judge-prompt': prompt})}"
+
+
+def _joined(parts: Mapping[str, str]) -> str:
     return " | ".join(f"{name}:{' '.join(value.split())}" for name, value in parts.items())
 
 

@@ -5,6 +5,7 @@ a report states are checked. To correct a figure, raise `EDITION`, add a member 
 way behind `edition < Edition.NEW_MEMBER`.
 """
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from enum import IntEnum
 from pathlib import Path
@@ -68,3 +69,8 @@ def bundled_in_first_release(files: Mapping[str, SourceFile]) -> tuple[str, ...]
     return provenance.among(
         files, Path(__file__).with_name("first_release.txt").read_text(encoding="ascii").split()[::2]
     )
+
+
+def may_be_a_lost_sandbox(reason: str | None) -> bool:
+    """Whether an attempt has the reason that the first release gave both to a killed harness and a killed sandbox."""
+    return bool(re.match(r"The harness ([^:]*\. It )?crashed with signal SIG(KILL|TERM)[.:]", reason or ""))

@@ -21,7 +21,7 @@ from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.sections import detail_blocks, summary_blocks
 from benchseal.scoring.failures import count_failures, mostly_failed
 from benchseal.scoring.report import EDITION, Report, ReusedCalls
-from benchseal.scoring.summary import Facts, control_means, summarize
+from benchseal.scoring.summary import Facts, control_means, signed_by_judge, summarize
 from benchseal.scoring.verdict import Verdict
 from benchseal.stored.attempts import AttemptTotals
 from benchseal.stored.facts import memory_figures, recipe, run_facts, run_findings, run_notes, subject
@@ -79,7 +79,8 @@ def with_stored_judges(report: Report, home: Path, selection: Selection, verdict
     judged = judge_figures(selection, verdicts, judges_on_record(home))
     kept = [finding for finding in report.findings if not finding.judge]
     changes = {"judges": judged.results, "agreement": judged.agreement, "findings": (*kept, *judged.findings)}
-    return report.model_copy(update=changes)
+    signature = signed_by_judge(report.signature, selection.benchmark, judged.results)
+    return report.model_copy(update=changes | {"signature": signature})
 
 
 def work_ahead(selection: Selection) -> None:
