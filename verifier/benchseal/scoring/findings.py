@@ -29,7 +29,6 @@ Code = Literal[
     "summary-mismatch",
     "mixed-denominators",
     "unreadable-verdicts",
-    "unread-files",
     "error-answers",
     # Of any answers, or of a claim about them
     "claim-mismatch",
