@@ -30,8 +30,8 @@ class Locomo(Benchmark):
 
     categories = CATEGORIES
     presentations: ClassVar[Mapping[str, str]] = {
-        HARBOR: "gives adversarial questions two options",
         **Benchmark.presentations,
+        HARBOR: "gives adversarial questions two options",
     }
     headline = "mark"
     controls: ClassVar[Mapping[str, Control]] = {"blind": blind}
