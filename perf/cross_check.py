@@ -23,9 +23,8 @@ from pathlib import Path
 from statistics import correlation, fmean
 
 from benchseal.benchmarks.f1 import f1, stem
-from benchseal.commands.verify import read_results
+from benchseal.commands.opening import OpenOptions, open_result
 from benchseal.datasets.dataset import open_dataset
-from benchseal.imported.report import ImportedReport
 from benchseal.scoring.crosscheck import rules
 from benchseal.scoring.crosscheck.english import terms
 from benchseal.scoring.uncertainty import cohens_kappa
@@ -54,8 +53,8 @@ class Locomo:
 
     def read(self, path: Path, *, whole: bool = False) -> list[Labelled]:
         """The answerable questions, labelled by the majority of the file's own verdicts."""
-        result = read_results([path])
-        own = result.report.own_verdicts if isinstance(result.report, ImportedReport) else {}
+        with open_result([path], OpenOptions()) as result:
+            own = result.report.own_verdicts
         return [
             Labelled(q.question, (q.gold,), q.answer, own[v.task_id][str(q.index)] > 0.5, v.task_id, q.category)
             for v in result.verdicts

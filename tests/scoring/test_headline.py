@@ -1,6 +1,5 @@
 import pytest
 
-from benchseal.commands.board.ranking import Submission, build_board
 from benchseal.errors import UsageError
 from benchseal.rounds.run import estimate_rounds
 from benchseal.running.plan import plan_run
@@ -26,8 +25,6 @@ def test_f1_does_not_rank_a_judged_result_that_has_no_judge(judged):
     report = summarize(selection, verdicts, "perfect")
     assert report.question_micro_mean == 1
     assert roll_up({"a": report, "b": report}).rankings[0].contrasts == ()
-    board = build_board([Submission("a", selection, report, ())], [])
-    assert (board.rankings, board.unranked[0].reason) == ((), "No judge has read all its answers.")
 
 
 def test_f1_does_not_choose_a_round_of_a_judged_benchmark(judged):

@@ -16,9 +16,10 @@ def unlike(a: Report, b: Report) -> str | None:
         if a.dataset.title != b.dataset.title:
             return f"they are on different datasets ({a.dataset.title} and {b.dataset.title})"
         return f"their data differ (sha256 {a.dataset.sha256[:12]} and {b.dataset.sha256[:12]})"
+    if a.presentation != b.presentation:
+        return f"their questions were put in different ways (--presentation {a.presentation} and {b.presentation})"
     if a.metric != b.metric:
-        ways = f", as their questions were put in different ways (--presentation {a.presentation} and {b.presentation})"
-        return f"their metrics differ ({a.metric} and {b.metric}){ways if a.presentation != b.presentation else ''}"
+        return f"their metrics differ ({a.metric} and {b.metric})"
     if apart := sorted(a.tasks.keys() ^ b.tasks.keys()):
         return f"their conversations differ ({_some(list(map(sample_id_of, apart)))} in only one of them)"
     measured = [name for name in a.tasks if a.tasks[name].status == b.tasks[name].status == "measured"]

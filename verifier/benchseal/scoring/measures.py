@@ -50,6 +50,8 @@ def measure(on: str, sides: Sequence[Named]) -> Measured:
         return Measured(on, reports[0].lead, outage=outage)
     measured = _recalled(sides) if kind == "recall" else _scored(kind, sides)
     if on in _groups(reports[0]):
+        if kind == reports[0].lead.id == reports[0].by_rule.id:
+            measured = replace(measured, title="the mean", score=replace(measured.score, title="mean"))
         over = f" over {on} questions"
         score = replace(measured.score, title=measured.score.title + over, controls={})
         tables = [table.only(on) for table in measured.tables]
