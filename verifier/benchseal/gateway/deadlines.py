@@ -24,11 +24,12 @@ class Deadlines:
     Replies to later calls do that only `concurrency` times, or a call that the server has lost would never end.
     """
 
-    def __init__(self, seconds: float, concurrency: int) -> None:
-        self.seconds, self._most_overtaken = seconds, concurrency
+    def __init__(self, seconds: float, concurrency: int, usual_wait: float = 0) -> None:
+        """The first `usual_wait` seconds of a call count neither against `seconds` nor towards a warning."""
+        self.seconds, self._most_overtaken = seconds + usual_wait, concurrency
         self._waits: dict[str, list[_Wait]] = defaultdict(list)  # by host, in the order of sending
         self._warnings: dict[str, asyncio.TimerHandle] = {}
-        self._patience: dict[str, float] = defaultdict(lambda: min(_FIRST_WARNING_SECONDS, seconds / 2))
+        self._patience: dict[str, float] = defaultdict(lambda: usual_wait + min(_FIRST_WARNING_SECONDS, seconds / 2))
 
     @asynccontextmanager
     async def waiting_for(self, host: str) -> AsyncIterator[None]:

@@ -1,5 +1,7 @@
 """A transport that calls nobody, and counts what the calls would have cost."""
 
+from functools import cache
+
 from benchseal.gateway.caching.leaders import CACHEABLE
 from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.calls import BLOCK, Call, Prefix, Reply
@@ -7,7 +9,6 @@ from benchseal.gateway.gateway import Charge, Transport
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN, mock_reply
 from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.providers.provider import Provider
-from benchseal.gateway.providers.served_model import ServedModel
 from benchseal.gateway.providers.tokens import Tokens
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest
@@ -18,21 +19,21 @@ JSON_REPLY_TOKENS = 400  # of a harness that asks for JSON, as a memory does to 
 
 
 class Estimator(Transport):
-    usage = uncached = Usage()
+    usage = uncached = flex = Usage()  # `flex` is what `usage` would be with --service-tier flex
 
     def __init__(self, limits: CallLimits) -> None:
         self._prices = Prices(limits.prices)
+        self._tier, self._models = limits.service_tier, cache(self._prices.served)
         self._seen: set[Prefix] = set()
 
     def count(self, call: Call, provider: Provider, reply_tokens: int = REPLY_TOKENS) -> None:
         shared = sum(prefix in self._seen for prefix in call.prefixes) * BLOCK if call.route in CHAT_ROUTES else 0
         self._seen.update(call.prefixes)
         prompt, completion = len(call.body) // CHARACTERS_PER_TOKEN, reply_tokens if call.route in CHAT_ROUTES else 0
-        model = ServedModel(provider)
-        self.usage += self._prices.usage(
-            model, Tokens(prompt, completion, shared // CHARACTERS_PER_TOKEN if shared >= CACHEABLE else 0)
-        )
-        self.uncached += self._prices.usage(model, Tokens(prompt, completion))
+        tokens = Tokens(prompt, completion, shared // CHARACTERS_PER_TOKEN if shared >= CACHEABLE else 0)
+        self.usage += self._prices.usage(self._models(provider, self._tier), tokens)
+        self.uncached += self._prices.usage(self._models(provider, self._tier), Tokens(prompt, completion))
+        self.flex += self._prices.usage(self._models(provider, "flex"), tokens)
 
     async def send(self, call: Call, provider: Provider, charge: Charge) -> Reply:
         if provider.backend != "builtin":

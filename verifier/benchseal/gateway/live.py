@@ -5,12 +5,13 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
 from yarl import URL
 
+from benchseal.base.console import say_once
 from benchseal.errors import UsageError
 from benchseal.gateway.caching.breakpoints import Breakpoints
 from benchseal.gateway.caching.leaders import Leaders
@@ -34,6 +35,8 @@ from benchseal.gateway.usage import Usage
 
 T = TypeVar("T")
 
+_FLEX_SECONDS = 900  # that a call at that tier may wait in the provider's queue
+
 
 class _RewriteError(Exception):
     """Gives up a call's turn without its prefix counting as cached."""
@@ -56,9 +59,12 @@ class Live(Transport):
         self._ledger = ledger or Ledger(limits.budget)
         self._slots = Slots(limits.concurrency)
         self._leaders, self._breakpoints = Leaders(), Breakpoints()
-        self._network = Network(limits.call_timeout, limits.concurrency)
+        self._network = Network(
+            limits.call_timeout, limits.concurrency, usual_wait=_FLEX_SECONDS if limits.service_tier else 0
+        )
         self._stores = Stores(limits)
-        self._models = cache(ServedModel)
+        self._models = cache(partial(self._prices.served, tier=limits.service_tier))
+        self._tier = limits.service_tier
 
     @property
     def usage(self) -> Usage:
@@ -71,6 +77,8 @@ class Live(Transport):
     def check(self, *providers: Provider) -> None:
         for provider in providers:
             provider.require_key()
+            if self._tier and not (self._models(provider).asked_tier or provider.is_offline):
+                say_once(f"{provider.model} has no {self._tier} tier, so it is called at its usual price.")
             if self._ledger.cap is not None and self._prices.cost(self._models(provider), Tokens(1, 0)) is None:
                 raise UsageError(
                     f"--budget needs the price of {provider.model}, which is unknown. Give --prices FILE with dollars "
@@ -117,7 +125,7 @@ class Live(Transport):
                 model.answered_at = time.monotonic()
                 self._slots.grow()
                 return replace(result, seconds=model.answered_at - sent)
-            if result.rate_limited:
+            if result.rate_limited and not tries.is_flex_busy(result):
                 self._slots.shrink(sent)
             if is_cancelled():
                 raise asyncio.CancelledError

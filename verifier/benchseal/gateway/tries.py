@@ -14,6 +14,7 @@ from benchseal.gateway.routes import CHAT_ROUTES
 
 _MOST_GIVEN_UP = 3  # each has taken the whole time limit or a reply's whole size
 _MOST_MALFORMED = 3  # each is billed
+_FLEX_PATIENCE = 6  # times as many tries: about 45 minutes by default
 
 
 class Retries:
@@ -50,7 +51,8 @@ class Tries:
     def after(self, fault: Retryable, sent: float) -> Reply | None:
         """Counts a try. If none is left, returns the reply that stands for the model's own failure, or raises."""
         provider, most = self._model.provider, self._retries.most
-        if fault.rate_limited and self._model.answered_at > self._last_sent:
+        most *= _FLEX_PATIENCE if self.is_flex_busy(fault) else 1
+        if (fault.rate_limited or self.is_flex_busy(fault)) and self._model.answered_at > self._last_sent:
             self._failed = 0  # other calls get through, so this one is only waiting for its turn
         self._last_sent = sent
         self._failed += 1
@@ -61,10 +63,17 @@ class Tries:
             return Reply(200, route.reply(provider.model, "", 0, 0, "failed"), problem="malformed")
         if self._failed < most and self._given_up < _MOST_GIVEN_UP:
             return None
-        advice = "Check the account's limits, or go on later with --resume" if fault.rate_limited else None
+        advice = "Check it and the base URL"
+        if fault.rate_limited or self.is_flex_busy(fault):
+            cure = "Drop --service-tier" if self.is_flex_busy(fault) else "Check the account's limits"
+            advice = f"{cure}, or go on later with --resume"
         failure = f"{provider.host} failed {self._failed} times in a row ({fault.cause})."
         is_down = most > 1 and (fault.rate_limited or self._model.answered_at < self._began)
-        raise (StopError if is_down else OutageError)(f"{failure} {advice or 'Check it and the base URL'}.")
+        raise (StopError if is_down else OutageError)(f"{failure} {advice}.")
+
+    def is_flex_busy(self, fault: Retryable) -> bool:
+        """Whether the flex tier has no capacity to spare, which is normal there and no limit of the account."""
+        return bool(self._model.asked_tier and fault.busy and not fault.limit)
 
     def pause_after(self, fault: Retryable) -> float:
         """A server that has never answered, and does not say that it is busy, is more likely set up wrongly."""

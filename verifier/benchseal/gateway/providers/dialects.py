@@ -38,7 +38,7 @@ async def outgoing(call: Call, model: ServedModel, breakpoints: Breakpoints, cap
     if call.route == EMBEDDINGS:
         return Outgoing(provider.url(call.route), _headers(provider, call), call.body, (), 0)
     prefixes: Sequence[Prefix] = call.prefixes[CACHEABLE // BLOCK - 1 :]
-    is_known = habits != Habits() or provider.vendor or provider.backend == "anthropic"
+    is_known = habits != Habits() or model.asked_tier or provider.vendor or provider.backend == "anthropic"
     if call.route == CHAT and not (capped or is_known or "max_completion_tokens" in call.fields):
         return Outgoing(provider.url(CHAT), _headers(provider, call), call.body, prefixes, 0)
 
@@ -59,6 +59,8 @@ async def outgoing(call: Call, model: ServedModel, breakpoints: Breakpoints, cap
         body = anthropic.to_messages(request, cap or _DEFAULT_CAP)
         return Outgoing(provider.url(MESSAGES), _headers(provider, call), to_compact_json(body), prefixes, most)
     _adapt(request, call.route, provider, habits, cap)
+    if model.asked_tier and call.route != MESSAGES:
+        request["service_tier"] = model.asked_tier
     is_openai = provider.vendor in ("openai", "azure") and "/deployments/" not in provider.base_url
     if prefixes and is_openai and call.route != MESSAGES:
         request.setdefault("prompt_cache_key", prefixes[0][1].hex())

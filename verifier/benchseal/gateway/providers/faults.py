@@ -32,6 +32,7 @@ _FILTERED = re.compile(
     r"|responsibleai|prohibited[ _]content|data_?inspection_?failed|(inappropriate|sensitive|unsafe|high.risk) content"
     r"|safety (system|filter|setting|reason|polic)|guardrail"
 )
+_NO_CAPACITY = re.compile(r"resource[ _]unavailable|capacity|overloaded")
 _INVALID = re.compile(r"invalid|bad_? ?request|validation|unprocessable|(unknown|unsupported|missing)_")
 _MALFORMED_CALL = re.compile(
     r"malformed_function_call|unexpected_tool_call|tool_use_failed|(failed to parse|error parsing) tool call"
@@ -46,8 +47,9 @@ _NO_TOOLS = re.compile(
 _OUTPUT_CAP = re.compile(r"max_(completion_|new_|output_)?tokens|in the completion|output tokens")
 _UNSUPPORTED = re.compile(r"unsupported|not supported")
 _WE_ADD = re.compile(r"prompt_cache_(key|options|breakpoint)|cache_control|plugins|\bstore\b|encrypted_content")
+_TIER = re.compile(r"service[ _]tier|\bflex (is|processing|tier)")
 _UNRECOGNISED = "gave an error that benchseal does not recognise. Check the base URL, and any proxy on the way"
-_SIGNS = (_SPENT, _BAD_KEY, _NO_SUCH_MODEL, _ACCOUNT, _SERVER_FLAG, _NO_TOOLS, _OUTPUT_CAP)
+_SIGNS = (_SPENT, _BAD_KEY, _NO_SUCH_MODEL, _ACCOUNT, _SERVER_FLAG, _NO_TOOLS, _OUTPUT_CAP, _TIER)
 
 
 @dataclass(frozen=True)
@@ -105,8 +107,10 @@ def find_fault(call: Call, status: int, headers: Mapping[str, str], body: Any, r
     too_long = status < 500 and status != 429 and (status == 413 or _TOO_LONG.search(said))
     lacks_flag = status == 500 and "tool" in said and _SERVER_FLAG.search(said)  # llama.cpp without --jinja
     if (status in (402, 408, 409, 429) or status >= 500) and not (too_long or lacks_flag):
-        limit = limit_in(said, headers) if status == 429 else None
-        return Retryable(cause, wait, rate_limited=status in (429, 529), busy=status in (429, 503, 529), limit=limit)
+        limit = limit_in(said, headers) if status == 429 and not _NO_CAPACITY.search(said) else None
+        return Retryable(
+            cause, wait, rate_limited=status in (429, 529), busy=status in (408, 429, 503, 529), limit=limit
+        )
     problem: Problem = "too_long" if too_long else "filtered" if _FILTERED.search(said) else "rejected"
     advice = objection_in(status, message, problem, call.body)
     if advice or not error or (problem == "rejected" and not _INVALID.search(said)):
@@ -130,6 +134,8 @@ def objection_in(status: int, message: str, problem: Problem | None, request: by
             return "refuses the output limit that benchseal adds. Drop --budget, or set max_tokens in the harness"
         if _UNSUPPORTED.search(said):
             return "takes the output limit under another name. Name the deployment after its model"
+    if _TIER.search(said):
+        return "does not offer that service tier for this model. Drop --service-tier"
     if hint := next((name[0] for name in _WE_ADD.finditer(said) if name[0].encode() not in request), None):
         return f"refuses `{hint}`, which benchseal adds for this model. Use another server, and please report it"
     return None if status in (400, 413, 422) or (status in (403, 451) and problem == "filtered") else _UNRECOGNISED

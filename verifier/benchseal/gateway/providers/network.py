@@ -40,11 +40,11 @@ class GivenUp(Retryable):
 
 
 class Network:
-    def __init__(self, call_timeout: float, concurrency: int, keep_alive: float = 15) -> None:
+    def __init__(self, call_timeout: float, concurrency: int, keep_alive: float = 15, usual_wait: float = 0) -> None:
         """An idle connection is used again for `keep_alive` seconds. With 0, each call has its own."""
         self._keep_alive = keep_alive
         self._session: aiohttp.ClientSession | None = None
-        self._deadlines = Deadlines(call_timeout, concurrency)
+        self._deadlines = Deadlines(call_timeout, concurrency, usual_wait)
 
     async def exchange(
         self, method: str, url: URL, headers: Mapping[str, str], body: bytes, secret: str

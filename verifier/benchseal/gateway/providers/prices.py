@@ -11,6 +11,7 @@ from pydantic import Field, RootModel
 
 from benchseal.base.config import load_yaml, validate
 from benchseal.base.console import say_once
+from benchseal.gateway.call_limits import ServiceTier
 from benchseal.gateway.calls import EMBEDDINGS, Call, inputs_to_embed
 from benchseal.gateway.providers.habits import makers_name
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN
@@ -86,6 +87,18 @@ class Prices:
             return Usage(requests=1, cost_usd=0.0 if self.cost(model, Tokens(1, 1)) == 0 else None)
         tokens = sum(map(_estimated_tokens, inputs_to_embed(call.request())))
         return self.usage(model, Tokens(tokens, 0)).model_copy(update={"estimated_tokens": tokens})
+
+    def has_flex(self, provider: Provider) -> bool | None:
+        """Whether the table knows a cheaper flex tier of the model. None if it does not know the model."""
+        if provider.backend != "openai":
+            return False
+        name, period = makers_name(provider.model) or provider.model, int(time.time() // _PERIOD_SECONDS)
+        usual, flex = (_rates(name, None, tier, period, 1) for tier in (None, "flex"))
+        return flex.input < usual.input if flex and usual else None
+
+    def served(self, provider: Provider, tier: ServiceTier | None) -> ServedModel:
+        """The model at that tier, unless it is known to lack it. A provider would refuse every such request."""
+        return ServedModel(provider, tier if tier and self.has_flex(provider) is not False else None)
 
     def preload(self, *providers: Provider) -> None:
         """The table takes a while to load. A thread does that once the first sandbox is on its way."""
