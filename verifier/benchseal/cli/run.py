@@ -39,7 +39,15 @@ def _run_one(spec: RunSpec, dry_run: bool, as_json: bool) -> None:
         report = finished.report
         refused = spec.strict and report.has_failures
         blocks = summary_blocks(report, shlex.quote(str(finished.path)))
-        _emit_saved(report, blocks, finished.path, as_json, holds=report.holds, refused=refused, debug=spec.debug)
+        _emit_saved(
+            report,
+            blocks,
+            finished.path,
+            as_json,
+            resumable=not (report.holds or spec.debug),
+            succeeded=report.succeeded,
+            refused=refused,
+        )
 
 
 def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> None:
@@ -53,8 +61,18 @@ def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> No
     else:
         matrix = run_matrix(config, spec)
         rollup = matrix.rollup
-        refused = spec.strict and any(entry.report.has_failures for each in rollup.rankings for entry in each.entries)
-        _emit_saved(rollup, rollup_blocks(rollup), matrix.path, as_json, holds=rollup.complete, refused=refused)
+        reports = [entry.report for each in rollup.rankings for entry in each.entries]
+        refused = spec.strict and any(report.has_failures for report in reports)
+        succeeded = all(report.succeeded for report in reports)
+        _emit_saved(
+            rollup,
+            rollup_blocks(rollup),
+            matrix.path,
+            as_json,
+            resumable=not rollup.complete,
+            succeeded=succeeded,
+            refused=refused,
+        )
 
 
 def _emit_saved(
@@ -63,11 +81,11 @@ def _emit_saved(
     path: Path,
     as_json: bool,
     *,
-    holds: bool,
+    resumable: bool,
+    succeeded: bool,
     refused: bool,
-    debug: bool = False,
 ) -> None:
-    next_step = "" if holds or debug else " Mend the cause, and give the same command with --resume."
+    next_step = " Mend the cause, and give the same command with --resume." if resumable else ""
     saved = Paragraph(f"Saved in {path}; open report.html there to explore it.{next_step}")
     strictly = [Paragraph("--strict allows no failure, so the exit code is 1.", "warning")] if refused else []
-    emit(result, [*blocks, saved, *strictly], as_json, holds=holds and not refused)
+    emit(result, [*blocks, saved, *strictly], as_json, holds=succeeded and not refused)

@@ -13,6 +13,7 @@ from benchseal.datasets import manifest
 from benchseal.errors import suggest, unknown
 from benchseal.execution.harness import harness as harnesses
 from benchseal.execution.harness.memories import HEAMS, bundled_memories
+from benchseal.execution.harness.secret_settings import refuse_secrets
 from benchseal.execution.harness.settings import check_placeholders, is_prompt, resolve_settings
 from benchseal.judging.prompts import prompt_names
 from benchseal.matrix.config import Agent, Benchmark, MemorySystem
@@ -38,6 +39,9 @@ def plan_experiment(written: Written, flags: RunSpec) -> Plan:
             with part.at(*keys):
                 settings[keys[-1]] = resolve_settings(harness, {keys[-1]: value})[keys[-1]]
     harness = replace(harness, settings=settings)
+    if not flags.resume:
+        with written.experiment.at():
+            refuse_secrets(settings)
     if "prompt" not in harness.settings:
         note = f"The harness {harness.name} has no `prompt` setting, so the benchmark's prompt was not used."
         return replace(plan, harness=harness, notes=(*plan.notes, note))

@@ -22,6 +22,7 @@ from benchseal.running.held_out import check_unmeasured
 from benchseal.running.plan import Plan
 from benchseal.running.run import Finished, run_plan
 from benchseal.running.series import Series, new_or_resumed_series
+from benchseal.running.upgrade import with_defaults_of
 from benchseal.scoring.rollup import Rollup, roll_up
 from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder, RunStatus
@@ -51,6 +52,8 @@ def run_matrix(path: Path, flags: RunSpec) -> FinishedMatrix:
     """`flags` holds only what the caller gave, and that applies to every experiment."""
     name, plans = _plan(path, flags)
     with new_or_resumed_series(next(iter(plans.values())), name, {"name of the matrix": name}) as series:
+        for begun in series.path.glob("[!.]*/run.json"):  # an experiment that had not begun follows the others
+            plans = {experiment: with_defaults_of(RunFolder(begun.parent), plan) for experiment, plan in plans.items()}
         for experiment, plan in plans.items():
             _check_resumable(series.member(plan, experiment))
         reports, is_interrupted = {}, False

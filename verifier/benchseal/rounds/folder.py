@@ -10,7 +10,7 @@ from benchseal.base import storage
 from benchseal.execution.harness.harness import harness_from, read_folder, write_folder
 from benchseal.model import Harness, Stored
 from benchseal.rounds.revision import is_as_trusted
-from benchseal.running.series import records_of_calls
+from benchseal.running.budget import records_of_calls
 from benchseal.scoring.report import RoundPoint
 
 

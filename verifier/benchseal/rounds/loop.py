@@ -99,7 +99,7 @@ class RoundLoop:
         sampling, lent = self.plans.train.spec.sampling, self._latest.harness
         if not (tasks := Sampling.parse(sampling).by_reward(self._latest.rewards)):
             return f"No task is left to study with --sampling {sampling}."
-        improver = replace(self.plans.improver, ledger=self.series.ledger)
+        improver = self.plans.improver.charged_to(self.series.ledger)
         with tempfile.TemporaryDirectory(prefix="benchseal-round-") as scratch:
             before, after = Path(scratch, "before"), Path(scratch, "after")
             lend(lent, before)

@@ -26,7 +26,7 @@ from benchseal.running.estimate import Estimate, estimate, total_of
 from benchseal.running.plan import Plan
 from benchseal.running.run import Finished, check_access, run_plan
 from benchseal.running.series import new_or_resumed_series
-from benchseal.running.upgrade import upgrade_note, with_harness_of
+from benchseal.running.upgrade import continuing, upgrade_note, with_defaults_of
 from benchseal.scoring.report import RoundPoint
 from benchseal.scoring.summary import Facts, summarize
 from benchseal.scoring.verdict import verify_task
@@ -91,12 +91,13 @@ def _judge_of(train: Plan) -> str | None:
 
 
 def _as_begun(plans: RoundPlans, path: Path) -> RoundPlans:
-    """With the copy of the harness and kit that round 0 in that folder ran, if an upgrade has changed them since."""
+    """The plans with the harness, kit and defaults of round 0 in that folder, if an upgrade has changed them since."""
     first = RunFolder(RoundFolder(path, 0).path / "train")
     if not (first.path / "run.json").exists():
         return plans
-    train = with_harness_of(first, plans.train)
-    return replace(plans, train=train, dev=plans.dev and replace(plans.dev, harness=train.harness))
+    train = continuing(first, plans.train)
+    dev = plans.dev and replace(with_defaults_of(first, plans.dev), harness=train.harness)
+    return replace(plans, train=train, dev=dev)
 
 
 def _identity_in(plans: RoundPlans, path: Path, stored: Mapping[str, str]) -> dict[str, object]:

@@ -1,15 +1,19 @@
 """`--reuse-calls`: the model calls of an earlier run that may answer this one's."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
 from pathlib import Path
 
+from benchseal.base.console import say
+from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.gateway.proof import Kind, failure_in
+from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.record import RecordedCall, read_calls
 from benchseal.gateway.routes import MODEL_ROUTES
 from benchseal.judging.folder import read_judges
+from benchseal.running.budget import records_of_calls
 from benchseal.stored.folder import RunFolder
 from benchseal.stored.result import find_run
 
@@ -36,6 +40,17 @@ class EarlierCalls:
     def preferring(self, name: str) -> "EarlierCalls":
         """Where several runs hold a reply, the one with this name gives it."""
         return EarlierCalls(tuple(sorted(self.runs, key=lambda run: run.path.name == name)))
+
+    def say_if_useless(self, selection: Selection, providers: Sequence[Provider]) -> None:
+        """Tell the user, before anything is paid for, why the earlier runs will save nothing."""
+        if not (self.runs and providers):
+            return
+        servers = {provider.server for provider in providers}
+        calls = (call for run in self.runs for path in records_of_calls(run.path) for call in read_calls(path))
+        if not any(call.origin and call.origin.server in servers for call in calls):
+            say("Warning: no call of --reuse-calls is known to come from this run's servers, so none is reused.")
+        elif selection.presentation not in (before := {run.record.presentation for run in self.runs}):
+            say(f"Warning: --reuse-calls names a run with --presentation {min(before)}, whose prompts are not these.")
 
     def of_attempt(self, task_id: str, trial: int) -> Iterator[RecordedCall]:
         for run in (run for run in self.runs if task_id in run.record.questions):

@@ -42,6 +42,7 @@ class Estimate(Value):
 def estimate(plan: Plan) -> Estimate:
     estimator, graders = Estimator(plan.calls), plan.graders
     selection, trials, earlier = plan.selection, plan.spec.trials, plan.earlier
+    earlier.say_if_useless(selection, plan.providers)
     rehearsed = trials if earlier.runs else 1  # trials differ only in what they can reuse
     failures: list[str] = []
     unchanged: list[Answer] = []

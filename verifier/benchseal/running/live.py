@@ -1,6 +1,7 @@
 """Put questions to a harness and keep nothing on disk: for sweeps, probes, samples and estimates."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from benchseal.base import console
 from benchseal.base.concurrency import run_until_signal
@@ -11,10 +12,21 @@ from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.proof import Proof
 from benchseal.gateway.record import Record
 from benchseal.gateway.usage import Usage
+from benchseal.model import Outputs
 from benchseal.reporting.figures import usage_line
 from benchseal.running.plan import Plan
 from benchseal.running.runner import Job, attempt_all, open_runner
+from benchseal.scoring.findings import MOCK, Finding, no_sandbox
 from benchseal.scoring.verdict import Verdict, verify_task
+
+
+@dataclass(frozen=True)
+class Asked:
+    """A sample that was asked live, with one verdict and one harness's outputs for each key."""
+
+    verdicts: list[Verdict]
+    outputs: list[Outputs]
+    usage: Usage
 
 
 def attempt_live(
@@ -41,8 +53,8 @@ def attempt_live(
     return [results[id(key)] for key in keys]
 
 
-def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Verdict], Usage]:
-    """A verdict for each key, in order. An outage is an error, since part of a sample shows nothing."""
+def ask_sample(plan: Plan, keys: Sequence[AnswerKey], title: str) -> Asked:
+    """Ask and mark these keys' questions. An outage is an error, since part of a sample shows nothing."""
     gateway = plan.gateway()
     results = attempt_live(plan, keys, gateway, title)
     if lost := next((result.attempt for result in results if result.attempt.status == "unmeasured"), None):
@@ -52,4 +64,17 @@ def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Ve
         verify_task(plan.selection, key, result.outputs.answers, reason=result.attempt.reason)
         for key, result in zip(keys, results, strict=True)
     ]
-    return verdicts, gateway.usage
+    return Asked(verdicts, [result.outputs for result in results], gateway.usage)
+
+
+def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Verdict], Usage]:
+    asked = ask_sample(plan, keys, title)
+    return asked.verdicts, asked.usage
+
+
+def live_findings(plan: Plan, usage: Usage) -> Iterator[Finding]:
+    """What a run's report would say is wrong with this way of running."""
+    if usage.requests and any(provider.backend == "mock" for provider in plan.access.providers):
+        yield MOCK
+    if plan.sandbox == "none":
+        yield no_sandbox(is_bundled=plan.harness.bundled)

@@ -13,6 +13,7 @@ from benchseal.datasets.splits import ChosenPool, Pooling, Split, choose_pool, f
 from benchseal.errors import UsageError
 from benchseal.execution.harness.needs import check_needs
 from benchseal.gateway.access import Access, Models
+from benchseal.gateway.providers.provider import Provider
 from benchseal.judging.graders import Grader, graders_from
 from benchseal.model import Harness
 from benchseal.running.earlier_calls import EarlierCalls
@@ -64,6 +65,11 @@ class Plan(Setup):
     def graders(self) -> list[Grader]:
         return graders_from(self.judging, self.selection.benchmark)
 
+    @property
+    def providers(self) -> list[Provider]:
+        """Those of the harness and of the judges."""
+        return [*self.access.providers, *(grader.provider for grader in self.graders)]
+
 
 def plan_run(spec: RunSpec) -> Plan:
     access, dataset = Access.of(spec.part(Models)), open_dataset(spec.dataset)
@@ -74,7 +80,8 @@ def plan_run(spec: RunSpec) -> Plan:
 def plan_for(spec: RunSpec, access: Access, dataset: Dataset, pool: ChosenPool, harness: Harness) -> Plan:
     """Choose the questions from the pool, and find the runs whose work is reused."""
     keys = fair_sample(dataset.select(pool.tasks, spec.questions, spec.limit), spec.sample, spec.seed)
-    selection = Selection(dataset, keys, dataset.benchmark.presentation(spec.presentation))
+    by_default = dataset.benchmark.harbor_presentation if spec.harbor_by_default else None
+    selection = Selection(dataset, keys, dataset.benchmark.presentation(spec.presentation or by_default))
     if harness.needs_model and not access.chat:
         raise UsageError(f"The harness {harness.name} needs a model. Name one with --model, or use --harness loop.")
     earlier = EarlierCalls.find(spec.reuse_calls, spec.runs_root)

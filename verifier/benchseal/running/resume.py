@@ -15,11 +15,13 @@ from benchseal.base.console import say
 from benchseal.base.words import shorten
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import harness_sha256, write_folder
+from benchseal.execution.harness.secret_settings import refuse_secrets
 from benchseal.execution.harness.settings import is_prompt
+from benchseal.running.budget import continued_ledger, records_of_calls
 from benchseal.running.held_out import counted
 from benchseal.running.mending import add_what_it_lacked, with_what_it_lacked
 from benchseal.running.plan import Destination, Plan
-from benchseal.running.upgrade import bundled_in, upgrade_note, with_harness_of
+from benchseal.running.upgrade import bundled_in, continuing, upgrade_note
 from benchseal.stored.folder import BundledFiles, HarnessRecord, RunFolder, RunRecord, RunStatus, locked
 from benchseal.version import __version__
 
@@ -42,6 +44,7 @@ def new_or_resumed_folder(plan: Plan) -> Iterator[RunFolder]:
         check_run_id(name)
     with ExitStack() as claims:
         if not (folder := to_resume(plan) if destination.resume else None):
+            refuse_secrets(plan.harness.settings)
             record = describe(plan)
             path = destination.runs_root / (destination.run_id or record.id)
             check_free(path)
@@ -53,11 +56,16 @@ def new_or_resumed_folder(plan: Plan) -> Iterator[RunFolder]:
 
 
 def plan_in(folder: RunFolder, plan: Plan) -> Plan:
-    """The plan with the seed of the run in that folder, and with its copy of the harness and kit, and its packages."""
-    begun = with_harness_of(folder, plan)
+    """The plan with what the run in that folder began with: its seed, budget, harness, kit and packages."""
+    begun, limits = continuing(folder, plan), folder.record.limits
     if begun.harness != plan.harness:
         say(upgrade_note(folder.path))
-    return replace(begun, seed=folder.record.seed, harness=replace(begun.harness, recorded=folder.environment()))
+    ledger = plan.ledger or continued_ledger(plan.calls.budget, limits.get("budget"), records_of_calls(folder.path))
+    if ledger.cap != limits.get("budget"):
+        changed = folder.record.model_copy(update={"limits": limits | {"budget": ledger.cap}})
+        storage.save(folder.path / "run.json", changed)
+    harness = replace(begun.harness, recorded=folder.environment())
+    return replace(begun, seed=folder.record.seed, harness=harness).charged_to(ledger)
 
 
 def check_run_id(run_id: str) -> None:
@@ -203,7 +211,7 @@ def identity(record: RunRecord) -> dict[str, object]:
 
 
 def _differences(run: RunFolder, plan: Plan) -> list[str]:
-    wanted = describe(with_harness_of(run, plan))
+    wanted = describe(continuing(run, plan))
     stored = with_what_it_lacked(run, wanted)
     same_seed = stored.seed if plan.spec.seed is None else plan.spec.seed
     return changes(identity(stored) | {"seed": stored.seed}, identity(wanted) | {"seed": same_seed})

@@ -36,10 +36,16 @@ def _check_reusable(source: RunFolder, plan: Plan) -> None:
         raise UsageError(
             f"The harness {harness.name} has no `prepare` command, so it has no state. Drop --reuse-state."
         )
+    if record.services and harness.cleanup:
+        raise UsageError(
+            f"{source.path} kept its state in a remote store, and cleaned that up when it ended. Drop --reuse-state. "
+            "--reuse-calls still saves the model calls."
+        )
     pairs = {
         "dataset": (record.dataset.sha256, plan.selection.dataset.ref.sha256),
         "memory": (record.harness.memory, harness.memory),
         "harness": (record.harness.sha256, harness_sha256(harness)),
+        "set of services": (record.services, tuple(sorted(plan.spec.services))),
         "embedding model": (record.embedding_model, plan.spec.embedding_model),
         **{
             f"setting {name}": (record.harness.settings.get(name), value)

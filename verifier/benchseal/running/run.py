@@ -21,13 +21,13 @@ from benchseal.gateway.proof import Proof
 from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.record import Record
 from benchseal.judging.queue import JudgeQueue
+from benchseal.running.budget import records_of_calls
 from benchseal.running.leftovers import clean_up, leftovers_in, needs_cleanup
 from benchseal.running.plan import Plan
 from benchseal.running.progress import Progress
 from benchseal.running.resume import new_or_resumed_folder, plan_in
 from benchseal.running.reuse import reusing, take_state
 from benchseal.running.runner import Job, attempt_all, open_runner
-from benchseal.running.series import records_of_calls
 from benchseal.running.unproven import reopen_unproven, verify_and_save
 from benchseal.scoring.report import Report
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunStatus
@@ -46,7 +46,10 @@ def run_plan(plan: Plan) -> Finished:
     plan, interrupted = reusing(plan), False
     check_access(plan)
     with new_or_resumed_folder(plan) as folder:
-        plan = plan_in(folder, plan)
+        plan, folder = plan_in(folder, plan), RunFolder(folder.path)
+        if plan.destination.resume:
+            check_access(plan)  # a budget that it kept needs prices
+        plan.earlier.say_if_useless(plan.selection, plan.providers)
         folder.set_status(RunStatus(state="running"))
         try:
             stop_reason = run_until_signal(_attempt_and_judge(plan, folder))
@@ -65,7 +68,7 @@ def run_plan(plan: Plan) -> Finished:
 
 def check_access(plan: Plan) -> None:
     """Find out before any work whether a run lacks a key, a price or a judge's prompt."""
-    Live(plan.calls).check(*plan.access.providers, *(grader.provider for grader in plan.graders))
+    Live(plan.calls).check(*plan.providers)
 
 
 async def _attempt_and_judge(plan: Plan, folder: RunFolder) -> str | None:

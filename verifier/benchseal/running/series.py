@@ -7,9 +7,11 @@ from pathlib import Path
 
 from benchseal.base import storage
 from benchseal.base.console import say
+from benchseal.execution.harness.secret_settings import refuse_secrets
 from benchseal.gateway.ledger import Ledger
 from benchseal.model import Stored
 from benchseal.running import resume
+from benchseal.running.budget import continued_ledger, records_of_calls
 from benchseal.running.plan import Destination, Plan
 from benchseal.stored.folder import RunFolder, holding
 
@@ -24,6 +26,7 @@ class SeriesRecord(Stored):
 
     seed: int
     identity: dict[str, str]  # what must stay the same for it to be resumed
+    budget: float | None = None
 
 
 @dataclass(frozen=True)
@@ -38,9 +41,8 @@ class Series:
         destination = Destination(
             self.path.parent, run.relative_to(self.path.parent).as_posix(), resume=(run / "run.json").exists()
         )
-        return replace(
-            plan, destination=destination, seed=self.seed, ledger=self.ledger, earlier=plan.earlier.preferring(name)
-        )
+        placed = replace(plan, destination=destination, seed=self.seed, earlier=plan.earlier.preferring(name))
+        return placed.charged_to(self.ledger)
 
 
 @contextmanager
@@ -55,10 +57,14 @@ def new_or_resumed_series(
     if not (path := _to_resume(plan, upgraded or (lambda *_: identity)) if destination.resume else None):
         path = destination.runs_root / (destination.run_id or resume.new_run_id(name))
         resume.check_free(path)
+        refuse_secrets(plan.harness.settings)
         storage.save(path / _RECORD, SeriesRecord(seed=plan.seed, identity=_as_text(identity)))
     with holding(path / ".series.lock"):
         record = storage.load(path / _RECORD, SeriesRecord)
-        yield Series(path, record.seed, Ledger.after(plan.calls.budget, _records_in(path)))
+        ledger = continued_ledger(plan.calls.budget, _stored_budget(path, record), _records_in(path))
+        if ledger.cap != record.budget:
+            storage.save(path / _RECORD, record.model_copy(update={"budget": ledger.cap}))
+        yield Series(path, record.seed, ledger)
 
 
 def _as_text(identity: Mapping[str, object]) -> dict[str, str]:
@@ -82,8 +88,12 @@ def _to_resume(plan: Plan, identity: IdentityIn) -> Path | None:
     return None
 
 
-def records_of_calls(run: Path) -> list[Path]:
-    return [*run.glob("attempts/*/*/calls.jsonl"), *run.glob("judges/*/calls.jsonl")]
+def _stored_budget(path: Path, record: SeriesRecord) -> float | None:
+    """Its last budget. 0.1.0 stored only what was left of it as each run began."""
+    if record.budget is not None:
+        return record.budget
+    runs = (RunFolder(run.parent) for pattern in ("*/run.json", "rounds/*/*/run.json") for run in path.glob(pattern))
+    return max((left for run in runs if (left := run.record.limits.get("budget")) is not None), default=None)
 
 
 def _records_in(series: Path) -> list[Path]:

@@ -5,11 +5,13 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Self
 
 from benchseal.errors import UsageError
 from benchseal.execution.choice import choose_sandbox
 from benchseal.execution.harness.harness import configure, load_harness
 from benchseal.execution.harness.memories import with_memory
+from benchseal.execution.harness.secret_settings import refuse_secrets
 from benchseal.execution.harness.settings import check_placeholders
 from benchseal.gateway.access import Access
 from benchseal.gateway.call_limits import CallLimits
@@ -43,6 +45,9 @@ class Setup:
         """Whether it runs as a plain process only because this machine has nothing better."""
         return self.sandbox == "none" != self.spec.sandbox
 
+    def charged_to(self, ledger: Ledger) -> Self:
+        return replace(self, ledger=ledger, calls=replace(self.calls, budget=ledger.cap))
+
     def gateway(self, records: Sequence[Path] = ()) -> Gateway:
         """A live gateway, for which the calls on those records count as made."""
         return live_gateway(self.calls, records, self.ledger)
@@ -57,6 +62,8 @@ def harness_for(spec: RunSpec, private: Sequence[Path] = ()) -> Harness:
     elif spec.memory:
         raise UsageError(f"The harness {harness.name} takes no --memory. Add --harness memory.")
     configured = configure(harness, spec.settings)
+    if not spec.resume:  # an older run may hold one, and must still finish
+        refuse_secrets(configured.settings)
     if harness.bundled or harness.memory:  # anyone else's may do without
         check_placeholders(
             harness.name, configure(harness, {}).settings.get("prompt"), configured.settings.get("prompt")

@@ -1,4 +1,4 @@
-"""Go on with a run's own copy of the harness and kit, where only an upgrade has changed them since."""
+"""Go on with a run's own harness, kit and defaults, where only an upgrade has changed them since."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -11,6 +11,18 @@ from benchseal.execution.harness.provenance import bundled_files
 from benchseal.model import Harness, SourceFile
 from benchseal.running.plan import Plan
 from benchseal.stored.folder import RunFolder
+
+
+def continuing(run: RunFolder, plan: Plan) -> Plan:
+    """The plan as the command would have made it when that run began."""
+    return with_harness_of(run, with_defaults_of(run, plan))
+
+
+def with_defaults_of(run: RunFolder, plan: Plan) -> Plan:
+    """The plan with the default presentation of the release that began that run."""
+    if plan.spec.presentation or run.record.benchseal != "0.1.0":
+        return plan
+    return replace(plan, selection=replace(plan.selection, presentation=plan.selection.benchmark.harbor_presentation))
 
 
 def with_harness_of(run: RunFolder, plan: Plan) -> Plan:
