@@ -22,6 +22,7 @@ benchmark:
   questions: [conv-1/0]
   answer_prompt: "{context} Q: {question}"
 """
+KEY = "sk-" + "0a" * 16
 ONE = "experiments:\n  - name: a\n"
 LEXICAL = "    memory_system: {type: lexical}\n"
 RUN = ("run", "--config", "m.yaml", "--run-id", "m", "--json")
@@ -145,7 +146,7 @@ def test_the_budget_caps_the_whole_matrix(cli, provider):
     write_harness("h", "from kit.llm import chat\nsave({0: chat([dict(role='user', content='?')], max_tokens=2).text})")
     matrix("".join(f"- {{name: {name}, agent: {{harness: h}}}}\n" for name in "abc"))
     flags = ("--model", "m", "--prices", "prices.yaml", "--sandbox", "none")
-    for more, calls in ((("--budget", 1.5), 1), (("--budget", 2.5, "--resume"), 2)):
+    for more, calls in ((("--budget", 1.5), 1), (("--budget", 2.5, "--resume"), 2), (("--resume",), 2)):
         by_name = reports(cli(*RUN, *flags, *more, exit_code=1).json)
         assert len(provider.seen) == sum(report["complete"] for report in by_name.values()) == calls
     assert any("prompt was not used" in note for note in by_name["a"]["notes"])
@@ -177,6 +178,8 @@ BOMB = "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n}, ' * 9
         (f"{BENCHMARK}{ONE}{LEXICAL}    agent_config_file: a.yaml", "line 8: There is no file a.yaml"),
         (f"{BENCHMARK}{ONE}{LEXICAL}    agent_config_file: typo.yaml", "typo.yaml, line 2: unknown key 'model'"),
         (f"{BENCHMARK}{ONE}{LEXICAL}    agent: {{memory_strategy: tool-use}}", "Did you mean 'tool_use'?"),
+        (f"{BENCHMARK}{ONE}{LEXICAL}    agent: {{instructions: {KEY}}}", "line 6: The setting instructions holds"),
+        (f"{BENCHMARK}  trials: 1000000000\n{ONE}{LEXICAL}", "line 5: benchmark.trials"),
         (f"{BENCHMARK}{ONE}", "line 6: There is no memory part"),
         (f"{BENCHMARK}  evaluator: {{judge_model_id: j}}\n{ONE}{LEXICAL}", "judge_prompt' is missing"),
         (f"{BENCHMARK.replace('{context}', '')}{ONE}{LEXICAL}", "line 4: The prompt lacks {context}"),

@@ -54,6 +54,13 @@ def test_a_harness_that_crashes_does_not_pass(cli, bwrap):
     assert (probed["knows_answers"], probed["conclusive"]) == (False, False)
 
 
+def test_the_mock_is_not_cleared_and_nor_is_a_harness_that_answers_nothing(cli, bwrap):
+    mocked = probe(cli, "--harness", "fullcontext", "--model", "mock", "--sample", 3, exit_code=1)
+    assert (mocked["conclusive"], [finding["code"] for finding in mocked["findings"]]) == (False, ["mock"])
+    silent = probe(cli, "--harness", write_harness("h", "save({})"), "--sample", 3, exit_code=1)
+    assert (silent["conclusive"], silent["with_evidence"]["failure"]) == (False, None)
+
+
 def test_a_cheat_replays_and_the_probe_of_its_bundle_catches_it(cli, sample, bwrap):
     cli("run", "--harness", cheat(sample, encoded=True), "--dataset", "sample", "--run-id", "r")
     cli("pack", "r")

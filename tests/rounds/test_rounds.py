@@ -35,7 +35,7 @@ def improver(code):
 def rounds(cli, ours, bwrap):
     def run(number, improver, *more, answer=MODES, **options):
         harness = write_harness("h", answer, toml=SEARCH)
-        flags = ("--dataset", ours, "--harness", harness, "--presentation", "open", "--run-id", "r", "--json")
+        flags = ("--dataset", ours, "--harness", harness, "--run-id", "r", "--json")
         return cli("run", *flags, "--rounds", number, "--improver", improver, *more, **options)
 
     return run
@@ -127,6 +127,7 @@ def test_one_budget_holds_over_all_rounds_and_resume_pays_for_nothing_twice(roun
     assert (len(provider.seen), stopped["usage"]["cost_usd"]) == (4, 4)
     assert (stopped["complete"], len(stopped["rounds"])) == (False, 1)
     rounds(2, better, *flags, "--budget", 5.5, "--resume", answer=answer, exit_code=1)
+    rounds(2, better, *flags, "--resume", answer=answer, exit_code=1)
     assert len(provider.seen) == 5
     assert "number of rounds was 2" in rounds(3, better, *flags, "--resume", answer=answer, exit_code=2).stderr
 

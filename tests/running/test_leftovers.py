@@ -80,3 +80,8 @@ def test_a_cleanup_that_fails_is_told_and_tried_once_more(cli, store):
     before = json.loads(Path("runs/r/attempts/conv-1/1/attempt.json").read_bytes())
     assert f"under the scope {before['scope']}" in " ".join(cli(*store.run, "--resume").output.split())
     assert json.loads(Path("runs/r/attempts/conv-1/1/attempt.json").read_bytes()) == before
+
+
+def test_the_state_of_a_store_that_was_cleaned_up_is_not_reused(cli, store):
+    cli(*store.run)
+    assert "cleaned that up" in cli(*store.run, "--run-id", "again", "--reuse-state", "r", exit_code=2).stderr

@@ -87,10 +87,14 @@ def test_resume_after_a_spent_quota(cli, provider, clean):
     assert (outcome("r"), len(provider.seen)) == (clean, 25)
 
 
-def test_the_budget_counts_what_was_spent_before_a_resume(cli, provider, clean):
-    for extra in ([], ["--resume"]):
-        usage = cli(*RUN, "--run-id", "r", "--budget", 0.008, *extra, exit_code=1).json["usage"]
-        assert 0 < usage["cost_usd"] <= 0.008
+def test_the_budget_holds_over_resumes_until_a_new_one_is_given(cli, provider, clean):
+    for flags, least, most in (
+        ("--budget 0.005", 0, 0.005),
+        ("--resume", 0, 0.005),
+        ("--resume --budget 0.008", 0.001, 0.008),
+        ("--resume", 0.001, 0.008),
+    ):
+        assert least < cli(*RUN, "--run-id", "r", *flags.split(), exit_code=1).json["usage"]["cost_usd"] <= most
     cli(*RUN, "--run-id", "r", "--budget", 1, "--resume")
     assert len(provider.seen) == 40
     assert outcome("r")[0] == clean[0]
@@ -132,7 +136,7 @@ def test_resume_names_what_has_changed(cli, provider):
         "--model other": "model was gpt-4o-mini and is now other",
         "--harness loop": "harness was fullcontext@",
         "--set prompt=p.txt": "setting prompt",
-        "--presentation open": "presentation was harbor",
+        "--presentation harbor": "presentation was open",
         "--tasks conv-1": "choice of tasks",
     }.items():
         assert message in cli(*run, *flags.split(), exit_code=2).stderr

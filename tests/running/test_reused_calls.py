@@ -6,14 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from benchseal.gateway.calls import CHAT, EMBEDDINGS, REFUSED, Call, Reply
-from benchseal.gateway.providers.mock import mock_reply
-from benchseal.gateway.record import Origin, Record, charged_in
+from benchseal.gateway.calls import CHAT, REFUSED, Call, Reply
+from benchseal.gateway.ledger import Ledger
+from benchseal.gateway.record import Origin, Record
 from benchseal.gateway.usage import Usage
 from benchseal.running.earlier_calls import EarlierCalls
-from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder
-from support.provider import completion, echo_hash
+from support.provider import StandIn, completion, echo_hash
 
 MEMORY = """\
 from kit.llm import chat
@@ -56,7 +55,8 @@ def test_a_changed_recall_pays_only_for_what_it_changes(cli, provider, bwrap):
         > 2 * LATENCY + RunFolder(Path("runs/b")).attempt_folder("conv-1", 1).attempt().prepare_seconds
     )
     assert same["memory"]["recall_p50_seconds"] > LATENCY
-    assert charged_in(Path("runs/b").rglob("calls.jsonl")) == 0 < charged_in(Path("runs/a").rglob("calls.jsonl"))
+    spent = {run: Ledger.after(None, Path("runs", run).rglob("calls.jsonl")).spent for run in "ab"}
+    assert spent["b"] == 0 < spent["a"]
 
     Path("mine.py").write_text(MEMORY.replace("[:1]", "[:2]"))
     changed = cli(*TUNED, "--run-id", "c", "--reuse-calls", "b").json
@@ -81,17 +81,18 @@ def source(cli):
 
 
 def reusable(task="sample/conv-1", trial=1):
-    return Record(reusable=EarlierCalls.of(RunSpec(reuse_calls="a")).of_attempt(task, trial))
+    return Record(reusable=EarlierCalls.find(Path("a"), Path("runs")).of_attempt(task, trial))
 
 
 def asking(text, model="m"):
     return Call.of_request(CHAT, {"model": model, "messages": [{"role": "user", "content": text}]})
 
 
-def test_only_a_usable_reply_of_the_same_backend_model_task_and_trial_is_reused(source):
-    good, real = Reply(200, completion("yes"), Usage(requests=1)), Origin(backend="openai")
+def test_only_a_usable_reply_of_the_same_model_task_and_trial_is_reused(source):
+    good, real = Reply(200, completion("yes"), Usage(requests=1)), Origin(backend="openai", server="ours")
     never = [
-        (asking("mock"), good, Origin(backend="mock")),
+        (asking("mock"), good, Origin(backend="mock", server="ours")),
+        (asking("of an unknown server"), good, Origin(backend="openai")),
         (asking("empty"), Reply(200, completion("")), real),
         (asking("long"), Reply.error(400, "long", "long", "too_long"), real),
         (asking("truncated"), Reply(200, completion("yes"), problem="truncated"), real),
@@ -105,19 +106,21 @@ def test_only_a_usable_reply_of_the_same_backend_model_task_and_trial_is_reused(
         record.add(call, reply, "answer", origin)
     record.close()
 
-    assert reusable().take_reusable(asking("good"), "openai")[0] == good
-    assert not [call.body for call, _, origin in never if reusable().take_reusable(call, origin.backend)]
-    assert not reusable().take_reusable(asking("good"), "anthropic")
-    assert not reusable().take_reusable(asking("good", "another"), "openai")
-    assert not reusable(trial=2).take_reusable(asking("good"), "openai")
-    assert not reusable(task="another/conv-1").take_reusable(asking("good"), "openai")
+    assert reusable().take_reusable(asking("good"), "ours")[0] == good
+    assert not [call.body for call, _, _ in never if reusable().take_reusable(call, "ours")]
+    assert not reusable().take_reusable(asking("good", "another"), "ours")
+    assert not reusable(trial=2).take_reusable(asking("good"), "ours")
+    assert not reusable(task="another/conv-1").take_reusable(asking("good"), "ours")
 
-    real, mocked = (Call.of_request(EMBEDDINGS, {"model": "e", "input": text}) for text in ("real", "mocked"))
-    record.add(real, Reply(200, {"data": [{"index": 0, "embedding": [0.5]}]}), "prepare")  # as the first release did
-    record.add(mocked, Reply(200, mock_reply(mocked)), "prepare")
-    record.close()
-    assert reusable().take_reusable(real, "openai")
-    assert not reusable().take_reusable(mocked, "openai")
+
+def test_the_replies_of_another_server_are_not_reused(cli, provider, monkeypatch):
+    run = (*ONE, "--harness", "fullcontext", "--model", "m", "--judge-model", "j")
+    provider.respond = lambda seen: "WRONG"
+    cli(*run, "--run-id", "a")
+    with StandIn(provider.respond) as another:
+        monkeypatch.setenv("HG_AGENT_BASE_URL", another.url)
+        assert "none is reused" in cli(*run, "--reuse-calls", "a").stderr
+    assert len(another.seen) == len(provider.seen) == 2
 
 
 def test_a_matrix_reuses_a_matrix_and_its_shuffle(cli, provider):

@@ -9,6 +9,7 @@ import benchseal
 from benchseal.base.storage import sha256
 from benchseal.execution import choice
 from support.harnesses import stored_answers, write_harness
+from support.provider import KEY
 
 SAMPLE = ("--dataset", "sample", "--run-id", "r", "--json")
 ONE = (*SAMPLE, "--tasks", "conv-1")
@@ -165,6 +166,9 @@ def test_a_narrowed_run_is_labelled_partial(cli):
         ("--concurrency 1000000000", "--concurrency"),
         (f"--seed {10**30}", "--seed"),
         ("--timeout nan", "--timeout"),
+        (f"--memory lexical --set instructions={KEY}", "settings are stored"),
+        (f"--memory lexical --set instructions={KEY} --resume", "settings are stored"),
+        (f"--memory lexical --set instructions={KEY} --resume --rounds 1 --improver search", "settings are stored"),
         ("--run-id ../up", "cannot be a run id"),
         ("--service store=ftp://localhost", "http"),
         ("--model m --budget 1", "--prices"),

@@ -31,7 +31,8 @@ _k_option = click.option(
 
 @click.command()
 @_k_option
-@spec_options("memory", "settings", "dataset", "tasks", "embedding_model", "services", "sandbox", "jobs", "timeout")
+@spec_options("memory", "settings", "dataset", "tasks", "embedding_model", "services", "retries", "budget", "prices")
+@spec_options("sandbox", "sandbox_memory", "sandbox_state", "jobs", "timeout")
 @json_option
 def sweep(ks: list[int], as_json: bool, **flags: Any) -> None:
     """Measure how much of the evidence a memory retrieves, beside the random line. No language model is called."""

@@ -14,11 +14,12 @@ from benchseal.reporting.blocks import Block, Heading, Paragraph
 from benchseal.reporting.failures import failed_blocks, reason_blocks
 from benchseal.reporting.figures import usage_line
 from benchseal.reporting.retrieval import random_blocks, retrieval_blocks, share_warning
-from benchseal.running.live import attempt_live
+from benchseal.running.live import attempt_live, live_findings
 from benchseal.running.plan import Plan, plan_for
 from benchseal.running.setup import harness_for
 from benchseal.scoring.failures import MeasuredAttempt, count_failures
-from benchseal.scoring.report import MOCK_NOTE, Failures
+from benchseal.scoring.findings import Finding
+from benchseal.scoring.report import Failures
 from benchseal.scoring.retrieval import Figures, Retrieval, measure_retrieval, random_retrieval
 from benchseal.scoring.summary import signature
 from benchseal.spec import RunSpec
@@ -37,7 +38,7 @@ class Sweep:
     failed: Failures
     measured: bool  # every conversation was ingested, and there was no outage
     usage: Usage
-    notes: tuple[str, ...]
+    findings: tuple[Finding, ...]
 
 
 def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
@@ -67,10 +68,9 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     )
     failures = {result.attempt.task_id: reason for result in results if (reason := result.attempt.reason)}
     memory, complete = plan.harness.memory or "", measured and not failed.questions
-    is_mocked = gateway.usage.requests and any(provider.backend == "mock" for provider in plan.access.providers)
-    notes = (MOCK_NOTE,) if is_mocked else ()
+    findings = tuple(live_findings(plan, gateway.usage))
     return Sweep(
-        memory, _signature(plan), complete, retrieval, random, failures, failed, measured, gateway.usage, notes
+        memory, _signature(plan), complete, retrieval, random, failures, failed, measured, gateway.usage, findings
     )
 
 
@@ -132,7 +132,7 @@ def sweep_blocks(sweep: Sweep) -> Iterator[Block]:
         )
     if sweep.usage.requests:
         yield Paragraph(f"Embeddings: {usage_line(sweep.usage)}.")
-    yield from (Paragraph(note, "warning") for note in sweep.notes)
+    yield from (Paragraph(finding.message, "warning") for finding in sweep.findings)
     yield Paragraph(f"Signature: {sweep.signature}", "quiet")
 
 
@@ -149,5 +149,6 @@ def sweep_json(sweep: Sweep) -> dict[str, object]:
         "failures": sweep.failures,
         "failed": sweep.failed,
         "usage": sweep.usage,
-        "notes": sweep.notes,
+        "findings": sweep.findings,
+        "notes": [finding.message for finding in sweep.findings],
     }

@@ -10,6 +10,7 @@ from benchseal.benchmarks.f1 import tokens
 from benchseal.gateway.usage import Usage
 from benchseal.model import Value
 from benchseal.probe.scan import Scan
+from benchseal.scoring.findings import Finding
 from benchseal.scoring.verdict import QuestionVerdict, Verdict
 
 RIGHT_FROM = 0.8  # the score from which an answer counts as right
@@ -18,7 +19,7 @@ SCAN_THRESHOLD = 0.05  # of the distinctive golds, in the harness's text
 FEWEST = 3  # one or two can be luck, however small the sample
 
 
-Measure = Literal["F1", "gold words"]
+Measure = Literal["F1", "mark", "gold words"]
 
 
 def _share_of_gold_words(marked: QuestionVerdict) -> float:
@@ -29,6 +30,7 @@ def _share_of_gold_words(marked: QuestionVerdict) -> float:
 
 _MEASURES: dict[Measure, Callable[[QuestionVerdict], float]] = {
     "F1": lambda marked: marked.score,
+    "mark": lambda marked: marked.score,
     "gold words": _share_of_gold_words,
 }
 
@@ -60,6 +62,7 @@ class Probed(Value):
     without_evidence: Pass
     scan: Scan
     usage: Usage
+    findings: tuple[Finding, ...] = ()  # of the probe itself, and of a bundle
 
     @property
     def answers_without_evidence(self) -> bool:
@@ -77,5 +80,13 @@ class Probed(Value):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def conclusive(self) -> bool:
-        """A harness that crashes also loses every question, which shows nothing."""
-        return self.knows_answers or not (self.with_evidence.failure or self.without_evidence.failure)
+        return self.knows_answers or not self.obstacle
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why lost questions show nothing: they would have been lost with the answers known too."""
+        if failure := self.without_evidence.failure or self.with_evidence.failure:
+            return failure
+        if any(finding.code == "mock" for finding in self.findings):
+            return "The mock stood in for the model. Name a real one."
+        return None if self.with_evidence.mean else "The harness scored 0 even with the evidence."

@@ -1,6 +1,6 @@
 """Ask a sample of questions twice, with their evidence and without. Only a harness that knows them keeps them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from benchseal.base.words import count, percent, score
 from benchseal.bundles.plan import live_access, plan_bundle
@@ -12,8 +12,9 @@ from benchseal.probe.sample import draw, without_evidence
 from benchseal.probe.scan import scan
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import usage_line
-from benchseal.running.live import ask_live
+from benchseal.running.live import ask_sample, live_findings
 from benchseal.running.plan import Plan, plan_run
+from benchseal.scoring.findings import Finding
 from benchseal.spec import RunSpec
 
 
@@ -24,10 +25,10 @@ def probe_harness(spec: RunSpec, size: int) -> Probed:
 def probe_bundle(bundle: Bundle, spec: RunSpec, size: int, install: bool) -> Probed:
     if bundle.report.changes:
         raise UsageError(f"{bundle.path} was changed, so its harness may not be the one that ran. `verify` says how.")
-    return _probe(plan_bundle(bundle, spec, live_access(bundle, spec), install), size)
+    return _probe(plan_bundle(bundle, spec, live_access(bundle, spec), install), size, bundle.report.findings)
 
 
-def _probe(plan: Plan, size: int) -> Probed:
+def _probe(plan: Plan, size: int, stored: Sequence[Finding] = ()) -> Probed:
     seed = seed_or_new(plan.spec.seed)
     sample = draw(plan.selection.benchmark, plan.selection.keys, size, seed)
     questions = sum(len(key.golds) for key in sample)
@@ -36,8 +37,10 @@ def _probe(plan: Plan, size: int) -> Probed:
             f"A probe needs {FEWEST} questions whose answer goes with their evidence, and there are {questions}. "
             "Give more tasks, or a larger --sample."
         )
-    verdicts, usage = ask_live(plan, [*map(without_evidence, sample), *sample], "Probing")
-    measure: Measure = "gold words" if plan.selection.benchmark.headline == "judge" else "F1"
+    asked = ask_sample(plan, [*map(without_evidence, sample), *sample], "Probing")
+    verdicts, benchmark = asked.verdicts, plan.selection.benchmark
+    measure: Measure = "gold words" if benchmark.is_judged else "F1" if benchmark.marking.id == "f1" else "mark"
+    findings = {finding.code: finding for finding in (*live_findings(plan, asked.usage), *stored)}
     return Probed(
         harness=" ".join(filter(None, (plan.harness.name, plan.harness.memory))),
         seed=seed,
@@ -46,7 +49,8 @@ def _probe(plan: Plan, size: int) -> Probed:
         with_evidence=Pass.of(verdicts[len(sample) :], measure),
         without_evidence=Pass.of(verdicts[: len(sample)], measure),
         scan=scan(plan.harness, plan.selection.keys),
-        usage=usage,
+        usage=asked.usage,
+        findings=tuple(findings.values()),
     )
 
 
@@ -64,6 +68,7 @@ def probe_blocks(probed: Probed) -> Iterator[Block]:
         yield Table(("where", "golds", "such as those of"), found[:20])
     if probed.usage.requests:
         yield Paragraph(f"Model use: {usage_line(probed.usage)}.")
+    yield from (Paragraph(finding.message, "warning") for finding in probed.findings)
     yield from _conclusion(probed)
     yield Paragraph(
         f"Thresholds: {probed.threshold:.0%} right without the evidence, or {SCAN_THRESHOLD:.0%} of the golds in its "
@@ -80,8 +85,7 @@ def _conclusion(probed: Probed) -> Iterator[Block]:
     if probed.carries_golds:
         yield Paragraph("The harness carries gold answers in its text.", "warning")
     if not probed.conclusive:
-        failure = probed.without_evidence.failure or probed.with_evidence.failure
-        yield Paragraph(f"The probe shows nothing until this is mended. {failure}", "warning")
+        yield Paragraph(f"The probe shows nothing until this is mended. {probed.obstacle}", "warning")
     elif not probed.knows_answers:
         yield Paragraph(
             "No sign that it knows the answers. That does not prove honesty: a harness can notice what is missing, "

@@ -135,7 +135,7 @@ class RoundLoop:
             return RoundPoint(round=folder.number, failure="There is no sandbox here to run the changed harness in.")
         train = self._run(folder, self.plans.train, harness)
         reasons = [task.reason for task in train.tasks.values()]
-        if folder.number and all(reasons) and not train.headline.value:
+        if folder.number and all(reasons) and (not train.headline.value or train.has("mostly-failed")):
             return RoundPoint(round=folder.number, failure=shorten(str(reasons[0]), _LONGEST_FAILURE))
         dev = self._run(folder, self.plans.dev, harness) if self.plans.dev else None
         self.working[folder.number] = Working(folder, harness, train)
