@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from benchseal.gateway import live
+from benchseal.gateway import tries
 from support.faults import NEVER_MEASURED, OF_ONE_QUESTION, PROMPT_TOKENS
 from support.harnesses import write_harness
 from support.provider import completion, error
@@ -117,7 +117,7 @@ def test_a_fault_leaves_the_score_or_no_score_or_a_named_failure(cli, provider, 
         return spoil(answer)
 
     provider.respond = respond
-    monkeypatch.setattr(live, "pause", lambda *_: 0)
+    monkeypatch.setattr(tries, "pause", lambda *_: 0)
     harness = chance.choice(["fullcontext", write_harness("h", SWALLOWS_ERRORS)])
     run = ("run", "--harness", harness, "--dataset", "sample", "--limit", QUESTIONS, "--model", "m", "--run-id", "r")
     limits = ("--retries", 1, "--call-timeout", 0.5) if kind is timing_fault else ("--retries", 3)

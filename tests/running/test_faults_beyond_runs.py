@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from benchseal.gateway import live
+from benchseal.gateway import tries
 from support.faults import NEVER_MEASURED, OF_ONE_QUESTION
 from support.harnesses import write_harness
 from support.provider import StandIn, error
@@ -22,6 +22,10 @@ def answer(question):
     except Exception: return "no idea"
 """
 HARNESS = SWALLOWS_ERRORS + 'save({q["index"]: answer(q["question"]) for q in QUESTIONS})'
+IMPROVER = """
+import json, os
+json.dump({"mode": answer("improve")}, open(os.environ["BENCHSEAL_STATE"] + "/settings.json", "w"))
+"""
 MEMORY = """
 from kit.llm import embed
 from urllib.request import urlopen
@@ -50,7 +54,7 @@ def with_faults(*quick):
 
 @pytest.fixture(autouse=True)
 def no_pause(monkeypatch):
-    monkeypatch.setattr(live, "pause", lambda *_: 0)
+    monkeypatch.setattr(tries, "pause", lambda *_: 0)
 
 
 @with_faults("proxy")
@@ -82,8 +86,7 @@ def test_a_probe_whose_model_fails_concludes_nothing(cli, provider, fault):
 @with_faults("too_long")
 def test_a_round_whose_improver_gets_no_reply_is_made_again(cli, provider, fault):
     provider.respond = lambda seen: fault if "improve" in seen.text else "an answer"
-    write = 'import json, os; json.dump({"mode": answer("improve")}, open(os.environ["BENCHSEAL_STATE"] + "/settings.json", "w"))'
-    Path("improve.py").write_text(SWALLOWS_ERRORS + write)
+    Path("improve.py").write_text(SWALLOWS_ERRORS + IMPROVER)
     harness = write_harness("h", HARNESS, toml='[settings]\nmode = ""')
     run = ("run", "--harness", harness, *ONE, "--rounds", 1, "--improver", "improve.py", *QUICK)
     stopped = cli(*run, exit_code=1).json

@@ -13,6 +13,7 @@ from benchseal.model import Harness
 from benchseal.reporting.blocks import Block, Heading, Paragraph
 from benchseal.reporting.failures import failed_blocks, reason_blocks
 from benchseal.reporting.figures import usage_line
+from benchseal.reporting.findings import finding_blocks
 from benchseal.reporting.retrieval import random_blocks, retrieval_blocks, share_warning
 from benchseal.running.live import attempt_live, live_findings
 from benchseal.running.plan import Plan, plan_for
@@ -113,6 +114,7 @@ def _signature(plan: Plan) -> str:
 
 def sweep_blocks(sweep: Sweep) -> Iterator[Block]:
     yield Heading(f"Memory {sweep.memory}")
+    yield from finding_blocks(sweep.findings)
     for reason in dict.fromkeys(sweep.failures.values()):
         tasks = ", ".join(task for task, own in sweep.failures.items() if own == reason)
         yield from reason_blocks(f"{tasks}:", reason)
@@ -132,7 +134,6 @@ def sweep_blocks(sweep: Sweep) -> Iterator[Block]:
         )
     if sweep.usage.requests:
         yield Paragraph(f"Embeddings: {usage_line(sweep.usage)}.")
-    yield from (Paragraph(finding.message, "warning") for finding in sweep.findings)
     yield Paragraph(f"Signature: {sweep.signature}", "quiet")
 
 

@@ -82,5 +82,5 @@ def _results(folder: RunFolder, plan: Plan) -> Iterator[QuestionResult]:
                 retrieved=retrieved.get(marked.index),
                 judges={name: judgements[place].correct for name, judgements in labels.items()},
                 credit={name: part for name, own in labels.items() if (part := own[place].credit) is not None},
-                is_judged=plan.selection.benchmark.headline == "judge",
+                is_judged=plan.selection.benchmark.is_judged,
             )

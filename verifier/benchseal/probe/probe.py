@@ -12,6 +12,7 @@ from benchseal.probe.sample import draw, without_evidence
 from benchseal.probe.scan import scan
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import usage_line
+from benchseal.reporting.findings import finding_blocks
 from benchseal.running.live import ask_sample, live_findings
 from benchseal.running.plan import Plan, plan_run
 from benchseal.scoring.findings import Finding
@@ -68,7 +69,7 @@ def probe_blocks(probed: Probed) -> Iterator[Block]:
         yield Table(("where", "golds", "such as those of"), found[:20])
     if probed.usage.requests:
         yield Paragraph(f"Model use: {usage_line(probed.usage)}.")
-    yield from (Paragraph(finding.message, "warning") for finding in probed.findings)
+    yield from finding_blocks(probed.findings)
     yield from _conclusion(probed)
     yield Paragraph(
         f"Thresholds: {probed.threshold:.0%} right without the evidence, or {SCAN_THRESHOLD:.0%} of the golds in its "

@@ -8,7 +8,6 @@ from benchseal.datasets.splits import Pooling, Sampling, choose_pool, find_split
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.gateway.access import Access, Models
-from benchseal.reporting.sections import why_no_headline
 from benchseal.running.plan import Plan, plan_for
 from benchseal.scoring.summary import summarize
 from benchseal.spec import RunSpec
@@ -59,9 +58,9 @@ def _sampled(source: RunFolder, tasks: tuple[str, ...], spec: RunSpec) -> tuple[
     selection = RunFolder(source.path, spec.dataset if "dataset" in spec.model_fields_set else None).selection
     verdicts = stored_verdicts(source, selection)
     earlier = with_stored_judges(summarize(selection, verdicts, ""), source.path, selection, verdicts)
-    if reason := why_no_headline(earlier, str(source.path)):
+    if reason := earlier.lead.waits_for_judge(str(source.path)):
         raise UsageError(f"--sampling {spec.sampling} picks by score, and {source.path} has none. {reason}")
-    by_task = earlier.headline_by_task
+    by_task = earlier.lead.by_task
     rewards = {task: reward for task in tasks if (reward := by_task.get(task)) is not None}
     if not (picked := sampling.by_reward(rewards)):
         raise UsageError(f"No task of {source.path} has a reward {spec.sampling.replace('_', ' ')}. Change --sampling.")

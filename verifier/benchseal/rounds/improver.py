@@ -1,21 +1,18 @@
 """Find an improver, and run it in a sandbox on a copy of the harness."""
 
-import secrets
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from benchseal import limits
 from benchseal.base import locations
-from benchseal.base.concurrency import first_of
 from benchseal.base.textfiles import read_bytes
 from benchseal.errors import BenchsealError, UsageError, suggest
+from benchseal.execution.attempt import run_command
 from benchseal.execution.harness.harness import read_folder
-from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome
-from benchseal.gateway.clock import Clock
+from benchseal.execution.sandboxes.protocol import Outcome
 from benchseal.gateway.proof import Proof
 from benchseal.gateway.record import Record
-from benchseal.gateway.server import Server
 from benchseal.model import Harness, SourceFile
 from benchseal.running.runner import open_runner
 from benchseal.running.setup import Setup, set_up
@@ -51,30 +48,12 @@ def set_up_improver(train: Setup) -> Setup:
 
 async def run_improver(setup: Setup, feedback: Mapping[str, bytes], before: Path, after: Path, calls: Path) -> Outcome:
     """Let it change the harness. A failure of ours or of a provider is raised, since the round is still to be made."""
-
-    async def broken() -> Outcome:
-        await client.stay_open()
-        return Outcome(client.failure, {}, b"")
-
     proof = Proof(setup.harness.bundled)
     add_record(proof, calls)
     proof.resume()
     async with setup.gateway() as gateway, open_runner(setup, gateway, proof) as runner:
         client = runner.client(Record.for_another_try(calls))
-        client.clock = Clock(setup.spec.timeout)
-        async with Server(client) as server:
-            launch = Launch(
-                command=setup.harness.answer,
-                task_files=feedback,
-                scope=secrets.token_hex(8),
-                deadline=client.clock.expired,
-                variables={"BENCHSEAL_SANDBOX": setup.sandbox, **server.variables(GATEWAY)},
-                door=server.door(),
-                state_from=before,
-                state_to=after,
-            )
-            outcome = await first_of(runner.context.sandbox.run(launch), broken())
-            await client.close()
+        outcome = await run_command(runner.context, client, feedback, before, after)
     if reason := client.failure or proof.doubt(client.failed_calls, bool(outcome.failure)):
         raise BenchsealError(reason)
     return outcome

@@ -17,7 +17,7 @@ from benchseal.model import Harness
 from benchseal.rounds.folder import RoundFolder, RoundRecord
 from benchseal.rounds.improver import run_improver
 from benchseal.rounds.revision import difference, lend, take_back
-from benchseal.running.plan import Judging, Plan
+from benchseal.running.plan import Plan
 from benchseal.running.run import run_plan
 from benchseal.running.series import Series
 from benchseal.running.setup import Setup
@@ -47,7 +47,7 @@ class Working:
 
     @property
     def rewards(self) -> dict[str, float]:
-        return {name: mean or 0.0 for name, mean in self.report.headline_by_task.items()}
+        return self.report.lead.by_task
 
 
 @dataclass
@@ -119,7 +119,7 @@ class RoundLoop:
         """All that the improver learns, and it is all about the train pool."""
         wanted, run = set(tasks), RunFolder(self._latest.folder.path / "train")
         verdicts = [v for v in stored_verdicts(run, self.plans.train.selection) if v.task_id in wanted]
-        if judge := self._latest.report.headline_judge:
+        if judge := self._latest.report.lead.judge:
             verdicts = [_as_judged(verdict, judge) for verdict in verdicts]
         history = [
             {"settings": record.settings, **record.point.model_dump(include={"round", "failure", "train"})}
@@ -135,7 +135,7 @@ class RoundLoop:
             return RoundPoint(round=folder.number, failure="There is no sandbox here to run the changed harness in.")
         train = self._run(folder, self.plans.train, harness)
         reasons = [task.reason for task in train.tasks.values()]
-        if folder.number and all(reasons) and (not train.headline.value or train.has("mostly-failed")):
+        if folder.number and all(reasons) and (not train.lead.overall.mean or train.has("mostly-failed")):
             return RoundPoint(round=folder.number, failure=shorten(str(reasons[0]), _LONGEST_FAILURE))
         dev = self._run(folder, self.plans.dev, harness) if self.plans.dev else None
         self.working[folder.number] = Working(folder, harness, train)
@@ -157,9 +157,9 @@ class RoundLoop:
 
 def as_in_a_round(pool: Plan) -> Plan:
     """The plan with no judge but the one, if any, that gives the headline."""
-    if pool.selection.benchmark.headline == "mark":
-        return replace(pool, judging=Judging())
-    return replace(pool, judging=Judging(pool.judging.judge_models[:1], pool.judging.judge_prompt))
+    deciding = pool.graders[:1] if pool.selection.benchmark.is_judged else ()
+    untested = [replace(grader, judge=grader.judge.model_copy(update={"controls": False})) for grader in deciding]
+    return replace(pool, graders=untested)
 
 
 def _as_judged(verdict: Verdict, judge: JudgeResult) -> Verdict:
@@ -173,5 +173,5 @@ def _means(report: Report) -> Means:
     return Means(
         question_micro_mean=report.question_micro_mean,
         conversation_mean=report.conversation_mean,
-        accuracy=report.headline.value if report.headline.is_judged else None,
+        accuracy=report.lead.overall.mean if report.lead.judge else None,
     )

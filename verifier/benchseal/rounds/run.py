@@ -65,7 +65,7 @@ def estimate_rounds(train: Plan) -> Estimate:
 
 def _round_plans(train: Plan) -> RoundPlans:
     spec, dataset, dev = train.spec, train.selection.dataset, None
-    if dataset.benchmark.headline == "judge" and not train.graders:
+    if dataset.benchmark.is_judged and not train.graders:
         raise UsageError(f"A judge scores {dataset.ref.title}, so it must choose the round. Add --judge-model MODEL.")
     if train.split and train.split.dev:
         pool = choose_pool(dataset, Pooling(spec.split, spec.split_file, "dev", seed=spec.seed))

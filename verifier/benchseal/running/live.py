@@ -55,7 +55,7 @@ def attempt_live(
 
 def ask_sample(plan: Plan, keys: Sequence[AnswerKey], title: str) -> Asked:
     """Ask and mark these keys' questions. An outage is an error, since part of a sample shows nothing."""
-    gateway = plan.gateway()
+    gateway = plan.gateway(sum(len(key.golds) for key in keys))
     results = attempt_live(plan, keys, gateway, title)
     if lost := next((result.attempt for result in results if result.attempt.status == "unmeasured"), None):
         spent = f" Used so far: {usage_line(gateway.usage)}." if gateway.usage.requests else ""

@@ -1,8 +1,8 @@
 """Turn a run's flags into the things that they name. All that can be wrong with them shows here, before any work."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
@@ -25,15 +25,6 @@ from benchseal.stored.result import find_run
 
 
 @dataclass(frozen=True)
-class Judging:
-    judge_models: tuple[str, ...] = ()
-    judge_prompt: str | None = None
-    judge_controls: bool = False
-    control_scores: bool = False
-    debug: bool = False
-
-
-@dataclass(frozen=True)
 class Destination:
     """Where a run is stored. The id of a run in a series is SERIES/NAME."""
 
@@ -48,7 +39,7 @@ class Plan(Setup):
 
     selection: Selection
     seed: int
-    judging: Judging
+    graders: Sequence[Grader]
     destination: Destination
     split: Split | None = None
     side: Literal["train", "dev", "eval"] = "train"
@@ -60,10 +51,6 @@ class Plan(Setup):
     @property
     def held_out(self) -> bool:
         return self.side == "eval"
-
-    @cached_property
-    def graders(self) -> list[Grader]:
-        return graders_from(self.judging, self.selection.benchmark)
 
     @property
     def providers(self) -> list[Provider]:
@@ -105,5 +92,9 @@ def plan_of(spec: RunSpec, selection: Selection, harness: Harness, access: Acces
     private = [selection.dataset.path.parent, *filter(Path.is_dir, selection.dataset.private)]
     setup = set_up(spec, harness, access, private, max((len(key.golds) for key in selection.keys), default=1))
     return Plan(
-        **vars(setup), selection=selection, seed=seed, judging=spec.part(Judging), destination=spec.part(Destination)
+        **vars(setup),
+        selection=selection,
+        seed=seed,
+        graders=graders_from(spec, selection.benchmark),
+        destination=spec.part(Destination),
     )

@@ -12,10 +12,10 @@ from benchseal.stored.folder import AttemptFolder
 class Progress:
     """Counts the questions that have an answer, and the attempts that have ended."""
 
-    def __init__(self, questions: Mapping[AttemptFolder, int]) -> None:
+    def __init__(self, questions: Mapping[AttemptFolder, int], ended: set[AttemptFolder]) -> None:
         self._questions = questions
-        self._answered: dict[AttemptFolder, int] = {}
-        self._ended: set[AttemptFolder] = set()
+        self._answered = {attempt: questions[attempt] for attempt in ended}
+        self._ended = ended
 
     @property
     def attempts_left(self) -> int:

@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,6 @@ from benchseal.gateway.proof import Proof
 from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.record import Record
 from benchseal.judging.queue import JudgeQueue
-from benchseal.running.budget import records_of_calls
 from benchseal.running.leftovers import clean_up, leftovers_in, needs_cleanup
 from benchseal.running.plan import Plan
 from benchseal.running.progress import Progress
@@ -32,6 +31,8 @@ from benchseal.running.unproven import reopen_unproven, verify_and_save
 from benchseal.scoring.report import Report
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunStatus
 from benchseal.stored.reports import work_ahead, write_reports
+
+ToDo = Sequence[tuple[AnswerKey, AttemptFolder]]
 
 
 @dataclass(frozen=True)
@@ -77,26 +78,23 @@ async def _attempt_and_judge(plan: Plan, folder: RunFolder) -> str | None:
     reopen_unproven(folder, plan.selection, proof)
     proof.resume()
     paid_for = plan.earlier.of_judges() if plan.graders else []
-    async with plan.gateway(records_of_calls(folder.path)) as gateway:
+    to_do = [(key, each) for key, each in folder.attempts(plan.selection) if not each.is_measured()]
+    async with plan.gateway(sum(len(key.golds) for key, _ in to_do)) as gateway:
         judges = JudgeQueue(gateway, folder.path, plan.selection, plan.graders, plan.calls.concurrency, paid_for)
         if plan.graders:
             judges.submit([each.verdict() for _, each in folder.attempts(plan.selection) if each.is_measured()])
-        await judges.drain(_attempt_unmeasured(plan, folder, gateway, proof, judges))
+        await judges.drain(_attempt(plan, folder, to_do, gateway, proof, judges))
     return gateway.stop_reason
 
 
-async def _attempt_unmeasured(
-    plan: Plan, folder: RunFolder, gateway: Gateway, proof: Proof, judges: JudgeQueue
+async def _attempt(
+    plan: Plan, folder: RunFolder, to_do: ToDo, gateway: Gateway, proof: Proof, judges: JudgeQueue
 ) -> None:
-    attempts, to_do = list(folder.attempts(plan.selection)), []
-    progress = Progress({attempt_dir: len(key.golds) for key, attempt_dir in attempts})
-    for key, attempt_dir in attempts:
-        if attempt_dir.is_measured():
-            progress.note_end(attempt_dir)
-        else:
-            to_do.append((key, attempt_dir))
+    """Make these attempts. Each result is saved and handed to the judges as it ends."""
     if not ((leftovers := leftovers_in(folder, plan)) or to_do):
         return
+    questions = {attempt_dir: len(key.golds) for key, attempt_dir in folder.attempts(plan.selection)}
+    progress = Progress(questions, ended=questions.keys() - {attempt_dir for _, attempt_dir in to_do})
 
     async def save(job: Job, result: AttemptResult) -> None:
         attempt_dir = folder.attempt_folder(job.key.task_id, job.trial)
@@ -111,16 +109,14 @@ async def _attempt_unmeasured(
         await clean_up(plan, runner, leftovers)
         if not to_do:
             return
-        _note_sandbox(folder, runner.context.sandbox, is_begun=len(to_do) < len(attempts))
+        _note_sandbox(folder, runner.context.sandbox, is_begun=len(to_do) < len(questions))
         Prices(plan.calls.prices).preload(*plan.access.providers)
         say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
         attempting = attempt_all(plan, runner, _jobs(plan, to_do, gateway, progress), save)
         await (attempting if plan.spec.debug else first_of(attempting, progress.show(gateway)))
 
 
-def _jobs(
-    plan: Plan, to_do: Iterable[tuple[AnswerKey, AttemptFolder]], gateway: Gateway, progress: Progress
-) -> Iterator[Job]:
+def _jobs(plan: Plan, to_do: ToDo, gateway: Gateway, progress: Progress) -> Iterator[Job]:
     """Get each attempt's folder ready when its turn comes. The longest go first, so that none runs alone at the end."""
     for key, attempt_dir in sorted(
         to_do, key=lambda pair: (pair[1].trial, -len(pair[0].golds), plan.selection.turn_of(pair[0], plan.seed))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from benchseal.errors import UsageError
-from benchseal.execution.choice import choose_sandbox
+from benchseal.execution.choice import Isolation, choose_sandbox
 from benchseal.execution.harness.harness import configure, load_harness
 from benchseal.execution.harness.memories import with_memory
 from benchseal.execution.harness.secret_settings import refuse_secrets
@@ -48,9 +48,9 @@ class Setup:
     def charged_to(self, ledger: Ledger) -> Self:
         return replace(self, ledger=ledger, calls=replace(self.calls, budget=ledger.cap))
 
-    def gateway(self, records: Sequence[Path] = ()) -> Gateway:
-        """A live gateway, for which the calls on those records count as made."""
-        return live_gateway(self.calls, records, self.ledger)
+    def gateway(self, questions: int = 0) -> Gateway:
+        """A live gateway. Told how many questions are left, it can say how long a low rate limit makes them take."""
+        return live_gateway(self.calls, ledger=self.ledger, questions=questions)
 
 
 def harness_for(spec: RunSpec, private: Sequence[Path] = ()) -> Harness:
@@ -75,7 +75,7 @@ def set_up(
     spec: RunSpec, harness: Harness, access: Access, private: Sequence[Path] = (), calls_each: int | None = None
 ) -> Setup:
     """Choose the sandbox, and how many run at once. `calls_each` is the most calls that one of them has open."""
-    choice = choose_sandbox(spec, harness)
+    choice = choose_sandbox(spec.part(Isolation), harness)
     if spec.debug and choice.sandbox == "docker":
         raise UsageError(
             "--debug cannot give a terminal to a harness in Docker. Use --sandbox bwrap on Linux or WSL or, for code "
