@@ -73,7 +73,7 @@ def test_no_promised_variable_of_the_sandbox_is_gone(cli, provider, tmp_path):
     seen = tmp_path / "seen"
     harness = write_harness("h", f"open({str(seen)!r}, 'a').write(' '.join(os.environ) + ' ')")
     run = ("run", "--harness", harness, "--dataset", "sample", "--tasks", "conv-1", "--sandbox", "none", "--model", "m")
-    cli(*run, "--embedding-model", "e", "--service", f"store={provider.origin}")
+    cli(*run, "--embedding-model", "e", "--service", f"store={provider.origin}", exit_code=1)  # it answers nothing
     cli(*run, "--dry-run")
     assert VARIABLES
     assert VARIABLES - {f"sandbox {name}" for name in seen.read_text().split()} == set()

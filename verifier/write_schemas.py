@@ -13,6 +13,8 @@ from benchseal.datasets.splits import Split
 from benchseal.execution.harness.harness import HarnessManifest
 from benchseal.gateway.questions import QuestionCalls
 from benchseal.gateway.record import RecordedCall
+from benchseal.guarantee.history import Event
+from benchseal.guarantee.report import GuaranteeReport
 from benchseal.imported.report import ImportedReport
 from benchseal.judging.judge import Judge
 from benchseal.matrix.config import Matrix
@@ -44,7 +46,9 @@ KINDS: dict[str, type[BaseModel]] = {
     "dataset": Manifest,
     "environment": Environment,
     "experiment_config": Matrix,
+    "guarantees": GuaranteeReport,
     "harness": HarnessManifest,
+    "history": Event,
     "imported_report": ImportedReport,
     "judge": Judge,
     "judged_answers": JudgedAnswers,

@@ -1,0 +1,1 @@
+"""Checks that read a history and nothing else, so that `verify` can repeat them."""
