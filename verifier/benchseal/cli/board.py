@@ -6,7 +6,7 @@ from benchseal.base import storage
 from benchseal.base.console import say
 from benchseal.cli.shared import emit, json_option
 from benchseal.commands.board.entries import make_board
-from benchseal.commands.board.text import TITLE, board_blocks, finding_blocks
+from benchseal.commands.board.text import TITLE, board_blocks, entry_blocks
 from benchseal.reporting.html import to_html
 from benchseal.reporting.markdown import to_markdown
 
@@ -25,7 +25,7 @@ from benchseal.reporting.markdown import to_markdown
 def board(folder: Path, output: Path, dataset: str | None, as_json: bool) -> None:
     """Build a leaderboard from a folder of bundles, runs and result files. Each is verified first."""
     result = make_board(folder, dataset, output)
-    page = [*board_blocks(result), *finding_blocks(result)]
+    page = [*board_blocks(result), *entry_blocks(result)]
     storage.write(output / "board.md", to_markdown(page))
     storage.write(output / "board.html", to_html(TITLE, page))
     say(f"Wrote {output / 'board.md'} and {output / 'board.html'}.")

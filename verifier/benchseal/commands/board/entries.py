@@ -1,48 +1,108 @@
-"""Verify each submission in a folder. One that cannot be read is listed with the reason."""
+"""Verify each submission in a folder, and say of each that cannot be ranked why not."""
 
 import os
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from benchseal.base.console import progress
 from benchseal.base.textfiles import as_text
-from benchseal.commands.board.ranking import Board, Submission, Unranked, build_board
-from benchseal.commands.opening import OpenOptions, open_results
+from benchseal.bundles.manifest import BundleReport, is_held_out
+from benchseal.commands.board.ranking import Board, Unranked, build_board, own_accuracy
+from benchseal.commands.judged_folder import part_of
+from benchseal.commands.opening import OpenOptions, is_one_result, open_results
 from benchseal.errors import BenchsealError, UsageError
-from benchseal.imported.reading.sources import entries, is_run
-from benchseal.scoring.report import refuse_debug_runs
+from benchseal.imported.reading.sources import entries
+from benchseal.imported.report import ImportedReport
+from benchseal.scoring.report import Report, refuse_debug_runs, unmeasured
+from benchseal.stored.result import Result
 
 
 def make_board(folder: Path, dataset: str | None, output: Path) -> Board:
     """Each file or folder in `folder` is one submission. `output` is passed over, should it be among them."""
-    paths = [folder] if is_run(folder) else [path for path in entries(folder) if path.resolve() != output.resolve()]
+    paths = [folder] if is_one_result(folder) else [p for p in entries(folder) if p.resolve() != output.resolve()]
     if not paths:
         raise UsageError(f"{folder} holds no bundles, runs or result files. Put some there.")
-    found: list[Submission] = []
-    unreadable = []
+    ranked: dict[str, Report] = {}
+    unranked = []
     with progress("Verifying", len(paths)) as advance:
         for done, path in enumerate(paths):
             advance(done, path.name)
             try:
-                found += _entries_at(path, dataset)
+                for result in _results_at(path, dataset):
+                    if reason := _why_unranked(result):
+                        unranked.append(_unranked(result, reason))
+                    else:
+                        ranked[result.name] = _as_ranked(result)
             except (BenchsealError, OSError) as error:
-                # The page is published, so it names no path of this machine.
-                reason = str(error)
-                for prefix in (folder.resolve(), folder.absolute(), folder):
-                    reason = reason.replace(f"{prefix}{os.sep}", "") if prefix.name else reason
-                unreadable.append(Unranked(name=as_text(path.name), reason=as_text(reason)))
-    return build_board(found, unreadable)
+                unranked.append(Unranked(name=as_text(path.name), reason=_without_paths(str(error), folder)))
+    return build_board(ranked, unranked)
 
 
-def _entries_at(path: Path, dataset: str | None) -> list[Submission]:
+def _results_at(path: Path, dataset: str | None) -> Iterator[Result]:
+    name = as_text(path.name)
     with open_results([path], OpenOptions(dataset=dataset), "verify") as results:
-        name = as_text(path.name)
-    refuse_debug_runs((name, result.report) for result in results)
-    return [
-        Submission(
-            name=name if len(results) == 1 else f"{name}/{result.report.subject}",
-            selection=result.selection,
-            report=result.report,
-            findings=result.report.findings,
+        refuse_debug_runs((name, result.report) for result in results)
+        for result in results:
+            yield replace(result, name=name if len(results) == 1 else f"{name}/{result.name}")
+
+
+def _without_paths(reason: str, folder: Path) -> str:
+    """The page is published, so it names no path of this machine."""
+    for prefix in (folder.resolve(), folder.absolute(), folder):
+        reason = reason.replace(f"{prefix}{os.sep}", "") if prefix.name else reason
+    return as_text(reason)
+
+
+def _why_unranked(result: Result) -> str | None:
+    report = result.report
+    if isinstance(report, BundleReport) and report.changes:
+        return f"It was changed. {' '.join(report.changes[:3])}"
+    if isinstance(report, ImportedReport) and report.unscored:
+        return report.unscored
+    if unmeasured(report):
+        return "Some of its tasks are unmeasured."
+    if report.unranking:
+        return " ".join(finding.message for finding in report.unranking)
+    if report.benchmark.is_judged and report.lead.missing in ("no judge", "judge errors"):
+        return "No judge has read all its answers."
+    return _left_out(result)
+
+
+def _left_out(result: Result) -> str | None:
+    """Only the dataset may choose the questions: all, those that it holds out or, as in most papers, the answerable."""
+    selection, report = result.selection, result.report
+    pools = selection.dataset.manifest.split
+    is_whole_pool = pools and is_held_out(selection) and len(selection.keys) == len(pools.eval)
+    golds = [gold for key in selection.dataset.keys for gold in key.golds]
+    if report.questions == len(golds) or (is_whole_pool and not report.partial):
+        return None
+    if not isinstance(report, ImportedReport) or report.benchmark.is_judged:
+        return f"It has {report.questions:,} of the {len(golds):,} questions."
+    own, every = report.answerable, sum(gold.answerable for gold in golds)
+    mean = "" if own.mean is None else f", with a mean of {own.mean:.3f}"
+    return f"It has {own.questions:,} of the {every:,} answerable questions{mean}." if own.questions < every else None
+
+
+def _unranked(result: Result, reason: str) -> Unranked:
+    report = result.report
+    was_changed = isinstance(report, BundleReport) and bool(report.changes)
+    return Unranked(
+        name=result.name,
+        reason=reason,
+        score=None if was_changed else report.lead.overall.mean,
+        own_accuracy=own_accuracy(report),
+        findings=report.findings,
+    )
+
+
+def _as_ranked(result: Result) -> Report:
+    """Files that lack only unanswerable questions are all ranked on the answerable ones."""
+    report = result.report
+    if report.partial:
+        keys = (
+            replace(key, golds=tuple(gold for gold in key.golds if gold.answerable)) for key in result.selection.keys
         )
-        for result in results
-    ]
+        part = part_of(result, tuple(key for key in keys if key.golds), report.subject, "imported").report
+        report = part.model_copy(update={"findings": report.findings, "signature": report.signature})
+    return report.model_copy(update={"held_out_split": is_held_out(result.selection)})
