@@ -12,6 +12,7 @@ from benchseal.base import storage
 from benchseal.base.textfiles import read_own_json
 from benchseal.benchmarks.keys import sample_id_of
 from benchseal.bundles.archive import files_in
+from benchseal.bundles.levels import Level
 from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.model import Stored
@@ -19,21 +20,18 @@ from benchseal.scoring.report import Headline, Report
 
 MANIFEST = "manifest.json"
 
-Level = Literal["rescored", "replayed", "reproduced"]
-
 
 class BundleManifest(Stored):
     """manifest.json of a bundle. `held_out_split` is true only for a pool that the dataset itself holds out."""
 
-    # 2 where the first release would compute other figures, and so take the bundle for changed.
     format: Literal[1, 2] = 2  # type: ignore[assignment]
     metric: str
     held_out_split: bool = Field(strict=True)
     question_micro_mean: float | None
     conversation_mean: float | None
     # Where a judge gives the score, the two means above are only F1's.
-    headline: Headline | None = Field(None, exclude_if=lambda headline: headline is None)
-    judge: str | None = Field(None, exclude_if=lambda judge: judge is None)
+    headline: Headline | None = None
+    judge: str | None = None
     answers_only: bool
     files: dict[str, Annotated[str, Field(pattern="^[0-9a-f]{64}$")]]
 
@@ -76,11 +74,12 @@ def changed_files(manifest: BundleManifest, folder: Path) -> Iterator[str]:
 
 
 class BundleReport(Report):
-    """Every figure is computed anew from the bundle's files. `level` is null if one of them was changed."""
+    """Every figure is computed anew from the bundle's files. `level` is null if they do not bear each other out."""
 
     level: Level | None
     answers_only: bool
     changes: tuple[str, ...]
+    stated: tuple[str, ...]  # the keys whose figures the level does not cover
 
     @property
     def holds(self) -> bool:

@@ -2,9 +2,10 @@
 
 from typing import Literal
 
-from benchseal.bundles.manifest import Level
+from benchseal.bundles.levels import Level
 from benchseal.gateway.usage import Usage
 from benchseal.model import SandboxName, Value
+from benchseal.scoring.findings import Finding
 from benchseal.scoring.report import Failures, Headline
 from benchseal.scoring.uncertainty import Interval
 
@@ -12,6 +13,7 @@ from benchseal.scoring.uncertainty import Interval
 class ChangedAnswer(Value):
     question_id: str
     trial: int
+    part: Literal["answer", "retrieved", "failure"] = "answer"
     stored: str
     replayed: str
 
@@ -24,7 +26,9 @@ class Rerun(Value):
     question_micro_mean: float | None
     headline: Headline
     failed: Failures | None  # in the bundle
+    findings: tuple[Finding, ...]
     level: Level | None
+    stated: tuple[str, ...]  # the keys of the bundle's report whose figures that level does not cover
     sandbox: SandboxName
     questions: int
     changes: tuple[str, ...]
@@ -42,13 +46,23 @@ class Replayed(Rerun):
     differences: tuple[ChangedAnswer, ...]
 
 
-class Reproduced(Rerun):
-    """The means are of the headline's measure over the sample, and the difference is live minus stored."""
+class Sampled(Value):
+    """A measure over the sample. The difference is live minus stored."""
 
-    outcome: Literal["reproduced", "differs"]
-    seed: int
     stored_mean: float
     live_mean: float
     difference: float
     interval: Interval
+
+    @property
+    def agrees(self) -> bool:
+        return self.interval[0] <= 0 <= self.interval[1]
+
+
+class Reproduced(Rerun, Sampled):
+    """The means are of the headline's measure."""
+
+    outcome: Literal["reproduced", "differs"]
+    seed: int
+    recall: Sampled | None  # turn recall as a mean over the report's values of k, if the bundle has any
     usage: Usage

@@ -12,7 +12,8 @@ from benchseal.base import storage
 from benchseal.base.console import say
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.bundles.archive import contents_in, files_in, write_archive
-from benchseal.bundles.manifest import MANIFEST, BundleManifest, Level, hash_files
+from benchseal.bundles.levels import Level
+from benchseal.bundles.manifest import MANIFEST, BundleManifest, hash_files
 from benchseal.bundles.quotes import Quotes
 from benchseal.bundles.verify import score_folder
 from benchseal.datasets.selection import Selection
@@ -23,12 +24,9 @@ from benchseal.gateway.keys import key_in
 from benchseal.gateway.record import RecordedCall, read_calls
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.model import Value
-from benchseal.reporting.sections import why_no_headline
-from benchseal.scoring.editions import Edition
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.verdict import answers_json
 from benchseal.stored.check import verify_run
-from benchseal.stored.figures import changed_figures
 from benchseal.stored.folder import AttemptFolder, Recall, RunFolder, RunRecord
 
 _SHORT_SETTING = 24  # the signature shows a setting of up to this length, and the hash of a longer one
@@ -52,7 +50,7 @@ def pack(source: RunFolder, output: Path | None = None, answers_only: bool = Fal
         raise BenchsealError(
             f"{source.path} has unmeasured tasks or judge errors. Finish it with `run --resume` or `judge`, then pack."
         )
-    if reason := why_no_headline(report):
+    if reason := report.lead.waits_for_judge():
         say(f"This bundle will hold no score, and no board will rank it. {reason}")
     with tempfile.TemporaryDirectory(prefix="benchseal-bundle-") as scratch:
         draft = RunFolder(Path(scratch))
@@ -89,17 +87,13 @@ def _fill(draft: RunFolder, source: RunFolder, answers_only: bool) -> None:
 def _seal(draft: RunFolder, selection: Selection, answers_only: bool) -> None:
     _, report = score_folder(draft, selection)
     storage.save(draft.path / "report.json", report)
-    at_first = score_folder(draft, selection, Edition.FIRST)[1].model_dump(mode="json", exclude={"edition"})
-    records = draft.path.glob("[aj]*/**/calls.jsonl")
-    has_newer_calls = any(call.format > 1 for record in records for call in read_calls(record))
     manifest = BundleManifest(
-        format=2 if has_newer_calls or any(changed_figures(report.model_dump(mode="json"), at_first)) else 1,
         metric=report.metric,
         held_out_split=report.held_out_split,
         question_micro_mean=report.question_micro_mean,
         conversation_mean=report.conversation_mean,
-        headline=report.headline if report.headline.is_judged else None,
-        judge=report.headline_judge.name if report.headline_judge else None,
+        headline=report.headline if report.benchmark.is_judged else None,
+        judge=report.lead.judge and report.lead.judge.name,
         answers_only=answers_only,
         files=hash_files(draft.path),
     )

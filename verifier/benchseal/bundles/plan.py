@@ -24,8 +24,7 @@ def plan_bundle(bundle: Bundle, spec: RunSpec, access: Access, install: bool) ->
     if (wanted := list(_fetches(harness))) and not install:
         listed = "".join(f"\n  {' '.join(line.split())}" for line in wanted)
         raise UsageError(f"This bundle's harness needs what follows. Add --install if you agree to fetch it.{listed}")
-    spec = spec.model_copy(update={"delivery": record.delivery})
-    return plan_of(spec, bundle.selection, harness, access, record.seed)
+    return plan_of(spec.with_flags(delivery=record.delivery), bundle.selection, harness, access, record.seed)
 
 
 def live_access(bundle: Bundle, spec: RunSpec) -> Access:

@@ -9,26 +9,26 @@ from benchseal.base import console
 from benchseal.base.concurrency import run_until_signal
 from benchseal.base.words import count, shorten
 from benchseal.benchmarks.keys import AnswerKey
+from benchseal.bundles.differences import differences
 from benchseal.bundles.outcomes import ChangedAnswer, Replayed
 from benchseal.bundles.plan import plan_bundle
 from benchseal.bundles.quotes import Quotes
 from benchseal.bundles.verify import Bundle
 from benchseal.errors import BenchsealError
-from benchseal.execution.attempt import RunContext
+from benchseal.execution.attempt import AttemptResult
 from benchseal.execution.harness.harness import harness_from
 from benchseal.execution.harness.settings import is_prompt, resolve_settings
 from benchseal.gateway.access import Access
 from benchseal.gateway.calls import Call, Reply
-from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.playback import Playback
 from benchseal.gateway.providers.provider import Provider
-from benchseal.gateway.record import Record, read_calls
+from benchseal.gateway.record import read_calls
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service
-from benchseal.model import Environment, Harness
-from benchseal.running.attempts import attempt_key, for_each, open_context
+from benchseal.model import Attempt, Environment, Harness
 from benchseal.running.plan import Plan
+from benchseal.running.runner import Job, Runner, attempt_all, open_runner
 from benchseal.spec import RunSpec
 from benchseal.stored.facts import describe_request
 from benchseal.stored.folder import AttemptFolder, RunRecord
@@ -71,49 +71,50 @@ def _recorded_access(record: RunRecord) -> Access:
 
 
 async def _replay_all(bundle: Bundle, plan: Plan) -> tuple[list[_ReplayedAttempt], str | None, Environment]:
-    attempts = [
-        (key, attempt_dir) for key, attempt_dir in bundle.folder.attempts(bundle.selection) if attempt_dir.has_answers()
-    ]
-    replays: list[_ReplayedAttempt] = []
-
-    async def replay_next(pair: tuple[AnswerKey, AttemptFolder]) -> None:
-        replays.append(await _replay_one(plan, context, *pair))
-        advance(len(replays), f"{len(replays)} of {len(attempts)} attempts")
-
-    async with open_context(plan) as context:
+    record = bundle.folder.record
+    attempts = [(key, stored) for key, stored in bundle.folder.attempts(bundle.selection) if stored.has_answers()]
+    async with open_runner(plan, Gateway(Playback(())), None) as runner:
         if plan.sandbox != "none":  # a harness that has no sandbox must know it
-            context = replace(context, sandbox_name=bundle.folder.record.sandbox)
-        with console.progress("Replaying", len(attempts)) as advance:
-            await for_each(attempts, replay_next, plan.jobs)
-        replays.sort(key=lambda replayed: (replayed.attempt_dir.trial, replayed.attempt_dir.task_id))
+            runner = replace(runner, context=replace(runner.context, sandbox_name=record.sandbox))
+        replays = await _replay_some(plan, runner, attempts)
         failed = next((replayed for replayed in replays if replayed.missed or replayed.differences), None)
         if failed is None or bundle.report.changes:
-            return replays, None, context.sandbox.environment
-        again = await _replay_one(plan, context, failed.key, failed.attempt_dir)
-        return replays, _why_not_replayable(bundle.folder.record, failed, again), context.sandbox.environment
+            return replays, None, runner.context.sandbox.environment
+        (again,) = await _replay_some(plan, runner, [(failed.key, failed.attempt_dir)])
+        return replays, _why_not_replayable(record, failed, again), runner.context.sandbox.environment
 
 
-async def _replay_one(plan: Plan, context: RunContext, key: AnswerKey, attempt_dir: AttemptFolder) -> _ReplayedAttempt:
-    before, stored = attempt_dir.attempt(), attempt_dir.answers()
-    assert before, "opening the bundle has checked that"
-    quotes = Quotes(plan.selection.dataset.key(key.task_id))
-    calls = [call for call in read_calls(attempt_dir.calls) if call.was_forwarded]  # a client refuses by itself
-    replies = quotes.restore_all([call.reply for call in calls], str(attempt_dir.calls))
-    playback = Playback((c.sha256, Reply(c.status, r)) for c, r in zip(calls, replies, strict=True))
-    client = Client(Gateway(playback), plan.access, Record())
-    result = await attempt_key(plan, context, key, client, trial=attempt_dir.trial, scope=before.scope)
-    if result.attempt.status == "unmeasured":
-        raise BenchsealError(f"{key.task_id} could not be replayed here. {result.attempt.reason}")
-    pairs = ((g.index, stored.get(g.index, ""), result.outputs.answers.get(g.index, "")) for g in key.golds)
-    differences = tuple(
-        ChangedAnswer(question_id=f"{key.sample_id}/{index}", trial=attempt_dir.trial, stored=old, replayed=new)
-        for index, old, new in pairs
-        if old != new
-    )
-    counts = len(playback.served), len(playback.unused)
-    return _ReplayedAttempt(
-        key, attempt_dir, differences, *counts, frozenset(playback.missed), playback.first_missed, result.attempt.reason
-    )
+async def _replay_some(
+    plan: Plan, runner: Runner, attempts: Sequence[tuple[AnswerKey, AttemptFolder]]
+) -> list[_ReplayedAttempt]:
+    started: dict[tuple[str, int], tuple[AttemptFolder, Attempt, Playback]] = {}
+    replays: list[_ReplayedAttempt] = []
+
+    def jobs() -> Iterator[Job]:
+        for key, stored in attempts:
+            before, playback = stored.attempt(), _playback(plan.selection.dataset.key(key.task_id), stored)
+            assert before, "opening the bundle has checked that"
+            started[key.task_id, stored.trial] = stored, before, playback
+            yield Job(key, stored.trial, scope=before.scope, gateway=Gateway(playback))
+
+    async def take(job: Job, result: AttemptResult) -> None:
+        if result.attempt.status == "unmeasured":
+            raise BenchsealError(f"{job.key.task_id} could not be replayed here. {result.attempt.reason}")
+        stored, before, playback = started.pop((job.key.task_id, job.trial))
+        changed = tuple(differences(job.key, stored, before, result))
+        calls = len(playback.served), len(playback.unused), frozenset(playback.missed), playback.first_missed
+        replays.append(_ReplayedAttempt(job.key, stored, changed, *calls, result.attempt.reason))
+        advance(len(replays), f"{len(replays)} of {len(attempts)} attempts")
+
+    with console.progress("Replaying", len(attempts)) as advance:
+        await attempt_all(plan, runner, jobs(), take)
+    return sorted(replays, key=lambda replayed: (replayed.attempt_dir.trial, replayed.attempt_dir.task_id))
+
+
+def _playback(key: AnswerKey, stored: AttemptFolder) -> Playback:
+    calls = [call for call in read_calls(stored.calls) if call.was_forwarded]  # a client refuses by itself
+    replies = Quotes(key).restore_all([call.reply for call in calls], str(stored.calls))
+    return Playback((call.sha256, Reply(call.status, reply)) for call, reply in zip(calls, replies, strict=True))
 
 
 def _why_not_replayable(record: RunRecord, first: _ReplayedAttempt, second: _ReplayedAttempt) -> str | None:
@@ -140,12 +141,11 @@ def _names_today(call: Call) -> bool:
 
 def _conclude(bundle: Bundle, plan: Plan, replays: Sequence[_ReplayedAttempt], reason: str | None) -> Replayed:
     report = bundle.report
-    differences = tuple(difference for replayed in replays for difference in replayed.differences)
+    changed = tuple(difference for replayed in replays for difference in replayed.differences)
     missed = next((replayed.first_missed for replayed in replays if replayed.first_missed), None)
-    holds = report.holds and not (differences or missed)
+    holds = bool(report.level) and not (changed or missed)
     return Replayed(
-        **bundle.stated,
-        level="replayed" if holds else report.level,
+        **bundle.at_level("replayed" if holds else report.level),
         sandbox=plan.sandbox,
         questions=sum(len(replayed.key.golds) for replayed in replays),
         notes=(*bundle.corrections, *_notes(bundle, replays, holds)),
@@ -156,7 +156,7 @@ def _conclude(bundle: Bundle, plan: Plan, replays: Sequence[_ReplayedAttempt], r
         calls_unused=sum(replayed.unused for replayed in replays),
         missed_request=_described(missed) if missed else None,
         prompt_diff=None if holds or reason else "\n".join(_prompt_diff(plan.harness)) or None,
-        differences=differences,
+        differences=changed,
     )
 
 
@@ -176,8 +176,6 @@ def _prompt_diff(harness: Harness) -> Iterator[str]:
 def _notes(bundle: Bundle, replays: Sequence[_ReplayedAttempt], holds: bool) -> Iterator[str]:
     for name in bundle.folder.record.services:
         yield f"The remote store {name} was not re-run: its recorded replies were taken on trust."
-    if bundle.report.used_mock:
-        yield "The replies are those of the mock backend, which measures nothing."
     if holds and (unused := sum(replayed.unused for replayed in replays)):
         yield f"The harness did not ask for {count(unused, 'recorded call')}. A resumed run can leave some."
     if failure := next((replayed.failure for replayed in replays if replayed.failure), None):

@@ -4,18 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from benchseal.base.words import count
-from benchseal.bundles.manifest import BundleReport, Level
+from benchseal.bundles.levels import LEVELS, stated_in_words
+from benchseal.bundles.manifest import BundleReport
 from benchseal.limits import in_words
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.sections import summary_blocks
 
-LEVELS: Mapping[Level, str] = {
-    "rescored": "Rescored: the answers give this score. That does not prove that any system gave them.",
-    "replayed": "Replayed: given the recorded replies, the harness gives these answers. That does not prove that a "
-    "model gave those replies, or that the harness does not know the answers.",
-    "reproduced": "Reproduced: run live, a sample scores as it does in the bundle. That does not prove that a smaller "
-    "difference than the interval is absent, or that the harness does not know the answers.",
-}
 _CHANGES_SHOWN = 20
 
 
@@ -25,16 +19,9 @@ def bundle_blocks(report: BundleReport) -> Iterator[Block]:
     yield from change_blocks(report.changes)
     if not report.level:
         return
-    yield Paragraph(LEVELS[report.level])
-    if report.judges:
-        yield Paragraph(
-            "Judged figures are claimed: they follow from the verdicts in the bundle, and no judge was asked again.",
-            "warning",
-        )
-    next_step = (
-        "It holds no harness, so no higher level is open." if report.answers_only else "Next: `benchseal replay`."
-    )
-    yield Paragraph(f"The model, sandbox, usage, timings and notes are as the submitter recorded them. {next_step}")
+    higher = "It holds no harness, so no higher level is open." if report.answers_only else "Next: `benchseal replay`."
+    yield Paragraph(f"{LEVELS[report.level]} {higher}")
+    yield Paragraph(stated_in_words(report.stated), "warning")
 
 
 def change_blocks(changes: Sequence[str]) -> Iterator[Block]:

@@ -15,6 +15,7 @@ from benchseal import limits
 from benchseal.base import storage
 from benchseal.base.textfiles import read_own_json
 from benchseal.bundles.archive import unpack
+from benchseal.bundles.levels import Level, stated_in
 from benchseal.bundles.manifest import MANIFEST, BundleManifest, BundleReport, changed_files, is_held_out, read_manifest
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
@@ -36,11 +37,11 @@ class Bundle(Result):
     folder: RunFolder  # there only while the bundle is open
     corrections: tuple[str, ...]
 
-    @property
-    def stated(self) -> dict[str, Any]:
-        """What the outcome of a rerun repeats of its report."""
-        names = ("subject", "metric", "question_micro_mean", "headline", "failed", "changes")
-        return {name: getattr(self.report, name) for name in names}
+    def at_level(self, level: Level | None) -> dict[str, Any]:
+        """What the outcome of a rerun repeats of the report, once it has reached that level."""
+        names = ("subject", "metric", "question_micro_mean", "headline", "failed", "findings", "changes")
+        repeated = {name: getattr(self.report, name) for name in names}
+        return repeated | {"level": level, "stated": stated_in(self.report, level)}
 
 
 @contextmanager
@@ -96,9 +97,14 @@ def _checked(archive: Path, folder: RunFolder) -> Bundle:
         raise UsageError(" ".join([str(error), *changes[:5]])) from None
     except (OverflowError, ValidationError):
         raise UsageError("The bundle's timings or token counts are too large to add up. Pack the run again.") from None
-    level = "rescored" if report.holds and not changes else None
-    report = report.with_notes(*checked.corrections)
-    verified = BundleReport(**dict(report), level=level, answers_only=manifest.answers_only, changes=tuple(changes))
+    level: Level | None = "rescored" if report.holds and not (changes or report.has("verdicts-unbacked")) else None
+    verified = BundleReport(
+        **dict(report.with_notes(*checked.corrections)),
+        level=level,
+        answers_only=manifest.answers_only,
+        changes=tuple(changes),
+        stated=stated_in(report, level),
+    )
     return Bundle(
         archive.name,
         selection,
@@ -148,7 +154,7 @@ def _changed_recipe(folder: RunFolder, manifest: BundleManifest) -> Iterator[str
 def _changed_claims(manifest: BundleManifest, report: Report) -> Iterator[str]:
     if manifest.metric != report.metric:
         yield f"In {MANIFEST}, the metric is not that of these answers, {report.metric}."
-    if manifest.judge != (report.headline_judge.name if report.headline_judge else None):
+    if manifest.judge != (report.lead.judge and report.lead.judge.name):
         yield f"In {MANIFEST}, the judge is not the one whose verdicts give the headline."
     stated = manifest.model_dump(mode="json", exclude={"format"})
     yield from (f"In {MANIFEST}, {change}" for change in changed_figures(stated, report.model_dump(mode="json")))

@@ -5,7 +5,7 @@ from typing import Literal
 
 from benchseal.benchmarks.benchmark import UNKNOWN
 from benchseal.benchmarks.keys import sample_id_of
-from benchseal.bundles.manifest import Level
+from benchseal.bundles.levels import Level
 from benchseal.imported.report import ImportedReport
 from benchseal.model import Stored, Value
 from benchseal.scoring.findings import Finding

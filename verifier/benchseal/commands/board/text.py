@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from benchseal.base.words import count, dollars, percent, score
 from benchseal.benchmarks.benchmark import UNKNOWN
-from benchseal.bundles.text import LEVELS
+from benchseal.bundles.levels import LEVELS
 from benchseal.commands.board.ranking import Board, BoardTable, Standing, Unranked
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.failures import failed_cell, failure_summary
