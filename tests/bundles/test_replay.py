@@ -8,7 +8,7 @@ from benchseal.base.storage import sha256
 from benchseal.bundles.pack import pack
 from benchseal.execution import choice
 from benchseal.stored.result import find_run
-from support.bundles import ASKS_THE_MODEL, PROMPT, edit_json, entries, reseal, write_zip
+from support.bundles import ASKS_THE_MODEL, PROMPT, edit_json, entries, forge, reseal, write_zip
 from support.harnesses import write_harness
 
 SMALL = ("--dataset", "sample", "--tasks", "conv-1", "--limit", "3", "--run-id", "r")
@@ -58,6 +58,38 @@ def test_an_edited_answer_is_shown_though_the_bundle_rescores(cli, bwrap):
     replayed = cli("replay", write_zip("x.zip", reseal(files)), "--json", exit_code=1).json
     assert (replayed["outcome"], replayed["level"]) == ("differs", "rescored")
     assert [(found["question_id"], found["stored"]) for found in replayed["differences"]] == [("conv-1/0", "forged")]
+
+
+def test_edited_retrieval_is_only_stated_until_a_rerun_finds_it_out(cli, bwrap, sample):
+    cli("run", "--dataset", "sample", "--memory", "lexical", "--set", "top_k=1", "--run-id", "r")
+    cli("pack", "r")
+    honest = cli("replay", "r.zip", "--json").json
+    assert (honest["level"], "retrieval" in honest["stated"]) == ("replayed", False)
+    assert cli("replay", "r.zip", "--reproduce", "--json").json["recall"]["difference"] == 0
+
+    files = entries("r.zip")
+    for key in sample.keys:
+        best = {gold.index: gold.evidence[:1] for gold in key.golds}
+        edit_json(files, f"attempts/{key.sample_id}/1/recall.json", lambda it, best=best: it.update(retrieved=best))
+    forged = forge("x.zip", files)
+    verified = cli("verify", forged, "--json").json
+    assert (
+        verified["retrieval"]["turn_recall"]["1"]
+        > cli("verify", "r.zip", "--json").json["retrieval"]["turn_recall"]["1"]
+    )
+    assert (verified["level"], "retrieval" in verified["stated"]) == ("rescored", True)
+    replayed = cli("replay", forged, "--json", exit_code=1).json
+    assert (replayed["level"], {found["part"] for found in replayed["differences"]}) == ("rescored", {"retrieved"})
+    reproduced = cli("replay", forged, "--reproduce", "--json", exit_code=1).json
+    assert (reproduced["level"], reproduced["difference"]) == ("rescored", 0)
+    assert reproduced["recall"]["interval"][1] < 0
+
+
+def test_a_failure_that_the_bundle_hides_is_shown(cli, bwrap):
+    files = entries(packed(cli, "--harness", write_harness("h", "save({0: 'a', 1: 'b', 2: 'c'}); sys.exit(3)")))
+    edit_json(files, "attempts/conv-1/1/attempt.json", lambda attempt: attempt.update(reason=None, failure=None))
+    replayed = cli("replay", forge("x.zip", files), "--json", exit_code=1).json
+    assert {(found["part"], found["replayed"]) for found in replayed["differences"]} == {("failure", "crash")}
 
 
 def test_a_changed_prompt_is_shown_though_every_hash_fits(cli, files):

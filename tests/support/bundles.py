@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from pathlib import Path
 
 from benchseal.base.storage import sha256
 from benchseal.bundles.verify import open_bundle
@@ -46,3 +47,12 @@ def reseal(files):
     hashes = {name: sha256(content) for name, content in files.items() if name != "manifest.json"}
     edit_json(files, "manifest.json", lambda manifest: manifest.update(files=hashes))
     return files
+
+
+def forge(path, files):
+    """The bundle with every figure and hash made to fit its other files."""
+    report = verify_bundle(write_zip(Path(path), files)).model_dump(mode="json")
+    files["report.json"] = json.dumps(report).encode()
+    figures = {name: report[name] for name in ("question_micro_mean", "conversation_mean", "headline")}
+    edit_json(files, "manifest.json", lambda manifest: manifest.update(figures))
+    return write_zip(Path(path), reseal(files))

@@ -8,74 +8,112 @@ from statistics import fmean
 
 from benchseal.base.concurrency import run_until_signal
 from benchseal.base.words import shorten
-from benchseal.bundles.outcomes import Reproduced
+from benchseal.benchmarks.keys import AnswerKey
+from benchseal.bundles.outcomes import Reproduced, Sampled
 from benchseal.bundles.plan import live_access, plan_bundle
 from benchseal.bundles.verify import Bundle
 from benchseal.datasets.sampling import seed_or_new, shuffled
 from benchseal.errors import BenchsealError, UsageError
+from benchseal.execution.attempt import AttemptResult
+from benchseal.gateway.ledger import Ledger
 from benchseal.gateway.usage import Usage
 from benchseal.judging.folder import read_judges
 from benchseal.judging.graders import Grader, check_graders, graders_from
-from benchseal.judging.judge import Place
 from benchseal.judging.queue import judge_all
 from benchseal.reporting.figures import usage_line
-from benchseal.running.live import ask_live
+from benchseal.running.live import attempt_live
 from benchseal.running.plan import Plan
-from benchseal.scoring.report import MOCK_NOTE, Report
+from benchseal.scoring.findings import MOCK
+from benchseal.scoring.outline import Outline
+from benchseal.scoring.report import Report
+from benchseal.scoring.retrieval import turn_recall
 from benchseal.scoring.uncertainty import difference_interval
-from benchseal.scoring.verdict import Verdict
+from benchseal.scoring.verdict import Verdict, verify_task
 from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunRecord
 
 SMALLEST_SAMPLE = 20  # with fewer, the interval is so wide that nearly any score agrees
 
 
-def reproduce(bundle: Bundle, spec: RunSpec, size: int, install: bool = False) -> Reproduced:
+def reproduce(bundle: Bundle, spec: RunSpec, size: int, ledger: Ledger, install: bool = False) -> Reproduced:
+    """The harness and the judge both spend from the `ledger`."""
     report, record, seed = bundle.report, bundle.folder.record, seed_or_new(spec.seed)
-    if not report.holds:
+    if not report.level:
         raise BenchsealError(f"{bundle.path} does not hold, so nothing was run. `benchseal verify` says why.")
     grader = _grader(bundle, spec)
-    plan = plan_bundle(bundle, spec, live_access(bundle, spec), install)
+    plan = replace(plan_bundle(bundle, spec, live_access(bundle, spec), install), ledger=ledger)
     ids = [f"{key.task_id}/{gold.index}" for key, gold in shuffled(plan.selection.keys, seed)[:size]]
     if len(ids) < SMALLEST_SAMPLE:
         raise UsageError(
             f"A sample needs {SMALLEST_SAMPLE} questions or more, and this one has {len(ids)}. "
             "Raise --sample or, for so small a run, drop --reproduce."
         )
-    verdicts, usage = ask_live(plan, plan.selection.dataset.select(questions=ids), "Reproducing")
+    keys, gateway = plan.selection.dataset.select(questions=ids), plan.gateway()
+    attempts = list(zip(keys, attempt_live(plan, keys, gateway, "Reproducing"), strict=True))
+    if lost := next((live.attempt for _, live in attempts if live.attempt.status == "unmeasured"), None):
+        raise _nothing_follows("measured", lost.reason, ledger)
+    verdicts = [
+        verify_task(plan.selection, key, live.outputs.answers, reason=live.attempt.reason) for key, live in attempts
+    ]
+    scores = {(verdict.task_id, q.index): q.score for verdict in verdicts for q in verdict.questions}
+    usage = gateway.usage
     if grader:
-        scores, judging = _judge_live(plan, grader, verdicts, usage)
+        scores, judging = _judge_live(plan, grader, verdicts, ledger)
         usage += judging
-        pairs = [(report.judges[0].scores[task][str(index)], live) for (task, _, index), live in scores.items()]
-    else:
-        pairs = [(report.tasks[v.task_id].scores[str(q.index)], q.score) for v in verdicts for q in v.questions]
-    # The questions were drawn one by one from a fixed set, so each is a unit of its own.
-    interval = difference_interval([live - stored] for stored, live in pairs)
-    assert interval
-    agrees = interval[0] <= 0 <= interval[1]
+    stored = report.lead.by_question
+    score = _sampled([(stored[task][str(index)], live) for (task, index), live in scores.items()])
+    recall = _sampled(list(_recalls(bundle, attempts)))
+    assert score, "a sample has more than one question"
+    agrees = score.agrees and (recall is None or recall.agrees)
     return Reproduced(
-        **bundle.stated,
-        level="reproduced" if agrees else report.level,
+        **bundle.at_level("reproduced" if agrees else report.level),
+        **dict(score),
         sandbox=plan.sandbox,
-        questions=len(pairs),
+        questions=len(scores),
         notes=(*bundle.corrections, *_notes(record, plan, verdicts), *_judge_notes(report, grader)),
         outcome="reproduced" if agrees else "differs",
         seed=seed,
-        stored_mean=fmean(stored for stored, _ in pairs),
-        live_mean=fmean(live for _, live in pairs),
-        difference=fmean(live - stored for stored, live in pairs),
-        interval=interval,
+        recall=recall,
         usage=usage,
     )
 
 
+def _sampled(pairs: Sequence[tuple[float, float]]) -> Sampled | None:
+    """From the stored and the live figure of each question. They were drawn one by one, so each is a unit."""
+    if not (interval := difference_interval([live - stored] for stored, live in pairs)):
+        return None
+    stored_mean, live_mean = map(fmean, zip(*pairs, strict=True))
+    return Sampled(stored_mean=stored_mean, live_mean=live_mean, difference=live_mean - stored_mean, interval=interval)
+
+
+def _recalls(bundle: Bundle, attempts: Sequence[tuple[AnswerKey, AttemptResult]]) -> Iterator[tuple[float, float]]:
+    """The stored and the live turn recall of each question with evidence, as a mean over the report's values of k."""
+    if not (retrieval := bundle.report.retrieval):
+        return
+    for key, live in attempts:
+        outline, stored = Outline(key), bundle.folder.attempt_folder(key.task_id, 1).recall().retrieved
+        for gold in (gold for gold in key.golds if gold.answerable and outline.with_known_evidence(gold).evidence):
+            before, now = (
+                fmean(turn_recall(outline, gold, ids[: int(k)]) or 0 for k in retrieval.turn_recall)
+                for ids in (
+                    list(dict.fromkeys(given.get(gold.index, ()))) for given in (stored, live.outputs.retrieved)
+                )
+            )
+            yield before, now
+
+
+def _nothing_follows(done: str, cause: str | None, ledger: Ledger) -> BenchsealError:
+    spent = f" Used so far: {usage_line(ledger.usage)}." if ledger.usage.requests else ""
+    return BenchsealError(f"The sample was not {done}, so nothing follows. {cause}{spent}")
+
+
 def _grader(bundle: Bundle, spec: RunSpec) -> Grader | None:
     """The judge and its words are the verifier's own, so that a bundle cannot bring one that passes everything."""
-    if not bundle.report.headline.is_judged:
+    if not bundle.report.benchmark.is_judged:
         if spec.judge_models or spec.judge_prompt:
             raise UsageError(f"{bundle.path} is scored by rule, so a sample needs no judge. Drop the judge's flags.")
         return None
-    if not (stated := bundle.report.headline_judge):
+    if not (stated := bundle.report.lead.judge):
         raise UsageError(f"{bundle.path} has no score to reproduce, as no judge has read it. Drop --reproduce.")
     if len(spec.judge_models) != 1 or spec.budget is None:
         flags = f"--judge-model {shorten(stated.model, 80)} --budget USD"
@@ -91,19 +129,17 @@ def _grader(bundle: Bundle, spec: RunSpec) -> Grader | None:
 
 
 def _judge_live(
-    plan: Plan, grader: Grader, verdicts: Sequence[Verdict], spent: Usage
-) -> tuple[dict[Place, float], Usage]:
-    spec = plan.spec.model_copy(update={"budget": max(0.0, (plan.spec.budget or 0) - (spent.cost_usd or 0))})
+    plan: Plan, grader: Grader, verdicts: Sequence[Verdict], ledger: Ledger
+) -> tuple[dict[tuple[str, int], float], Usage]:
+    spec = plan.spec.with_flags(budget=max(0.0, (ledger.cap or 0) - ledger.spent))
     with tempfile.TemporaryDirectory(prefix="benchseal-judge-") as scratch:
         run_until_signal(judge_all(spec, Path(scratch), plan.selection, [grader], verdicts))
         ((judge, folder),) = read_judges(Path(scratch))
         usage, judged = folder.usage(), judge.on_answers(plan.selection, verdicts)
+    ledger.add(usage)
     if any(judgement.correct is None for judgement in judged.values()):
-        cause = judge.stop_reason or "Some replies of the judge hold no verdict."
-        raise BenchsealError(
-            f"The sample was not judged, so nothing follows. {cause} Used so far: {usage_line(spent + usage)}."
-        )
-    return {place: judgement.score for place, judgement in judged.items()}, usage
+        raise _nothing_follows("judged", judge.stop_reason or "Some replies of the judge hold no verdict.", ledger)
+    return {(place.task_id, place.number): judgement.score for place, judgement in judged.items()}, usage
 
 
 def _judge_notes(report: Report, grader: Grader | None) -> Iterator[str]:
@@ -117,7 +153,7 @@ def _notes(record: RunRecord, plan: Plan, verdicts: Sequence[Verdict]) -> Iterat
         if used and used.model != named:
             yield f"The bundle names the model {named}, and this ran with {used.model}."
     if any(provider.backend == "mock" for provider in plan.access.providers):
-        yield MOCK_NOTE
+        yield MOCK.message
     if record.delivery == "stateful":
         yield "The delivery is stateful, and the sample leaves out questions that may have changed the state."
     if failure := next((verdict.reason for verdict in verdicts if verdict.reason), None):

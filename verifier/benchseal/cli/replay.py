@@ -34,13 +34,14 @@ def replay(
     from benchseal.bundles.replay import replay as replay_bundle
     from benchseal.bundles.reproduce import reproduce as reproduce_bundle
     from benchseal.bundles.verify import open_bundle
+    from benchseal.gateway.ledger import Ledger
 
     if not reproduce and (sample or given_flags(flags).keys() & {*LIVE_FIELDS, *_JUDGE_FIELDS}):
         raise click.UsageError("A replay calls nobody. Add --reproduce for a live sample, or drop its flags.")
     spec = spec_from(flags)
     with open_bundle(bundle, dataset) as opened:
         if reproduce:
-            reproduced = reproduce_bundle(opened, spec, sample or 100, install)
+            reproduced = reproduce_bundle(opened, spec, sample or 100, Ledger(spec.budget), install)
             emit(reproduced, reproduction_blocks(reproduced), as_json, holds=reproduced.outcome == "reproduced")
         else:
             replayed = replay_bundle(opened, spec, install)

@@ -7,7 +7,6 @@ from benchseal.commands.verify import Verified
 from benchseal.imported.audit.verdicts import OWN_VERDICTS
 from benchseal.imported.report import ImportedReport
 from benchseal.reporting.blocks import Block, Heading, Paragraph
-from benchseal.reporting.judges import judged_share
 
 
 def conclusion_blocks(verified: Verified) -> Iterator[Block]:
@@ -48,12 +47,12 @@ def _outcome(verified: Verified) -> str:
     if claim and not verified.holds:
         return f"{claim} does not hold: it is {claimed.claim_matches}, which the answers contradict."
     if claim:
-        return f"{claim} holds {_extent(verified)}: it is {claimed.claim_matches}.{_without_verdicts(verified)}"
+        return f"{claim} holds {_extent(verified)}: it is {claimed.claim_matches}.{_what_the_verdicts_cover(verified)}"
     if claimed.stored_accuracy is None:
         return f"No claim was given. The answers were scored again, {_extent(verified)}."
     doubt = ", but its answers contradict them" if OWN_VERDICTS in claimed.contradicted else ""
     accuracy = percent(claimed.stored_accuracy)
-    return f"The file's own verdicts give {accuracy} {_extent(verified)}{doubt}.{_without_verdicts(verified)}"
+    return f"The file's own verdicts give {accuracy} {_extent(verified)}{doubt}.{_what_the_verdicts_cover(verified)}"
 
 
 def _nearest(verified: Verified) -> str:
@@ -63,11 +62,16 @@ def _nearest(verified: Verified) -> str:
     return f" The nearest figure: {figures[0]}." if figures else ""
 
 
-def _without_verdicts(verified: Verified) -> str:
-    stated, claimed = sum(map(len, verified.report.own_verdicts.values())), verified.claimed
-    if (claimed.claim is not None and claimed.rests_on != OWN_VERDICTS) or stated == verified.report.questions:
+def _what_the_verdicts_cover(verified: Verified) -> str:
+    report, claimed = verified.report, verified.claimed
+    if not isinstance(report, ImportedReport) or (claimed.claim is not None and claimed.rests_on != OWN_VERDICTS):
         return ""
-    return f" But only {stated:,} of those have a verdict, and the others are left out of that figure."
+    said = ""
+    if (stated := sum(map(len, report.own_verdicts.values()))) < report.questions:
+        said += f" But only {stated:,} of those have a verdict, and the others are left out of that figure."
+    if reworded := sum(not match.accepted for match in report.near_matches):
+        said += f" That figure also counts {count(reworded, 'reworded question')}, which --accept-near would score too."
+    return said
 
 
 def _extent(verified: Verified) -> str:
@@ -86,7 +90,7 @@ def _extent(verified: Verified) -> str:
 
 def _support(verified: Verified) -> str:
     report = verified.report
-    facts = [f"The judge {judge.name} gives {judged_share(judge)}." for judge in report.judges]
+    facts = [f"The judge {judge.name} gives {percent(judge.accuracy)}." for judge in report.judges]
     if not report.benchmark.is_judged and report.lead.overall.mean is not None:
         facts.append(f"The score, which is the {report.lead.title}, is {score(report.lead.overall.mean)}.")
     if report.by_rule.id == "f1" and report.answerable.mean is not None:

@@ -6,12 +6,14 @@ from benchseal.base.words import count, percent, score, shorten
 from benchseal.commands.show import Hit, QuestionDetail, Source
 from benchseal.judging.judge import Judgement
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Verbatim
+from benchseal.reporting.findings import finding_blocks
 
 _REQUEST_SHOWN, _TURN_SHOWN = 6000, 1000  # characters; --json has them whole
 
 
 def detail_blocks(detail: QuestionDetail) -> Iterator[Block]:
     yield Heading(f"{detail.question_id} ({detail.category}), trial {detail.trial}")
+    yield from finding_blocks(detail.findings)
     yield Paragraph(f"Question{f', on {detail.date}' if detail.date else ''}: {detail.question}")
     trap = f" The trap: {detail.trap}" if detail.trap else ""
     yield Paragraph(f"Gold: {detail.gold}" if detail.gold is not None else f"Gold: to decline.{trap}")

@@ -9,7 +9,7 @@ from benchseal.commands.board.ranking import Board, BoardTable, Standing, Unrank
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.failures import failed_cell, failure_summary
 from benchseal.reporting.figures import percent_span, span
-from benchseal.reporting.findings import finding_blocks, findings_cell
+from benchseal.reporting.findings import evidence_blocks, finding_blocks, findings_cell
 from benchseal.reporting.sections import not_held_out
 from benchseal.scoring.report import CrossCheck
 from benchseal.scoring.uncertainty import Interval
@@ -44,6 +44,7 @@ def entry_blocks(board: Board) -> Iterator[Block]:
         yield Heading(row.name)
         yield Paragraph(f"Signature: {row.signature}", "quiet")
         yield from finding_blocks(row.findings)
+        yield from evidence_blocks(row.findings)
     for entry in (entry for entry in board.unranked if entry.findings):
         yield Heading(entry.name)
         yield from finding_blocks(entry.findings)
