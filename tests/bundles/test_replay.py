@@ -86,10 +86,15 @@ def test_edited_retrieval_is_only_stated_until_a_rerun_finds_it_out(cli, bwrap, 
 
 
 def test_a_failure_that_the_bundle_hides_is_shown(cli, bwrap):
-    files = entries(packed(cli, "--harness", write_harness("h", "save({0: 'a', 1: 'b', 2: 'c'}); sys.exit(3)")))
-    edit_json(files, "attempts/conv-1/1/attempt.json", lambda attempt: attempt.update(reason=None, failure=None))
-    replayed = cli("replay", forge("x.zip", files), "--json", exit_code=1).json
-    assert {(found["part"], found["replayed"]) for found in replayed["differences"]} == {("failure", "crash")}
+    honest = entries(packed(cli, "--harness", write_harness("h", "save({0: 'a', 1: 'b'}); sys.exit(3)")))
+    for name, change, shown in (
+        ("answers.json", lambda answers: answers.update(dict.fromkeys("012", "") | answers), "no answer"),
+        ("attempt.json", lambda attempt: attempt.update(reason=None, failure=None), "the harness failed"),
+    ):
+        files = dict(honest)
+        edit_json(files, f"attempts/conv-1/1/{name}", change)
+        replayed = cli("replay", forge("x.zip", files), "--json", exit_code=1).json
+        assert {(found["part"], found["replayed"]) for found in replayed["differences"]} == {("failure", shown)}
 
 
 def test_a_changed_prompt_is_shown_though_every_hash_fits(cli, files):

@@ -17,10 +17,10 @@ def differences(
     """The first part of each question that differs. All of these parts are behind some figure of the report."""
     recall, outline = stored.recall(), Outline(key)
     packed = Outputs(stored.answers(), recall.retrieved, recall.traces)
-    hidden_failure = again.attempt.failure if not before.reason and again.attempt.failure != "cleanup" else None
+    hides_failure = again.attempt.reason and not before.reason and again.attempt.failure != "cleanup"
     for gold in key.golds:
         old, new = (_parts(outline, outputs, gold.index) for outputs in (packed, again.outputs))
-        new["failure"] = new["failure"] or hidden_failure or ""
+        new["failure"] = "the harness failed" if hides_failure else new["failure"]
         if part := next((part for part in old if old[part] != new[part]), None):
             place = {"question_id": question_id(key.task_id, gold.index), "trial": stored.trial, "part": part}
             yield ChangedAnswer.model_validate(place | {"stored": old[part], "replayed": new[part]})
@@ -31,7 +31,7 @@ def _parts(outline: Outline, outputs: Outputs, index: int) -> dict[str, str]:
     return {
         "answer": outputs.answers.get(index, ""),
         "retrieved": "(not given)" if ids is None else _ranking(outline, ids),
-        "failure": (trace and trace.problem) or "",
+        "failure": (trace and trace.problem) or ("" if index in outputs.answers else "no answer"),
     }
 
 

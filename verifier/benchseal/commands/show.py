@@ -14,7 +14,7 @@ from benchseal.gateway.record import RecordedCall, read_calls, with_requests
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.judging.judge import Judgement
 from benchseal.judging.rows import AnswerRow
-from benchseal.model import QuestionTrace, RecalledHit, Status, Stored, Value
+from benchseal.model import QuestionTrace, Status, Stored, Value
 from benchseal.scoring.findings import Finding
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.retrieval import turn_recall
@@ -40,6 +40,7 @@ class Hit(Value):
     ids: tuple[str, ...]
     text: str
     cut: bool  # only the start of the text was recorded
+    is_foreign: bool  # it is another conversation's text, and so no evidence
     is_evidence: bool
 
 
@@ -131,7 +132,7 @@ def _recorded(run: RunFolder, selection: Selection, row: AnswerRow, outline: Out
         "status": attempt.status if attempt else "unmeasured",
         "reason": attempt.reason if attempt else "The run did not get to it.",
         "retrieved": None if ids is None else tuple(_sources(outline, gold, ids)),
-        "hits": None if trace.hits is None else tuple(_hits(outline, gold, trace.hits)),
+        "hits": None if trace.hits is None else tuple(_hits(outline, gold, trace)),
         "recalled": trace.recalled,
         "turn_recall": None if ids is None else turn_recall(outline, gold, ids),
         **_calls_of(attempt_dir, gold, [question.question for question in selection.asked(row.key)]),
@@ -145,11 +146,16 @@ def _sources(outline: Outline, gold: Gold, ids: Sequence[str]) -> Iterator[Sourc
         yield Source(id=source, date=date, text=text, is_evidence=is_evidence)
 
 
-def _hits(outline: Outline, gold: Gold, hits: Sequence[RecalledHit]) -> Iterator[Hit]:
-    for hit in hits:
-        sources = list(_sources(outline, gold, hit.ids))
-        text = " ".join(source.text for source in sources) if hit.text is None else hit.text
-        yield Hit(ids=hit.ids, text=text, cut=hit.cut, is_evidence=any(source.is_evidence for source in sources))
+def _hits(outline: Outline, gold: Gold, trace: QuestionTrace) -> Iterator[Hit]:
+    for place, hit in enumerate(trace.hits or ()):
+        sources, is_foreign = list(_sources(outline, gold, hit.ids)), place in trace.foreign
+        yield Hit(
+            ids=hit.ids,
+            text=" ".join(source.text for source in sources) if hit.text is None else hit.text,
+            cut=hit.cut,
+            is_foreign=is_foreign,
+            is_evidence=not is_foreign and any(source.is_evidence for source in sources),
+        )
 
 
 def _calls_of(attempt_dir: AttemptFolder, gold: Gold, wordings: Sequence[str]) -> dict[str, object]:

@@ -60,7 +60,8 @@ def _recalled(detail: QuestionDetail) -> Iterator[Block]:
 
 def _hit_line(hit: Hit) -> str:
     ids, rest = ", ".join(hit.ids) or "(no id)", " [cut]" if hit.cut else ""
-    return f"{'*' if hit.is_evidence else ' '} {ids} {shorten(hit.text, _TURN_SHOWN)}{rest}"
+    whose = "[from another conversation] " if hit.is_foreign else ""
+    return f"{'*' if hit.is_evidence else ' '} {ids} {whose}{shorten(hit.text, _TURN_SHOWN)}{rest}"
 
 
 def _calls(detail: QuestionDetail) -> Iterator[Block]:
