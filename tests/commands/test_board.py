@@ -1,8 +1,10 @@
+import json
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from benchseal.datasets.dataset import open_dataset
 from support.result_files import prediction, save
 
 
@@ -91,3 +93,22 @@ def test_other_tools_files_are_not_ordered_by_brevity(board, rows):
     assert (table["ordered_by"], wordy["rank"], selective["cross_check"]["accuracy"]) == ("cross_check", 1, 1)
     assert wordy["score"] < brief["score"]
     assert f"{wordy['own_accuracy']:.1%}" in Path("board/board.md").read_text(encoding="utf-8")
+
+
+def test_only_the_dataset_chooses_the_questions(cli, board, sample):
+    save("all/one/conv-1.json", {gold.index: prediction(gold) for gold in sample.keys[0].golds})
+    (entry,) = board()["unranked"]
+    assert (entry["reason"], entry["score"] > 0) == ("It has 20 of the 40 questions.", True)
+
+
+def test_a_files_own_verdicts_are_shown_and_never_rank_it(cli):
+    golds = [gold for key in open_dataset("sample-longmemeval").keys for gold in key.golds]
+    labelled = [
+        {"question_id": gold.source_id, "hypothesis": gold.answer, "autoeval_label": {"label": bool(number)}}
+        for number, gold in enumerate(golds)
+    ]
+    save("all/beta.jsonl.eval-results-gpt-4o", "\n".join(map(json.dumps, labelled)))
+    result = cli("board", "all", "--dataset", "sample-longmemeval", "--json").json
+    (entry,) = result["unranked"]
+    assert (result["rankings"], entry["reason"], entry["score"]) == ([], "No judge has read all its answers.", None)
+    assert "87.5%" in Path("board/board.md").read_text()
