@@ -27,7 +27,7 @@ def test_a_bundle_gives_the_figures_of_its_run(cli, bundle, judged_run):
 def test_the_manifest_declares_and_fits_its_schema(files):
     manifest = json.loads(files["manifest.json"])
     jsonschema.validate(manifest, BundleManifest.model_json_schema())
-    assert (manifest["metric"], manifest["held_out_split"]) == ("sample.harbor.question_micro_mean.v1", False)
+    assert (manifest["metric"], manifest["held_out_split"]) == ("sample.open.question_micro_mean.v1", False)
     assert manifest["files"].keys() == files.keys() - {"manifest.json"}
 
 
@@ -101,7 +101,7 @@ def test_an_unfinished_run_is_not_packed(cli, provider, bwrap):
 
 @pytest.mark.parametrize(
     ("name", "line"),
-    [("metric", '"metric": "sample.harbor.question_micro_mean.v1",'), ("held_out_split", '"held_out_split": false,')],
+    [("metric", '"metric": "sample.open.question_micro_mean.v1",'), ("held_out_split", '"held_out_split": false,')],
 )
 def test_a_missing_declaration_is_rejected_with_the_line_to_add(cli, files, name, line):
     edit_json(files, "manifest.json", lambda manifest: manifest.pop(name))

@@ -59,7 +59,7 @@ def test_an_outage_is_not_a_regression(compare):
 @pytest.mark.parametrize(
     ("options", "said"),
     [
-        ({"presentation": "open"}, "sample.harbor.question_micro_mean.v1 and sample.open.question_micro_mean.v1"),
+        ({"presentation": "open"}, "--presentation harbor and open"),
         ({"tasks": ["conv-1"]}, "conv-2 is in only one"),
         ({"limit": 19}, "40 and 38; conv-1/19, conv-2/19 are in only one"),
     ],

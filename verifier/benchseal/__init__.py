@@ -8,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from benchseal.errors import BenchsealError, UsageError, suggest
+from benchseal.errors import BenchsealError, UsageError
 from benchseal.version import __version__
 
 if TYPE_CHECKING:
@@ -53,11 +53,8 @@ def compare(
     """`benchseal compare`: B minus A. Each is a path, or a report that `run` or `verify` returned."""
     from benchseal.commands.compare import Side, compare_sides, open_side
     from benchseal.commands.opening import OpenOptions
-    from benchseal.scoring.measures import MEASURES
     from benchseal.scoring.report import Report
 
-    if on and on not in MEASURES:
-        raise UsageError(f"There is no measure '{on}'. {suggest(on, MEASURES)}")
     if max_drop is not None and not 0 <= max_drop < 1:
         raise UsageError(f"max_drop is {max_drop:g}. Scores run from 0 to 1, so write two points as 0.02.")
     with ExitStack() as opened:

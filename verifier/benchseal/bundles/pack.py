@@ -15,7 +15,7 @@ from benchseal.bundles.archive import contents_in, files_in, write_archive
 from benchseal.bundles.levels import Level
 from benchseal.bundles.manifest import MANIFEST, BundleManifest, hash_files
 from benchseal.bundles.quotes import Quotes
-from benchseal.bundles.verify import score_folder
+from benchseal.bundles.verify import bundle_report
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import write_folder
@@ -26,7 +26,7 @@ from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.model import Value
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.verdict import answers_json
-from benchseal.stored.check import verify_run
+from benchseal.stored.check import rescore, verify_run
 from benchseal.stored.folder import AttemptFolder, Recall, RunFolder, RunRecord
 
 _SHORT_SETTING = 24  # the signature shows a setting of up to this length, and the hash of a longer one
@@ -85,7 +85,7 @@ def _fill(draft: RunFolder, source: RunFolder, answers_only: bool) -> None:
 
 
 def _seal(draft: RunFolder, selection: Selection, answers_only: bool) -> None:
-    _, report = score_folder(draft, selection)
+    report = bundle_report(draft, selection, rescore(draft, selection))
     storage.save(draft.path / "report.json", report)
     manifest = BundleManifest(
         metric=report.metric,

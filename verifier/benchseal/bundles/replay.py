@@ -30,8 +30,8 @@ from benchseal.model import Attempt, Environment, Harness
 from benchseal.running.plan import Plan
 from benchseal.running.runner import Job, Runner, attempt_all, open_runner
 from benchseal.spec import RunSpec
-from benchseal.stored.facts import describe_request
 from benchseal.stored.folder import AttemptFolder, RunRecord
+from benchseal.stored.requests import describe_request
 
 _DATE_LAYOUTS = ("%Y-%m-%d", "%Y/%m/%d", "%m/%d/%Y", "%d/%m/%Y", "%B %d, %Y", "%d %B %Y", "%d %B, %Y", "%b %d, %Y")
 _LONGEST_DIFFED = 50_000

@@ -18,7 +18,7 @@ def replay_blocks(replayed: Replayed) -> Iterator[Block]:
     yield Heading(f"{replayed.subject}: {replayed.outcome}")
     same = replayed.questions - len(replayed.differences)
     yield Paragraph(
-        f"{same:,} of {count(replayed.questions, 'question')} came out the same, from "
+        f"{same:,} of {count(replayed.questions, 'answer')} came out the same, from "
         f"{count(replayed.calls_replayed, 'recorded call')}. Sandbox: {replayed.sandbox}."
     )
     if replayed.reason:

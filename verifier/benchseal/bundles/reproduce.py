@@ -15,10 +15,11 @@ from benchseal.bundles.verify import Bundle
 from benchseal.datasets.sampling import seed_or_new, shuffled
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.attempt import AttemptResult
+from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.ledger import Ledger
 from benchseal.gateway.usage import Usage
 from benchseal.judging.folder import read_judges
-from benchseal.judging.graders import Grader, check_graders, graders_from
+from benchseal.judging.graders import Grader, Judging, check_graders, graders_from
 from benchseal.judging.queue import judge_all
 from benchseal.reporting.figures import usage_line
 from benchseal.running.live import attempt_live
@@ -118,25 +119,23 @@ def _grader(bundle: Bundle, spec: RunSpec) -> Grader | None:
     if len(spec.judge_models) != 1 or spec.budget is None:
         flags = f"--judge-model {shorten(stated.model, 80)} --budget USD"
         raise UsageError(f"One judge must score the live sample, at your cost. Give: {flags}")
-    (grader,) = graders_from(spec, bundle.selection.benchmark)
+    (grader,) = graders_from(spec.part(Judging), bundle.selection.benchmark)
     if grader.judge.brief.prompt.sha256 != stated.prompt.sha256:
         raise UsageError(
             f"The bundle was judged by a prompt called {shorten(stated.prompt_name, 80)}, whose words are not those "
             f"of {grader.judge.brief.name} here. Name the same one with --judge-prompt."
         )
-    check_graders(spec, [grader])
+    check_graders(spec.part(CallLimits), [grader])
     return replace(grader, judge=grader.judge.model_copy(update={"scores_controls": False}))
 
 
 def _judge_live(
     plan: Plan, grader: Grader, verdicts: Sequence[Verdict], ledger: Ledger
 ) -> tuple[dict[tuple[str, int], float], Usage]:
-    spec = plan.spec.with_flags(budget=max(0.0, (ledger.cap or 0) - ledger.spent))
     with tempfile.TemporaryDirectory(prefix="benchseal-judge-") as scratch:
-        run_until_signal(judge_all(spec, Path(scratch), plan.selection, [grader], verdicts))
+        run_until_signal(judge_all(plan.calls, Path(scratch), plan.selection, [grader], verdicts, ledger))
         ((judge, folder),) = read_judges(Path(scratch))
         usage, judged = folder.usage(), judge.on_answers(plan.selection, verdicts)
-    ledger.add(usage)
     if any(judgement.correct is None for judgement in judged.values()):
         raise _nothing_follows("judged", judge.stop_reason or "Some replies of the judge hold no verdict.", ledger)
     return {(place.task_id, place.number): judgement.score for place, judgement in judged.items()}, usage

@@ -3,9 +3,10 @@
 import json
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +22,10 @@ from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.gateway.record import read_calls
-from benchseal.scoring.editions import CURRENT
-from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import Verdict, verify_task
-from benchseal.stored.figures import Checked, changed_figures, check_report
+from benchseal.scoring.report import EDITION, Report
+from benchseal.scoring.verdict import Verdict
+from benchseal.stored.check import rescore
+from benchseal.stored.figures import changed_figures, check_report
 from benchseal.stored.folder import RunFolder
 from benchseal.stored.reports import build_report
 from benchseal.stored.result import Result
@@ -62,20 +63,11 @@ def open_bundle(path: Path, dataset: str | None = None) -> Iterator[Bundle]:
             raise
 
 
-def score_folder(folder: RunFolder, selection: Selection, edition: int = CURRENT) -> tuple[list[Verdict], Report]:
-    """From the answers alone, since a bundle holds no verdicts."""
-    verdicts = []
-    for key, attempt_dir in folder.attempts(selection):
-        if not (attempt := attempt_dir.attempt()):
-            raise UsageError(f"{attempt_dir.path / 'attempt.json'} is missing. Pack the run again.")
-        there = attempt_dir.has_answers()
-        reason = attempt.reason if there else "Its answers.json is missing."
-        verdicts.append(
-            verify_task(
-                selection, key, attempt_dir.answers() if there else None, trial=attempt_dir.trial, reason=reason
-            )
-        )
-    return verdicts, build_report(folder, selection, verdicts, edition, is_held_out(selection))
+def bundle_report(
+    folder: RunFolder, selection: Selection, verdicts: Sequence[Verdict], edition: int = EDITION
+) -> Report:
+    """Only the dataset can say that questions were held out."""
+    return build_report(folder, selection, verdicts, edition, is_held_out(selection))
 
 
 def _checked(archive: Path, folder: RunFolder) -> Bundle:
@@ -87,11 +79,16 @@ def _checked(archive: Path, folder: RunFolder) -> Bundle:
     selection = folder.selection
     manifest = read_manifest(folder.path, selection)
     changes = list(changed_files(manifest, folder.path))
+    for _, attempt_dir in folder.attempts(selection):
+        if not attempt_dir.attempt():
+            raise UsageError(f"{attempt_dir.path / 'attempt.json'} is missing. Pack the run again.")
     try:
         for path in folder.path.glob("[aj]*/**/calls.jsonl"):
             _check_calls(path)
-        verdicts, report = score_folder(folder, selection)
-        checked = _check_report(folder, selection, report)
+        verdicts = rescore(folder, selection)
+        report = bundle_report(folder, selection, verdicts)
+        stated = read_own_json(folder.path / "report.json", limits.OUTPUT_BYTES)
+        checked = check_report(stated, report, partial(bundle_report, folder, selection, verdicts))
         changes += [*_changed_recipe(folder, manifest), *_changed_claims(manifest, report), *checked.changes]
     except BenchsealError as error:
         raise UsageError(" ".join([str(error), *changes[:5]])) from None
@@ -158,9 +155,3 @@ def _changed_claims(manifest: BundleManifest, report: Report) -> Iterator[str]:
         yield f"In {MANIFEST}, the judge is not the one whose verdicts give the headline."
     stated = manifest.model_dump(mode="json", exclude={"format"})
     yield from (f"In {MANIFEST}, {change}" for change in changed_figures(stated, report.model_dump(mode="json")))
-
-
-def _check_report(folder: RunFolder, selection: Selection, report: Report) -> Checked:
-    path = folder.path / "report.json"
-    stated = read_own_json(path, limits.OUTPUT_BYTES)
-    return check_report(stated, report, lambda edition: score_folder(folder, selection, edition)[1])

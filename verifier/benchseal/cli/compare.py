@@ -4,12 +4,11 @@ from typing import Any
 import click
 
 from benchseal.cli.opening import open_options
-from benchseal.cli.shared import OneOf, emit, json_option
+from benchseal.cli.shared import emit, json_option
 from benchseal.commands.compare import compare_sides, open_side
 from benchseal.commands.opening import OpenOptions
 from benchseal.reporting.comparison import comparison_blocks
 from benchseal.scoring.gates import FIGURES, Limit
-from benchseal.scoring.measures import MEASURES
 
 
 def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
@@ -23,7 +22,6 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
 @click.argument("b", type=click.Path(path_type=Path))
 @click.option(
     "--on",
-    type=OneOf(MEASURES),
     metavar="MEASURE",
     help="f1, judge, verdicts (each file's own), recall, answerable or a category.  [default: the headline]",
 )

@@ -11,7 +11,6 @@ from benchseal.commands.pages import write_result_page, write_rollup_page
 from benchseal.commands.summary import result_blocks
 from benchseal.reporting.paper import paper_table, table_warnings
 from benchseal.reporting.rollup import rollup_blocks
-from benchseal.scoring.measures import MEASURES
 from benchseal.scoring.rollup import roll_up
 
 
@@ -19,7 +18,6 @@ from benchseal.scoring.rollup import roll_up
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
     "--on",
-    type=OneOf([name for name in MEASURES if name != "verdicts"]),
     metavar="MEASURE",
     help="Rank on f1, judge, recall, answerable or a category.  [default: the headline]",
 )

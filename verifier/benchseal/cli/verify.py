@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from benchseal.cli.opening import import_options as import_options
 from benchseal.cli.opening import open_options
 from benchseal.cli.shared import emit, json_option
 from benchseal.commands.conclusion import conclusion_blocks

@@ -11,17 +11,18 @@ from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.dataset import reopen_dataset
 from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
+from benchseal.imported.overturned import with_overturned
 from benchseal.imported.report import ImportedReport
 from benchseal.model import Stored
-from benchseal.scoring.report import Report
+from benchseal.scoring.report import DEBUG_NOTE, Report
 from benchseal.scoring.summary import summarize, without_overall_means
 from benchseal.scoring.tables import question_id
 from benchseal.scoring.verdict import Verdict, verify_task
+from benchseal.stored.migrations import upgraded_report
 from benchseal.stored.reports import read_report, with_stored_judges
 from benchseal.stored.result import Result
 
 JUDGED_ANSWERS = "judged-answers.json"
-_DECIDED_ANEW = ("partial", "judge-unsound", "verdicts-unbacked")
 
 
 class JudgedAnswers(Stored):
@@ -58,14 +59,16 @@ def open_judged_folder(path: Path, name: str, dataset_name: str | None) -> Resul
     verdicts = stored.marked(selection)
     fresh = summarize(selection, verdicts, stated.subject)
     report = _with_origin(fresh if stated.complete else without_overall_means(fresh), stated, selection)
-    report = with_stored_judges(report, path, selection, verdicts).model_copy(update={"signature": stated.signature})
+    report = with_stored_judges(report.model_copy(update={"signature": stated.signature}), path, selection, verdicts)
+    if isinstance(report, ImportedReport):
+        report = with_overturned(report, verdicts)
     return Result(name, selection, verdicts, report, path)
 
 
 def _stated_report(file: Path) -> Report:
     document = read_own_json(file, limits.RESULTS_BYTES)
     is_imported = isinstance(document, dict) and "rows" in document
-    return storage.load(file, ImportedReport) if is_imported else read_report(file)
+    return upgraded_report(storage.load(file, ImportedReport)) if is_imported else read_report(file)
 
 
 def part_of(whole: Result, keys: tuple[AnswerKey, ...], subject: str, source: str) -> Result:
@@ -83,5 +86,9 @@ def _with_origin(scored: Report, origin: Report, selection: Selection) -> Report
     asked = {question_id(key.task_id, gold.index) for key in selection.keys for gold in key.golds}
     kept = {name: getattr(origin, name) for name in ("own_verdicts", "debug", "sandbox")}
     kept["failed"] = None if origin.failed is None else origin.failed.among(asked)
-    report = scored.model_copy(update=kept).with_findings(*(f for f in origin.findings if f.code not in _DECIDED_ANEW))
+    report = scored.model_copy(update=kept).with_findings(
+        *(f for f in origin.findings if f.code != "partial" and not f.judge)
+    )
+    if origin.debug:
+        report = report.with_notes(DEBUG_NOTE, first=True)
     return origin.model_copy(update=dict(report)) if isinstance(origin, ImportedReport) else report

@@ -19,9 +19,9 @@ from benchseal.scoring.findings import Finding
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.retrieval import turn_recall
 from benchseal.scoring.tables import question_id
-from benchseal.stored.facts import describe_request
 from benchseal.stored.folder import AttemptFolder, RunFolder
 from benchseal.stored.gateway_figures import Spent, spent_on
+from benchseal.stored.requests import describe_request
 from benchseal.stored.result import Result
 
 

@@ -3,17 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from pathlib import Path
 
-from benchseal.commands.opening import OpenOptions, open_result
 from benchseal.errors import UsageError
 from benchseal.imported.audit.claims import check_claim, claimed_in, lacks_verdicts
-from benchseal.imported.files import ImportOptions as ImportOptions
 from benchseal.imported.report import Claimed
 from benchseal.scoring.report import Report
 from benchseal.stored.result import Result
-
-Scored = Result
 
 
 @dataclass(frozen=True)
@@ -52,8 +47,3 @@ def _verified(result: Result, claim: Decimal | None) -> Verified:
         return Verified(result, claimed)
     claimed, unmet = check_claim(claim, result.report, claimed)
     return Verified(replace(result, report=result.report.with_findings(*unmet)), claimed)
-
-
-def read_results(paths: Sequence[Path], options: ImportOptions | None = None) -> Result:
-    with open_result(paths, OpenOptions(**vars(options or ImportOptions()))) as result:
-        return result

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.judging.judge import Judgement
 from benchseal.model import QuestionTrace
-from benchseal.scoring.diagnosis import ENOUGH_F1, Diagnosis
+from benchseal.scoring.diagnosis import Diagnosis, diagnose
 from benchseal.scoring.report import Cause
 from benchseal.scoring.tables import question_id
 from benchseal.scoring.verdict import QuestionVerdict
@@ -36,18 +36,8 @@ class AnswerRow(NamedTuple):
         return judgement.score if judgement and judgement.correct is not None else None
 
     def outcome(self, judge: str | None) -> Diagnosis:
-        """Why it is right or wrong, by that judge or else by rule. One missing evidence turn is not retrieved."""
+        """Why it is right or wrong, by that judge or else by rule."""
         if self.marked is None:
             return Diagnosis.UNMEASURED
-        judged = self.judged(judge)
-        if self.marked.score >= ENOUGH_F1 if judged is None else judged == 1:
-            return Diagnosis.RIGHT
-        if judged:
-            return Diagnosis.PARTLY
-        if not self.gold.answerable:
-            return Diagnosis.FOOLED
-        if not self.ranks:
-            return Diagnosis.WRONG
-        if None in self.ranks:
-            return Diagnosis.MISSED
-        return Diagnosis.MISREAD if self.marked.answer.strip() else Diagnosis.BLANK
+        earned = self.judgements[judge].earned if judge and self.judged(judge) is not None else None
+        return diagnose(self.gold, self.marked, earned, self.ranks, failed=bool(self.failed))

@@ -70,12 +70,9 @@ def _why_unranked(result: Result) -> str | None:
 
 
 def _left_out(result: Result) -> str | None:
-    """Only the dataset may choose the questions: all, those that it holds out or, as in most papers, the answerable."""
-    selection, report = result.selection, result.report
-    pools = selection.dataset.manifest.split
-    is_whole_pool = pools and is_held_out(selection) and len(selection.keys) == len(pools.eval)
-    golds = [gold for key in selection.dataset.keys for gold in key.golds]
-    if report.questions == len(golds) or (is_whole_pool and not report.partial):
+    """Only the dataset may choose the questions: all, one of its pools or, as in most papers, the answerable ones."""
+    report, golds = result.report, [gold for key in result.selection.dataset.keys for gold in key.golds]
+    if report.complete and not report.has("partial"):
         return None
     if not isinstance(report, ImportedReport) or report.benchmark.is_judged:
         return f"It has {report.questions:,} of the {len(golds):,} questions."
@@ -99,7 +96,7 @@ def _unranked(result: Result, reason: str) -> Unranked:
 def _as_ranked(result: Result) -> Report:
     """Files that lack only unanswerable questions are all ranked on the answerable ones."""
     report = result.report
-    if report.partial:
+    if not report.complete:
         keys = (
             replace(key, golds=tuple(gold for gold in key.golds if gold.answerable)) for key in result.selection.keys
         )
