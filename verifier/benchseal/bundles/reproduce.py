@@ -14,22 +14,22 @@ from benchseal.bundles.plan import live_access, plan_bundle
 from benchseal.bundles.verify import Bundle
 from benchseal.datasets.sampling import seed_or_new, shuffled
 from benchseal.errors import BenchsealError, UsageError
-from benchseal.execution.attempt import AttemptResult
-from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.ledger import Ledger
 from benchseal.gateway.usage import Usage
 from benchseal.judging.folder import read_judges
-from benchseal.judging.graders import Grader, Judging, check_graders, graders_from
+from benchseal.judging.graders import Grader, check_graders
 from benchseal.judging.queue import judge_all
+from benchseal.model import Outputs
 from benchseal.reporting.figures import usage_line
-from benchseal.running.live import attempt_live
+from benchseal.running.live import ask_sample
 from benchseal.running.plan import Plan
 from benchseal.scoring.findings import MOCK
+from benchseal.scoring.judged import JudgeResult
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import Report
 from benchseal.scoring.retrieval import turn_recall
 from benchseal.scoring.uncertainty import difference_interval
-from benchseal.scoring.verdict import Verdict, verify_task
+from benchseal.scoring.verdict import Verdict
 from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunRecord
 
@@ -41,29 +41,25 @@ def reproduce(bundle: Bundle, spec: RunSpec, size: int, ledger: Ledger, install:
     report, record, seed = bundle.report, bundle.folder.record, seed_or_new(spec.seed)
     if not report.level:
         raise BenchsealError(f"{bundle.path} does not hold, so nothing was run. `benchseal verify` says why.")
-    grader = _grader(bundle, spec)
-    plan = replace(plan_bundle(bundle, spec, live_access(bundle, spec), install), ledger=ledger)
+    _check_judge_flags(bundle, spec)
+    plan = plan_bundle(bundle, spec, live_access(bundle, spec), install).charged_to(ledger)
+    grader = report.lead.judge and _grader(plan, report.lead.judge)
     ids = [f"{key.task_id}/{gold.index}" for key, gold in shuffled(plan.selection.keys, seed)[:size]]
     if len(ids) < SMALLEST_SAMPLE:
         raise UsageError(
             f"A sample needs {SMALLEST_SAMPLE} questions or more, and this one has {len(ids)}. "
             "Raise --sample or, for so small a run, drop --reproduce."
         )
-    keys, gateway = plan.selection.dataset.select(questions=ids), plan.gateway()
-    attempts = list(zip(keys, attempt_live(plan, keys, gateway, "Reproducing"), strict=True))
-    if lost := next((live.attempt for _, live in attempts if live.attempt.status == "unmeasured"), None):
-        raise _nothing_follows("measured", lost.reason, ledger)
-    verdicts = [
-        verify_task(plan.selection, key, live.outputs.answers, reason=live.attempt.reason) for key, live in attempts
-    ]
+    keys = plan.selection.dataset.select(questions=ids)
+    asked = ask_sample(plan, keys, "Reproducing")
+    verdicts, usage = asked.verdicts, asked.usage
     scores = {(verdict.task_id, q.index): q.score for verdict in verdicts for q in verdict.questions}
-    usage = gateway.usage
     if grader:
         scores, judging = _judge_live(plan, grader, verdicts, ledger)
         usage += judging
     stored = report.lead.by_question
     score = _sampled([(stored[task][str(index)], live) for (task, index), live in scores.items()])
-    recall = _sampled(list(_recalls(bundle, attempts)))
+    recall = _sampled(list(_recalls(bundle, keys, asked.outputs)))
     assert score, "a sample has more than one question"
     agrees = score.agrees and (recall is None or recall.agrees)
     return Reproduced(
@@ -87,45 +83,40 @@ def _sampled(pairs: Sequence[tuple[float, float]]) -> Sampled | None:
     return Sampled(stored_mean=stored_mean, live_mean=live_mean, difference=live_mean - stored_mean, interval=interval)
 
 
-def _recalls(bundle: Bundle, attempts: Sequence[tuple[AnswerKey, AttemptResult]]) -> Iterator[tuple[float, float]]:
+def _recalls(bundle: Bundle, keys: Sequence[AnswerKey], outputs: Sequence[Outputs]) -> Iterator[tuple[float, float]]:
     """The stored and the live turn recall of each question with evidence, as a mean over the report's values of k."""
     if not (retrieval := bundle.report.retrieval):
         return
-    for key, live in attempts:
+    for key, live in zip(keys, outputs, strict=True):
         outline, stored = Outline(key), bundle.folder.attempt_folder(key.task_id, 1).recall().retrieved
         for gold in (gold for gold in key.golds if gold.answerable and outline.with_known_evidence(gold).evidence):
             before, now = (
                 fmean(turn_recall(outline, gold, ids[: int(k)]) or 0 for k in retrieval.turn_recall)
-                for ids in (
-                    list(dict.fromkeys(given.get(gold.index, ()))) for given in (stored, live.outputs.retrieved)
-                )
+                for ids in (list(dict.fromkeys(given.get(gold.index, ()))) for given in (stored, live.retrieved))
             )
             yield before, now
 
 
-def _nothing_follows(done: str, cause: str | None, ledger: Ledger) -> BenchsealError:
-    spent = f" Used so far: {usage_line(ledger.usage)}." if ledger.usage.requests else ""
-    return BenchsealError(f"The sample was not {done}, so nothing follows. {cause}{spent}")
-
-
-def _grader(bundle: Bundle, spec: RunSpec) -> Grader | None:
-    """The judge and its words are the verifier's own, so that a bundle cannot bring one that passes everything."""
+def _check_judge_flags(bundle: Bundle, spec: RunSpec) -> None:
     if not bundle.report.benchmark.is_judged:
         if spec.judge_models or spec.judge_prompt:
             raise UsageError(f"{bundle.path} is scored by rule, so a sample needs no judge. Drop the judge's flags.")
-        return None
-    if not (stated := bundle.report.lead.judge):
+    elif not (stated := bundle.report.lead.judge):
         raise UsageError(f"{bundle.path} has no score to reproduce, as no judge has read it. Drop --reproduce.")
-    if len(spec.judge_models) != 1 or spec.budget is None:
+    elif len(spec.judge_models) != 1 or spec.budget is None:
         flags = f"--judge-model {shorten(stated.model, 80)} --budget USD"
         raise UsageError(f"One judge must score the live sample, at your cost. Give: {flags}")
-    (grader,) = graders_from(spec.part(Judging), bundle.selection.benchmark)
+
+
+def _grader(plan: Plan, stated: JudgeResult) -> Grader:
+    """The judge and its words are the verifier's own, so that a bundle cannot bring one that passes everything."""
+    (grader,) = plan.graders
     if grader.judge.brief.prompt.sha256 != stated.prompt.sha256:
         raise UsageError(
             f"The bundle was judged by a prompt called {shorten(stated.prompt_name, 80)}, whose words are not those "
             f"of {grader.judge.brief.name} here. Name the same one with --judge-prompt."
         )
-    check_graders(spec.part(CallLimits), [grader])
+    check_graders(plan.calls, [grader])
     return replace(grader, judge=grader.judge.model_copy(update={"scores_controls": False}))
 
 
@@ -137,7 +128,10 @@ def _judge_live(
         ((judge, folder),) = read_judges(Path(scratch))
         usage, judged = folder.usage(), judge.on_answers(plan.selection, verdicts)
     if any(judgement.correct is None for judgement in judged.values()):
-        raise _nothing_follows("judged", judge.stop_reason or "Some replies of the judge hold no verdict.", ledger)
+        cause = judge.stop_reason or "Some replies of the judge hold no verdict."
+        raise BenchsealError(
+            f"The sample was not judged, so nothing follows. {cause} Used so far: {usage_line(ledger.usage)}."
+        )
     return {(place.task_id, place.number): judgement.score for place, judgement in judged.items()}, usage
 
 

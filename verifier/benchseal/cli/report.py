@@ -34,7 +34,7 @@ def report(
     if table and as_json:
         raise click.UsageError("--table and --json each print the whole result. Give one of them.")
     with open_results(runs, OpenOptions(**options), "rebuild") as results:
-        if len(results) == 1 and not (on or table):
+        if len(results) == 1 and not (on or table or (len(runs) > 1 and results[0].home)):
             only, summary = results[0].report, list(result_blocks(results[0].report))
             if html:
                 write_result_page(html, results[0], summary)
