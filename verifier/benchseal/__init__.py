@@ -4,32 +4,46 @@ These few names are the whole Python API. The modules below them may change in a
 """
 
 import os
+from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from benchseal.errors import BenchsealError, UsageError
+from benchseal.errors import BenchsealError, UsageError, suggest
 from benchseal.version import __version__
 
 if TYPE_CHECKING:
+    from benchseal.guarantee.report import GuaranteeReport
     from benchseal.scoring.comparison import Comparison
     from benchseal.scoring.report import Report
+    from benchseal.spec import RunSpec
 
-__all__ = ["BenchsealError", "Report", "__version__", "compare", "rows", "run", "verify"]
+__all__ = ["BenchsealError", "Report", "__version__", "compare", "guarantees", "rows", "run", "verify"]
 
 
 def run(**flags: Any) -> "Report":
     """`benchseal run`. A flag such as `--run-id` is `run_id`; docs/results.md has the few that differ."""
-    from benchseal.base.config import validate
     from benchseal.commands.run import start
-    from benchseal.spec import RunSpec
 
-    given = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in flags.items()}
-    spec = validate(given, RunSpec, "benchseal.run")
+    spec = _spec(flags, "benchseal.run")
     finished = start(spec)
     if spec.strict and finished.report.has_failures:
         raise BenchsealError(f"The run had failures, and `strict` allows none. The report in {finished.path} has them.")
     return finished.report
+
+
+def guarantees(*, only: str | Iterable[str] = (), allow: str | Iterable[str] = (), **flags: Any) -> "GuaranteeReport":
+    """`benchseal guarantees`, with its flags named as for `run`. A broken guarantee raises nothing: see `holds`."""
+    from benchseal.cli.run_options import MEMORY_FIELDS
+    from benchseal.guarantee.plan import plan_guarantees
+    from benchseal.guarantee.run import run_guarantees
+
+    known = (*MEMORY_FIELDS, "seed", "only", "allow")
+    if unknown := next((name for name in flags if name not in known), None):
+        raise UsageError(f"benchseal.guarantees takes no '{unknown}'. {suggest(unknown, known)}")
+    only, allow = (names.replace(",", " ").split() if isinstance(names, str) else names for names in (only, allow))
+    plan = plan_guarantees(_spec(flags, "benchseal.guarantees"), only, allow)
+    return run_guarantees(plan, plan.new_folder())
 
 
 def verify(path: str | os.PathLike[str], *, dataset: str | None = None, task_id: str | None = None) -> "Report":
@@ -76,6 +90,14 @@ def rows(path: str | os.PathLike[str], *, dataset: str | None = None) -> list[di
         raise UsageError("benchseal.rows takes a path, since a report holds no answers. Give the run's folder.")
     with open_results([Path(path)], OpenOptions(dataset=dataset)) as results:
         return [row for result in results for row in flat_rows(result)]
+
+
+def _spec(flags: dict[str, Any], function: str) -> "RunSpec":
+    from benchseal.base.config import validate
+    from benchseal.spec import RunSpec
+
+    given = {name: os.fspath(value) if isinstance(value, os.PathLike) else value for name, value in flags.items()}
+    return validate(given, RunSpec, function)
 
 
 def __getattr__(name: str) -> object:

@@ -19,6 +19,7 @@ from benchseal.version import __version__
 _COMMANDS = {
     "Measure": {
         "run": ("run", "Run a harness in a sandbox, score it and write a report."),
+        "guarantees": ("guarantees", "Test that a memory keeps users apart, forgets and loses nothing."),
         "control": ("control", "Score a control: noop, refuse, blind or oracle."),
         "judge": ("judge", "Add a model judge to a finished run (also: rejudge)."),
         "sweep": ("sweep", "Measure a memory's retrieval alone, at no cost."),
@@ -64,7 +65,7 @@ class Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, section in _COMMANDS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{name:8}", summary) for name, (_, summary) in section.items()])
+                formatter.write_dl([(f"{name:10}", summary) for name, (_, summary) in section.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
