@@ -3,6 +3,7 @@
 import hashlib
 import os
 import ssl
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -67,7 +68,12 @@ def download(pin: Pin | BlobPin, path: Path) -> None:
 @cache
 def trusted_certificates() -> ssl.SSLContext:
     """The system's, and those of REQUESTS_CA_BUNDLE, with which a company's network is often set up for Python."""
-    context = ssl.create_default_context()
+    import truststore
+
+    # On Linux, OpenSSL reads the system's certificates itself. truststore would read them again for each connection.
+    context = (
+        ssl.create_default_context() if sys.platform == "linux" else truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    )
     if bundle := os.environ.get("REQUESTS_CA_BUNDLE"):
         try:
             context.load_verify_locations(**{"capath" if Path(bundle).is_dir() else "cafile": bundle})
