@@ -22,7 +22,7 @@ class Selection:
 
     @property
     def metric(self) -> str:
-        measure = "question_micro_mean" if self.benchmark.headline == "mark" else "accuracy"
+        measure = "accuracy" if self.benchmark.is_judged else "question_micro_mean"
         return f"{self.dataset.ref.name}.{self.presentation}.{measure}.v1"
 
     @property
@@ -31,7 +31,11 @@ class Selection:
 
     def asked(self, key: AnswerKey) -> tuple[Question, ...]:
         """A key's questions as they are worded, under the dataset's own indexes."""
-        return tuple(Question(g.index, self.benchmark.wording(key, g, self.presentation), g.date) for g in key.golds)
+        worded = ((gold, self.benchmark.wording(key, gold, self.presentation)) for gold in key.golds)
+        return tuple(
+            Question(gold.index, text, gold.date, bare=None if text == gold.question else gold.question)
+            for gold, text in worded
+        )
 
     def turn_of(self, key: AnswerKey, seed: int) -> str:
         """To sort tasks by. A file may keep its categories together, and a remote store can count what it has seen."""
