@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from benchseal.datasets.dataset import open_dataset
+from benchseal.datasets.selection import Selection
 from support.datasets import conversations, write_dataset
 
 
@@ -10,7 +12,7 @@ def test_it_is_scored_under_its_own_metric_and_found_again(cli, monkeypatch, tmp
     monkeypatch.setenv("BENCHSEAL_CACHE", str(tmp_path / "cache"))
     write_dataset("my data", conversations(1))
     report = cli("run", "--dataset", "my data", "--run-id", "r", "--json").json
-    assert (report["metric"], list(report["tasks"])) == ("ours.harbor.question_micro_mean.v1", ["ours/c0"])
+    assert (report["metric"], list(report["tasks"])) == ("ours.open.question_micro_mean.v1", ["ours/c0"])
     assert str(tmp_path) not in Path("runs/r/run.json").read_text()
     assert cli("verify", "runs/r", "--json").json["question_micro_mean"] == report["question_micro_mean"]
     shutil.move("my data", "moved")
@@ -56,3 +58,17 @@ def test_lint_warns_of_what_would_be_misread_in_silence(cli):
 def test_a_bad_manifest_is_refused_with_its_cause(cli, toml, message, exit_code):
     (write_dataset("ours", conversations(1)) / "dataset.toml").write_text(toml, encoding="utf-8")
     assert message in cli("data", "verify", "--dataset", "ours", exit_code=exit_code).stderr
+
+
+def test_its_traps_are_not_in_the_questions_that_a_harness_gets(tmp_path):
+    (sample,) = conversations(1)
+    for row in sample["qa"]:
+        row["adversarial_answer"] = "a-private-trap"
+    dataset = open_dataset(str(write_dataset(tmp_path / "ours", [sample])))
+
+    def handed_out(presentation):
+        selection = Selection(dataset, dataset.keys, dataset.benchmark.presentation(presentation))
+        return repr(selection.hand_out(dataset.keys[0], seed=0))
+
+    assert "a-private-trap" not in handed_out(None)
+    assert "a-private-trap" in handed_out("harbor")
