@@ -3,17 +3,19 @@
 import codecs
 import io
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import inf
 from pathlib import Path
-from typing import Any, TextIO
+from typing import IO, Any, TextIO
 
 from benchseal import limits
 from benchseal.base.console import say_once
 from benchseal.errors import UsageError
 
 _STREAMED_FROM_BYTES = 16 * limits.MB
+_NEXT_VALUE = re.compile(r"[^ \t\n\ufeff]")
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -55,6 +57,15 @@ def read_text(path: Path, limit: int = limits.CONFIG_BYTES) -> str:
     return decode(read_bytes(path, limit), str(path))
 
 
+def as_utf8(file: IO[bytes], name: str) -> IO[bytes]:
+    """A user's file as a stream of UTF-8. One that is too large to decode whole has to be UTF-8 already."""
+    start = file.read(_STREAMED_FROM_BYTES + 1)
+    if len(start) <= _STREAMED_FROM_BYTES:
+        return io.BytesIO(decode(start, name).encode())
+    file.seek(len(codecs.BOM_UTF8) if start.startswith(codecs.BOM_UTF8) else 0)
+    return file
+
+
 def too_deep(name: str) -> UsageError:
     return UsageError(f"{name} is nested more than {limits.NESTING} levels deep. Flatten it.")
 
@@ -93,6 +104,14 @@ def parse_json(content: str | bytes, name: str) -> Any:
     return document
 
 
+def json_values(text: str, decoder: json.JSONDecoder) -> Iterator[Any]:
+    """The values of JSON Lines, or of any other JSON that follows one upon the other."""
+    position = 0
+    while start := _NEXT_VALUE.search(text, position):
+        value, position = decoder.raw_decode(text, start.start())
+        yield value
+
+
 def read_own_json(path: Path, limit: int = limits.RESULTS_BYTES) -> Any:
     return parse_json(read_bytes(path, limit), str(path))
 
@@ -106,9 +125,8 @@ def json_items(path: Path) -> Iterator[Any]:
     import ijson
 
     with path.open("rb") as file:
-        file.seek(3 if file.read(3) == codecs.BOM_UTF8 else 0)
         try:
-            for item in ijson.items(file, "item", use_float=True):
+            for item in ijson.items(as_utf8(file, str(path)), "item", use_float=True):
                 check_nesting(item, str(path))
                 yield item
         except (ijson.JSONError, UnicodeError) as error:

@@ -5,13 +5,12 @@ import io
 import json
 import re
 import zlib
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 
 from benchseal import limits
-from benchseal.base.textfiles import check_nesting, json_faults, open_text, read_bytes
+from benchseal.base.textfiles import check_nesting, json_faults, json_values, open_text, read_bytes
 from benchseal.errors import UsageError
 from benchseal.imported.questions import Questions
 from benchseal.imported.reading.shapes import lighten
@@ -22,7 +21,6 @@ SPREADSHEETS = (".xlsx", ".xls", ".ods", ".numbers")
 
 _GZIP_MARK = b"\x1f\x8b"
 _WIDE = re.compile(r"[^\x00-\xff]+")
-_NEXT_VALUE = re.compile(r"[^ \t\n\ufeff]")
 
 
 def suffix_of(path: Path) -> str:
@@ -71,11 +69,11 @@ def _read_json(stream: TextIO, name: str, questions: Questions) -> Any:
     decoder = json.JSONDecoder(object_hook=partial(lighten, questions), strict=False)
     with json_faults(name):
         try:
-            values = list(_values("".join(map(_escape_wide, iter(partial(stream.read, limits.MB), ""))), decoder))
+            values = list(json_values("".join(map(_escape_wide, iter(partial(stream.read, limits.MB), ""))), decoder))
         except json.JSONDecodeError:
             # Escapes shift the columns, so the position comes from the text as it was written.
             stream.seek(0)
-            values = list(_values(stream.read(), decoder))
+            values = list(json_values(stream.read(), decoder))
     document = values[0] if len(values) == 1 else values
     check_nesting(document, name)
     return document
@@ -84,10 +82,3 @@ def _read_json(stream: TextIO, name: str, questions: Questions) -> Any:
 def _escape_wide(chunk: str) -> str:
     """The same JSON in one byte for each character. One emoji would make the whole text take four."""
     return chunk if chunk.isascii() else _WIDE.sub(lambda match: json.dumps(match[0])[1:-1], chunk)
-
-
-def _values(text: str, decoder: json.JSONDecoder) -> Iterator[Any]:
-    position = 0
-    while start := _NEXT_VALUE.search(text, position):
-        value, position = decoder.raw_decode(text, start.start())
-        yield value

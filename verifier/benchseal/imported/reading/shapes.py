@@ -4,8 +4,9 @@ from collections.abc import Collection
 from itertools import islice
 from typing import Any
 
+from benchseal.base.tables import distinct_names
 from benchseal.imported.questions import Questions
-from benchseal.imported.reading.tables import distinct_names, find_header
+from benchseal.imported.reading.tables import find_header
 
 _LONGEST_LIST_IN_A_ROW = 32
 _PEEKED_ITEMS = 500
