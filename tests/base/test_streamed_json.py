@@ -13,7 +13,7 @@ ITEMS = [*conversations(4), {"text": 'é € 🐕 "\\\n', "numbers": [0, -1, 2.5
 
 @pytest.fixture
 def stream(tmp_path, monkeypatch):
-    monkeypatch.setattr(textfiles, "_STREAMED_FROM_BYTES", 0)
+    monkeypatch.setattr(textfiles, "_STREAMED_FROM_BYTES", 3)
 
     def items(content):
         (tmp_path / "large.json").write_bytes(content)
@@ -45,7 +45,7 @@ def test_a_file_that_holds_no_list_has_no_items(stream):
 
 @pytest.mark.parametrize(
     "content",
-    [b'[{"a": 1}, {"a"', b"[1, 2,, 3]", b"[1] [2]", b"<html>", b" "],
+    [b'[{"a": 1}, {"a"', b"[1, 2,, 3]", b"[1] [2]", b"<html>", b"    "],
 )
 def test_a_fault_is_named_with_its_file_and_place(stream, content):
     with pytest.raises(UsageError, match=r"large\.json, before byte \d+: not valid JSON \(.+\)"):

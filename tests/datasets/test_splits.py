@@ -97,8 +97,9 @@ def test_flags_that_do_not_fit_are_refused(cli, ours, flags, message):
 
 
 def test_the_defaults_spelt_out_are_a_plain_run(cli):
+    declining = write_harness("h", "save(dict.fromkeys(range(20), 'Not mentioned'))")
     spelt_out = ("--rounds", 0, "--improver", "none", "--split", "declared", "--side", "train", "--sampling", "all")
-    flags = ("--harness", write_harness("h", "save({})"), "--sandbox", "none", "--dataset", "sample", "--run-id", "r")
+    flags = ("--harness", declining, "--sandbox", "none", "--dataset", "sample", "--run-id", "r")
     report = cli("run", *flags, *spelt_out, "--json").json
     assert (len(report["tasks"]), report["rounds"], report["side"]) == (2, [], None)
     assert cli("run", *flags, "--resume", "--json").json == report
