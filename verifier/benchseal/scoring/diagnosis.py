@@ -5,6 +5,7 @@ from enum import Enum
 
 from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import Gold
+from benchseal.scoring.foreign import FOREIGN
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import Report
 from benchseal.scoring.verdict import QuestionVerdict
@@ -49,7 +50,7 @@ def meaning_of_right(benchmark: Benchmark, judge: str | None) -> str:
 
 def known_ranks(outline: Outline, gold: Gold, ids: Sequence[str] | None) -> Sequence[int | None] | None:
     """Of each evidence turn. None where the ids say nothing about the conversation."""
-    if ids is None or (ids and not any(source in outline for source in ids)):
+    if ids is None or (ids and not any(source in outline or source.startswith(FOREIGN) for source in ids)):
         return None
     return outline.evidence_ranks(gold, ids)
 

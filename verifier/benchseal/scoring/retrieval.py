@@ -9,6 +9,7 @@ from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.errors import UsageError
 from benchseal.model import Value
 from benchseal.scoring import chance
+from benchseal.scoring.foreign import FOREIGN
 from benchseal.scoring.official_recall import OfficialRecall, Ranked, official_recall
 from benchseal.scoring.outline import Outline
 
@@ -164,7 +165,7 @@ class RetrievalTally:
                 own = {k: _marks(outline, gold, ids[:k]) for k in self._ks}
                 official = _official(self._benchmark, outline, gold, ids)
                 self._rows.append(_Row(gold.category, own, _draws(outline, gold), official))
-                self._given += len(ids)
+                self._given += sum(not source.startswith(FOREIGN) for source in ids)
                 self._turns += len(outline.session_of.keys() & ids)
                 self._sessions += len(outline.sessions.keys() & ids)
 

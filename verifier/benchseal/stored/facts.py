@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from benchseal.base.storage import sha256
 from benchseal.base.words import count
 from benchseal.scoring.findings import MOCK, MOCK_INGEST, Finding, no_sandbox
+from benchseal.scoring.foreign import foreign_text
 from benchseal.scoring.judged import Prompt
 from benchseal.scoring.report import DEBUG_NOTE, MemoryFigures, RunFacts
 from benchseal.scoring.summary import mean
@@ -99,6 +100,7 @@ def run_findings(folder: RunFolder, totals: AttemptTotals) -> Iterator[Finding]:
         yield MOCK_INGEST
     if folder.record.sandbox == "none":
         yield no_sandbox(is_bundled=folder.ran_bundled_code())
+    yield from foreign_text((one.key.task_id, one.outputs.traces) for one in totals.measured)
 
 
 def run_notes(totals: AttemptTotals, has_recall: bool) -> Iterator[str]:

@@ -211,7 +211,14 @@ class RunFolder:
 
     @cached_property
     def record(self) -> RunRecord:
-        return storage.load(self.path / "run.json", RunRecord)
+        record = storage.load(self.path / "run.json", RunRecord)
+        # An earlier release had no limit, so more trials than that are believed if their attempts are there.
+        if record.trials > limits.TRIALS and record.trials > sum(1 for _ in self.path.glob("attempts/*/*")):
+            raise UsageError(
+                f"{self.path / 'run.json'} has {record.trials:,} trials, and the limit is {limits.TRIALS}. "
+                "Restore the file."
+            )
+        return record
 
     def refuse_if_debug(self, treated: str) -> None:
         if self.record.debug:
