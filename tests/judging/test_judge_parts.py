@@ -12,7 +12,9 @@ from benchseal.errors import UsageError
 from benchseal.judging.controls import RIGHT, known_answers
 from benchseal.judging.judge import cases_of
 from benchseal.judging.prompts import load_judge_prompt
+from benchseal.judging.reasoning import without_reasoning
 from benchseal.judging.replies import read_verdict
+from support import reasoning_cases
 
 UNFINISHED = ("NOT", "**Not**", "The answer is not", "It is not...", "Partially", "It is far from", "I would not say:")
 
@@ -74,24 +76,14 @@ def test_a_verdict_is_read_only_where_it_is_plain(reply, verdict):
     assert read_verdict(reply) is verdict
 
 
-@pytest.mark.parametrize(
-    ("opening", "closing"),
-    [
-        ("<think>", "</think>"),
-        ("<Thinking>", "</Thinking>"),
-        ("<reasoning>", "</reasoning>"),
-        ("<thought>", "</thought>"),
-        ("<seed:think>", "</seed:think>"),
-        ("[THINK]", "[/THINK]"),
-        ("◁think▷", "◁/think▷"),
-        ("<|begin_of_thought|>", "<|end_of_thought|><|begin_of_solution|>"),
-        ("<|channel>thought", "<channel|>"),
-        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
-        ("analysisHm.", "assistantfinal"),
-    ],
-)
+@pytest.mark.parametrize(("reply", "left"), reasoning_cases.CASES)
+def test_reasoning_is_taken_out_as_the_kit_takes_it_out(reply, left):
+    assert without_reasoning(reply) == left
+
+
+@pytest.mark.parametrize(("opening", "closing"), [form[:2] for form in reasoning_cases.FORMS])
 def test_reasoning_holds_no_verdict(opening, closing):
-    thought = "\nIt looks right.\nCORRECT\n"
+    thought = "It looks right.\nCORRECT\n"
     assert read_verdict(f"{opening}{thought}{closing}WRONG") is False
     assert read_verdict(f"{thought}{closing}WRONG") is False
     assert read_verdict(f"{opening}{thought}{closing}") is None

@@ -189,6 +189,14 @@ class Benchmark(ABC):
         """An answer's score, from a judge's score for each of its cases."""
         return fmean(scores)
 
+    def point(self, gold: Gold, case: Case) -> str:
+        """What one of an answer's several cases is about, for people to read."""
+        return (case.gold or "") if gold.rubric else ""
+
+    def working(self, gold: Gold, answer: str, scores: Sequence[float]) -> str:
+        """How `combine` came to its score, where that is not the mean."""
+        return ""
+
     def own_forms(self, rigour: str | None) -> dict[str, Form]:
         """Our words for the kinds of case that need others. `rigour` is strict, lenient, or None for a user's file."""
         return {}

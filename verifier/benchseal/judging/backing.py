@@ -7,12 +7,16 @@ from typing import Literal, NamedTuple
 
 from benchseal.base import words
 from benchseal.benchmarks.benchmark import Case
+from benchseal.benchmarks.forms import ReplyShape
+from benchseal.datasets.selection import Selection
 from benchseal.gateway.calls import CHAT, Call
 from benchseal.gateway.record import RecordedCall
-from benchseal.judging.judge import Answer, Judge, Place, cases_of
-from benchseal.judging.replies import judgement_in
+from benchseal.judging.controls import answers_of_controls, known_answers
+from benchseal.judging.judge import Answer, Judge, Place, answers_in, cases_of
+from benchseal.judging.replies import bare_reply, read_score, reply_text
 from benchseal.scoring.findings import Finding, finding
 from benchseal.scoring.tables import question_id
+from benchseal.scoring.verdict import Verdict
 
 Support = Literal["reply", "call", "none", "contradicted"]
 """A verdict follows from a reply, or has a call whose reply was not kept, or has no call, or its replies differ."""
@@ -29,18 +33,18 @@ class Backing:
         """Of the stored verdict on that case."""
         stated, shape = self.judge.on(case), self.judge.brief.form(case).reply
         support: Support = "none"
-        for call in self._calls_on(case):
+        for call in self.calls_on(case):
             if call.status != 200 or call.problem:
                 continue
             if call.reply is None:
                 support = "call"
-            elif (read := judgement_in(call.as_reply(), shape)).correct is not None and read.score == stated.score:
+            elif _score_in(call, shape) == stated.score:
                 return "reply"
             elif support == "none":
                 support = "contradicted"
         return support
 
-    def _calls_on(self, case: Case) -> Iterator[RecordedCall]:
+    def calls_on(self, case: Case) -> Iterator[RecordedCall]:
         """Try after try. Each may have gone without the parameters that the server had refused."""
         seen: set[str] = set()
         for earlier_tries in count():
@@ -51,6 +55,13 @@ class Backing:
                     yield from self._calls[sha256]
             if len(seen) == known:
                 return
+
+
+def _score_in(call: RecordedCall, shape: ReplyShape) -> float | None:
+    try:
+        return read_score(reply_text(call.as_reply()), shape)
+    except (LookupError, TypeError, AttributeError):  # a stranger's record may hold anything
+        return None
 
 
 class Checked(NamedTuple):
@@ -85,3 +96,21 @@ def check_verdicts(
         f"{len(support):,}. `benchseal judge` works them out again."
     )
     return Checked((finding("verdicts-unbacked", message, len(unbacked), ids, ids, judge.name),), stated)
+
+
+def public_calls(
+    judge: Judge, calls: Sequence[RecordedCall], selection: Selection, verdicts: Sequence[Verdict]
+) -> Iterator[RecordedCall]:
+    """A judge's calls with each reply cut to its bare verdict, since the reasons repeat the gold answer."""
+    backing = Backing(judge, calls)
+    cases = cases_of(
+        answers_in(selection, verdicts).values(),
+        *(known_answers(selection).values() if judge.controls else ()),
+        *(answers_of_controls(selection).values() if judge.scores_controls else ()),
+    )
+    shapes = {call.sha256: judge.brief.form(case).reply for case in cases for call in backing.calls_on(case)}
+    for call in calls:
+        reply = None
+        if call.status == 200 and call.reply and (shape := shapes.get(call.sha256)):
+            reply = {"choices": [{"message": {"content": bare_reply(reply_text(call.as_reply()), shape)}}]}
+        yield call.model_copy(update={"reply": reply})

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
 from benchseal.base.storage import sha256
 from benchseal.benchmarks.benchmark import Benchmark, Case, Mark
@@ -26,7 +27,9 @@ class Judgement(Value):
     credit: float | None = Field(None, ge=0, le=1)  # if neither 0 nor 1
     reply: str | None = None
     rule: str | None = None
-    is_floor: bool = Field(False, exclude=True)  # the credit is what the formula gives when every case fails
+    # Of a whole answer, and never stored: each case with its judgement, and whether failing them all earns as much.
+    parts: Annotated[tuple[Any, ...], SkipJsonSchema()] = Field((), exclude=True)
+    is_floor: Annotated[bool, SkipJsonSchema()] = Field(False, exclude=True)
 
     @classmethod
     def of(cls, score: float, reply: str | None = None, rule: str | None = None) -> "Judgement":
@@ -125,13 +128,13 @@ class Judge(Stored):
         if isinstance(answer.asked, Mark):
             return Judgement.of(answer.asked.score, rule=answer.asked.rule)
         parts = [self.on(case) for case in answer.cases]
+        whole: dict[str, object] = {"parts": tuple(zip(answer.cases, parts, strict=True))}
         if failed := next((part for part in parts if part.correct is None), None):
-            return failed
+            return failed.model_copy(update=whole)
         replies = [part.reply for part in parts if part.reply is not None]
         score = benchmark.combine(answer.gold, answer.text, [part.score for part in parts])
-        judgement = Judgement.of(score, "\n".join(replies) if replies else None)
-        is_floor = score and not any(part.score for part in parts)
-        return judgement.model_copy(update={"is_floor": True}) if is_floor else judgement
+        whole["is_floor"] = 0 < score < 1 and score == benchmark.combine(answer.gold, answer.text, [0] * len(parts))
+        return Judgement.of(score, "\n".join(replies) if replies else None).model_copy(update=whole)
 
 
 def answers_in(selection: Selection, verdicts: Iterable[Verdict]) -> dict[Place, Answer]:

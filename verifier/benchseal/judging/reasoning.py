@@ -2,18 +2,19 @@
 
 import re
 
-_TAG = r"(?:\w+:)?(?:think|thinking|thought|reason|reasoning|analysis|reflection|scratchpad)"
+_TAG = r"(?:\w+:)?(?:think|thinking|thoughts?|reason|reasoning|analysis|reflection|scratchpad)"
 _OPENS = re.compile(
-    rf"<{_TAG}>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|START_THINKING)\|>|<\|channel\|?>(?:analysis|thought)"
+    rf"<{_TAG}(?: [^<>]{{0,80}})?>|\[THINK\]|◁think▷|<\|(?:begin_of_thought|START_THINKING)\|>"
+    r"|<\|channel\|?>(?:analysis|thought|commentary)|\AHere (?:is my thought process|are my reasoning steps):"
     r"|\A(?-i:analysis(?=[A-Z]))",  # gpt-oss, with its special tokens dropped
     re.IGNORECASE,
 )
 _CLOSES = re.compile(
-    rf"</{_TAG}>|\[/THINK\]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>|<channel\|>"
-    r"|<\|channel\|>final<\|message\|>|assistantfinal",
-    re.IGNORECASE,
+    rf"</{_TAG} ?>|\[/THINK\]|◁/think▷|<\|(?:end_of_thought|END_THINKING)\|>|<channel\|>"
+    r"|<\|channel\|>final.{0,40}?<\|message\|>|assistantfinal|^Here is my response:|\[BEGIN FINAL RESPONSE\]",
+    re.IGNORECASE | re.MULTILINE,
 )
-_WRAPPING = re.compile(r"<\|\w+\|>|</?(?:answer|response|verdict)>", re.IGNORECASE)
+_WRAPPING = re.compile(r"<\|\w+\|>|</?(?:answer|response|verdict)>|\[END FINAL RESPONSE\]", re.IGNORECASE)
 
 
 def has_reasoning(text: str) -> bool:

@@ -90,8 +90,9 @@ def foreign_text(traces: Iterable[tuple[str, Mapping[int, QuestionTrace]]]) -> I
     if hits := sum(number for _, number in found):
         ids = list(dict.fromkeys(question for question, number in found if number))
         message = (
-            f"The memory recalled text of another conversation, in {count(hits, 'hit')} for {count(len(ids), 'question')}"
-            ". Such a hit counts as no evidence. Give each conversation a store or a namespace of its own."
+            f"The memory recalled text of another conversation, in {count(hits, 'hit')} for "
+            f"{count(len(ids), 'question')}. Such a hit counts as no evidence. "
+            "Give each conversation a store or a namespace of its own."
         )
         yield finding("foreign-text", message, hits, ids, ids)
 
@@ -105,5 +106,4 @@ def _is_doubtful(hit: RecalledHit, outline: Outline) -> bool:
     if hit.text is None:
         return False
     named = (outline.turns[turn].text for source in hit.ids for turn in outline.turns_named(source))
-    repeated = [text for text in named if text in hit.text]
-    return len(hit.text) > sum(len(text) + _ROOM_FOR_A_LABEL for text in repeated if len(text) > _ROOM_FOR_A_LABEL / 2)
+    return len(hit.text) > sum(len(text) + _ROOM_FOR_A_LABEL for text in named if text and text in hit.text)

@@ -1,10 +1,11 @@
 """What a report says about a run beside its scores: how it was made, what it used, and what to bear in mind."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from benchseal.base.storage import sha256
 from benchseal.base.words import count
+from benchseal.model import Attempt
 from benchseal.scoring.findings import MOCK, MOCK_INGEST, Finding, no_sandbox
 from benchseal.scoring.foreign import foreign_text
 from benchseal.scoring.judged import Prompt
@@ -15,6 +16,7 @@ from benchseal.stored.attempts import AttemptTotals
 from benchseal.stored.folder import RunFolder, RunRecord
 from benchseal.stored.requests import describe_request as describe_request
 
+_LONGEST_VERSION = 64
 _PROBLEMS = {
     "too_long": "refused as too long for the model. Use a model or a server setting with a larger context",
     "truncated": "silently truncated by the server, which counted fewer tokens than the prompt has words. Raise its "
@@ -34,14 +36,16 @@ def subject(record: RunRecord) -> str:
     return f"{record.harness.name}{memory} ({record.model or 'no model'}{own})"
 
 
-def recipe(record: RunRecord) -> dict[str, str]:
+def recipe(record: RunRecord, attempts: Iterable[Attempt] = ()) -> dict[str, str]:
     """The run's part of the signature."""
     shown = {name: record.prompt_sha256.get(name, "")[:8] or value for name, value in record.harness.settings.items()}
     settings = ",".join(f"{name}={_brief(value)}" for name, value in sorted(shown.items()))
+    versions = sorted({attempt.store_version.replace("|", "/") for attempt in attempts if attempt.store_version})
     parts = {
         "delivery": record.delivery,
         "harness": f"{record.harness.name}@{record.harness.sha256[:12]}",
         "memory": record.harness.memory,
+        "store": ",".join(_brief(version, _LONGEST_VERSION) for version in versions),
         "settings": settings,
         "model": f"{record.backend}/{record.model}" if record.model else "none",
         "memory-model": record.memory_model and f"{record.memory_backend}/{record.memory_model}",
@@ -128,6 +132,6 @@ def _problems(totals: AttemptTotals) -> dict[str, int]:
     return {problem: number for problem, number in sorted(totals.problems.items()) if problem in _PROBLEMS}
 
 
-def _brief(value: object) -> str:
+def _brief(value: object, longest: int = 24) -> str:
     text = value if isinstance(value, str) else json.dumps(value)
-    return text if len(text) <= 24 and text.isprintable() else f"@{sha256(text)[:8]}"
+    return text if len(text) <= longest and text.isprintable() else f"@{sha256(text)[:8]}"

@@ -71,7 +71,9 @@ def build_report(
         judges=judged.results,
         agreement=judged.agreement,
     )
-    return summarize(selection, verdicts, subject(record), recipe(record), facts, explained.evidence_ranks)
+    return summarize(
+        selection, verdicts, subject(record), recipe(record, totals.attempts), facts, explained.evidence_ranks
+    )
 
 
 def with_stored_judges(report: Report, home: Path, selection: Selection, verdicts: Sequence[Verdict]) -> Report:

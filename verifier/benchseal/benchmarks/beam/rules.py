@@ -57,6 +57,17 @@ class Beam(Benchmark):
         verdicts = zip(pairs_to_ask(gold.rubric, answer), scores[len(gold.rubric) :], strict=True)
         return order_score(gold.rubric, answer, {pair for pair, is_same in verdicts if is_same})
 
+    def point(self, gold: Gold, case: Case) -> str:
+        return f'Is the line "{case.answer}" the event "{case.gold}"?' if case.kind == SAME_EVENT else case.gold or ""
+
+    def working(self, gold: Gold, answer: str, scores: Sequence[float]) -> str:
+        if gold.category != EVENT_ORDERING:
+            return ""
+        score = self.combine(gold, answer, scores)
+        if not any(scores[len(gold.rubric) :]):
+            return f"No line names an event. {score:.2f} is what the authors' formula gives then, and is no credit."
+        return f"The score, {score:.2f}, is from the order of the lines that name an event. The marks do not count."
+
     def own_forms(self, rigour: str | None) -> dict[str, Form]:
         rubric = {ANY_KIND: Form(text=self.judge_text(f"rubric-{rigour}"), reply="score")} if rigour else {}
         return rubric | {SAME_EVENT: Form(text=self.judge_text("same-event"))}
