@@ -91,6 +91,7 @@ class Benchmark(ABC):
     controls: ClassVar[Mapping[str, Control]] = {}  # beside noop, refuse and oracle
     published_prompts: ClassVar[PublishedPrompts] = {}
     default_prompt: ClassVar[str] = "strict"
+    wants_a_phrase: ClassVar[bool] = False  # its instruction asks for a short phrase
     is_one_file: ClassVar[bool] = True  # or else a folder, with files for each task
     is_numbered: ClassVar[bool] = False  # people also know a category by its position, from 1
     suffixes: ClassVar[tuple[str, ...]] = ()  # how the words begin that a presentation adds to a question

@@ -14,7 +14,7 @@ Severity = Literal["fault", "warning", "note"]
 
 UNDATED = "an unknown date"  # of a session for which the data gives none
 
-_TASK_NAME = re.compile(r"\w[\w.-]{0,99}")
+TASK_NAME = re.compile(r"\w[\w.-]{0,99}")
 _USUAL_ROLES = ("user", "assistant")
 _KINDS: dict[type, str] = {str: "text", list: "a list", dict: "an object"}
 
@@ -87,7 +87,7 @@ class Remarks:
 
     def is_new_task(self, name: str, called: str, place: str) -> bool:
         """A task's name becomes the name of a folder, also on systems that ignore letter case."""
-        if name and not _TASK_NAME.fullmatch(name):
+        if name and not TASK_NAME.fullmatch(name):
             self.fault(place, f"{called} may hold only letters, digits, '.', '_' and '-'")
         elif name.casefold() in self._tasks:
             self.fault(place, f"{called} {name} is used twice")

@@ -11,9 +11,19 @@ from enum import IntEnum
 from pathlib import Path
 from typing import TypeVar
 
+from pydantic import ConfigDict
+
+from benchseal.base import storage
+from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.execution.harness import provenance
+from benchseal.execution.sandboxes.watching import KILLED
+from benchseal.gateway.proof import failure_in
+from benchseal.gateway.providers.faults import objection_in
+from benchseal.gateway.providers.replies import flaw_in
+from benchseal.gateway.record import read_calls, with_requests
+from benchseal.gateway.routes import MODEL_ROUTES
 from benchseal.judging.soundness import unsound_judges
-from benchseal.model import SourceFile
+from benchseal.model import Attempt, SourceFile, Stored
 from benchseal.scoring.failures import mostly_failed
 from benchseal.scoring.findings import MOCK, MOCK_INGEST, Finding, finding, no_sandbox
 from benchseal.scoring.report import Report
@@ -71,6 +81,48 @@ def bundled_in_first_release(files: Mapping[str, SourceFile]) -> tuple[str, ...]
     )
 
 
+def presentation_by_default(release: str, benchmark: Benchmark) -> str | None:
+    """What a run of that release got with no --presentation, where that is not today's default."""
+    return benchmark.harbor_presentation if release == "0.1.0" else None
+
+
+def why_no_zero(attempt: Attempt, calls: Path) -> str | None:
+    """Why an attempt that the first release stored as measured is the fault of the sandbox or the provider."""
+    return KILLED if may_be_a_lost_sandbox(attempt.reason) else next(_objections(calls), None)
+
+
 def may_be_a_lost_sandbox(reason: str | None) -> bool:
     """Whether an attempt has the reason that the first release gave both to a killed harness and a killed sandbox."""
     return bool(re.match(r"The harness ([^:]*\. It )?crashed with signal SIG(KILL|TERM)[.:]", reason or ""))
+
+
+def _objections(calls: Path) -> Iterator[str]:
+    """What the first release handed to the harness, and today's gateway would not."""
+    if not any(failure_in(call.route, call.as_reply()) for call in read_calls(calls)):
+        return  # putting the requests together again is slow
+    for call, request in with_requests(read_calls(calls)):
+        if call.route in MODEL_ROUTES and (failure := failure_in(call.route, call.as_reply())):
+            if call.status == 200 and (flaw := flaw_in(call.route, call.reply)):
+                yield f"The provider sent {flaw}."
+            elif call.status != 200 and (advice := objection_in(call.status, failure.words, call.problem, request)):
+                yield f"The provider {advice} (HTTP {call.status}: {failure.words})."
+
+
+def scope_left_by(attempt: Attempt | None, calls: Path) -> str | None:
+    """The scope that an attempt did not clean up. The first release kept no scope.json."""
+    if not attempt or attempt.status == "measured":
+        return None
+    return None if any(call.phase == "cleanup" for call in read_calls(calls)) else attempt.scope
+
+
+class _Limits(Stored):
+    model_config = ConfigDict(extra="ignore")
+
+    limits: dict[str, float | None]
+
+
+def budget_of_series(path: Path) -> float | None:
+    """The budget of a matrix or of rounds. 0.1.0 stored only what was left of it as each run began."""
+    records = [*path.glob("*/run.json"), *path.glob("rounds/*/*/run.json")]
+    left = (storage.load(record, _Limits).limits.get("budget") for record in records)
+    return max((dollars for dollars in left if dollars is not None), default=None)

@@ -18,7 +18,7 @@ OPTIONS_LEAD = " Select the correct answer: "
 
 
 def harbor_wording(key: AnswerKey, gold: Gold) -> str:
-    if not gold.answerable:
+    if not gold.answerable and gold.trap:
         a, b = options(key, gold)
         return f"{gold.question}{OPTIONS_LEAD}(a) {a} (b) {b}."
     return gold.question + (DATE_HINT if gold.category == TEMPORAL else "")
@@ -38,7 +38,7 @@ def _refusal_is_first(sample_id: str, index: int) -> bool:
 def chosen_option(key: AnswerKey, gold: Gold, answer: str) -> str:
     """Harbor reads any answer of one or three characters as a letter."""
     text = answer.strip().lower()
-    if len(text) not in (1, 3):
+    if len(text) not in (1, 3) or not gold.trap:
         return text
     a, b = options(key, gold)
     return a if text in ("a", "(a)") else b

@@ -124,7 +124,8 @@ def _gold(raw: Any, index: int, turn_ids: set[str], place: str, remarks: Remarks
         remarks.fault(place, "'category' must be a number from 1 to 5")
         return None
     answerable = category != ADVERSARIAL
-    remarks.answer(raw, "answer" if answerable else "adversarial_answer", place, f"a category {number} question")
+    if answerable or raw.get("adversarial_answer") is not None:
+        remarks.answer(raw, "answer" if answerable else "adversarial_answer", place, f"a category {number} question")
     listed = raw.get("evidence") or []
     cited = tuple(map(as_text, listed if isinstance(listed, list) else [listed]))
     answer, trap = as_text(raw.get("answer")), as_text(raw.get("adversarial_answer"))

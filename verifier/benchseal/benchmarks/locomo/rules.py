@@ -36,6 +36,7 @@ class Locomo(Benchmark):
     headline = "mark"
     controls: ClassVar[Mapping[str, Control]] = {"blind": blind}
     published_prompts: ClassVar[PublishedPrompts] = {"mem0": mem0}
+    wants_a_phrase = True
     is_numbered = True
     suffixes = (DATE_HINT, OPTIONS_LEAD)
     unanswerable_category = ADVERSARIAL
@@ -89,7 +90,7 @@ class Locomo(Benchmark):
         return f"{rule}.{read} {rest}"
 
     def cases(self, key: AnswerKey, gold: Gold, answer: str, presentation: str) -> Sequence[Case] | Mark:
-        if not gold.answerable and presentation == HARBOR and answer.strip().lower() in _LETTERS:
+        if not gold.answerable and gold.trap and presentation == HARBOR and answer.strip().lower() in _LETTERS:
             declined = self.mark(key, gold, answer, presentation).declined
             return Mark(float(declined), declined, "an option's letter")
         return super().cases(key, gold, answer, presentation)
