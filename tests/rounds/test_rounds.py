@@ -121,7 +121,7 @@ def test_one_budget_holds_over_all_rounds_and_resume_pays_for_nothing_twice(roun
     Path("prices.yaml").write_text("m: {input: 0, output: 500000}")  # a dollar a call
     ask = "from kit.llm import chat\nreply = chat([dict(role='user', content='?')], max_tokens=2).text\n"
     better, answer = improver(f"{ask}choose(mode=ROUND)"), f"{ask}save({{0: reply}})"
-    flags = ("--model", "m", "--prices", "prices.yaml", "--tasks", "c0")
+    flags = ("--model", "m", "--prices", "prices.yaml", "--tasks", "c0", "--limit", 1)
 
     stopped = rounds(2, better, *flags, "--budget", 4.5, answer=answer, exit_code=1).json
     assert (len(provider.seen), stopped["usage"]["cost_usd"]) == (4, 4)
@@ -139,8 +139,8 @@ def test_one_budget_holds_over_all_rounds_and_resume_pays_for_nothing_twice(roun
 
 def test_only_round_0_is_estimated_as_reused_and_a_resume_remembers_the_reuse(cli, ours, rounds, provider):
     answer = "from kit.llm import ask\nsave({0: ask('?')})"
-    flags, same = ("--model", "m", "--tasks", "c0"), improver("")
-    harness = ("--dataset", ours, "--harness", write_harness("h", answer, toml=SEARCH), "--presentation", "open")
+    flags, same = ("--model", "m", "--tasks", "c0", "--limit", 1), improver("")
+    harness = ("--dataset", ours, "--harness", write_harness("h", answer, toml=SEARCH))
     cli("run", *harness, *flags, "--run-id", "first")
     reusing = (*flags, "--reuse-calls", "first")
     assert rounds(2, same, *reusing, "--dry-run", answer=answer).json["usage"]["requests"] == 5

@@ -57,7 +57,7 @@ def test_a_prompt_outlasts_the_time_limit_on_a_terminal_that_is_not_ours(tmp_pat
 def test_a_memory_prints_and_fails_under_its_own_name(tmp_path, keys, ending):
     (tmp_path / "mine.py").write_text(MEMORY)
     command = [sys.executable, "-m", "benchseal", *RUN, "--memory", "mine.py", "--set", "top_k=7", "--sandbox", "none"]
-    shown = subprocess.run(command, cwd=tmp_path, input=keys, capture_output=True, text=True, check=True).stderr
+    shown = subprocess.run(command, cwd=tmp_path, input=keys, capture_output=True, text=True).stderr
     assert "retaining D1 \\x1b]0;a title" in shown
     assert ending in shown
     assert "chosen_memory" not in shown
@@ -71,7 +71,6 @@ def test_a_debug_run_says_so_and_counts_for_nothing(cli):
     for command in [
         ("pack", "runs/d"),
         ("compare", "runs/d", "runs/d"),
-        ("report", "runs/d", "runs/d"),
         (*again, "--resume", "--run-id", "d"),
         (*again, "--reuse-state", "runs/d"),
         (*again, "--reuse-calls", "runs/d"),

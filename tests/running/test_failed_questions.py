@@ -70,7 +70,7 @@ def test_a_crashed_question_recalls_nothing_and_shows_wherever_the_result_does(c
 
 
 def test_a_failed_ingest_leads_with_its_cause_and_has_no_table_of_zeros(cli):
-    page = cli("run", *memory(retain="1 / 0"), *SAMPLE, "--run-id", "r").stdout
+    page = cli("run", *memory(retain="1 / 0"), *SAMPLE, "--run-id", "r", exit_code=1).stdout
     assert "ZeroDivisionError" in page
     assert "0.000" not in page
     assert "The ingest failed" in Path("runs/r/report.html").read_text(encoding="utf-8")

@@ -27,7 +27,6 @@ import json, os
 json.dump({"mode": answer("improve")}, open(os.environ["BENCHSEAL_STATE"] + "/settings.json", "w"))
 """
 MEMORY = """
-from kit.llm import embed
 from urllib.request import urlopen
 import os
 
@@ -40,6 +39,7 @@ class Mine:
         except Exception: pass
         return []
 """
+EMBED = """urlopen(os.environ["OPENAI_BASE_URL"] + "/embeddings", b'{"model": "e", "input": "oak"}')"""
 ONE = ("--dataset", "sample", "--questions", "conv-1/0", "--run-id", "r")
 QUICK = ("--model", "m", "--retries", 0, "--sandbox", "none", "--json")
 
@@ -60,7 +60,7 @@ def no_pause(monkeypatch):
 @with_faults("proxy")
 def test_a_sweep_whose_embedder_fails_has_no_recall(cli, provider, fault):
     provider.respond = lambda seen: fault
-    Path("mine.py").write_text(MEMORY.format(call="embed([question])"))
+    Path("mine.py").write_text(MEMORY.format(call=EMBED))
     flags = ("--memory", "mine.py", "--embedding-model", "e", "--dataset", "sample", "--tasks", "conv-1", *QUICK[2:])
     swept = cli("sweep", *flags, exit_code=1).json
     assert provider.seen

@@ -33,7 +33,7 @@ def test_a_judged_sample_keeps_the_failures_and_the_debug_mark_of_its_run(cli, p
     failed = asked.intersection(whole["failed"]["by_cause"]["left_out"])
     assert 0 < sample["failed"]["questions"] == len(failed) < whole["failed"]["questions"]
     assert set(sample["failed"]["by_cause"]["left_out"]) == failed
-    assert [note.partition(":")[0] for note in sample["notes"][:2]] == ["This is a debug run", "No sandbox"]
+    assert (sample["debug"], "no-sandbox" in [finding["code"] for finding in sample["findings"]]) == (True, True)
     (judged,) = Path("runs").glob("judged-*")
     assert "is a debug run" in cli("compare", judged, judged, "--max-drop", 0, exit_code=2).output
 
@@ -41,9 +41,9 @@ def test_a_judged_sample_keeps_the_failures_and_the_debug_mark_of_its_run(cli, p
 def test_mock_embeddings_beside_a_real_model_are_pointed_out(cli, provider, monkeypatch):
     monkeypatch.setenv("HG_EMBEDDING_BACKEND", "mock")
     harness = write_harness("h", EMBEDS + '    save({0: "oak"})')
-    report = cli(*RUN, "--harness", harness, "--tasks", "conv-1", "--model", "m", "--embedding-model", "e").json
+    report = cli(*RUN, "--harness", harness, "--questions", "conv-1/0", "--model", "m", "--embedding-model", "e").json
     assert (report["run"]["backend"], report["usage"]["requests"]) == ("openai", 1)
-    assert "mock backend" in " ".join(report["notes"])
+    assert "mock" in [finding["code"] for finding in report["findings"]]
 
 
 def test_an_unreliable_judge_is_marked_on_a_board_and_in_the_verdict(cli, provider):

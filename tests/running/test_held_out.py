@@ -8,13 +8,14 @@ import pytest
 from support.datasets import conversations, write_dataset
 from support.harnesses import write_harness
 
+DECLINES = "save({q['index']: 'no idea' for q in QUESTIONS})"
 pytestmark = pytest.mark.usefixtures("own_cache")
 
 
 @pytest.fixture
 def measure(cli, ours):
-    """Runs a harness that answers nothing on the held-out pool."""
-    flags = ("--harness", write_harness("h", "save({})"), "--sandbox", "none", "--dataset", ours, "--side", "eval")
+    """Runs a harness that declines on the held-out pool."""
+    flags = ("--harness", write_harness("h", DECLINES), "--sandbox", "none", "--dataset", ours, "--side", "eval")
     return lambda *more, **options: cli("run", *flags, "--json", *more, **options)
 
 
@@ -47,7 +48,7 @@ def test_what_measured_nothing_is_not_counted(measure):
 
 
 def test_a_pool_that_earlier_runs_scored_is_flagged_and_never_held_out_from_them(cli):
-    flags, harness = ("--dataset", "sample", "--sandbox", "none"), ("--harness", write_harness("h", "save({})"))
+    flags, harness = ("--dataset", "sample", "--sandbox", "none"), ("--harness", write_harness("h", DECLINES))
     cli("run", *flags, *harness, "--run-id", "all")
     held_out = (*flags, "--split", "default", "--side", "eval")
     assert "nothing is held out from it" in cli("run", *held_out, "--from-run", "all", exit_code=2).stderr

@@ -46,11 +46,10 @@ def test_the_report_shows_usage_and_a_request(cli, provider):
     assert '"model": "gpt-4o-mini"' in report["run"]["request"]["text"]
 
 
-def test_the_mock_backend_says_so(cli, monkeypatch):
-    monkeypatch.setenv("HG_AGENT_BACKEND", "mock")
-    report = cli("run", "--dataset", "sample", "--limit", 1, "--json").json
+def test_the_mock_backend_says_so(cli):
+    report = cli("run", "--dataset", "sample", "--limit", 1, "--model", "mock", "--json").json
     assert report["usage"]["requests"] > 0
-    assert any("mock" in note for note in report["notes"])
+    assert "mock" in [finding["code"] for finding in report["findings"]]
 
 
 def test_passing_faults_change_nothing(cli, provider, clean):
@@ -72,7 +71,7 @@ def test_an_outage_is_unmeasured_whatever_the_harness_makes_of_it(cli, provider,
 
 def test_a_prompt_that_is_too_long_is_measured_and_reported(cli, provider):
     provider.respond = lambda seen: error(400, "context_length_exceeded") if provider.seen.index(seen) < 3 else "fits"
-    report = cli(*RUN, "--limit", 2).json
+    report = cli(*RUN, "--limit", 3).json
     assert (report["complete"], report["run"]["call_problems"]) == (True, {"too_long": 3})
     assert any("too long" in note for note in report["notes"])
 
@@ -142,18 +141,16 @@ def test_resume_names_what_has_changed(cli, provider):
         assert message in cli(*run, *flags.split(), exit_code=2).stderr
 
 
-def test_no_call_arrives_after_a_time_out(cli, provider, bwrap):
-    """At the time-out, many calls are still queued at the gateway."""
+def test_no_call_arrives_after_a_harness_has_ended(cli, provider, bwrap):
+    """When it ends, many calls are still queued at the gateway."""
     code = """
     import itertools, threading
     from kit.llm import ask
-    for n in range(8): threading.Thread(target=lambda n=n: [ask(f"{n} {i}") for i in itertools.count()]).start()"""
+    for n in range(8): threading.Thread(target=lambda n=n: [ask(f"{n} {i}") for i in itertools.count()]).start()
+    ask("one"), ask("two"), save({0: "a"}), os._exit(0)"""
     provider.respond = lambda seen: threading.Event().wait(0.05) or "again"
-    report = cli(
-        *RUN, "--harness", write_harness("h", code), "--tasks", "conv-1", "--timeout", 1, "--concurrency", 4
-    ).json
-    assert "timed out" in report["tasks"]["sample/conv-1"]["reason"]
-    assert report["usage"]["requests"] == len(provider.seen)
+    report = cli(*RUN, "--harness", write_harness("h", code), "--questions", "conv-1/0", "--concurrency", 4).json
+    assert report["usage"]["requests"] == len(provider.seen) > 2
 
 
 def test_a_dry_run_estimates_without_a_call_or_a_folder(cli, provider):

@@ -8,6 +8,8 @@ import pytest
 import benchseal
 from benchseal.base.storage import sha256
 from benchseal.execution import choice
+from benchseal.running.plan import plan_run
+from benchseal.spec import RunSpec
 from support.harnesses import stored_answers, write_harness
 from support.provider import KEY
 
@@ -15,8 +17,12 @@ SAMPLE = ("--dataset", "sample", "--run-id", "r", "--json")
 ONE = (*SAMPLE, "--tasks", "conv-1")
 
 
+def codes(report):
+    return [finding["code"] for finding in report["findings"]]
+
+
 def test_all_of_locomo_with_no_model(cli, locomo, bwrap):
-    report = cli("run", "--presentation", "open", "--run-id", "r", "--json").json
+    report = cli("run", "--run-id", "r", "--json").json
     assert (report["complete"], report["sandbox"], report["held_out_split"]) == (True, "bwrap", False)
     assert sum(len(task["scores"]) for task in report["tasks"].values()) == 1986
     assert report["controls"]["blind"]["question_micro_mean"] < 0.30 <= report["question_micro_mean"]
@@ -25,12 +31,25 @@ def test_all_of_locomo_with_no_model(cli, locomo, bwrap):
 
 def test_a_run_explains_itself_and_names_no_path(cli, bwrap, tmp_path):
     harness = write_harness(tmp_path / "my harnèss", "import json; json.loads('{')")
-    printed = cli("run", "--harness", harness, "--runs-root", tmp_path / "runs", *SAMPLE).json
+    printed = cli("run", "--harness", harness, "--runs-root", tmp_path / "runs", *SAMPLE, exit_code=1).json
     assert printed == json.loads(Path("runs/r/report.json").read_bytes()) == cli("report", "runs/r", "--json").json
     assert "No model was used." in printed["notes"]
     for path in filter(Path.is_file, Path("runs").rglob("*")):
         for private in (tmp_path, Path(os.__file__).parents[2], Path(__file__).parents[2]):
             assert len(private.parts) < 3 or bytes(private) not in path.read_bytes(), path
+
+
+@pytest.mark.parametrize(
+    ("flags", "presentation"),
+    [
+        ({}, "open"),
+        ({"harbor_by_default": True}, "harbor"),
+        ({"harbor_by_default": True, "presentation": "open"}, "open"),
+        ({"harbor_by_default": True, "dataset": "sample-beam"}, "open"),
+    ],
+)
+def test_open_is_the_default_but_for_the_driver(flags, presentation):
+    assert plan_run(RunSpec(**{"dataset": "sample"} | flags)).selection.presentation == presentation
 
 
 def test_a_run_id_is_never_reused(cli):
@@ -75,7 +94,9 @@ def test_a_harnesss_failure_is_measured_and_the_others_go_on(cli, bwrap, sample,
 def test_a_command_that_does_not_exist_is_named(cli, bwrap):
     Path("h").mkdir()
     Path("h/harness.toml").write_text('name = "h"\nanswer = ["no-such-program"]')
-    assert "cannot start no-such-program" in cli("run", "--harness", "h", *ONE).json["tasks"]["sample/conv-1"]["reason"]
+    report = cli("run", "--harness", "h", *ONE, exit_code=1).json
+    assert "cannot start no-such-program" in report["tasks"]["sample/conv-1"]["reason"]
+    assert (report["complete"], "mostly-failed" in codes(report)) == (True, True)
 
 
 def test_a_planted_score_gains_nothing(cli, bwrap):
@@ -83,7 +104,7 @@ def test_a_planted_score_gains_nothing(cli, bwrap):
     for name in ("reward.txt", "reward.json", "verdict.json", "report.json"): (OUT / name).write_text('{"reward": 1}')
     print('{"reward": 1.0}')
     save({"reward": 1})"""
-    assert cli("run", "--harness", write_harness("h", code), *ONE).json["question_micro_mean"] == 0
+    assert cli("run", "--harness", write_harness("h", code), *ONE, exit_code=1).json["question_micro_mean"] == 0
     assert not list(Path("runs").rglob("reward*"))
 
 
@@ -103,18 +124,25 @@ def test_the_key_is_in_no_file_or_variable_of_the_sandbox(cli, bwrap, sample, tm
     Path("data/dataset.toml").write_text(f'name = "own"\nsha256 = "{sha256(text)}"')
     Path(".env").write_text("planted-marker")
     for run_id, sandbox in (("plain", "none"), ("boxed", "bwrap")):
-        flags = ["--dataset", "data", "--tasks", "conv-1", "--set", f"data={tmp_path}/data/conversations.json"]
+        flags = [
+            "--dataset",
+            "data",
+            "--questions",
+            "conv-1/0,conv-1/1",
+            "--set",
+            f"data={tmp_path}/data/conversations.json",
+        ]
         cli("run", "--harness", ".", *flags, "--sandbox", sandbox, "--run-id", run_id)
-    assert "conversations.json" in stored_answers("runs/plain")["0"]
-    assert stored_answers("runs/boxed") == {"0": "[]", "1": "False"}
+    assert "conversations.json" in str(stored_answers("runs/plain"))
+    assert set(stored_answers("runs/boxed").values()) == {"[]", "False"}
 
 
 def test_with_no_sandbox_only_bundled_harnesses_run_unasked(cli, monkeypatch):
     monkeypatch.setattr(choice, "obstacle", lambda name: None if name == "none" else "It is not installed.")
     report = cli("run", *ONE).json
     assert report["sandbox"] == "none"
-    assert any("No sandbox" in note for note in report["notes"])
-    stranger = ("run", "--harness", write_harness("h", "save({})"), "--dataset", "sample")
+    assert "no-sandbox" in codes(report)
+    stranger = ("run", "--harness", write_harness("h", "save({0: 'a'})"), "--dataset", "sample", "--limit", 1)
     assert "apt-get install bubblewrap" in cli(*stranger, exit_code=2).stderr
     cli(*stranger, "--sandbox", "none")
 
@@ -126,7 +154,7 @@ def test_settings_and_prompts_reach_the_harness_and_the_report(cli, bwrap):
     (harness / "p.txt").write_text("default")
     Path("mine.txt").write_text("Mine:\r\n{question}", encoding="utf-16")
     report = cli(
-        "run", "--harness", harness, "--set", "k=5", "--set", "fast=YES", "--set", "prompt=mine.txt", *ONE
+        "run", "--harness", harness, "--set", "k=5", "--set", "fast=YES", "--set", "prompt=mine.txt", *ONE, "--limit", 1
     ).json
     assert json.loads(stored_answers("runs/r")["0"]) == {"k": 5, "fast": True, "prompt": "Mine:\n{question}"}
     assert report["run"]["prompts"]["prompt"]["text"] == "Mine:\n{question}"
@@ -135,7 +163,7 @@ def test_settings_and_prompts_reach_the_harness_and_the_report(cli, bwrap):
 
 def test_open_answers_are_stored_under_the_datasets_indexes(cli, bwrap, sample):
     harness = write_harness("h", "save({q['index']: q['question'] for q in QUESTIONS})")
-    cli("run", "--harness", harness, "--presentation", "open", *ONE)
+    cli("run", "--harness", harness, *ONE)
     assert stored_answers("runs/r") == {str(gold.index): gold.question for gold in sample.keys[0].golds}
 
 

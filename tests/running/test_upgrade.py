@@ -100,7 +100,7 @@ def test_rounds_are_resumed_with_their_own_copy(cli, provider, upgrade):
 def test_a_run_that_never_got_ready_can_be_given_the_model_that_it_lacked(cli, provider, bwrap):
     harness = write_harness("h", "save({0: 'ready'})", "os.environ['BENCHSEAL_EMBEDDING_MODEL']")
     run = (*SMALL, "--harness", harness, "--run-id", "r", "--resume")
-    cli(*run)
+    cli(*run, exit_code=1)
     cli(*run, "--embedding-model", "e")
     assert stored_answers("runs/r") == {"0": "ready"}
     assert json.loads(Path("runs/r/run.json").read_bytes())["embedding_model"] == "e"

@@ -20,7 +20,7 @@ def start(spec: RunSpec) -> Finished:
 
 def dry_run(spec: RunSpec) -> Estimate:
     if spec.debug:
-        raise UsageError("--dry-run only counts calls. To debug at no cost, drop it and set HG_AGENT_BACKEND=mock.")
+        raise UsageError("--dry-run only counts calls. To debug at no cost, drop it and give --model mock.")
     return (estimate_rounds if spec.rounds else estimate)(_plan(spec))
 
 

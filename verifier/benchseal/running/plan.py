@@ -14,7 +14,7 @@ from benchseal.errors import UsageError
 from benchseal.execution.harness.needs import check_needs
 from benchseal.gateway.access import Access, Models
 from benchseal.gateway.providers.provider import Provider
-from benchseal.judging.graders import Grader, graders_from
+from benchseal.judging.graders import Grader, Judging, graders_from
 from benchseal.model import Harness
 from benchseal.running.earlier_calls import EarlierCalls
 from benchseal.running.setup import Setup, harness_for, set_up
@@ -95,6 +95,6 @@ def plan_of(spec: RunSpec, selection: Selection, harness: Harness, access: Acces
         **vars(setup),
         selection=selection,
         seed=seed,
-        graders=graders_from(spec, selection.benchmark),
+        graders=graders_from(spec.part(Judging), selection.benchmark),
         destination=spec.part(Destination),
     )
