@@ -1,4 +1,4 @@
-"""Take operations from benchseal and reply to each, with a line of JSON either way."""
+"""Take benchseal's operations and reply to each, with a line of JSON either way."""
 
 import json
 import os

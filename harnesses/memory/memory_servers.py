@@ -51,8 +51,9 @@ def running(server: Mapping[str, Any], settings: Mapping[str, Any]) -> Iterator[
     words = [fill(word, **values) for word in server["command"]]
     variables = os.environ | {name: fill(value, **values) for name, value in server["env"].items()}
     address = server["ready"] and fill(server["ready"], **values)
+    name = f"at {address}" if address else words[0]
     if address and _answers(address):
-        raise StoreError(f"Something listens at {address} already, so the server {words[0]} is not started.")
+        raise StoreError(f"Something listens at {address} already, so its server is not started.")
     with tempfile.TemporaryFile() as log:
         try:
             process = subprocess.Popen(
@@ -62,8 +63,8 @@ def running(server: Mapping[str, Any], settings: Mapping[str, Any]) -> Iterator[
             raise StoreError(f"The server {words[0]} cannot be started: {error.strerror}.") from None
         try:
             if address and (problem := _wait_until_ready(process, address)):
-                raise StoreError(f"The server {words[0]} {problem}: {_show(words[0], log)}")
-            yield lambda: _show(words[0], log)
+                raise StoreError(f"The server {name} {problem}: {_show(name, log)}")
+            yield lambda: _show(name, log)
         finally:
             _stop(process)
 
@@ -75,7 +76,7 @@ def _wait_until_ready(process: subprocess.Popen[bytes], address: str) -> str | N
         if process.poll():
             return f"ended with exit code {process.returncode} before it was ready"
         if time.monotonic() > latest:
-            return f"did not answer at {address} within {READY_SECONDS} seconds"
+            return f"did not answer within {READY_SECONDS} seconds"
         time.sleep(0.05)
     return None
 

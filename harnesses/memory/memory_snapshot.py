@@ -30,11 +30,11 @@ class Snapshot:
 
     def __init__(self, plugin: Plugin) -> None:
         self._values: dict[Place, object] = {}
-        self._each: dict[Place, bytes] = {}
+        self._hashes: dict[Place, int] = {}
         self.left_out: list[str] = []
         for place, value in _variables(plugin):
             try:
-                self._each[place] = pickle.dumps(portable := _portable(value))
+                self._hashes[place] = hash(pickle.dumps(portable := _portable(value)))
                 self._values[place] = portable
             except Exception:  # pickle raises errors of many kinds
                 self.left_out.append(place[1])
@@ -44,7 +44,7 @@ class Snapshot:
         changed = {
             place: value
             for place, value in self._values.items()
-            if self._each[place] != as_made._each.get(place) or _is_made_up(value)
+            if self._hashes[place] != as_made._hashes.get(place) or _is_made_up(value)
         }
         return pickle.dumps(changed)  # in one piece, since two names of one list must stay one list
 

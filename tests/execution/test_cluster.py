@@ -84,6 +84,15 @@ def test_a_killed_worker_changes_nothing_and_costs_nothing(cluster, cli, provide
     assert json.loads(Path("runs/there/run.json").read_text())["limits"]["jobs"] == 4
 
 
+@pytest.mark.heavy
+def test_a_memory_whose_worker_is_killed_starts_again_on_another(cluster, cli, provider):
+    workers = cluster.have_workers(2)
+    provider.respond = on_call(1, lambda: kill_the_busy_one(workers))
+    flags = ("--dataset", "sample", "--questions", "conv-1/0,conv-1/1", "--memory", "lexical", "--model", "m")
+    assert "was lost" in cli("run", *flags, "--run-id", "r", "--cluster", cluster.address).stderr
+    assert len(stored_answers("runs/r")) == len(provider.seen) == 2
+
+
 @pytest.mark.parametrize(
     ("spoil", "mend", "message"),
     [

@@ -106,6 +106,7 @@ def test_a_crash_of_ours_is_unmeasured_and_the_memorys_is_not(cli, tmp_path, bun
     cli(*RUN, "--memory", "none", exit_code=int(status == "unmeasured"))
     assert attempt(tmp_path)["status"] == status
     assert "ZeroDivisionError" in attempt(tmp_path)["reason"]
+    assert "Traceback" in next(tmp_path.glob("runs/*/attempts/*/1/log.txt")).read_text()
 
 
 def test_a_failed_ingest_carries_the_memorys_own_traceback(cli, tmp_path):

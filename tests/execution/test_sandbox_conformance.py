@@ -271,9 +271,8 @@ save({{"0": "started"}})
 def test_no_child_outlives_the_command(sandbox, launch, marker):
     assert launch(sandbox, daemon(marker)).outputs
     assert processes_with(marker) == []
-    launch("none", daemon(marker))
-    (survivor,) = processes_with(marker)
-    os.kill(survivor, signal.SIGKILL)
+    assert launch("none", daemon(marker)).outputs
+    assert processes_with(marker) == []
 
 
 def test_no_child_outlives_a_time_out(sandbox, tmp_path, marker):

@@ -65,7 +65,7 @@ def test_a_server_is_ready_before_the_memory_and_is_no_paid_service(cli, bwrap):
 def test_a_server_that_fails_shows_its_log(cli, bwrap):
     Path("mine.py").write_text(SERVES_THE_STATE.format(command=["sh", "-c", "echo first; echo no licence; exit 3"]))
     cli(*RUN, exit_code=None)
-    assert "server sh ended with exit code 3 before it was ready: no licence" in stored("attempt.json")["reason"]
+    assert "8123/ ended with exit code 3 before it was ready: no licence" in stored("attempt.json")["reason"]
     assert "first\nno licence" in stored("log.txt")
 
 

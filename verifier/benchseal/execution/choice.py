@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Literal
 
 from benchseal.errors import UsageError
-from benchseal.execution.sandboxes.bubblewrap.mounts import INSTALL_LINE
 from benchseal.execution.sandboxes.local import obstacle, open_local
 from benchseal.execution.sandboxes.protocol import Limits, Sandbox, SandboxError
 from benchseal.model import Harness, SandboxName
@@ -71,8 +70,8 @@ def _best(wanted: Isolation, harness: Harness, obstacle_to: Callable[[SandboxNam
         return "none"
     raise UsageError(
         f"There is no sandbox here, and {harness.name} holds code that is not benchseal's own. "
-        f"{problem if INSTALL_LINE in problem else INSTALL_LINE}\n"
-        "Or start Docker. To run code that you trust as a plain process, give --sandbox none."
+        "Run `benchseal doctor` for the commands that install bubblewrap or start Docker. "
+        "To run code that you trust as a plain process, give --sandbox none."
     )
 
 

@@ -80,7 +80,8 @@ class Work:
         self.context, self.spec, self.client, self._server, self._folders = context, spec, client, server, folders
         self._files = files_without_questions(spec.task, context.harness.settings)
         self.primed = spec.primed
-        self.timed_out = self.cleaned_up = False
+        self.is_over = False  # no more commands are started until there is a new clock
+        self.cleaned_up = False
         self.launched = time.monotonic()  # when the latest command got its sandbox
         self.prepare_seconds: float | None = None
         self.answer_seconds: float | None = None
@@ -91,6 +92,7 @@ class Work:
         self.traces: dict[int, QuestionTrace] = {}
         self._retrieved: dict[int, tuple[str, ...]] = {}
         self._failures: list[tuple[Failure, str]] = []
+        self._our_failure: str | None = None
 
     @cached_property
     def scratch(self) -> Path:
@@ -105,7 +107,7 @@ class Work:
         """Starts a new clock. A run with no time limit has none on any step."""
         task = self.spec.task
         items = len(task.questions) + sum(len(session.turns) for session in task.conversation.sessions)
-        self.client.clock, self.timed_out = Clock(inf if self.context.timeout == inf else seconds, items), False
+        self.client.clock, self.is_over = Clock(inf if self.context.timeout == inf else seconds, items), False
 
     def launch(
         self, command: tuple[str, ...], questions: Sequence[Question], state_from: Path | None, state_to: Path | None
@@ -133,12 +135,12 @@ class Work:
     async def run(self, launch: Launch) -> Outcome:
         clock = self.client.clock
         async with self.context.jobs:
-            if self.timed_out:
+            if self.is_over:
                 return Outcome(clock.excess or "ran out of time", {}, b"", Ending.TIMED_OUT)
             self.launched = time.monotonic()
             outcome = await self.context.sandbox.run(launch)
             if outcome.ending is Ending.TIMED_OUT and (clock.left <= 0 or clock.excess):
-                outcome, self.timed_out = replace(outcome, failure=clock.excess or outcome.failure), True
+                outcome, self.is_over = replace(outcome, failure=clock.excess or outcome.failure), True
                 self.client.drop_waiting()
         self.log.add(outcome.log)
         stop_if_killed(self.context.harness, outcome.ending)
@@ -155,22 +157,23 @@ class Work:
 
     def fail(self, kind: Failure, what: str, *, ours: bool = False) -> None:
         """`what` completes the sentence "The harness ...". A failure of ours leaves the attempt unmeasured."""
-        if ours:
-            self.client.fail(
+        if ours and not self._our_failure:
+            self._our_failure = (
                 f"benchseal's own harness {what.rstrip('.')}. That is not the fault of the system under test. "
                 "The attempt's log.txt has more."
             )
-        self._failures.append(
-            (kind, f"failed to prepare, so no question was asked. It {what}" if kind == "ingest" else what)
-        )
+        self.is_over |= ours
+        lead = "failed to prepare, so no question was asked. It " if kind == "ingest" else ""
+        self._failures.append((kind, lead + what))
 
     def result(self) -> AttemptResult:
+        unproven = self._our_failure or self.client.failure
         attempt = Attempt(
             task_id=self.spec.task.id,
             trial=self.spec.trial,
-            status="unmeasured" if self.client.failure else "measured",
-            reason=self.client.failure or self._own_failure(),
-            failure=self._failures[0][0] if self._failures and not self.client.failure else None,
+            status="unmeasured" if unproven else "measured",
+            reason=unproven or self._own_failure(),
+            failure=self._failures[0][0] if self._failures and not unproven else None,
             scope=self.spec.scope,
             primed=self.primed,
             prepare_seconds=self.prepare_seconds,

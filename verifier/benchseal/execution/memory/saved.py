@@ -3,13 +3,14 @@
 A memory survives in its pickled variables, in its files, or in a remote store. One recall, the probe, tells if it did.
 """
 
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from benchseal.base import storage
 from benchseal.errors import BenchsealError
 from benchseal.execution.memory.operations import OWN_FOLDER, Recall, Reply
-from benchseal.model import Conversation, Stored
+from benchseal.model import Session, Stored
 
 _PROBE_HITS, _PROBE_CHARACTERS = 5, 500  # a turn can be longer than an embedding model or a store takes as a query
 _FILE = Path(OWN_FOLDER, "ingest.json")
@@ -45,9 +46,9 @@ class SavedIngest(Stored):
         return f"In a new process, the memory does not recall what it retained.{hint}"
 
 
-def probe(conversation: Conversation, user: str) -> Recall:
+def probe(sessions: Sequence[Session], user: str) -> Recall:
     """With a long turn, and a late one, because a memory that has lost its index tends to return the first turns."""
-    texts = [turn.text for turn in conversation.turns]
+    texts = [turn.text for session in sessions for turn in session.turns]
     return Recall(max(texts[len(texts) // 2 :], key=len, default="")[:_PROBE_CHARACTERS] or "?", _PROBE_HITS, user)
 
 

@@ -6,12 +6,13 @@ died need another, which starts from the saved state or, where that is free, ing
 
 import shutil
 import time
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Coroutine, Sequence
 from math import inf
 from pathlib import Path
+from typing import Any, ParamSpec, TypeVar
 
 from benchseal.base.concurrency import all_of
+from benchseal.base.console import say
 from benchseal.execution.crashes import traceback_in
 from benchseal.execution.memory.operations import (
     Ask,
@@ -26,14 +27,32 @@ from benchseal.execution.memory.operations import (
 )
 from benchseal.execution.memory.process import MemoryProcess
 from benchseal.execution.memory.saved import SavedIngest, hashes, probe
-from benchseal.execution.sandboxes.protocol import Ending
+from benchseal.execution.sandboxes.protocol import Ending, WorkerLostError
 from benchseal.execution.sandboxes.watching import last_words
 from benchseal.execution.work import FAILURE_OF, Work
 from benchseal.model import Failure, Question
 
 LOCAL_USER = "user"
 _MOST_RESTARTS = 3
+_SECONDS_TO_CLOSE_AFTER_A_FAILURE = 10
 _KEEP_DATA = "Keep its data in picklable attributes, under BENCHSEAL_STATE or in a service"
+
+_P = ParamSpec("_P")
+_T = TypeVar("_T")
+
+
+def _again_after_a_lost_worker(step: Callable[_P, Coroutine[Any, Any, _T]]) -> Callable[_P, Coroutine[Any, Any, _T]]:
+    """A cluster cannot start a process again by itself, since its operations must be sent again too."""
+
+    async def tried(*arguments: _P.args, **options: _P.kwargs) -> _T:
+        for _ in range(_MOST_RESTARTS - 1):
+            try:
+                return await step(*arguments, **options)
+            except WorkerLostError as loss:
+                say(f"{loss} Its command goes to another.")
+        return await step(*arguments, **options)
+
+    return tried
 
 
 class MemorySteps:
@@ -41,6 +60,7 @@ class MemorySteps:
         self._work, self._task, self._access = work, work.spec.task, work.client.access
         self._user = work.spec.scope if self._access.services else LOCAL_USER
         self._is_independent = work.context.delivery == "independent"
+        self._sessions = self._task.conversation.sessions
         self._saved = SavedIngest(free=False)
         self._waiting = dict.fromkeys(self._task.questions)
         self._answering_since = time.monotonic()
@@ -55,10 +75,11 @@ class MemorySteps:
             await self._ingest(self._task.questions)
         if not work.primed:
             return
-        if self._waiting and not (work.timed_out or work.client.failure):
+        if self._waiting and not (work.is_over or work.client.failure):
             await self._ask_in_new_processes()
         work.answer_seconds = time.monotonic() - self._answering_since
 
+    @_again_after_a_lost_worker
     async def clean_up(self) -> str | None:
         """Returns how it failed, if it did."""
         async with self._process((), self._work.state) as memory:
@@ -68,18 +89,16 @@ class MemorySteps:
 
     async def _ingest_apart(self) -> None:
         """A paid ingest that cannot be saved is found out on its first session. A store would keep that session."""
-        work, first = self._work, self._task.conversation.sessions[:1]
-        if self._access.providers and not self._access.services and first != self._task.conversation.sessions:
-            whole, self._task = (
-                self._task,
-                replace(self._task, conversation=replace(self._task.conversation, sessions=first)),
-            )
+        work, sessions = self._work, self._sessions
+        if self._access.providers and not self._access.services and len(sessions) > 1:
+            self._sessions = sessions[:1]
             await self._ingest(())
             if not work.primed or not (self._saved.free or await self._survives()):
                 return
-            self._task = whole
+            self._sessions = sessions
         await self._ingest(())
 
+    @_again_after_a_lost_worker
     async def _ingest(self, questions: Sequence[Question]) -> None:
         """Ingests, saves, and then asks these questions in the same process."""
         work = self._work
@@ -98,7 +117,7 @@ class MemorySteps:
             work.primed, work.prepare_seconds = not reply.cause, time.monotonic() - work.launched
             if reply.cause:
                 self._fail("ingest", reply)
-                await memory.stop(0 if work.client.failure else 10)
+                await memory.stop(_SECONDS_TO_CLOSE_AFTER_A_FAILURE)
                 work.traceback = traceback_in((await memory.kill()).log)
                 return
             self._answering_since = time.monotonic()
@@ -121,9 +140,10 @@ class MemorySteps:
             await all_of(*(self._ask_anew([question], restore=survives) for question in self._task.questions))
             return
         for _ in range(_MOST_RESTARTS):
-            if self._waiting and not work.timed_out:
+            if self._waiting and not work.is_over:
                 await self._ask_anew(list(self._waiting), restore=survives)
 
+    @_again_after_a_lost_worker
     async def _survives(self) -> bool:
         """Tries the saved state in a process whose changes are dropped. If it is needed and lost, says so."""
         work, saved, survives = self._work, self._saved, False
@@ -137,7 +157,7 @@ class MemorySteps:
                     self._fail("time", found)
             has_store = bool(self._access.services)
             survives = not found.cause and saved.is_met_by(hashes(found), hashes(again), has_store=has_store)
-        if not (survives or saved.free or work.timed_out):
+        if not (survives or saved.free or work.is_over):
             self._say_that_it_is_lost()
         return survives
 
@@ -152,6 +172,7 @@ class MemorySteps:
         else:
             work.log.add(f"{why} So the remaining questions are not asked.\n".encode())
 
+    @_again_after_a_lost_worker
     async def _ask_anew(self, questions: Sequence[Question], *, restore: bool) -> None:
         self._work.client.phase = "answer"
         async with self._process(questions, self._work.state if restore else None) as memory:
@@ -208,10 +229,10 @@ class MemorySteps:
         return MemoryProcess(harness, work.run, launch, work.client.clock)
 
     def _whole_ingest(self) -> Ingest:
-        return Ingest(len(self._task.conversation.sessions), self._user)
+        return Ingest(len(self._sessions), self._user)
 
     def _probe(self) -> Recall:
-        return probe(self._task.conversation, self._user)
+        return probe(self._sessions, self._user)
 
     def _half_of_the_time(self) -> float:
         """What one recall may take, so that one that hangs leaves time for the others."""

@@ -12,7 +12,6 @@ from benchseal.base import locations
 from benchseal.execution.harness.runtime import Runtime
 from benchseal.execution.sandboxes.protocol import Layout, Limits, SandboxError
 
-INSTALL_LINE = "sudo apt-get install bubblewrap"
 INIT = "/benchseal/init.py"
 SAME_USER = 65534  # what we are called inside, where we cannot become another user
 
@@ -39,7 +38,7 @@ class Bwrap:
 def find_bwrap() -> Bwrap:
     program = shutil.which("bwrap")
     if not program:
-        raise SandboxError(f"bubblewrap is not installed. On Linux, install it: {INSTALL_LINE}")
+        raise SandboxError("bubblewrap is not installed. Run `benchseal doctor` for the commands.")
     return _try_out(program)
 
 
@@ -54,7 +53,7 @@ def _try_out(program: str) -> Bwrap:
             return Bwrap(command, switches_user=way == _AS_OTHER_USER)
     raise SandboxError(
         f"bubblewrap cannot start here ({ended.stderr.decode(errors='replace').strip()}). It needs version 0.7 or "
-        f"later ({INSTALL_LINE}) and unprivileged user namespaces; docs/sandboxes.md says how to allow them."
+        "later and unprivileged user namespaces. Run `benchseal doctor` for the commands."
     )
 
 
