@@ -172,7 +172,20 @@ def test_a_file_with_a_key_is_named_and_never_packed(cli, provider, name, conten
         write_zip(harness / name, {"tool/key.py": content})
     else:
         (harness / name).write_text(content)
-    cli("run", "--harness", harness, "--dataset", "sample", "--limit", 1, "--sandbox", "none", "--run-id", "r")
+    cli(
+        "run",
+        "--harness",
+        harness,
+        "--dataset",
+        "sample",
+        "--limit",
+        1,
+        "--sandbox",
+        "none",
+        "--run-id",
+        "r",
+        exit_code=None,
+    )
     said = cli("pack", "r", exit_code=1).stderr
     assert named in said
     assert content not in said

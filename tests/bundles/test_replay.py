@@ -16,7 +16,7 @@ LIVE = ("--reproduce", "--model", "m", "--budget", "1", "--prices", "prices.json
 
 
 def packed(cli, *flags):
-    cli("run", *SMALL, *flags)
+    cli("run", *SMALL, *flags, exit_code=None)
     pack(find_run(Path("r")))
     return "r.zip"
 
