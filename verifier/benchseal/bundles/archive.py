@@ -1,22 +1,24 @@
 """The zip file itself. It comes from a stranger, so every entry is checked before a byte is unpacked."""
 
 import io
+import os
 import re
 import shutil
 import stat
 import struct
+import tempfile
 import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from benchseal import limits
 from benchseal.base import storage
 from benchseal.base.textfiles import read_bytes
 from benchseal.base.words import shorten
-from benchseal.errors import UsageError
+from benchseal.errors import BenchsealError, UsageError
 
 _ENTRY_MARK = b"PK\x01\x02"
 _UNSAFE = re.compile(r"[\x00-\x1f\\]|^[A-Za-z]:")
@@ -55,6 +57,19 @@ def write_archive(folder: Path, target: Path) -> None:
         if fault := too_large or _fault(archive.infolist()):
             advice = "Pack the run with --answers-only, or one with fewer trials."
             raise UsageError(f"No one could open this bundle: it {fault}. {advice}")
+
+
+@contextmanager
+def unpacked(path: Path) -> Iterator[Path]:
+    """A folder with the archive's files, until the block ends. Errors name the archive in its place."""
+    with tempfile.TemporaryDirectory(prefix="benchseal-bundle-") as scratch:
+        folder = Path(scratch).resolve()
+        unpack(path, folder)
+        try:
+            yield folder
+        except BenchsealError as error:
+            error.args = (str(error).replace(f"{folder}{os.sep}", f"{path}: "),)
+            raise
 
 
 def unpack(path: Path, folder: Path) -> None:
@@ -109,7 +124,8 @@ def _entry_fault(entry: zipfile.ZipInfo) -> str | None:
         return "is a link or a device"
     if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         return "is encrypted, or compressed by another method than deflate"
-    if parts[0] != "harness" and parts[-1] != "calls.jsonl" and entry.file_size > limits.OUTPUT_BYTES:
+    may_be_large = "harness" in parts[:3] or parts[-1].endswith(".jsonl")  # a matrix's runs lie one or two folders down
+    if not may_be_large and entry.file_size > limits.OUTPUT_BYTES:
         return f"is larger than {limits.in_words(limits.OUTPUT_BYTES)}"
     return None
 

@@ -20,6 +20,8 @@ from benchseal.scoring.report import Headline, Report
 
 MANIFEST = "manifest.json"
 
+Sha256 = Annotated[str, Field(pattern="^[0-9a-f]{64}$")]
+
 
 class BundleManifest(Stored):
     """manifest.json of a bundle. `held_out_split` is true only for a pool that the dataset itself holds out."""
@@ -33,7 +35,13 @@ class BundleManifest(Stored):
     headline: Headline | None = None
     judge: str | None = None
     answers_only: bool
-    files: dict[str, Annotated[str, Field(pattern="^[0-9a-f]{64}$")]]
+    files: dict[str, Sha256]
+
+
+class MatrixManifest(Stored):
+    """manifest.json at the top of a matrix's bundle. Each of its runs has a manifest of its own."""
+
+    files: dict[str, Sha256]
 
 
 def is_held_out(selection: Selection) -> bool:
@@ -62,7 +70,7 @@ def read_manifest(folder: Path, selection: Selection) -> BundleManifest:
     return storage.load(path, BundleManifest)
 
 
-def changed_files(manifest: BundleManifest, folder: Path) -> Iterator[str]:
+def changed_files(manifest: BundleManifest | MatrixManifest, folder: Path) -> Iterator[str]:
     found = hash_files(folder)
     for name in sorted({*found, *manifest.files}):
         if name not in found:

@@ -3,7 +3,8 @@
 import json
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -41,26 +42,36 @@ class Packed(Value):
 
 
 def pack(source: RunFolder, output: Path | None = None, answers_only: bool = False) -> Packed:
-    source.refuse_if_debug("packed")
-    target = output or Path(f"{source.path.resolve().name}.zip")
+    return write_bundle(source.path, output, answers_only, partial(draft_run, source, answers_only=answers_only))
+
+
+def write_bundle(source: Path, output: Path | None, answers_only: bool, draft: Callable[[Path], None]) -> Packed:
+    """Let `draft` fill an empty folder, and zip that unless it holds a key."""
+    target = output or Path(f"{source.resolve().name}.zip")
     if target.exists():
         raise UsageError(f"{target} already exists. Delete it, or choose another --output.")
-    _, report = verify_run(source)
-    if not report.holds:
-        raise BenchsealError(
-            f"{source.path} has unmeasured tasks or judge errors. Finish it with `run --resume` or `judge`, then pack."
-        )
-    if reason := report.lead.waits_for_judge():
-        say(f"This bundle will hold no score, and no board will rank it. {reason}")
     with tempfile.TemporaryDirectory(prefix="benchseal-bundle-") as scratch:
-        draft = RunFolder(Path(scratch))
-        _fill(draft, source, answers_only)
-        _seal(draft, source.selection, answers_only)
-        _refuse_keys(draft.path, source.path)
-        write_archive(draft.path, target)
-        sizes = {name: path.stat().st_size for name, path in files_in(draft.path).items()}
+        draft(folder := Path(scratch))
+        _refuse_keys(folder, source)
+        write_archive(folder, target)
+        sizes = {name: path.stat().st_size for name, path in files_in(folder).items()}
     level: Level = "rescored" if answers_only else "reproduced"
     return Packed(bundle=str(target), size=target.stat().st_size, highest_level=level, files=sizes)
+
+
+def draft_run(source: RunFolder, folder: Path, answers_only: bool) -> None:
+    """Check the run, and write the files of its bundle into the folder."""
+    source.refuse_if_debug("packed")
+    _, report = verify_run(source)
+    if not report.holds or report.has("verdicts-unbacked"):
+        raise BenchsealError(
+            f"{source.path} has unmeasured tasks, judge errors or verdicts that no reply backs. "
+            "Finish it with `run --resume` or `judge`, then pack."
+        )
+    if reason := report.lead.waits_for_judge(str(source.path)):
+        say(f"This bundle will hold no score, and no board will rank it. {reason}")
+    _fill(RunFolder(folder), source, answers_only)
+    _seal(RunFolder(folder), source.selection, answers_only)
 
 
 def _fill(draft: RunFolder, source: RunFolder, answers_only: bool) -> None:

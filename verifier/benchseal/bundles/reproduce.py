@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 from benchseal.base.concurrency import run_until_signal
 from benchseal.base.words import shorten
@@ -36,26 +37,41 @@ from benchseal.stored.folder import RunRecord
 SMALLEST_SAMPLE = 20  # with fewer, the interval is so wide that nearly any score agrees
 
 
-def reproduce(bundle: Bundle, spec: RunSpec, size: int, ledger: Ledger, install: bool = False) -> Reproduced:
-    """The harness and the judge both spend from the `ledger`."""
-    report, record, seed = bundle.report, bundle.folder.record, seed_or_new(spec.seed)
+class Sample(NamedTuple):
+    """What is to be run live. Nothing is spent yet."""
+
+    bundle: Bundle
+    plan: Plan
+    grader: Grader | None
+    keys: Sequence[AnswerKey]
+    seed: int
+
+
+def draw_sample(bundle: Bundle, spec: RunSpec, size: int, ledger: Ledger, install: bool = False) -> Sample:
+    """The harness and the judge will both spend from the `ledger`."""
+    report, seed = bundle.report, seed_or_new(spec.seed)
     if not report.level:
         raise BenchsealError(f"{bundle.path} does not hold, so nothing was run. `benchseal verify` says why.")
     _check_judge_flags(bundle, spec)
     plan = plan_bundle(bundle, spec, live_access(bundle, spec), install).charged_to(ledger)
-    grader = report.lead.judge and _grader(plan, report.lead.judge)
+    grader = _grader(plan, report.lead.judge) if report.lead.judge else None
     ids = [f"{key.task_id}/{gold.index}" for key, gold in shuffled(plan.selection.keys, seed)[:size]]
     if len(ids) < SMALLEST_SAMPLE:
         raise UsageError(
             f"A sample needs {SMALLEST_SAMPLE} questions or more, and this one has {len(ids)}. "
             "Raise --sample or, for so small a run, drop --reproduce."
         )
-    keys = plan.selection.dataset.select(questions=ids)
+    return Sample(bundle, plan, grader, plan.selection.dataset.select(questions=ids), seed)
+
+
+def reproduce(sample: Sample) -> Reproduced:
+    bundle, plan, grader, keys, seed = sample
+    report, record = bundle.report, bundle.folder.record
     asked = ask_sample(plan, keys, "Reproducing")
     verdicts, usage = asked.verdicts, asked.usage
     scores = {(verdict.task_id, q.index): q.score for verdict in verdicts for q in verdict.questions}
     if grader:
-        scores, judging = _judge_live(plan, grader, verdicts, ledger)
+        scores, judging = _judge_live(plan, grader, verdicts, usage)
         usage += judging
     stored = report.lead.by_question
     score = _sampled([(stored[task][str(index)], live) for (task, index), live in scores.items()])
@@ -121,16 +137,16 @@ def _grader(plan: Plan, stated: JudgeResult) -> Grader:
 
 
 def _judge_live(
-    plan: Plan, grader: Grader, verdicts: Sequence[Verdict], ledger: Ledger
+    plan: Plan, grader: Grader, verdicts: Sequence[Verdict], spent: Usage
 ) -> tuple[dict[tuple[str, int], float], Usage]:
     with tempfile.TemporaryDirectory(prefix="benchseal-judge-") as scratch:
-        run_until_signal(judge_all(plan.calls, Path(scratch), plan.selection, [grader], verdicts, ledger))
+        run_until_signal(judge_all(plan.calls, Path(scratch), plan.selection, [grader], verdicts, plan.ledger))
         ((judge, folder),) = read_judges(Path(scratch))
         usage, judged = folder.usage(), judge.on_answers(plan.selection, verdicts)
     if any(judgement.correct is None for judgement in judged.values()):
         cause = judge.stop_reason or "Some replies of the judge hold no verdict."
         raise BenchsealError(
-            f"The sample was not judged, so nothing follows. {cause} Used so far: {usage_line(ledger.usage)}."
+            f"The sample was not judged, so nothing follows. {cause} Used so far: {usage_line(spent + usage)}."
         )
     return {(place.task_id, place.number): judgement.score for place, judgement in judged.items()}, usage
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from benchseal.base.words import count
 from benchseal.bundles.levels import LEVELS, stated_in_words
-from benchseal.bundles.manifest import BundleReport
+from benchseal.bundles.manifest import MANIFEST, BundleReport
 from benchseal.limits import in_words
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.sections import summary_blocks
@@ -34,10 +34,12 @@ def change_blocks(changes: Sequence[str]) -> Iterator[Block]:
 
 def packed_blocks(name: str, size: int, files: Mapping[str, int], answers_only: bool) -> Iterator[Block]:
     yield Heading(f"{name}: {count(len(files), 'file')}, {in_words(size)}")
+    runs = tuple(
+        path.removesuffix(MANIFEST) for path in files if path.endswith(f"/{MANIFEST}") and "run.json" not in files
+    )
     groups: dict[str, list[int]] = defaultdict(list)
     for path, length in files.items():
-        top, *_, last = ["", path] if "/" not in path else path.split("/")
-        groups[{"attempts": f"attempts/*/*/{last}", "kit": "kit/*"}.get(top, path)].append(length)
+        groups[_group_of(path, runs)].append(length)
     rows = [(group, f"{len(sizes):,}", f"{sum(sizes):,}") for group, sizes in groups.items()]
     yield Table(("what goes in", "files", "bytes"), rows)
     yield Paragraph("Left out: requests, conversations, gold answers, logs, state and recalled text.")
@@ -48,3 +50,11 @@ def packed_blocks(name: str, size: int, files: Mapping[str, int], answers_only: 
             "It can be rescored, replayed and reproduced. Anyone who gets it can read the harness, its settings and "
             "the replies; --answers-only keeps those out."
         )
+
+
+def _group_of(path: str, runs: Sequence[str]) -> str:
+    """The many files of one kind share a line. In a matrix, so do those of all its runs."""
+    run = next((run for run in runs if path.startswith(run)), "")
+    top, *below = path.removeprefix(run).split("/")
+    group = {"attempts": f"attempts/*/*/{path.rpartition('/')[2]}", "kit": "kit/*"}.get(top, "/".join([top, *below]))
+    return f"RUN/{group}" if run else group

@@ -1,8 +1,6 @@
 """Open a bundle and score it again. Unpacked, it is a run folder with less in it. None of it is run."""
 
 import json
-import os
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -15,7 +13,7 @@ from pydantic import ValidationError
 from benchseal import limits
 from benchseal.base import storage
 from benchseal.base.textfiles import read_own_json
-from benchseal.bundles.archive import unpack
+from benchseal.bundles.archive import unpacked
 from benchseal.bundles.levels import Level, stated_in
 from benchseal.bundles.manifest import MANIFEST, BundleManifest, BundleReport, changed_files, is_held_out, read_manifest
 from benchseal.datasets.selection import Selection
@@ -47,20 +45,9 @@ class Bundle(Result):
 
 @contextmanager
 def open_bundle(path: Path, dataset: str | None = None) -> Iterator[Bundle]:
-    with tempfile.TemporaryDirectory(prefix="benchseal-bundle-") as scratch:
-        folder = RunFolder(Path(scratch).resolve(), dataset)
-        unpack(path, folder.path)
-        for name in (MANIFEST, "run.json", "report.json"):
-            if not (folder.path / name).is_file():
-                raise UsageError(
-                    f"{path} is not a bundle: it has no {name} at its top. `benchseal pack` writes one; "
-                    "unpack any other zip file, and give its folder."
-                )
-        try:
-            yield _checked(path, folder)
-        except BenchsealError as error:
-            error.args = (str(error).replace(f"{folder.path}{os.sep}", f"{path}: "),)
-            raise
+    """The bundle of one run."""
+    with unpacked(path) as folder:
+        yield read_bundle(path, RunFolder(folder, dataset))
 
 
 def bundle_report(
@@ -70,7 +57,15 @@ def bundle_report(
     return build_report(folder, selection, verdicts, edition, is_held_out(selection))
 
 
-def _checked(archive: Path, folder: RunFolder) -> Bundle:
+def read_bundle(archive: Path, folder: RunFolder) -> Bundle:
+    """Check and score the run that was unpacked from the archive into that folder."""
+    if name := next(
+        (name for name in (MANIFEST, "run.json", "report.json") if not (folder.path / name).is_file()), None
+    ):
+        raise UsageError(
+            f"{archive} is not a bundle of a run: {folder.path / name} is missing. `benchseal pack` writes one; "
+            "unpack any other zip file, and give its folder."
+        )
     for pattern in (MANIFEST, "run.json", "attempts/*/*/attempt.json", "judges/*/judge.json"):
         for path in folder.path.glob(pattern):
             _check_values(path)

@@ -2,11 +2,10 @@ from pathlib import Path
 
 import click
 
-from benchseal.bundles.pack import pack as pack_run
 from benchseal.bundles.text import packed_blocks
 from benchseal.cli.opening import runs_root_option
 from benchseal.cli.shared import emit, json_option, stored_dataset_option
-from benchseal.stored.result import find_run
+from benchseal.commands.pack import pack_any
 
 
 @click.command()
@@ -19,6 +18,6 @@ from benchseal.stored.result import find_run
 def pack(
     run: Path, output: Path | None, answers_only: bool, dataset: str | None, runs_root: Path, as_json: bool
 ) -> None:
-    """Turn a run into one zip file that anyone can verify, and that holds none of the dataset."""
-    packed = pack_run(find_run(run, runs_root, dataset), output, answers_only)
+    """Turn a run or a matrix into one zip file that anyone can verify, and that holds none of the dataset."""
+    packed = pack_any(run, runs_root, dataset, output, answers_only)
     emit(packed, packed_blocks(packed.bundle, packed.size, packed.files, answers_only), as_json)

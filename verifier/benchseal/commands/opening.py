@@ -1,18 +1,20 @@
-"""Open whatever a command is given: a run, a bundle, a judged folder or another tool's file, or a folder of them."""
+"""Open whatever a command is given: runs, matrices, bundles, judged folders, guarantees and other tools' files."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from benchseal.base.textfiles import as_text
-from benchseal.commands.judged_folder import is_judged_folder, open_judged_folder
+from benchseal.bundles.verify import read_bundle
+from benchseal.commands.judged_folder import open_judged_folder
+from benchseal.commands.places import Place, find_places
 from benchseal.errors import BenchsealError, UsageError
+from benchseal.guarantee.folder import is_guarantee_folder, verify_guarantees
+from benchseal.guarantee.report import GuaranteeReport
 from benchseal.imported.audit.checks import audited
 from benchseal.imported.files import ImportOptions, read_files
-from benchseal.imported.reading.sources import entries, is_bundle, is_run
+from benchseal.imported.reading.sources import is_run
 from benchseal.imported.report import ImportedReport
 from benchseal.stored.check import verify_run
 from benchseal.stored.folder import RunFolder, stored_verdicts
@@ -31,22 +33,44 @@ class OpenOptions(ImportOptions):
     runs_root: Path = RUNS_ROOT
 
 
+@dataclass(frozen=True)
+class Opened:
+    results: list[Result]
+    guarantees: dict[str, GuaranteeReport]  # by the name of their experiment, or else of their folder
+    has_matrix: bool
+
+
 @contextmanager
-def open_results(paths: Sequence[Path], options: OpenOptions, purpose: Purpose = "read") -> Iterator[list[Result]]:
-    """Each independent result at the paths, or at those names under the root of the runs.
+def open_all(paths: Sequence[Path], options: OpenOptions, purpose: Purpose = "read") -> Iterator[Opened]:
+    """All that is at the paths, or has those names under the root of the runs.
 
     A bundle's files are there until the block ends.
     """
     given = [locate(path, options.runs_root) for path in paths]
-    found = _distinctly_named(given)
-    loose = [path for path in found if path.is_file() and not is_bundle(path)]
+    results, loose, guarantees = [], [], {}
     with ExitStack() as bundles:
-        results = [_open(path, name, options, purpose, bundles) for path, name in found.items() if path not in loose]
+        for place in (places := find_places(given, options.dataset, bundles)):
+            if is_guarantee_folder(place.path):
+                guarantees[place.experiment or place.name] = verify_guarantees(place.path)
+            elif place.path.is_dir():
+                results.append(replace(_open(place, purpose), name=place.name, experiment=place.experiment))
+            else:
+                loose.append(place.path)
         for selection, verdicts, report in read_files(loose, given, options) if loose else ():
             if purpose != "verify" and isinstance(report, ImportedReport) and report.unscored:
                 raise BenchsealError(report.unscored)
             results.append(Result(report.subject, selection, verdicts, report))
-        yield [replace(one, report=audited(one.selection, one.verdicts, one.report)) for one in results]
+        results = [replace(one, report=audited(one.selection, one.verdicts, one.report)) for one in results]
+        yield Opened(results, guarantees, any(place.experiment for place in places))
+
+
+@contextmanager
+def open_results(paths: Sequence[Path], options: OpenOptions, purpose: Purpose = "read") -> Iterator[list[Result]]:
+    """Each independent result that has answers."""
+    with open_all(paths, options, purpose) as opened:
+        if not opened.results:
+            raise UsageError(f"{paths[0]} is a test of guarantees, which has no answers. Use `verify` or `report`.")
+        yield opened.results
 
 
 @contextmanager
@@ -59,42 +83,15 @@ def open_result(paths: Sequence[Path], options: OpenOptions, purpose: Purpose = 
         yield results[0]
 
 
-def is_one_result(path: Path) -> bool:
-    return not path.is_dir() or is_run(path) or is_judged_folder(path)
-
-
-def _distinctly_named(given: Sequence[Path]) -> dict[Path, str]:
-    """What is at the paths, each once. It goes by its place in the folder given or, if two share that, by its path."""
-    found: dict[Path, tuple[Path, str]] = {}
-    for top in given:
-        if not (inside := list(_walk(top))):
-            raise UsageError(f"{top} holds no JSON, JSON Lines, CSV or TSV file, and no run or bundle. Check the path.")
-        for path in inside:
-            name = top.resolve().name if path == top else path.relative_to(top).as_posix()
-            found.setdefault(path.resolve(), (path, name))
-    uses = Counter(name for _, name in found.values())
-    return {path: as_text(name if uses[name] == 1 else str(path)) for path, name in found.values()}
-
-
-def _walk(path: Path) -> Iterator[Path]:
-    if is_one_result(path):
-        yield path
-        return
-    for child in entries(path):
-        yield from _walk(child)
-
-
-def _open(path: Path, name: str, options: OpenOptions, purpose: Purpose, bundles: ExitStack) -> Result:
-    if is_run(path):
-        return _open_run(RunFolder(path, options.dataset), name, purpose)
-    if path.is_dir():
-        return open_judged_folder(path, name, options.dataset)
-    from benchseal.bundles.verify import open_bundle
-
-    bundle = bundles.enter_context(open_bundle(path, options.dataset))
-    if purpose != "verify" and bundle.report.changes:
-        raise BenchsealError(f"{path} was changed, so its figures show nothing. `benchseal verify` says how.")
-    return replace(bundle, name=name)
+def _open(place: Place, purpose: Purpose) -> Result:
+    if place.archive:
+        bundle = read_bundle(place.archive, RunFolder(place.path, place.dataset))
+        if purpose != "verify" and bundle.report.changes:
+            raise BenchsealError(f"{bundle.path} was changed, so it shows nothing. `benchseal verify` says how.")
+        return bundle
+    if is_run(place.path):
+        return _open_run(RunFolder(place.path, place.dataset), place.name, purpose)
+    return open_judged_folder(place.path, place.name, place.dataset)
 
 
 def _open_run(run: RunFolder, name: str, purpose: Purpose) -> Result:

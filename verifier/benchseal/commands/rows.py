@@ -13,7 +13,7 @@ def flat_rows(result: Result) -> Iterator[dict[str, Any]]:
         gold, marked = row.gold, row.marked
         by_rule = marked.score if marked else None
         yield {
-            "name": result.name,
+            "name": result.experiment or result.name,
             "dataset": report.dataset.name,
             "id": row.id,
             "conversation": row.key.sample_id,

@@ -26,6 +26,7 @@ class Result:
     verdicts: Sequence[Verdict]
     report: Report
     home: Path | None = None  # the folder with its attempts and judges, if it has any
+    experiment: str | None = None  # of the matrix that it is a run of
 
     def rows(self) -> Iterator[AnswerRow]:
         failures, own = self.report.failed, self.report.own_verdicts

@@ -1,0 +1,43 @@
+"""Pack a run, or a matrix with all its runs and guarantees."""
+
+import shutil
+from functools import partial
+from pathlib import Path
+
+from benchseal.base import storage
+from benchseal.bundles.manifest import MANIFEST, MatrixManifest, hash_files
+from benchseal.bundles.pack import Packed, draft_run, pack, write_bundle
+from benchseal.commands.places import Place, matrix_places
+from benchseal.guarantee import history, report
+from benchseal.guarantee.folder import is_guarantee_folder, verify_guarantees
+from benchseal.imported.reading.sources import is_run
+from benchseal.matrix.folder import MEMBERS, Members, members_of
+from benchseal.stored.folder import RunFolder
+from benchseal.stored.result import find_run, locate
+
+
+def pack_any(name: Path, runs_root: Path, dataset: str | None, output: Path | None, answers_only: bool) -> Packed:
+    path = locate(name, runs_root)
+    if is_run(path) or not (members := members_of(path)):
+        return pack(find_run(name, runs_root, dataset), output, answers_only)
+    matrix = Place(path, path.name, dataset)
+    return write_bundle(path, output, answers_only, partial(_draft_matrix, matrix, members, answers_only))
+
+
+def _draft_matrix(matrix: Place, members: Members, answers_only: bool, draft: Path) -> None:
+    for place in list(matrix_places(matrix, members)):
+        folder = draft / place.path.relative_to(matrix.path)
+        if is_guarantee_folder(place.path):
+            _draft_guarantees(place.path, folder, answers_only)
+        else:
+            draft_run(RunFolder(place.path, place.dataset), folder, answers_only)
+    storage.save(draft / MEMBERS, members)
+    storage.save(draft / MANIFEST, MatrixManifest(files=hash_files(draft)))
+
+
+def _draft_guarantees(source: Path, folder: Path, answers_only: bool) -> None:
+    """The history holds only invented facts. The command names the memory's settings."""
+    tested = verify_guarantees(source)
+    private = {"command": tested.command[:2]} if answers_only else {}
+    storage.save(folder / report.FILE, tested.model_copy(update=private))
+    shutil.copyfile(source / history.FILE, folder / history.FILE)
