@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.bundles.outcomes import ChangedAnswer
+from benchseal.bundles.pack import is_public_id
 from benchseal.execution.attempt import AttemptResult
 from benchseal.model import Attempt, Outputs
 from benchseal.scoring.outline import Outline
@@ -31,6 +32,7 @@ def _parts(outline: Outline, outputs: Outputs, index: int) -> dict[str, str]:
     return {
         "answer": outputs.answers.get(index, ""),
         "retrieved": "(not given)" if ids is None else _ranking(outline, ids),
+        "foreign": " ".join(map(str, trace.foreign if trace else ())),
         "failure": (trace and trace.problem) or ("" if index in outputs.answers else "no answer"),
     }
 
@@ -38,4 +40,4 @@ def _parts(outline: Outline, outputs: Outputs, index: int) -> dict[str, str]:
 def _ranking(outline: Outline, ids: Sequence[str]) -> str:
     """An id that names nothing was packed under another name, so only its place counts."""
     places = {source: place for place, source in enumerate(dict.fromkeys(ids), 1)}
-    return " ".join(source if source in outline else f"?{places[source]}" for source in ids)
+    return " ".join(source if is_public_id(outline, source) else f"?{places[source]}" for source in ids)

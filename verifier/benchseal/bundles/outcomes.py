@@ -13,7 +13,7 @@ from benchseal.scoring.uncertainty import Interval
 class ChangedAnswer(Value):
     question_id: str
     trial: int
-    part: Literal["answer", "retrieved", "failure"] = "answer"
+    part: Literal["answer", "retrieved", "foreign", "failure"] = "answer"
     stored: str
     replayed: str
 

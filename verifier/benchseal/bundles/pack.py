@@ -1,9 +1,10 @@
 """Turn a run into a bundle. Only what is named here goes in: verdicts, logs, state and requests quote the data."""
 
 import json
+import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -23,10 +24,12 @@ from benchseal.execution.harness.harness import write_folder
 from benchseal.gateway.calls import EMBEDDINGS
 from benchseal.gateway.keys import key_in
 from benchseal.gateway.record import RecordedCall, read_calls
+from benchseal.judging.backing import public_calls
 from benchseal.judging.folder import JudgeFolder, read_judges
 from benchseal.model import Value
+from benchseal.scoring.foreign import FOREIGN
 from benchseal.scoring.outline import Outline
-from benchseal.scoring.verdict import answers_json
+from benchseal.scoring.verdict import Verdict, answers_json
 from benchseal.stored.check import rescore, verify_run
 from benchseal.stored.folder import AttemptFolder, Recall, RunFolder, RunRecord
 
@@ -62,7 +65,7 @@ def write_bundle(source: Path, output: Path | None, answers_only: bool, draft: C
 def draft_run(source: RunFolder, folder: Path, answers_only: bool) -> None:
     """Check the run, and write the files of its bundle into the folder."""
     source.refuse_if_debug("packed")
-    _, report = verify_run(source)
+    verdicts, report = verify_run(source)
     if not report.holds or report.has("verdicts-unbacked"):
         raise BenchsealError(
             f"{source.path} has unmeasured tasks, judge errors or verdicts that no reply backs. "
@@ -71,6 +74,7 @@ def draft_run(source: RunFolder, folder: Path, answers_only: bool) -> None:
     if reason := report.lead.waits_for_judge(str(source.path)):
         say(f"This bundle will hold no score, and no board will rank it. {reason}")
     _fill(RunFolder(folder), source, answers_only)
+    _copy_judges(folder, source, verdicts)
     _seal(RunFolder(folder), source.selection, answers_only)
 
 
@@ -86,13 +90,16 @@ def _fill(draft: RunFolder, source: RunFolder, answers_only: bool) -> None:
         copy = draft.attempt_folder(attempt_dir.task_id, attempt_dir.trial)
         _copy_attempt(key, attempt_dir, copy)
         quotes = None if answers_only else Quotes(source.selection.dataset.key(key.task_id))
-        _write_calls(copy.calls, read_calls(attempt_dir.calls), quotes)
+        _write_calls(copy.calls, (_public_call(call, quotes) for call in read_calls(attempt_dir.calls)))
+
+
+def _copy_judges(draft: Path, source: RunFolder, verdicts: Sequence[Verdict]) -> None:
+    """A judge's reasons repeat the gold answer, so each reply is cut to the verdict that it backs."""
     for judge, judge_folder in read_judges(source.path):
-        # A judge's reasons repeat the gold answer.
-        verdicts = {case: judgement.model_copy(update={"reply": None}) for case, judgement in judge.judgements.items()}
-        place = JudgeFolder(draft.path / "judges" / judge_folder.path.name)
-        place.save(judge.model_copy(update={"judgements": verdicts, "stop_reason": None}))
-        _write_calls(place.calls, read_calls(judge_folder.calls), None)
+        bare = {case: judgement.model_copy(update={"reply": None}) for case, judgement in judge.judgements.items()}
+        place = JudgeFolder(draft / "judges" / judge_folder.path.name)
+        place.save(judge.model_copy(update={"judgements": bare, "stop_reason": None}))
+        _write_calls(place.calls, public_calls(judge, list(read_calls(judge_folder.calls)), source.selection, verdicts))
 
 
 def _seal(draft: RunFolder, selection: Selection, answers_only: bool) -> None:
@@ -150,24 +157,25 @@ def _without_text(key: AnswerKey, recall: Recall) -> Recall:
     """What is given as an id but is none could be any text. A number keeps its rank."""
     names: dict[str, str] = defaultdict(lambda: f"?{len(names)}")
     outline = Outline(key)
-    names.update((source, source) for source in (*outline.turns, *outline.sessions))
-    return Recall(
-        retrieved={index: tuple(names[source] for source in ids) for index, ids in recall.retrieved.items()},
-        traces={
-            index: trace.model_copy(update={"recalled": (), "hits": None}) for index, trace in recall.traces.items()
-        },
-    )
+    retrieved = {
+        index: tuple(source if is_public_id(outline, source) else names[source] for source in ids)
+        for index, ids in recall.retrieved.items()
+    }
+    return recall.without_text().model_copy(update={"retrieved": retrieved})
 
 
-def _write_calls(path: Path, calls: Iterable[RecordedCall], quotes: Quotes | None) -> None:
-    """Without `quotes`, only the hash and the usage of each call are kept."""
+def is_public_id(outline: Outline, source: str) -> bool:
+    """Whether it names a turn or a session, or holds the rank of another conversation's text."""
+    return source in outline or bool(re.fullmatch(rf"{FOREIGN}[0-9]{{1,9}}", source))
 
-    def lines() -> Iterator[bytes]:
-        for call in calls:
-            reply = None if quotes is None else call.reply if call.route == EMBEDDINGS else quotes.cut(call.reply)
-            route = call.route.partition(" ")[0]  # a service's goes on with the path and the query
-            public = call.model_copy(update={"request": None, "reply": reply, "route": route})
-            yield public.model_dump_json(exclude={"request"}).encode() + b"\n"
 
-    if content := b"".join(lines()):
+def _public_call(call: RecordedCall, quotes: Quotes | None) -> RecordedCall:
+    """Without `quotes`, only the hash and the usage are kept."""
+    reply = None if quotes is None else call.reply if call.route == EMBEDDINGS else quotes.cut(call.reply)
+    route = call.route.partition(" ")[0]  # a service's goes on with the path and the query
+    return call.model_copy(update={"reply": reply, "route": route})
+
+
+def _write_calls(path: Path, calls: Iterable[RecordedCall]) -> None:
+    if content := b"".join(call.model_dump_json(exclude={"request"}).encode() + b"\n" for call in calls):
         storage.write(path, content)
