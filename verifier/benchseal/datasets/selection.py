@@ -49,5 +49,6 @@ class Selection:
         else:
             by_shown = dict(enumerate(in_hash_order(questions, lambda q: f"{seed}:{key.task_id}:{q.index}")))
         shown = tuple(replace(question, index=index) for index, question in by_shown.items())
-        task = Task(key.task_id, self.benchmark.instruction(self.presentation), key.conversation, shown)
+        instruction = self.benchmark.instruction(self.presentation)
+        task = Task(key.task_id, instruction, key.conversation, shown, wants_a_phrase=self.benchmark.wants_a_phrase)
         return task, {index: question.index for index, question in by_shown.items()}
