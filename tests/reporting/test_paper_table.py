@@ -50,7 +50,7 @@ def test_a_name_stays_text(reports):
         ]
     assert next(csv.reader(lines[1:]))[0].replace("'", "") == NAME
     assert r"\textbackslash{}input\{x\} 5\% \& b\_c" in paper_table(rolled, "latex")
-    assert {line.replace(r"\|", "").count("|") for line in paper_table(rolled, "markdown").splitlines()} == {18}
+    assert {line.replace(r"\|", "").count("|") for line in paper_table(rolled, "markdown").splitlines()} == {19}
 
 
 @pytest.mark.heavy

@@ -1,7 +1,6 @@
 import json
 import random
 import shutil
-from itertools import cycle
 
 import pytest
 from page_runs import MARKUP, run_on_sample, spoiled
@@ -9,16 +8,17 @@ from page_runs import MARKUP, run_on_sample, spoiled
 from benchseal.base.storage import load
 from benchseal.datasets.selection import Selection
 from benchseal.gateway.usage import Usage
-from benchseal.reporting.html.answers import AnswerSet, Diagnosis, diagnose
+from benchseal.reporting.html.answers import Answers, Sheet
 from benchseal.reporting.html.charts import Axis
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.parts import cost_plot
 from benchseal.reporting.html.result import result_page
-from benchseal.reporting.rollup import partial_warning
+from benchseal.scoring.diagnosis import Diagnosis, known_ranks
+from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import Means, Report, RoundPoint
-from benchseal.scoring.summary import summarize
 from benchseal.scoring.verdict import verify_task
-from support.results import marked, write_report
+from benchseal.stored.result import answer_rows
+from support.results import write_report
 
 
 @pytest.fixture
@@ -30,8 +30,12 @@ def page_of(folder):
     return (folder / "report.html").read_text(encoding="utf-8")
 
 
-def blank_answers(selection, **more):
-    return AnswerSet("blank", [verify_task(selection, key, {}) for key in selection.keys], **more)
+def blank_rows(selection):
+    return list(answer_rows(selection, [verify_task(selection, key, {}) for key in selection.keys], None))
+
+
+def saying(row, answer, **more):
+    return row._replace(marked=row.marked.model_copy(update={"answer": answer}), **more)
 
 
 def test_a_page_is_the_same_when_rebuilt_and_names_no_path(cli, page_runs, tmp_path):
@@ -70,7 +74,7 @@ def test_a_partial_run_of_one_conversation_stands_in_a_group_of_its_own(cli, pag
     cli("report", finished.path, page_runs / "plain", "--html", "both.html")
     page = (tmp_path / "both.html").read_text(encoding="utf-8")
     assert "Groups 1 and 2 cannot be compared: their conversations differ (conv-2 is in only one of them)." in page
-    assert page.index('"warning">Partial: 2 of 40') < page.index('class="finding"') < page.index("<h2>Group 2</h2>")
+    assert page.index('"finding">partial (few): Partial: 2 of 40') < page.index("<h2>Group 2</h2>")
 
 
 @pytest.mark.parametrize("command", ["compare", "report"])
@@ -87,14 +91,9 @@ def test_the_questions_and_their_scores_follow_the_measure(cli, page_runs, sampl
     word, rows = shown("recall")
     assert (word[:9], rows[misread][0], rows[missed][0]) == ("recall at", 1, 0)
     word, rows = shown("judge")
-    assert (word, rows[misread], len(rows)) == ("judged", (0, "retrieved but misread"), 32)
+    assert (word, rows[misread], len(rows)) == ("judge", (0, "retrieved but misread"), 32)
     word, rows = shown("adversarial")
     assert (word, list(rows.values())) == ("F1", [(1, "right")] * 8)
-
-
-def test_some_whole_conversations_get_a_banner_too(sample):
-    report = summarize(*marked(sample, tasks=["conv-1"]), "one")
-    assert [banner.text for banner in partial_warning(report)] == ["This covers 1 of 2 conversations."]
 
 
 def test_a_comparison_names_its_winner(cli, locomo, tmp_path):
@@ -124,7 +123,7 @@ def test_imported_answers_get_a_page_when_they_are_judged(cli, provider, sample,
     assert "Right means that kind (strict) accepts it." in page
 
 
-def test_why_an_answer_is_wrong(sample, plain):
+def test_why_an_answer_is_wrong(sample):
     key = sample.keys[0]
     gold = next(gold for gold in key.golds if gold.answerable and len(gold.evidence) > 1)
     selection = Selection(sample, sample.select(questions=[f"{key.task_id}/{gold.index}"]), "open")
@@ -137,12 +136,8 @@ def test_why_an_answer_is_wrong(sample, plain):
         (["memory-17"], Diagnosis.WRONG),
         (None, Diagnosis.WRONG),
     ]:
-        retrieved = {key.task_id: {gold.index: ids}}
-        wrong = AnswerSet("wrong", [verify_task(selection, selection.keys[0], {gold.index: "zzz"})], retrieved)
-        found = [
-            lines[0].outcome
-            for lines in diagnose(selection, [wrong, blank_answers(selection, retrieved=retrieved)], [plain]).lines
-        ]
+        (row,), ranks = blank_rows(selection), known_ranks(Outline(key), gold, ids)
+        found = [saying(row, answer, retrieved=ids, ranks=ranks).outcome(None) for answer in ("zzz", "")]
         assert found == [outcome, Diagnosis.BLANK if outcome is Diagnosis.MISREAD else outcome]
 
 
@@ -165,7 +160,7 @@ def test_the_curve_has_both_means_of_both_pools_and_skips_a_broken_round(sample,
 
     report = plain.model_copy(update={"rounds": (point(0), RoundPoint(round=1, failure="x"), point(2, chosen=True))})
     selection = Selection(sample, sample.keys, "open")
-    page = result_page(report, [], diagnose(selection, [blank_answers(selection)], [report]))
+    page = result_page(report, [], Answers.of(selection, [Sheet("", blank_rows(selection))], [report]))
     plot = next(section for section in page.sections if section.title == "Rounds").parts[0]
     assert {series.name: [(p.x, round(p.y, 2), p.label) for p in series.points] for series in plot.series} == {
         "train, question-micro mean": [(0, 0.3, ""), (2, 0.5, "")],
@@ -185,22 +180,14 @@ def test_an_axis_takes_in_its_values(values):
 @pytest.mark.parametrize(("sets", "most_bytes"), [(1, 2_800_000), (6, 3_500_000)])
 def test_long_answers_and_every_turn_retrieved_stay_small(locomo, plain, sets, most_bytes):
     selection, draw = Selection(locomo, locomo.keys, "open"), random.Random(0)
-    blank = blank_answers(selection)
+    turns, rows = {key.task_id: [t.id for t in key.conversation.turns] for key in selection.keys}, blank_rows(selection)
 
-    def wordy(verdict):
-        long = [q.model_copy(update={"answer": f"{draw.random()} é<b> " * 200}) for q in verdict.questions]
-        return verdict.model_copy(update={"questions": long})
+    def wordy(row):
+        ids = turns[row.key.task_id]
+        start = draw.randrange(len(ids))
+        return saying(row, f"{draw.random()} é<b> " * 200, retrieved=ids[start:] + ids[:start])
 
-    def everything(key):
-        ids = [turn.id for turn in key.conversation.turns]
-        starts = cycle(draw.sample(range(len(ids)), len(ids)))
-        return {gold.index: ids[start:] + ids[:start] for gold, start in zip(key.golds, starts, strict=False)}
-
-    made = [
-        AnswerSet(str(n), list(map(wordy, blank.verdicts)), {key.task_id: everything(key) for key in selection.keys})
-        for n in range(sets)
-    ]
-    data = explorer(diagnose(selection, made, [plain])).data
+    data = explorer(Answers.of(selection, [Sheet(str(n), list(map(wordy, rows))) for n in range(sets)], [plain])).data
     rest, said = json.loads(data)
     assert len(data.encode()) < most_bytes
     assert len(rest["questions"]) == 1986

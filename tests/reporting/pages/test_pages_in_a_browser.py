@@ -3,8 +3,12 @@ import csv
 import pytest
 from page_runs import FORMULAS, MARKUP, spoiled
 
+from benchseal.commands.opening import OpenOptions, open_result
+from benchseal.model import QuestionTrace, RecalledHit
 from benchseal.reporting.blocks import Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.html import to_html
+from benchseal.reporting.html.answers import Answers, Sheet
+from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.page import Custom, Page, render
 
 OPEN_EVERYTHING = "document.querySelectorAll('details').forEach((each) => { each.open = true; })"
@@ -73,6 +77,22 @@ def test_a_features_own_template_is_escaped_and_its_style_applies(visit, tmp_pat
     assert (page.inner_text(".own"), page.locator(".own").bounding_box()["width"]) == (MARKUP, 123)
 
 
+def test_a_hit_shows_the_text_that_the_memory_returned(visit, page_runs, tmp_path):
+    with open_result([page_runs / "hostile"], OpenOptions()) as result:
+        row = next(row for row in result.rows() if row.ranks == (1,))
+    (turn,) = (turn for turn in row.key.conversation.turns if turn.id == row.retrieved[0])
+    hits = [RecalledHit(ids=row.retrieved, text=text) for text in ("leaked", "reworded", None)]
+    sheets = [Sheet("", [row._replace(trace=QuestionTrace(hits=hits, foreign=[0]))])]
+    part = explorer(Answers.of(result.selection, sheets, [result.report]))
+    (tmp_path / "hits.html").write_text(render(Page("hits", [part])), encoding="utf-8")
+    page = visit(tmp_path / "hits.html")
+    open_everything(page)
+    leaked, reworded, verbatim = page.locator(".story ol li").all_inner_texts()
+    assert leaked == f"{turn.id} · another conversation's text, which is no evidence\nleaked"
+    assert reworded == f"{turn.id} · in the memory's words · evidence\nreworded"
+    assert turn.text in verbatim
+
+
 def test_the_policy_stops_markup_that_got_in_all_the_same(browser, report, provider, tmp_path):
     planted = f'<img src="{provider.origin}/pixel"><script>window.ran=1</script></main>'
     copy = tmp_path / "planted.html"
@@ -106,8 +126,8 @@ def test_category_order_and_an_exact_id(visit, report, sample):
     page.fill("[name=words]", "(conv-2/1,conv-1/3, conv-9/9, conv-1/12, ...).")
     assert ids_shown(page) == ["conv-1/3", "conv-1/12", "conv-2/1"]
     page.fill("[name=words]", "")
-    page.select_option("[name=order]", "highest score first")
-    assert set(page.locator(".marked b").all_inner_texts()) == {"1.00"}
+    page.select_option("[name=order]", "F1, highest first")
+    assert set(page.locator(".marked small").all_inner_texts()) == {"F1 1.00"}
     page.select_option("[name=category]", "adversarial")
     assert ids_shown(page) == [f"{k.sample_id}/{g.index}" for k in sample.keys for g in k.golds if not g.answerable]
 
@@ -214,8 +234,9 @@ def test_a_comparison_filters_on_what_was_won(visit, cli, page_runs, sample, tmp
     assert set(page.locator(".side + .side .outcome").all_inner_texts()) == {"right"}
     rows = list(csv.DictReader(exported(page)))
     assert [(row["id"], row["A F1"], row["B F1"]) for row in rows] == [(name, "0", "1") for name in ids_shown(page)]
-    assert page.inner_text(".finding b") == "Too few conversations"
-    assert "plain is ahead by 0.175" in page.inner_text(".finding")
+    assert page.inner_text(".lead b") == "No winner"
+    assert "only one side has the finding judge-unsound" in page.inner_text(".lead")
+    assert "B minus A is +0.175" in page.inner_text(".lead")
     open_everything(page)
     assert not page.evaluate(TOO_WIDE)
 
@@ -229,9 +250,7 @@ def test_a_run_a_rollup_and_a_board_fit_a_phone(visit, cli, report, page_runs, t
         assert_inert(page)
         assert not page.evaluate(TOO_WIDE)
     page = visit(tmp_path / "board" / "board.html", width=375)
-    boxes = [page.locator(f"[data-label={name}]").first.bounding_box() for name in ("level", "findings")]
-    assert max(box["x"] + box["width"] for box in boxes) < 375
-    assert "control" not in page.inner_text(".cards")
+    assert "no-sandbox" in page.locator("[data-label=findings]").first.inner_text()
     assert not page.evaluate(TOO_WIDE)
 
 

@@ -6,6 +6,7 @@ from benchseal.base.words import count, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.failures import failure_summary
 from benchseal.reporting.figures import against_chance, chance, signed, signed_span, span
+from benchseal.reporting.findings import findings_by_result
 from benchseal.reporting.retrieval import share_warning
 from benchseal.scoring.comparison import Change, Comparison, Difference
 from benchseal.scoring.gates import Gate
@@ -16,14 +17,17 @@ _EXAMPLES = 5
 def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     a, b = comparison.a, comparison.b
     yield Heading(f"{b.name} against {a.name}, on {comparison.measure}")
+    findings = findings_by_result({f"A: {a.name}": a.findings, f"B: {b.name}": b.findings})
     if comparison.difference is None:
         yield Paragraph(f"Outage, not a regression: there is nothing to compare yet. {comparison.reason}", "warning")
         yield Paragraph("Mend the cause, finish the result with `run --resume` or `judge`, and compare again.")
+        yield from findings
         return
     sides = ("A", a), ("B", b)
     rows = [(f"{n}: {side.name}", side.subject, score(side.mean), span(side.interval)) for n, side in sides]
     rows.append(("B minus A", "", signed(comparison.difference), signed_span(comparison.interval)))
     yield Table(("", "", "mean", "95% interval"), rows, highlight=2)
+    yield from findings
     for side in (a, b):
         yield from failure_summary(side.name, side.failed, side.failure)
         yield from share_warning(side.large_share if comparison.on == "recall" else None, side.name)
@@ -45,9 +49,11 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     if comparison.fell_too_far:
         drop = f"fell by {-comparison.difference:.4f}, and --max-drop allows {comparison.max_drop:g}"
         yield Paragraph(f"Regression: {comparison.measure} {drop}.", "warning")
-    elif comparison.max_drop is not None:
+    elif comparison.max_drop is not None and not comparison.reason:
         yield Paragraph(f"Pass: {comparison.measure} did not fall by more than {comparison.max_drop:g}.")
-    yield from map(_gate, comparison.gates)
+    yield from (_gate(gate) for gate in comparison.gates if gate.outcome != "pass" or not comparison.reason)
+    if comparison.reason:
+        yield Paragraph(f"The gate cannot pass. {comparison.reason}", "warning")
 
 
 def _gate(gate: Gate) -> Paragraph:

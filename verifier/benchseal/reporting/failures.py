@@ -6,7 +6,7 @@ from benchseal.base.words import count
 from benchseal.reporting.blocks import Block, Paragraph, Verbatim
 from benchseal.scoring.report import Cause, Failures
 
-_CAUSES: Mapping[Cause, str] = {
+CAUSES: Mapping[Cause, str] = {
     "ingest": "never asked, as the ingest failed",
     "crashed": "lost when the harness failed",
     "left_out": "left out of the harness's answers",
@@ -23,7 +23,7 @@ def failed_blocks(failed: Failures | None) -> Iterator[Block]:
     if not (failed and failed.questions):
         return
     causes = [
-        f"{len(ids):,} {_CAUSES[cause]} ({', '.join(ids[:_EXAMPLES])}{', ...' * (len(ids) > _EXAMPLES)})"
+        f"{len(ids):,} {CAUSES[cause]} ({', '.join(ids[:_EXAMPLES])}{', ...' * (len(ids) > _EXAMPLES)})"
         for cause, ids in failed.by_cause.items()
     ]
     yield Paragraph(
@@ -36,14 +36,17 @@ def failed_blocks(failed: Failures | None) -> Iterator[Block]:
 def failure_summary(name: str, failed: Failures | None, reason: str | None = None) -> Iterator[Block]:
     """For a result among others. An older report has only the `reason`."""
     if failed and failed.questions:
-        causes = "; ".join(f"{len(ids):,} {_CAUSES[cause]}" for cause, ids in failed.by_cause.items())
+        causes = "; ".join(f"{len(ids):,} {CAUSES[cause]}" for cause, ids in failed.by_cause.items())
         summary = f"{name} has {count(failed.questions, 'failed question')}: {causes}."
     elif failed or reason:
         summary = f"{name} had a failure."
     else:
         return
-    first_line = (reason or "").partition("\n")[0]
-    yield Paragraph(f"{summary} In the first task that failed: {first_line}" if reason else summary, "warning")
+    yield Paragraph(f"{summary} In the first task that failed: {first_line(reason)}" if reason else summary, "warning")
+
+
+def first_line(reason: str | None) -> str:
+    return (reason or "").partition("\n")[0]
 
 
 def failed_cell(failed: Failures | None) -> str:

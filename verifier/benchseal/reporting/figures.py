@@ -1,6 +1,8 @@
 """Figures in words, for every page that shows a score."""
 
-from benchseal.base.words import count, dollars, percent
+from collections.abc import Mapping
+
+from benchseal.base.words import count, dollars, percent, score
 from benchseal.gateway.usage import Usage
 from benchseal.scoring.uncertainty import LEVEL, Interval
 
@@ -32,6 +34,11 @@ def against_chance(p_value: float) -> str:
 def too_few(conversations: int, comparisons: int = 1) -> bool:
     """No difference, however large, could pass the test."""
     return comparisons * 2 * 0.5**conversations >= 1 - LEVEL
+
+
+def own_figures(figures: Mapping[str, float | None]) -> list[str]:
+    """What a benchmark reports beside its score."""
+    return [f"{name.replace('_', ' ')} {score(value)}" for name, value in figures.items() if value is not None]
 
 
 def usage_line(usage: Usage) -> str:

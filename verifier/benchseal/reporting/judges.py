@@ -1,39 +1,50 @@
-"""What a report says about its judges. An accuracy never stands without F1, answer length and its denominator."""
+"""What a report says about its judges. An accuracy never stands without its denominator, the score by rule and the
+length of the answers."""
 
 from collections.abc import Iterator
 
 from benchseal.base.words import count, percent, score
+from benchseal.benchmarks.benchmark import ANSWERABLE
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
-from benchseal.reporting.figures import percent_span, usage_line
-from benchseal.scoring.measures import unreliability_of
-from benchseal.scoring.report import Agreement, ControlRate, JudgeControls, JudgeResult, Report
-
-JUDGE_FIGURES = ("accuracy", "95% interval", "questions", "F1", "words")
+from benchseal.reporting.figures import own_figures, percent_span, usage_line
+from benchseal.scoring.judged import Agreement, ControlRate, JudgeControls, JudgeResult
+from benchseal.scoring.report import Report
+from benchseal.scoring.tables import Figure
 
 
 def judge_blocks(report: Report) -> Iterator[Block]:
     if not report.judges:
         return
     rows = [(judge.name, *judge_figures(judge, report)) for judge in report.judges]
-    yield Table(("judge" if report.headline.is_judged else "judge, on answerable", *JUDGE_FIGURES), rows)
+    yield Table(("judge, on answerable" if _declined_category(report) else "judge", *judge_columns(report)), rows)
     for judge in report.judges:
         yield from _remarks(judge, report)
     yield from (Paragraph(_agreement_line(pair)) for pair in report.agreement)
 
 
+def judge_columns(report: Report) -> tuple[str, ...]:
+    return "accuracy", "95% interval", "questions", report.by_rule.unit, "words"
+
+
+def by_rule_beside(judge: JudgeResult, report: Report) -> Figure:
+    """The score by rule on the questions of the judge's accuracy."""
+    if judge.questions == report.answerable.questions:
+        return Figure(**dict(report.answerable), interval=report.intervals.get(ANSWERABLE))
+    return report.by_rule.overall
+
+
 def judge_figures(judge: JudgeResult, report: Report) -> tuple[str, ...]:
     return (
-        judged_share(judge),
+        percent(judge.accuracy) + " (unreliable)" * is_unsound(judge, report),
         percent_span(judge.intervals.get("accuracy")),
         f"{judge.questions:,}",
-        score(report.question_micro_mean if report.headline.is_judged else report.answerable.mean),
+        score(by_rule_beside(judge, report).mean),
         f"{report.answer_length.words:.1f}" if report.answer_length else "-",
     )
 
 
-def judged_share(judge: JudgeResult) -> str:
-    is_unreliable = judge.accuracy is not None and unreliability_of(judge)
-    return f"{percent(judge.accuracy)}{' (unreliable)' if is_unreliable else ''}"
+def is_unsound(judge: JudgeResult, report: Report) -> bool:
+    return any((finding.code, finding.judge) == ("judge-unsound", judge.name) for finding in report.findings)
 
 
 def judge_details(report: Report) -> Iterator[Block]:
@@ -49,9 +60,7 @@ def judge_details(report: Report) -> Iterator[Block]:
             )
             for name, group in judge.categories.items()
         ]
-        if warning := unreliability_of(judge):
-            yield Paragraph(warning, "warning")
-        yield Table(("category", "questions", "accuracy", "95% interval", "F1"), rows)
+        yield Table(("category", "questions", "accuracy", "95% interval", report.by_rule.unit), rows)
         if judge.controls:
             yield _controls_table(judge.controls)
         yield Paragraph(f"Prompt {judge.prompt_name}, sha256 {judge.prompt.sha256}", "quiet")
@@ -65,13 +74,9 @@ def judge_details(report: Report) -> Iterator[Block]:
 
 
 def _remarks(judge: JudgeResult, report: Report) -> Iterator[Block]:
-    if warning := unreliability_of(judge):
-        yield Paragraph(warning, "warning")
     if not judge.finished:
         yield Paragraph(f"{judge.name} is incomplete: {_errors(judge)}. {judge.reason}", "warning")
-    if judge.backend == "mock":
-        yield Paragraph(f"{judge.name} is the mock backend, whose fixed reply is no verdict.", "warning")
-    facts = [f"{name.replace('_', ' ')} {percent(value)}" for name, value in judge.figures.items() if value is not None]
+    facts = own_figures(judge.figures)
     name = _declined_category(report)
     if name and (declined := judge.categories[name]).mean is not None:
         facts.append(f"{percent(declined.mean)} of {count(declined.questions, f'{name} question')} declined")
@@ -96,8 +101,8 @@ def _remarks(judge: JudgeResult, report: Report) -> Iterator[Block]:
 
 
 def _declined_category(report: Report) -> str | None:
-    """The one that is no part of the accuracy."""
-    return None if report.headline.is_judged else report.benchmark.unanswerable_category
+    """The category that is no part of a judge's accuracy, if there is one."""
+    return None if report.benchmark.accuracy_counts(answerable=False) else report.benchmark.unanswerable_category
 
 
 def _control_lines(judge: JudgeResult) -> Iterator[Block]:

@@ -12,14 +12,15 @@ from benchseal.base.words import score
 from benchseal.errors import UsageError
 from benchseal.reporting.blocks import Paragraph, Table
 from benchseal.reporting.figures import chance, signed
+from benchseal.reporting.findings import findings_cell
 from benchseal.reporting.markdown import to_markdown
-from benchseal.reporting.rollup import measure_title, rollup_blocks
-from benchseal.reporting.sections import why_no_headline
+from benchseal.reporting.rollup import rollup_blocks
 from benchseal.scoring.rollup import Entry, Ranking, Rollup
 from benchseal.scoring.uncertainty import Interval
 
 # A spreadsheet that expects semicolons starts new cells inside ours. static/questions.js has the same rule.
 _FORMULA = re.compile(r'(^|[;\t\r\n])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])')
+_ALERTS = ("finding", "warning")
 _LATEX = str.maketrans(
     {mark: f"\\{mark}" for mark in "&%$#_{}"}
     | {mark: f"{{{mark}}}" for mark in "[]*"}  # after the end of a row they would be its options
@@ -48,14 +49,15 @@ def paper_table(rollup: Rollup, form: str) -> str:
             "Make a table for each."
         )
     if rollup.complete and not ranking.entries[0].scores:
-        raise UsageError(f"There is no score yet. {why_no_headline(ranking.entries[0].report)} Or give --on f1.")
+        report = ranking.entries[0].report
+        raise UsageError(f"There is no score yet. {report.lead.waits_for_judge()} Or give --on {report.by_rule.id}.")
     rows = [_row(ranking, entry) for entry in ranking.entries]
     return {"csv": _csv, "latex": _latex, "markdown": _markdown}[form](rows)
 
 
 def table_warnings(rollup: Rollup) -> Iterator[str]:
     """What an author should know, and the table has no room for."""
-    yield from (b.text for b in rollup_blocks(rollup) if isinstance(b, Paragraph) and b.tone == "warning")
+    yield from (b.text for b in rollup_blocks(rollup) if isinstance(b, Paragraph) and b.tone in _ALERTS)
     for entry in rollup.rankings[0].entries:
         unknown = entry.report.gateway.unknown if entry.report.gateway else {}
         for reason in dict.fromkeys(reason for name, reason in unknown.items() if name != "cost_usd"):
@@ -67,7 +69,7 @@ def _row(ranking: Ranking, entry: Entry) -> _Row:
     row: _Row = {"run": entry.name, "system": entry.system}
     row["questions"] = _Cell(entry.overall.questions or None, _whole)
     row["failed"] = _Cell(None if report.failed is None else report.failed.questions, _whole)
-    row[measure_title(ranking)] = _Cell(entry.overall.mean, score, entry.overall.interval, True)
+    row[_heading(ranking)] = _Cell(entry.overall.mean, score, entry.overall.interval, True)
     for name in best.categories if len(best.categories) > 1 else ():
         own = entry.categories.get(name)
         row[name] = _Cell(own.mean if own else None, score, own.interval if own else None, True)
@@ -86,7 +88,17 @@ def _row(ranking: Ranking, entry: Entry) -> _Row:
         "tokens per question p50": _Cell(tokens.p50 if tokens else None, _whole),
         "latency p50 (s)": _Cell(seconds.p50 if seconds else None, "{:.3g}".format),
         "latency p95 (s)": _Cell(seconds.p95 if seconds else None, "{:.3g}".format),
+        "findings": findings_cell(report.findings),
     }
+
+
+def _heading(ranking: Ranking) -> str:
+    report = ranking.entries[0].report
+    return (
+        ranking.score.title
+        if ranking.on in (report.lead.id, report.by_rule.id)
+        else ranking.measure.removeprefix("the ")
+    )
 
 
 def _whole(number: float) -> str:

@@ -1,18 +1,21 @@
 """What `report RUN RUN...` prints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from benchseal.base.words import count, dollars, percent, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.failures import failed_cell, failure_summary
 from benchseal.reporting.figures import chance, signed, signed_span, span, too_few
-from benchseal.reporting.judges import JUDGE_FIGURES, judge_figures
+from benchseal.reporting.findings import findings_by_result, findings_cell
+from benchseal.reporting.judges import judge_columns, judge_figures
 from benchseal.reporting.retrieval import share_warning
-from benchseal.reporting.sections import NOT_THE_SCORE, covered, why_no_headline
-from benchseal.scoring.measures import unreliability_of
+from benchseal.reporting.sections import covered
 from benchseal.scoring.report import Report, first_failure, unmeasured
-from benchseal.scoring.rollup import Entry, Figure, Ranking, Rollup
+from benchseal.scoring.rollup import Entry, Ranking, Rollup
+from benchseal.scoring.scores import Score
 from benchseal.scoring.uncertainty import LEVEL, ONE_CONVERSATION
+
+_WIDEST_HEADER = 70  # characters
 
 
 def rollup_blocks(rollup: Rollup) -> Iterator[Block]:
@@ -36,58 +39,49 @@ def group_warnings(rollup: Rollup) -> Iterator[Block]:
 
 
 def ranking_blocks(ranking: Ranking) -> Iterator[Block]:
-    yield _overall(ranking)
-    on_f1 = shows_f1(ranking)
-    if controls := ranking.entries[0].report.controls_by_rule if on_f1 else ranking.controls:
-        listed = ", ".join(f"{name} {score(mean)}" for name, mean in controls.items())
-        yield Paragraph(f"Controls{', by F1' if on_f1 else ''}: {listed}.")
-    yield from partial_warning(ranking.entries[0].report)
+    measure, entries = shown(ranking)
+    yield _overall(measure, entries)
+    yield from findings_by_result({entry.title: entry.report.findings for entry in entries})
+    if unranked := [entry.title for entry in entries if entry.report.unranking]:
+        yield Paragraph(f"Not ranked, because of those findings: {', '.join(unranked)}.", "warning")
+    if measure.controls:
+        listed = ", ".join(f"{name} {score(mean)}" for name, mean in measure.controls.items())
+        yield Paragraph(f"Controls, by {measure.unit}: {listed}.")
     yield from _unscored(ranking)
     yield from _warnings(ranking)
-    yield from _categories(ranking)
+    yield from _categories(measure, entries)
     yield from _judges(ranking)
     yield from _contrasts(ranking)
 
 
-def partial_warning(report: Report) -> list[Paragraph]:
-    return [Paragraph(note, "warning") for note in report.notes if note.startswith(("Partial:", "This covers "))]
+def shown(ranking: Ranking) -> tuple[Score, Sequence[Entry]]:
+    """The measure and the entries' figures on it. While all wait for their judge, the score by rule is shown."""
+    if any(entry.scores for entry in ranking.entries) or not ranking.score.waits_for_judge():
+        return ranking.score, ranking.entries
+    by_rule = [entry.report.by_rule for entry in ranking.entries]
+    return by_rule[0], [
+        entry.model_copy(update={"overall": own.overall, "categories": own.categories})
+        for entry, own in zip(ranking.entries, by_rule, strict=True)
+    ]
 
 
-def shows_f1(ranking: Ranking) -> bool:
-    """A judge scores these results, and none of them has that score yet."""
-    return ranking.on == "judge" and ranking.is_on_headline and ranking.judge is None
-
-
-def shown_figure(ranking: Ranking, entry: Entry) -> Figure:
-    if not shows_f1(ranking):
-        return entry.overall
-    mean, interval = entry.report.question_micro_mean, entry.report.intervals.get("question_micro_mean")
-    return Figure(questions=entry.report.questions, mean=mean, interval=interval)
-
-
-def measure_title(ranking: Ranking) -> str:
-    headline = ranking.entries[0].report.headline
-    if shows_f1(ranking) or (ranking.on == "f1" and headline.is_judged):
-        return NOT_THE_SCORE
-    return headline.title if ranking.is_on_headline else ranking.measure.removeprefix("the ")
-
-
-def _overall(ranking: Ranking) -> Table:
+def _overall(measure: Score, entries: Sequence[Entry]) -> Table:
+    header = ("run", "system", "rank", measure.title.removeprefix("question-"), "95% interval", "findings", "failed")
     rows = [
         (
             entry.name,
             entry.system,
-            score(figure.mean),
-            span(figure.interval),
+            str(entry.rank or "-"),
+            score(entry.overall.mean),
+            span(entry.overall.interval),
+            findings_cell(entry.report.findings),
             failed_cell(entry.report.failed),
             _recall(entry.report),
             dollars(entry.report.usage.cost_usd) if entry.report.usage.requests else "-",
         )
-        for entry in ranking.entries
-        for figure in [shown_figure(ranking, entry)]
+        for entry in entries
     ]
-    title = measure_title(ranking).removeprefix("question-")
-    return Table(("run", "system", title, "95% interval", "failed", "turn recall", "cost"), rows)
+    return Table((*header, "turn recall", "cost"), rows)
 
 
 def _recall(report: Report) -> str:
@@ -105,7 +99,9 @@ def _unscored(ranking: Ranking) -> Iterator[Block]:
     if ranking.on == "recall":
         yield Paragraph(f"No recall for {names}: the harness gave no source ids.", "warning")
     else:
-        reason = why_no_headline(waiting[0].report) or "Add a judge with `benchseal judge RUN --judge-model MODEL`."
+        reason = (
+            waiting[0].report.lead.waits_for_judge() or "Add a judge with `benchseal judge RUN --judge-model MODEL`."
+        )
         yield Paragraph(f"No score yet for {names}. {reason}", "warning")
 
 
@@ -116,14 +112,10 @@ def _warnings(ranking: Ranking) -> Iterator[Block]:
             yield Paragraph(f"{entry.name}: {count(len(lost), 'task')} not measured. {lost[0].reason}", "warning")
         yield from failure_summary(entry.name, report.failed, first_failure(report))
         yield from share_warning(report.retrieval.large_share if report.retrieval else None, entry.name)
-        if report.used_mock:
-            yield Paragraph(f"{entry.name} used the mock backend, and measures nothing.", "warning")
         lacking = report.gateway.unknown.get("cost_usd") if report.gateway else None
         if lacking and report.usage.cost_usd is not None:
             yield Paragraph(f"The cost of {entry.name} is not its whole cost: {lacking}.", "warning")
         yield from (Paragraph(f"{entry.name}: {doubt}", "warning") for doubt in _doubts_about_judges(report))
-    if bare := [entry.name for entry in ranking.entries if entry.report.sandbox == "none"]:
-        yield Paragraph(f"No sandbox, so the answers could have been read: {', '.join(bare)}.", "warning")
     if not all(entry.report.held_out_split for entry in ranking.entries):
         yield Paragraph("These questions are not held out: a system may have been tuned on them.")
 
@@ -132,24 +124,20 @@ def _doubts_about_judges(report: Report) -> Iterator[str]:
     for judge in report.judges:
         if not judge.finished:
             yield f"{judge.name} is incomplete. {judge.reason}"
-        if warning := unreliability_of(judge):
-            yield warning
         if judge.errata and judge.errata.above_ceiling:
             yield f"{judge.name} is above the ceiling that wrong golds leave."
 
 
-def _categories(ranking: Ranking) -> Iterator[Table]:
-    on_f1 = shows_f1(ranking)
-    groups = {entry.title: entry.report.categories if on_f1 else entry.categories for entry in ranking.entries}
-    if len(first := groups[ranking.entries[0].title]) < 2:
+def _categories(measure: Score, entries: Sequence[Entry]) -> Iterator[Table]:
+    if len(first := entries[0].categories) < 2:
         return
     lines = [
-        ["F1" if on_f1 else measure_title(ranking) if ranking.judge else "", *first],
-        ["questions", *(f"{group.questions:,}" for group in first.values())],
-        *([title, *(score(own[name].mean if own else None) for name in first)] for title, own in groups.items()),
+        [measure.title, *first],
+        ["questions", *(f"{figure.questions:,}" for figure in first.values())],
+        *([e.title, *(score(e.categories[name].mean if e.categories else None) for name in first)] for e in entries),
     ]
-    # The judged benchmarks have many categories, with long names, so each gets a row.
-    header, *rows = zip(*lines, strict=True) if ranking.entries[0].report.headline.is_judged else lines
+    # Many categories, or long names, get a row each.
+    header, *rows = zip(*lines, strict=True) if sum(map(len, first)) > _WIDEST_HEADER else lines
     yield Table(header, rows)
 
 
@@ -161,7 +149,7 @@ def _judges(ranking: Ranking) -> Iterator[Block]:
         for judge in entry.report.judges
     ]
     if rows:
-        yield Table(("judge", "run", *JUDGE_FIGURES), sorted(rows, key=lambda row: row[0]))
+        yield Table(("judge", "run", *judge_columns(ranking.entries[0].report)), sorted(rows, key=lambda row: row[0]))
 
 
 def _contrasts(ranking: Ranking) -> Iterator[Block]:

@@ -13,9 +13,10 @@ def are_judged(points: Sequence[RoundPoint]) -> bool:
     return any(point.train and point.train.accuracy is not None for point in points)
 
 
-def curve_blocks(points: Sequence[RoundPoint]) -> Iterator[Block]:
+def curve_blocks(points: Sequence[RoundPoint], unit: str) -> Iterator[Block]:
+    """`unit` is what the benchmark calls its score by rule."""
     pools = ("train", "dev") if any(point.dev for point in points) else ("train",)
-    means = {"accuracy": "accuracy", "F1": "question_micro_mean"} if are_judged(points) else _BY_RULE
+    means = {"accuracy": "accuracy", unit: "question_micro_mean"} if are_judged(points) else _BY_RULE
     header = ("round", *(f"{pool} {mean}" for pool in pools for mean in means), "failed", "cost")
     chosen = next((row for row, point in enumerate(points) if point.chosen), None)
     yield Table(header, [_row(point, pools, list(means.values())) for point in points], highlight=chosen)

@@ -1,20 +1,21 @@
 """What a report says, in order. The terminal gets the summary, and report.md the details too."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from benchseal.base.words import count, percent, score
-from benchseal.benchmarks.benchmark import ANSWERABLE
+from benchseal.base.words import capitalized, count, percent, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
-from benchseal.reporting.failures import failed_blocks, reason_blocks
-from benchseal.reporting.figures import percent_span, span, usage_line
+from benchseal.reporting.failures import failed_blocks, first_line, reason_blocks
+from benchseal.reporting.figures import own_figures, percent_span, span, usage_line
+from benchseal.reporting.findings import evidence_blocks, finding_blocks
 from benchseal.reporting.judges import judge_blocks, judge_details
 from benchseal.reporting.retrieval import retrieval_blocks, share_warning
 from benchseal.reporting.rounds import curve_blocks
 from benchseal.reporting.why import environment_blocks, gateway_blocks, outcome_blocks
-from benchseal.scoring.report import MemoryFigures, Report, RunFacts, unmeasured
-from benchseal.scoring.uncertainty import Interval
+from benchseal.scoring.report import MemoryFigures, Report, RunFacts
+from benchseal.scoring.scores import Score
+from benchseal.scoring.tables import Figure
 
 CONTROL_LABELS = {
     "noop": "noop: answers nothing",
@@ -27,12 +28,13 @@ NOT_THE_SCORE = "F1 (not the score)"
 _MOST_REASONS = 5
 
 
-def summary_blocks(report: Report, path: str = "RUN") -> Iterator[Block]:
-    """`path` is what a suggested command calls the result. A file that may be published names none."""
+def summary_blocks(report: Report, path: str | None = "RUN") -> Iterator[Block]:
+    """`path` is what a suggested command calls the result. With None, no judge is suggested."""
     yield Heading(f"{report.subject} on {report.dataset.title}: {covered(report)}")
     yield from _failures(report)
     if nothing_was_asked(report):
         yield Paragraph("No ingest succeeded, so no question was asked, and every score is 0.", "warning")
+        yield from finding_blocks(report.findings)
     else:
         yield from _scores(report, path)
     if report.usage.requests:
@@ -54,21 +56,15 @@ def covered(report: Report) -> str:
     return f"{count(report.questions, 'question')} in {count(len(report.tasks), 'conversation')}"
 
 
-def why_no_headline(report: Report, path: str = "RUN") -> str | None:
-    """For a result that is measured, but waits for its judge."""
-    if not report.headline.is_judged or report.headline.value is not None or unmeasured(report):
-        return None
-    if judge := report.headline_judge:
-        return f"{judge.name} has not given every verdict. Finish it with `benchseal judge {path}`."
-    return (
-        "A judge scores this benchmark, and F1 only counts the words shared with the gold. "
-        f"Add one with `benchseal judge {path} --judge-model MODEL`."
-    )
-
-
 def no_score_yet(report: Report, path: str = "RUN") -> list[Paragraph]:
     opening = "Only the file's own verdicts score it so far." if report.own_verdicts else "No score yet."
-    return [Paragraph(f"{opening} {reason}", "warning")] if (reason := why_no_headline(report, path)) else []
+    return [Paragraph(f"{opening} {reason}", "warning")] if (reason := report.lead.waits_for_judge(path)) else []
+
+
+def main_scores(report: Report) -> list[Score]:
+    """The lead and the score by rule, as far as they have a mean. Charts show the first."""
+    scores = {each.id: each for each in (report.lead, report.by_rule) if each.overall.mean is not None}
+    return list(scores.values()) or [report.by_rule]
 
 
 def nothing_was_asked(report: Report) -> bool:
@@ -77,20 +73,21 @@ def nothing_was_asked(report: Report) -> bool:
 
 def not_held_out(title: str, declares_held_out: bool) -> str:
     state = "has a held-out split, but this is not a run on it" if declares_held_out else "has no held-out split"
-    return f"{title[:1].upper()}{title[1:]} {state}: a system may have been tuned on these questions."
+    return f"{capitalized(title)} {state}: a system may have been tuned on these questions."
 
 
-def _scores(report: Report, path: str) -> Iterator[Block]:
+def _scores(report: Report, path: str | None) -> Iterator[Block]:
     yield from failed_blocks(report.failed)
-    yield from no_score_yet(report, path)
-    if (judge := report.headline_judge) and judge.accuracy is not None:
-        yield Paragraph(f"Judged by {judge.name}.")
-    yield _between_controls(report)
-    if report.question_micro_mean is not None:
-        yield from _categories(report)
+    yield from no_score_yet(report, path) if path else ()
+    scores = main_scores(report)
+    yield from (Paragraph(f"Judged by {each.judge.name}.") for each in scores if each.judge)
+    yield _between_controls(report, [*scores, *_by_conversation(report)])
+    yield from finding_blocks(report.findings)
+    if scores[0].overall.mean is not None:
+        yield from _categories(report, scores)
     yield from caveat_blocks(report)
     if report.rounds:
-        yield from curve_blocks(report.rounds)
+        yield from curve_blocks(report.rounds, report.by_rule.unit)
     if report.memory:
         yield from _memory(report.memory)
     if retrieval := report.retrieval:
@@ -105,10 +102,9 @@ def _scores(report: Report, path: str) -> Iterator[Block]:
 def caveat_blocks(report: Report) -> Iterator[Block]:
     """The second opinions on a score: its other trials, the cross-check, the errata and the judges."""
     if spread := report.spread:
-        over = "F1 over" if report.headline.is_judged else "Over"
         yield Paragraph(
-            f"{over} {len(report.trials)} trials: {score(spread.lowest)} to {score(spread.highest)}, "
-            f"standard deviation {score(spread.standard_deviation)}."
+            f"Over {len(report.trials)} trials, {report.by_rule.unit} ran from {score(spread.lowest)} to "
+            f"{score(spread.highest)}, with a standard deviation of {score(spread.standard_deviation)}."
         )
     if (checked := report.cross_check) and checked.questions:
         interval = f" (95% interval {percent_span(checked.interval)})" if checked.interval else ""
@@ -126,13 +122,14 @@ def caveat_blocks(report: Report) -> Iterator[Block]:
 
 
 def detail_blocks(report: Report) -> Iterator[Block]:
+    yield from evidence_blocks(report.findings)
     yield from _conversations(report)
     if report.spread:
         yield Heading("Trials")
         trials = [
             (str(n), score(t.question_micro_mean), score(t.conversation_mean)) for n, t in enumerate(report.trials, 1)
         ]
-        yield Table(("trial", *_names_of_means(report)), trials)
+        yield Table(("trial", report.by_rule.title, "conversation mean"), trials)
     yield from judge_details(report)
     if report.retrieval:
         yield from retrieval_blocks(report.retrieval)
@@ -142,20 +139,11 @@ def detail_blocks(report: Report) -> Iterator[Block]:
         yield from environment_blocks(report.environment)
 
 
-def _names_of_means(report: Report) -> tuple[str, str]:
-    if report.headline.is_judged:
-        return NOT_THE_SCORE, "F1 by conversation"
-    return "question-micro mean", "conversation mean"
-
-
 def _conversations(report: Report) -> Iterator[Block]:
-    """Where each has one question, only those that went wrong."""
-    by_rule = {name: task.reward for name, task in report.tasks.items()}
-    columns = {"reward": by_rule}
-    if report.headline.is_judged:
-        columns = {report.headline.title: report.headline_by_task, NOT_THE_SCORE: by_rule}
+    """A row for each. Where each has one question, only those that went wrong."""
+    columns = {each.title: each.by_task for each in main_scores(report)}
     rows = [
-        (name, task.status, *(score(means[name]) for means in columns.values()), (task.reason or "").partition("\n")[0])
+        (name, task.status, *(score(means.get(name)) for means in columns.values()), first_line(task.reason))
         for name, task in report.tasks.items()
         if task.reason or not report.has_one_question_each
     ]
@@ -182,55 +170,43 @@ def _failures(report: Report) -> Iterator[Block]:
         yield Paragraph(log if report.debug else f"{log} To step through it, run again with --debug.", "quiet")
 
 
-class _Column(NamedTuple):
-    title: str
-    own: float | None
-    interval: Interval | None
-    controls: Mapping[str, float | None]
+def _by_conversation(report: Report) -> list[Score]:
+    """The lead's second mean, in which every conversation counts alike. Only a score by rule has one."""
+    if (lead := report.lead).id != report.by_rule.id:
+        return []
+    interval = report.intervals.get("conversation_mean")
+    overall = Figure(questions=report.questions, mean=report.conversation_mean, interval=interval)
+    controls = {name: means.conversation_mean for name, means in report.controls.items()}
+    return [replace(lead, title="conversation mean", overall=overall, controls=controls)]
 
 
-def _columns(report: Report) -> list[_Column]:
-    headline, titles = report.headline, _names_of_means(report)
-    interval = report.intervals.get("question_micro_mean")
-    by_rule = _Column(titles[0], report.question_micro_mean, interval, report.controls_by_rule)
-    if not headline.is_judged:
-        controls = {name: means.conversation_mean for name, means in report.controls.items()}
-        return [
-            by_rule,
-            _Column(titles[1], report.conversation_mean, report.intervals.get("conversation_mean"), controls),
-        ]
-    judged = _Column(headline.title, headline.value, headline.interval, report.headline_controls)
-    return [by_rule] if headline.value is None else [judged, by_rule]
+def _between_controls(report: Report, scores: Sequence[Score]) -> Table:
+    first = scores[0]
+    names = sorted(first.controls, key=lambda name: (name == "oracle", first.controls[name] or 0))
+    rows = [(CONTROL_LABELS.get(name, name), *(score(each.controls[name]) for each in scores)) for name in names]
+    position = sum((first.controls[name] or 0) <= (first.overall.mean or 0) for name in names[:-1])
+    rows.insert(position, (report.subject, *(score(each.overall.mean) for each in scores)))
+    if all(each.overall.interval for each in scores):
+        rows.insert(position + 1, ("  95% interval", *(span(each.overall.interval) for each in scores)))
+    return Table(("", *(each.title for each in scores)), rows, highlight=position)
 
 
-def _between_controls(report: Report) -> Table:
-    first, *_ = columns = _columns(report)
-    names = sorted(report.controls, key=lambda name: (name == "oracle", first.controls[name] or 0))
-    rows = [(CONTROL_LABELS.get(name, name), *(score(column.controls[name]) for column in columns)) for name in names]
-    position = sum((first.controls[name] or 0) <= (first.own or 0) for name in names[:-1])
-    rows.insert(position, (report.subject, *(score(column.own) for column in columns)))
-    if all(column.interval for column in columns):
-        rows.insert(position + 1, ("  95% interval", *(span(column.interval) for column in columns)))
-    return Table(("", *(column.title for column in columns)), rows, highlight=position)
-
-
-def _category_table(report: Report) -> Table:
-    label, judge = report.benchmark.label, report.headline_judge
-    if judge and judge.accuracy is not None:
-        judged = [
-            (label(name), f"{g.questions:,}", score(g.mean), span(judge.intervals.get(name)), score(by_rule.mean))
-            for (name, g), by_rule in zip(judge.categories.items(), report.categories.values(), strict=True)
-        ]
-        return Table(("category", "questions", report.headline.title, "95% interval", "F1"), judged)
+def _categories(report: Report, scores: Sequence[Score]) -> Iterator[Block]:
+    first, *others = scores
     rows = [
-        (label(name), f"{group.questions:,}", score(group.mean), span(report.intervals.get(name)))
-        for name, group in (*report.categories.items(), (ANSWERABLE, report.answerable))
+        (
+            report.benchmark.label(name),
+            f"{figure.questions:,}",
+            score(figure.mean),
+            span(figure.interval),
+            *(score(other.categories[name].mean) for other in others),
+        )
+        for name, figure in first.categories.items()
     ]
-    return Table(("category", "questions", "F1" if report.headline.is_judged else "mean", "95% interval"), rows)
-
-
-def _categories(report: Report) -> Iterator[Block]:
-    yield _category_table(report)
+    title = first.title if first.judge else first.unit
+    yield Table(("category", "questions", title, "95% interval", *(other.unit for other in others)), rows)
+    if figures := own_figures(report.by_rule.figures):
+        yield Paragraph(f"The benchmark's own figures: {'; '.join(figures)}.")
     shares = [f"{percent(share)} of {kind}" for kind, share in report.declined if share is not None]
     length = report.answer_length
     words = f" Answers average {length.words:.1f} words, and golds {length.gold_words:.1f}." if length else ""

@@ -1,68 +1,70 @@
-"""Gather from run folders what a web page shows, and write it."""
+"""Write results as web pages. Each kind of page is imported when it is asked for, as a run needs only one."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any, cast
 
 from benchseal.base import storage
-from benchseal.datasets.selection import Selection
-from benchseal.judging.folder import judgements_in
 from benchseal.reporting.blocks import Block
-from benchseal.reporting.html.answers import AnswerSet, AnswerSets, diagnose
+from benchseal.reporting.html.answers import Answers, Sheet
 from benchseal.reporting.html.page import render
 from benchseal.reporting.html.result import result_page
+from benchseal.scoring.comparison import Comparison
 from benchseal.scoring.report import Report
 from benchseal.scoring.rollup import Rollup
-from benchseal.scoring.verdict import Verdict
-from benchseal.stored.folder import RunFolder, stored_verdicts
+from benchseal.stored.folder import stored_verdicts
+from benchseal.stored.result import Result
 
 _MOST_RUNS_EXPLORED = 12
 
-
-def write_result_page(
-    home: Path, report: Report, summary: Sequence[Block], selection: Selection, verdicts: Sequence[Verdict]
-) -> None:
-    """`home` is a run's folder, or the one that keeps the judges of imported answers."""
-    trials = sorted({verdict.trial for verdict in verdicts})
-    answer_sets = [_answer_set(f"trial {trial}", home, selection, verdicts, trial) for trial in trials]
-    storage.write(
-        home / "report.html", render(result_page(report, summary, diagnose(selection, answer_sets, [report])))
-    )
+Compared = tuple[Report, Result | None]
+"""A side of a comparison. One that is only a report.json has no answers."""
 
 
-def write_rollup_page(file: Path, rollup: Rollup, folders: Sequence[RunFolder]) -> None:
+def write_result_page(file: Path, result: Result, summary: Sequence[Block], *old: Any) -> None:
+    if old:  # until stored/reports.py has moved
+        file, result = file / "report.html", Result("", old[0], old[1], cast(Report, result), file)
+    storage.write(file, render(result_page(result.report, summary, _all_trials(result))))
+
+
+def write_rollup_page(file: Path, rollup: Rollup, results: Sequence[Result]) -> None:
+    """Each entry of the rollup has the name of one of the results."""
     from benchseal.reporting.html.rollup import rollup_page
 
-    named = {name: folder for folder in folders for name in (folder.record.id, str(folder.path))}
-    all_answer_sets = [
-        _answers_of_runs({e.name: (named[e.name], e.report) for e in ranking.entries[:_MOST_RUNS_EXPLORED]})
+    named = {result.name: result for result in results if isinstance(result, Result)}
+    reports = {entry.name: entry.report for ranking in rollup.rankings for entry in ranking.entries}
+    for run in (cast(Any, result) for result in results if not isinstance(result, Result)):  # until matrix/ has moved
+        name = run.record.id if run.record.id in reports else str(run.path)
+        named[name] = Result(name, run.selection, stored_verdicts(run, run.selection), reports[name], run.path)
+    all_answers = [
+        _first_trials({entry.title: named[entry.name] for entry in ranking.entries[:_MOST_RUNS_EXPLORED]})
         for ranking in rollup.rankings
     ]
-    storage.write(file, render(rollup_page(rollup, all_answer_sets)))
+    storage.write(file, render(rollup_page(rollup, all_answers)))
 
 
-def _answers_of_runs(runs: Mapping[str, tuple[RunFolder, Report]]) -> AnswerSets:
-    """The first trial of each of some runs, which have the same questions."""
-    selection = next(iter(runs.values()))[0].selection
-    found = {name: (run.path, stored_verdicts(run, selection), report) for name, (run, report) in runs.items()}
-    return first_trials(selection, found)
+def write_comparison_page(file: Path, comparison: Comparison, a: Compared, b: Compared) -> None:
+    from benchseal.reporting.html.comparison import comparison_page, retitled, side_names
+
+    comparison = retitled(comparison, a[0], b[0])
+    results = {name: result for name, (_, result) in zip(side_names(comparison), (a, b), strict=True) if result}
+    storage.write(file, render(comparison_page(comparison, a[0], b[0], _first_trials(results) if results else None)))
 
 
-def first_trials(selection: Selection, results: Mapping[str, tuple[Path, Sequence[Verdict], Report]]) -> AnswerSets:
-    """Each result comes with the place that keeps its attempts and judges, if it has any."""
-    answer_sets = [
-        _answer_set(f"{name}, trial 1" if any(v.trial > 1 for v in verdicts) else name, home, selection, verdicts, 1)
-        for name, (home, verdicts, _) in results.items()
+def first_trials(selection: Any, found: Any) -> Answers:  # until commands/pages.py has gone
+    return _first_trials({name: Result(name, selection, v, r, home) for name, (home, v, r) in found.items()})
+
+
+def _all_trials(result: Result) -> Answers:
+    rows, trials = list(result.rows()), sorted({verdict.trial for verdict in result.verdicts})
+    sheets = [Sheet(f"trial {trial}", [row for row in rows if row.trial == trial]) for trial in trials]
+    return Answers.of(result.selection, sheets, [result.report])
+
+
+def _first_trials(results: Mapping[str, Result]) -> Answers:
+    """A sheet for each of some results, by title. They have the same questions."""
+    sheets = [
+        Sheet(title + ", trial 1" * (len(result.report.trials) > 1), [row for row in result.rows() if row.trial == 1])
+        for title, result in results.items()
     ]
-    return diagnose(selection, answer_sets, [report for *_, report in results.values()])
-
-
-def _answer_set(name: str, home: Path, selection: Selection, verdicts: Sequence[Verdict], trial: int) -> AnswerSet:
-    own = [verdict for verdict in verdicts if verdict.trial == trial]
-    recalls = {verdict.task_id: RunFolder(home).attempt_folder(verdict.task_id, trial).recall() for verdict in own}
-    return AnswerSet(
-        name=name,
-        verdicts=own,
-        retrieved={task_id: recall.retrieved for task_id, recall in recalls.items()},
-        traces={task_id: recall.traces for task_id, recall in recalls.items()},
-        judgements=judgements_in(home, selection, own),
-    )
+    return Answers.of(next(iter(results.values())).selection, sheets, [result.report for result in results.values()])

@@ -1,74 +1,70 @@
-"""Answers beside what was retrieved for them, and why the wrong ones went wrong."""
+"""The answers that a page lists, and what it counts as right."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
-from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.selection import Selection
-from benchseal.judging.judge import Judgement, Place
-from benchseal.model import QuestionTrace
-from benchseal.scoring.diagnosis import Diagnosis, deciding_judge, diagnosis_of, known_ranks, what_is_right
-from benchseal.scoring.outline import Outline
+from benchseal.judging.judge import Judgement
+from benchseal.judging.rows import AnswerRow
+from benchseal.scoring.diagnosis import ENOUGH_F1, Diagnosis, deciding_judge, meaning_of_right
 from benchseal.scoring.report import Report
-from benchseal.scoring.verdict import QuestionVerdict, Verdict
+from benchseal.scoring.scores import Score
+
+OWN_VERDICT = "the file's own verdict"
 
 
-@dataclass(frozen=True)
-class AnswerSet:
-    """One trial of one result. The mappings are by task id and question index, and by judge."""
+class Sheet(NamedTuple):
+    """One trial of one result, with a row for each question."""
 
     name: str
-    verdicts: Sequence[Verdict]
-    retrieved: Mapping[str, Mapping[int, Sequence[str]]] = field(default_factory=dict)
-    traces: Mapping[str, Mapping[int, QuestionTrace]] = field(default_factory=dict)
-    judgements: Mapping[str, Mapping[Place, Judgement]] = field(default_factory=dict)
+    rows: Sequence[AnswerRow]
 
 
-class ShownAnswer(NamedTuple):
-    """What an answer set holds for one question."""
+class Measure(NamedTuple):
+    """What a page of several results follows, where that is not simply each answer's own mark."""
 
-    outcome: Diagnosis
-    marked: QuestionVerdict | None = None
-    retrieved: Sequence[str] | None = None
-    ranks: Sequence[int | None] | None = None  # of each evidence turn; None where retrieval is unknown
-    recalled: Sequence[str] = ()
-    judgements: Sequence[Judgement] = ()
-    judged: float | None = None  # by the judge who decides
+    unit: str
+    figures: Sequence[Mapping[str, float]]  # for each sheet, by question id
 
 
 @dataclass(frozen=True)
-class AnswerSets:
-    """Those for the same selection, and for each a line for every question, in the selection's order."""
+class Answers:
+    """Sheets with the same questions in the same order."""
 
     selection: Selection
-    sets: Sequence[AnswerSet]
-    lines: Sequence[Sequence[ShownAnswer]]
-    basis: str  # what counts as right, in words
+    sheets: Sequence[Sheet]
+    judge: str | None  # who says which are right; None where the rule does
+    basis: str  # the same in words
+    measure: Measure | None = None
+
+    @classmethod
+    def of(cls, selection: Selection, sheets: Sequence[Sheet], reports: Sequence[Report]) -> Self:
+        """A file's own verdicts stand among the judges'."""
+        judge = deciding_judge(reports)
+        sheets = [Sheet(name, list(map(_with_own_verdict, rows))) for name, rows in sheets]
+        return cls(selection, sheets, judge, meaning_of_right(selection.benchmark, judge))
+
+    def following(self, score: Score, figures: Sequence[Mapping[str, float]]) -> Self:
+        """Only the questions that have a figure. Where the score says which are right, no other judge does."""
+        counted = set().union(*figures)
+        sheets = [Sheet(name, [row for row in rows if row.id in counted]) for name, rows in self.sheets]
+        deciders = {
+            self.selection.benchmark.marking.id: (None, f"Right means that its {score.unit} is {ENOUGH_F1} or more."),
+            "verdicts": (OWN_VERDICT, f"Right means that {OWN_VERDICT} says so."),
+        }
+        judge, basis = deciders.get(score.id, (self.judge, self.basis))
+        return replace(self, sheets=sheets, judge=judge, basis=basis, measure=Measure(score.unit, figures))
+
+    def outcomes(self, sheet: Sheet) -> Counter[Diagnosis]:
+        return Counter(row.outcome(self.judge) for row in sheet.rows)
 
 
-def diagnose(selection: Selection, sets: Sequence[AnswerSet], reports: Sequence[Report]) -> AnswerSets:
-    judge = deciding_judge(reports)
-    lines: list[list[ShownAnswer]] = [[] for _ in sets]
-    for key in selection.keys:
-        outline = Outline(key)
-        for own, answer_set in zip(lines, sets, strict=True):
-            own += _lines(key, outline, answer_set, judge)
-    return AnswerSets(selection, sets, lines, what_is_right(reports[0], judge))
+AnswerSets = Answers  # until commands/pages.py has gone
 
 
-def _lines(key: AnswerKey, outline: Outline, answer_set: AnswerSet, judge: str | None) -> Iterator[ShownAnswer]:
-    verdict = next(verdict for verdict in answer_set.verdicts if verdict.task_id == key.task_id)
-    marks = {marked.index: marked for marked in verdict.questions}
-    retrieved, traces = answer_set.retrieved.get(key.task_id, {}), answer_set.traces.get(key.task_id, {})
-    for gold in key.golds:
-        if (marked := marks.get(gold.index)) is None:
-            yield ShownAnswer(Diagnosis.UNMEASURED)
-            continue
-        place = Place(key.task_id, verdict.trial, gold.index)
-        ids, trace = retrieved.get(gold.index), traces.get(gold.index)
-        ranks = known_ranks(outline, gold, ids)
-        judged = answer_set.judgements[judge][place].score if judge else None
-        judgements = [by_place[place] for by_place in answer_set.judgements.values()]
-        outcome = diagnosis_of(outline, gold, marked, judged, ids)
-        yield ShownAnswer(outcome, marked, ids, ranks, trace.recalled if trace else (), judgements, judged)
+def _with_own_verdict(row: AnswerRow) -> AnswerRow:
+    if row.own_verdict is None:
+        return row
+    return row._replace(judgements={**row.judgements, OWN_VERDICT: Judgement.of(row.own_verdict)})

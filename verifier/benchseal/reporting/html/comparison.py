@@ -1,17 +1,18 @@
 """The page of a comparison."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from benchseal.base.words import count, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.comparison import comparison_blocks
 from benchseal.reporting.figures import against_chance, chance, signed, signed_span, too_few
-from benchseal.reporting.html.answers import AnswerSets
+from benchseal.reporting.html.answers import Answers
 from benchseal.reporting.html.charts import Axis, Bar, Bars
 from benchseal.reporting.html.explorer import explorer
-from benchseal.reporting.html.focus import Focus, renamed
 from benchseal.reporting.html.page import Lead, Page, Part, Section
 from benchseal.reporting.html.parts import (
+    behind_findings,
     between_controls,
     cost_plot,
     folds,
@@ -22,10 +23,9 @@ from benchseal.reporting.html.parts import (
     side_by_side,
     what_it_measures,
 )
-from benchseal.reporting.rollup import partial_warning
-from benchseal.reporting.sections import NOT_THE_SCORE
+from benchseal.scoring.comparable import unshared_faults
 from benchseal.scoring.comparison import Change, Comparison, Difference
-from benchseal.scoring.measures import Measured, Named, controls_on, measure
+from benchseal.scoring.measures import Named, measure
 from benchseal.scoring.report import Report
 from benchseal.scoring.titles import titles_of
 from benchseal.scoring.uncertainty import LEVEL
@@ -35,23 +35,29 @@ def side_names(comparison: Comparison) -> tuple[str, str]:
     return f"A: {comparison.a.name}", f"B: {comparison.b.name}"
 
 
-def comparison_page(comparison: Comparison, a: Report, b: Report, answer_sets: AnswerSets | None) -> Page:
-    """`answer_sets` is None if both sides are reports, which hold no answers."""
-    comparison, answer_sets = _retitled(comparison, a, b, answer_sets)
+def retitled(comparison: Comparison, a: Report, b: Report) -> Comparison:
+    """With its sides named by what differs between them."""
+    titles, sides = titles_of({comparison.a.name: a, comparison.b.name: b}), {}
+    for letter, side in (("a", comparison.a), ("b", comparison.b)):
+        title, system = titles[side.name]
+        remark = side.subject if len(titles) == 1 else system if title == side.name else side.name
+        sides[letter] = side.model_copy(update={"name": title, "subject": remark})
+    return comparison.model_copy(update=sides)
+
+
+def comparison_page(comparison: Comparison, a: Report, b: Report, answers: Answers | None) -> Page:
+    """`answers` has a sheet for each side that is more than a report, under its name among the `side_names`."""
     blocks, reports = list(comparison_blocks(comparison)), dict(zip(side_names(comparison), (a, b), strict=True))
     changes = {"B won": comparison.won, "B lost": comparison.lost}
-    measured = measure(comparison.on, [Named(*side) for side in reports.items()])
-    opening = [_no_winner(reports)] if measured.outage else _opening(comparison, a, measured)
+    lead, *scale = [_no_winner(reports)] if comparison.difference is None else _opening(comparison, a, b)
     notes = [Paragraph(f"{name}: {note}") for name, report in reports.items() for note in report.notes]
     tables: list[Block] = [Heading("Scores"), *(block for block in blocks if isinstance(block, Table))]
-    tables += [
-        block for tag, listed in changes.items() if listed and not answer_sets for block in _changes(tag, listed)
-    ]
+    tables += [block for tag, listed in changes.items() if listed and not answers for block in _changes(tag, listed)]
     signatures = [Paragraph(f"{name}: {report.signature}", "quiet") for name, report in reports.items()]
     return Page(
         title=f"{comparison.b.name} against {comparison.a.name}",
         subtitle=f"On {comparison.measure} · {comparison.dataset.title}",
-        opening=[*partial_warning(a), *opening, *paragraphs(blocks, "warning")],
+        opening=[lead, *paragraphs(blocks, "finding"), *scale, *paragraphs(blocks, "warning")],
         sections=[
             *side_by_side(
                 Section("Categories", _differences(comparison.categories)),
@@ -60,25 +66,11 @@ def comparison_page(comparison: Comparison, a: Report, b: Report, answer_sets: A
                 Section("Cost", cost_plot(reports)),
                 Section("Notes", [*paragraphs(blocks, "plain"), *notes]),
             ),
-            *(_answers(comparison.on, reports, measured, changes, answer_sets) if answer_sets else []),
+            *(_answers(comparison, reports, changes, answers) if answers else []),
             Section("Details", folds(tables)),
         ],
         footer=[*paragraphs(blocks, "quiet"), *signatures],
     )
-
-
-def _retitled(
-    comparison: Comparison, a: Report, b: Report, answer_sets: AnswerSets | None
-) -> tuple[Comparison, AnswerSets | None]:
-    """By what differs between the two."""
-    titles, sides = titles_of({comparison.a.name: a, comparison.b.name: b}), {}
-    for letter, side in (("a", comparison.a), ("b", comparison.b)):
-        title, system = titles[side.name]
-        remark = side.subject if len(titles) == 1 else system if title == side.name else side.name
-        sides[letter] = side.model_copy(update={"name": title, "subject": remark})
-    retitled = comparison.model_copy(update=sides)
-    names = dict(zip(side_names(comparison), side_names(retitled), strict=True))
-    return retitled, answer_sets and renamed(answer_sets, names)
 
 
 def _no_winner(reports: Mapping[str, Report]) -> Lead:
@@ -88,18 +80,19 @@ def _no_winner(reports: Mapping[str, Report]) -> Lead:
     return Lead(f"{lacking[0][0]} is not measured", "", f"{lacking[0][3:]} is unfinished, so there is no winner yet.")
 
 
-def _opening(comparison: Comparison, a: Report, measured: Measured) -> list[Part]:
+def _opening(comparison: Comparison, a: Report, b: Report) -> list[Part]:
     first, second = side_names(comparison)
     bars = [
         score_bar(first, comparison.a.mean, comparison.a.interval, comparison.a.subject),
         score_bar(second, comparison.b.mean, comparison.b.interval, comparison.b.subject, "second"),
     ]
-    title = NOT_THE_SCORE if comparison.on == "f1" and a.headline.is_judged else comparison.measure
-    controls = controls_on(comparison.on, a, measured.judge)
-    return [_lead(comparison, measured), between_controls(bars, a, title, controls)]
+    lead = _lead(comparison)
+    if faults := unshared_faults(a, b):
+        lead = replace(lead, figure="No winner", label=f"only one side has the finding {', '.join(sorted(faults))}")
+    return [lead, between_controls(bars, comparison.score, a)]
 
 
-def _lead(comparison: Comparison, measured: Measured) -> Lead:
+def _lead(comparison: Comparison) -> Lead:
     difference, p_value, groups = comparison.difference or 0, comparison.p_value, len(comparison.conversations)
     letter, ahead = ("B", comparison.b) if difference > 0 else ("A", comparison.a)
     is_level = abs(difference) < 0.0005
@@ -114,31 +107,24 @@ def _lead(comparison: Comparison, measured: Measured) -> Lead:
         verdict = f"{letter} wins" if p_value < 1 - LEVEL else "No difference" if is_level else "No clear winner"
         meaning += f", which is {against_chance(p_value)} (p-value {chance(p_value)})."
     meaning += f" B won {count(len(comparison.won), 'question')} and lost {len(comparison.lost):,}."
-    meaning += {"pass": " The gate passes.", "regression": " The gate fails."}.get(comparison.outcome, "")
-    on = "verdicts" if measured.by_own_verdicts else comparison.on
-    judge = measured.judge.name if measured.judge else None
-    return Lead(verdict, label, meaning, what_it_measures(on, judge, comparison.questions))
+    meaning += "" if comparison.outcome == "compared" else f" The gate {'passes' if comparison.holds else 'fails'}."
+    return Lead(verdict, label, meaning, what_it_measures(comparison.score, comparison.questions))
 
 
 def _answers(
-    on: str,
-    reports: Mapping[str, Report],
-    measured: Measured,
-    changes: Mapping[str, Sequence[Change]],
-    answer_sets: AnswerSets,
+    comparison: Comparison, reports: Mapping[str, Report], changes: Mapping[str, Sequence[Change]], answers: Answers
 ) -> list[Section]:
-    tags = {change.question_id: tag for tag, listed in changes.items() for change in listed}
-    on, focus, remarks = "verdicts" if measured.by_own_verdicts else on, None, []
-    if not measured.outage:
-        by_letter = {name[0]: table.by_question() for name, table in zip(reports, measured.tables, strict=True)}
-        focus = Focus(
-            on, measured.title, bool(measured.judge), [by_letter[answer_set.name[0]] for answer_set in answer_sets.sets]
-        )
-        answer_sets = focus.narrow(answer_sets)
-        if on != "recall" and any(len(report.trials) > 1 for report in reports.values()):
-            remarks = [Paragraph("Scores are means over the trials. Answers and outcomes are the first's.", "quiet")]
-    questions: list[Part] = [*remarks, explorer(answer_sets, focus, tags)]
-    return [Section("Outcomes", outcome_table(answer_sets)), Section("Questions", questions)]
+    tagged = {tag: [change.question_id for change in listed] for tag, listed in changes.items()}
+    tagged |= behind_findings(finding for report in reports.values() for finding in report.findings)
+    questions: list[Part] = []
+    if comparison.difference is not None:
+        tables = measure(comparison.on, [Named(*side) for side in reports.items()]).tables
+        by_letter = {name[0]: table.by_question() for name, table in zip(reports, tables, strict=True)}
+        answers = answers.following(comparison.score, [by_letter[sheet.name[0]] for sheet in answers.sheets])
+        if comparison.on != "recall" and any(len(report.trials) > 1 for report in reports.values()):
+            questions = [Paragraph("Scores are means over the trials. Answers and outcomes are the first's.", "quiet")]
+    questions.append(explorer(answers, tagged, is_paired=len(answers.sheets) == 2))
+    return [Section("Outcomes", outcome_table(answers)), Section("Questions", questions)]
 
 
 def _differences(parts: Mapping[str, Difference]) -> list[Part]:

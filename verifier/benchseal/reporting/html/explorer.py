@@ -1,7 +1,9 @@
 """The explorer's data, packed so that a page stays small. static/questions.js unpacks it."""
 
+from collections import defaultdict
 from collections.abc import Callable, Container, Hashable, Mapping, Sequence
 from functools import cache, partial
+from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 import orjson
@@ -11,12 +13,13 @@ from benchseal.base.words import shorten
 from benchseal.benchmarks.refusals import REFUSAL
 from benchseal.datasets.errata import load_errata
 from benchseal.judging.judge import Judgement
-from benchseal.reporting.html.answers import AnswerSets, ShownAnswer
-from benchseal.reporting.html.focus import Focus
+from benchseal.judging.rows import AnswerRow
+from benchseal.model import RecalledHit
+from benchseal.reporting.failures import CAUSES
+from benchseal.reporting.html.answers import OWN_VERDICT, Answers
 from benchseal.reporting.html.page import Explorer
 from benchseal.scoring.diagnosis import Diagnosis
 from benchseal.scoring.outline import Outline
-from benchseal.scoring.tables import question_id
 
 _MOST_BYTES = 2_700_000
 _EVIDENCE_BYTES, _OTHER_TURNS_BYTES = 700_000, 900_000
@@ -24,7 +27,7 @@ _LENGTHS = (4000, 2000, 1000, 600, 400, 250, 150, 100, 60, 30, 10)
 _OUTCOMES = {outcome: number for number, outcome in enumerate(Diagnosis)}
 
 T = TypeVar("T", bound=Hashable)
-_Source = tuple[str, int, str]  # id, date, text
+_Source = tuple[str, int, str]  # ids, a phrase that says where the text is from, and the text
 _Finder = Callable[[str], int | None]  # from an id to the position of its source, if it names one
 
 
@@ -43,8 +46,15 @@ class _Question(NamedTuple):
     trap: str
     evidence: list[int | None]
     erratum: str | None
-    tag: str | None
+    tags: Sequence[str]
     rubric: Sequence[str]
+
+
+class _Retrieved(NamedTuple):
+    total: int
+    is_returned_text: bool  # or else only ids were recorded, and the text is the dataset's
+    sources: list[int | None]  # the first few
+    with_evidence: list[int]  # positions among those
 
 
 class _Answer(NamedTuple):
@@ -53,19 +63,19 @@ class _Answer(NamedTuple):
     score: float
     declined: int
     rule: int
-    retrieved: int | None
+    failure: int
+    retrieved: _Retrieved | None
     ranks: Sequence[int | None] | None
     recalled: int
-    judgements: list[tuple[bool | None, int] | tuple[bool | None, int, float]]  # with partial credit, if any
+    judgements: list[tuple[int, float | None, int]]  # the judge, the score if it gave one, and its reply
 
 
 class _Packer:
-    def __init__(self, most_listed: int, is_judged: bool) -> None:
-        self.most_listed, self.is_judged = most_listed, is_judged
+    def __init__(self, most_listed: int, judge: str | None) -> None:
+        self.most_listed, self.judge = most_listed, judge
         self.said = _Numbering[str]()  # by harnesses and judges, so of any length
         self.phrases = _Numbering[str]()
         self.sources = _Numbering[_Source]()
-        self.rankings = _Numbering[tuple[int | None, ...]]()  # how many ids there were, and then the first sources
 
     def source(self, outline: Outline, name: str) -> int | None:
         if name not in outline:
@@ -82,42 +92,63 @@ class _Packer:
                 sources[place] = (*sources[place][:2], text)
         return sources
 
-    def answer(self, line: ShownAnswer, find: _Finder) -> _Answer | None:
-        if line.marked is None:
+    def answer(self, row: AnswerRow, find: _Finder) -> _Answer | None:
+        if row.marked is None:
             return None
-        ids, mean, rule = line.retrieved, line.marked.score, line.marked.rule
-        if self.is_judged and line.judged is not None:
-            mean, rule = line.judged, f"by the judge. F1 is {mean:.2f}"
         return _Answer(
-            outcome=_OUTCOMES[line.outcome],
-            text=self.said[line.marked.answer],
-            score=round(mean, 4),
-            declined=int(line.marked.declined),
-            rule=self.phrases[rule],
-            retrieved=None if ids is None else self.rankings[len(ids), *map(find, ids[: self.most_listed])],
-            ranks=line.ranks,
-            recalled=self.said["\n\n".join(line.recalled)],
-            judgements=list(map(self.judgement, line.judgements)),
+            outcome=_OUTCOMES[row.outcome(self.judge)],
+            text=self.said[row.marked.answer],
+            score=round(row.marked.score, 4),
+            declined=int(row.marked.declined),
+            rule=self.phrases[row.marked.rule],
+            failure=self.phrases[CAUSES[row.failed] if row.failed else ""],
+            retrieved=self.retrieved(row, find),
+            ranks=row.ranks,
+            recalled=self.said["\n\n".join(row.trace.recalled if row.trace and row.trace.hits is None else ())],
+            judgements=[self.judgement(name, judgement) for name, judgement in row.judgements.items()],
         )
 
-    def judgement(self, judgement: Judgement) -> tuple[bool | None, int] | tuple[bool | None, int, float]:
-        packed = judgement.correct, self.said[judgement.reply or judgement.rule or ""]
-        return packed if judgement.credit is None else (*packed, round(judgement.credit, 2))
+    def retrieved(self, row: AnswerRow, find: _Finder) -> _Retrieved | None:
+        ids, ranks = row.retrieved or (), [rank for rank in row.ranks or () if rank]
+        if (trace := row.trace) and trace.hits is not None:
+            listed, evidence = trace.hits[: self.most_listed], {ids[rank - 1] for rank in ranks}
+            found = [at for at, hit in enumerate(listed) if evidence.intersection(hit.ids) and at not in trace.foreign]
+            sources = [self.hit(hit, find, is_foreign=at in trace.foreign) for at, hit in enumerate(listed)]
+            return _Retrieved(len(trace.hits), True, sources, found)
+        if row.retrieved is None:
+            return None
+        return _Retrieved(len(ids), False, list(map(find, ids[: self.most_listed])), [rank - 1 for rank in ranks])
+
+    def hit(self, hit: RecalledHit, find: _Finder, *, is_foreign: bool) -> int | None:
+        if hit.text is None:
+            return find(hit.ids[0]) if hit.ids else None
+        ids = shorten(", ".join(hit.ids), 100) or "no id"
+        origin = "another conversation's text, which is no evidence" if is_foreign else "in the memory's words"
+        return self.sources[printable(ids), self.phrases[origin], hit.text + " [cut]" * hit.cut]
+
+    def judgement(self, name: str, judgement: Judgement) -> tuple[int, float | None, int]:
+        score = None if judgement.correct is None else round(judgement.score, 4)
+        return self.phrases[name], score, self.said[judgement.reply or judgement.rule or ""]
 
 
-def explorer(answer_sets: AnswerSets, focus: Focus | None = None, tags: Mapping[str, str] | None = None) -> Explorer:
-    """A comparison has `tags`, by question id. Each can be filtered on, and its rows show both sides."""
-    selection = answer_sets.selection
-    is_judged = selection.benchmark.headline == "judge"
+def explorer(answers: Answers, tagged: Mapping[str, Sequence[str]] = {}, *, is_paired: bool = False) -> Explorer:
+    """`tagged` gives the ids of the questions behind each further filter. A paired row shows both sheets."""
+    selection, sheets, measure = answers.selection, answers.sheets, answers.measure
     most = 10 if len(selection.keys) > 100 else 20  # questions of different conversations share no turns
-    packer = _Packer(max(5, min(most, 60 // len(answer_sets.sets))), is_judged)
-    errata = load_errata(selection.dataset) or {}
-    questions, answers, lines = [], [], zip(*answer_sets.lines, strict=True)
-    for key in selection.keys:
-        outline = Outline(key)
+    packer = _Packer(max(5, min(most, 60 // len(sheets))), answers.judge)
+    errata, tags = load_errata(selection.dataset) or {}, defaultdict(list)
+    for tag, names in tagged.items():
+        for name in names:
+            tags[name].append(tag)
+    questions, packed = [], []
+    by_question = zip(*(sheet.rows for sheet in sheets), strict=True)
+    for task_id, group in groupby(by_question, key=lambda rows: rows[0].key.task_id):
+        of_task = list(group)
+        outline = Outline(of_task[0][0].key)
         find = cache(partial(packer.source, outline))
-        for gold in key.golds:
-            name, wrong = question_id(key.task_id, gold.index), errata.get((key.task_id, gold.index))
+        for rows in of_task:
+            name, gold = rows[0].id, rows[0].gold
+            wrong = errata.get((task_id, gold.index))
             questions.append(
                 _Question(
                     id=name,
@@ -127,30 +158,30 @@ def explorer(answer_sets: AnswerSets, focus: Focus | None = None, tags: Mapping[
                     trap=gold.trap,
                     evidence=list(map(find, outline.with_known_evidence(gold).evidence)),
                     erratum=wrong.reason if wrong else None,
-                    tag=tags.get(name) if tags else None,
+                    tags=tags.get(name, ()),
                     rubric=gold.rubric,
                 )
             )
-            answers.append([packer.answer(line, find) for line in next(lines)])
-    has_verdicts = any(line.judged is not None for line in answer_sets.lines[0])
+            packed.append([packer.answer(row, find) for row in rows])
     rest = _json(
         {
-            "measure": focus.word if focus else "F1" if is_judged and not has_verdicts else "score",
-            "figures": focus and [[_rounded(own.get(q.id)) for own in focus.scores] for q in questions],
-            "isPaired": tags is not None and len(answer_sets.sets) == 2,
+            "ruleUnit": selection.benchmark.marking.name,
+            "judge": answers.judge,
+            "ownVerdict": OWN_VERDICT,
+            "measure": measure and measure.unit,
+            "figures": measure and [[_rounded(own.get(q.id)) for own in measure.figures] for q in questions],
+            "isPaired": is_paired,
             "outcomes": [outcome.value for outcome in Diagnosis],
-            "sheets": [
-                {"name": answer_set.name, "judges": list(answer_set.judgements)} for answer_set in answer_sets.sets
-            ],
+            "tags": list(tagged),
+            "sheets": [sheet.name for sheet in sheets],
             "phrases": list(packer.phrases),
             "sources": packer.fitted_sources({place for question in questions for place in question.evidence}),
-            "rankings": list(packer.rankings),
             "questions": questions,
-            "answers": answers,
+            "answers": packed,
         }
     )
-    # Many answer sets, or a large dataset, outgrow the limit before the texts of their answers vanish.
-    room = max(_MOST_BYTES - len(rest), 80 * len(questions) * len(answer_sets.sets))
+    # Many sheets, or a large dataset, outgrow the limit before the texts of their answers vanish.
+    room = max(_MOST_BYTES - len(rest), 80 * len(questions) * len(sheets))
     return Explorer((b"[%b,%b]" % (rest, _json(_fitted(list(packer.said), room)))).decode())
 
 

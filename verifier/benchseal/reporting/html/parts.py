@@ -1,22 +1,23 @@
 """What the pages of a result, a comparison and a rollup have in common."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 
-from benchseal.base.words import count, dollars, percent, score
+from benchseal.base.words import capitalized, count, dollars, percent, score
 from benchseal.gateway.usage import Usage
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import span
-from benchseal.reporting.html.answers import AnswerSets, ShownAnswer
+from benchseal.reporting.html.answers import Answers
 from benchseal.reporting.html.charts import INKS, SCORES, SHARES, Axis, Bar, Bars, Curve, Ink, Plot, Point
 from benchseal.reporting.html.page import Fold, Part, Section
 from benchseal.reporting.sections import CONTROL_LABELS
 from benchseal.scoring.diagnosis import Diagnosis
-from benchseal.scoring.measures import GROUPS
+from benchseal.scoring.findings import Finding
 from benchseal.scoring.report import Report
 from benchseal.scoring.retrieval import ByK, Retrieval
+from benchseal.scoring.scores import Score
 from benchseal.scoring.uncertainty import Interval
 
 _OUTCOME_INKS: dict[Diagnosis, Ink] = {
@@ -25,9 +26,9 @@ _OUTCOME_INKS: dict[Diagnosis, Ink] = {
     Diagnosis.MISSED: "second",
     Diagnosis.MISREAD: "third",
     Diagnosis.BLANK: "sixth",
-    Diagnosis.WRONG: "faint",
     Diagnosis.FOOLED: "fourth",
-    Diagnosis.UNMEASURED: "faint",
+    Diagnosis.STALE: "fifth",
+    Diagnosis.FAILED: "fourth",
 }
 
 
@@ -52,62 +53,57 @@ def side_by_side(*sections: Section) -> list[Section]:
     return [replace(section, narrow=number < len(shown) // 2 * 2) for number, section in enumerate(shown)]
 
 
-def what_it_measures(on: str, judge: str | None, questions: int) -> str:
-    over = f"from 0 to 1, averaged over {count(questions, f'{on} question' if on in GROUPS else 'question')}"
-    if on == "recall":
-        return f"The score is the share of a question's evidence turns that were retrieved, {over}."
-    if on == "verdicts":
-        return f"The score is the verdict that each file gives its own answers, {over}."
-    if judge:
-        return f"The score is the credit that the judge {judge} gives an answer, {over}."
-    return (
-        f"The score is F1, the overlap in words between an answer and its gold, {over}. Where there is no answer, "
-        "declining scores 1. It is not the share of right answers."
-    )
+def what_it_measures(measure: Score, questions: int) -> str:
+    return f"The score is {measure.meaning}. It runs from 0 to 1, and is the mean over {count(questions, 'question')}."
 
 
 def score_bar(label: str, mean: float | None, interval: Interval | None, remark: str = "", ink: Ink = "main") -> Bar:
     return Bar(label, mean, score(mean), interval, remark, span(interval) if interval else "", ink)
 
 
-def between_controls(
-    own: Sequence[Bar], report: Report, measure: str = "", controls: Mapping[str, float | None] | None = None
-) -> Bars:
-    """Means over all the report's questions, among those of its controls, the highest first.
-
-    Both `measure` and `controls` are by default the headline's.
-    """
+def between_controls(own: Sequence[Bar], measure: Score, report: Report) -> Bars:
+    """Means among those that the controls get on the same measure, the highest first."""
     faint = [
         score_bar(name, mean, None, CONTROL_LABELS.get(name, "").partition(": ")[2], "faint")
-        for name, mean in (report.headline_controls if controls is None else controls).items()
+        for name, mean in measure.controls.items()
     ]
     bars = sorted([*faint, *own], key=lambda bar: 1 if bar.value is None else -bar.value)
     unit = "questions" if report.has_one_question_each else "conversations"
     lines = f" A line is a 95% interval, over {unit}." if any(bar.interval for bar in own) else ""
-    judge = f", by {report.headline_judge.name}" if report.headline_judge else ""
-    measure = measure or f"The {report.headline.title}{judge}"
     grey = " Grey bars are controls, on the same questions." if faint else ""
-    return Bars(bars, caption=f"{measure[0].upper()}{measure[1:]}.{grey}{lines}")
+    return Bars(bars, caption=f"{caption_of(measure)}{grey}{lines}")
 
 
-def outcome_bars(lines: Sequence[ShownAnswer], basis: str) -> Bars:
-    counts = Counter(line.outcome for line in lines)
+def caption_of(measure: Score) -> str:
+    return f"{capitalized(measure.title)}{f', by {measure.judge.name}' if measure.judge else ''}."
+
+
+def outcome_bars(answers: Answers) -> Bars:
+    counts = sum(map(answers.outcomes, answers.sheets), Counter[Diagnosis]())
+    total = counts.total()
     bars = [
-        Bar(outcome.value, share, percent(share), aside=f"{counts[outcome]:,} of {len(lines):,}", ink=ink)
-        for outcome, ink in _OUTCOME_INKS.items()
-        if (share := counts[outcome] / len(lines))
+        Bar(outcome.value, n / total, percent(n / total), aside=f"{n:,} of {total:,}", ink=ink)
+        for outcome in Diagnosis
+        for n, ink in [(counts[outcome], _OUTCOME_INKS.get(outcome, "faint"))]
+        if n
     ]
     split = " One missing evidence turn counts as not retrieved." if counts[Diagnosis.MISSED] else ""
-    return Bars(bars, SHARES, basis + split)
+    return Bars(bars, SHARES, answers.basis + split)
 
 
-def outcome_table(answer_sets: AnswerSets) -> list[Part]:
-    counts = [Counter(line.outcome for line in lines) for lines in answer_sets.lines]
-    seen = [outcome for outcome in Diagnosis if any(own[outcome] for own in counts)]
-    rows = [
-        (s.name, *(f"{own[outcome]:,}" for outcome in seen)) for s, own in zip(answer_sets.sets, counts, strict=True)
-    ]
-    return [Table(("questions", *(outcome.value for outcome in seen)), rows), Paragraph(answer_sets.basis, "quiet")]
+def outcome_table(answers: Answers) -> list[Part]:
+    counts = {sheet.name: answers.outcomes(sheet) for sheet in answers.sheets}
+    seen = [outcome for outcome in Diagnosis if any(own[outcome] for own in counts.values())]
+    rows = [(name, *(f"{own[outcome]:,}" for outcome in seen)) for name, own in counts.items()]
+    return [Table(("questions", *(outcome.value for outcome in seen)), rows), Paragraph(answers.basis, "quiet")]
+
+
+def behind_findings(findings: Iterable[Finding]) -> dict[str, list[str]]:
+    """The ids of the questions behind each code, for the explorer's filters."""
+    tagged = defaultdict[str, list[str]](list)
+    for finding in findings:
+        tagged[finding.code] += finding.questions
+    return tagged
 
 
 def inks_of(names: Iterable[str]) -> dict[str, Ink]:
@@ -151,9 +147,10 @@ def _k_at(ks: Sequence[int], position: float) -> str:
 
 def cost_plot(reports: Mapping[str, Report]) -> list[Part]:
     """Nothing if no model was used, or the judges differ. If a price is unknown, tokens stand in for dollars."""
-    if len({judge.identity for report in reports.values() if (judge := report.headline_judge)}) > 1:
+    leads = {name: report.lead for name, report in reports.items()}
+    if len({lead.judge.identity for lead in leads.values() if lead.judge}) > 1:
         return []
-    scored = [(name, r, mean) for name, r in reports.items() if (mean := r.headline.value) is not None]
+    scored = [(name, reports[name], mean) for name, lead in leads.items() if (mean := lead.overall.mean) is not None]
     if not any(report.usage.requests for _, report, _ in scored):
         return []
     priced = all(report.usage.cost_usd is not None or not report.usage.requests for _, report, _ in scored)
@@ -163,25 +160,26 @@ def cost_plot(reports: Mapping[str, Report]) -> list[Part]:
 
     series, inks = [], inks_of(reports)
     for number, (name, report, mean) in enumerate(scored, 1):
-        x, interval = spent(report.usage), report.headline.interval
+        x, interval = spent(report.usage), leads[name].overall.interval
         words = f"{score(mean)} for {dollars(x) if priced else f'{x:,.0f} tokens'}"
         label, named = (str(number), f"{number}. {name}") if len(scored) > 1 else ("", name)
         series.append(Curve(f"{named}, {words}", [Point(x, mean, words, label, interval)], inks[name]))
     title = "Cost in US dollars, without judges" if priced else "Tokens in and out, without judges"
     across = Axis.around([0, *(spent(r.usage) for _, r, _ in scored)], _dollar_tick if priced else _token_tick, title)
-    if best := best_control(scored[0][1]):
+    lead = leads[scored[0][0]]
+    if best := best_control(lead):
         name, floor = best
         line = [Point(end, floor, score(floor)) for end in (0, across.ticks[-1])]
         series.append(Curve(f"the {name} control, {score(floor)} for nothing", line, "faint", dashed=True))
     caption = "" if priced else "A price is unknown, so this counts tokens. Give prices with --prices."
-    return [Plot(series, across, replace(SCORES, title=scored[0][1].headline.title.capitalize()), caption)]
+    return [Plot(series, across, replace(SCORES, title=capitalized(lead.title)), caption)]
 
 
-def best_control(report: Report) -> tuple[str, float] | None:
+def best_control(measure: Score) -> tuple[str, float] | None:
     """Of those that never read the conversation. It is unknown until the judge has read them all."""
-    means = {name: mean for name, mean in report.headline_controls.items() if name != "oracle"}
+    means = {name: mean for name, mean in measure.controls.items() if name != "oracle"}
     known = [(name, mean) for name, mean in means.items() if mean is not None]
-    return max(known, key=lambda pair: pair[1]) if len(known) == len(means) else None
+    return max(known, key=lambda pair: pair[1]) if known and len(known) == len(means) else None
 
 
 def _dollar_tick(value: float) -> str:

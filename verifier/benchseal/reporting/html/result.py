@@ -4,16 +4,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from benchseal.base.words import count, percent, score
+from benchseal.benchmarks.benchmark import ANSWERABLE
 from benchseal.benchmarks.keys import sample_id_of
 from benchseal.reporting.blocks import Block, Heading, Table, Verbatim
 from benchseal.reporting.figures import percent_span, span
-from benchseal.reporting.html.answers import AnswerSets
+from benchseal.reporting.findings import finding_blocks
+from benchseal.reporting.html.answers import Answers
 from benchseal.reporting.html.charts import SHARES, Axis, Bar, Bars, Curve, Ink, Plot, Point
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.page import Lead, Page, Part, Section
 from benchseal.reporting.html.parts import (
+    behind_findings,
     best_control,
     between_controls,
+    caption_of,
     cost_plot,
     folds,
     outcome_bars,
@@ -23,75 +27,80 @@ from benchseal.reporting.html.parts import (
     side_by_side,
     what_it_measures,
 )
-from benchseal.reporting.judges import judge_blocks
-from benchseal.reporting.rollup import partial_warning
+from benchseal.reporting.judges import by_rule_beside, is_unsound, judge_blocks
 from benchseal.reporting.rounds import are_judged, curve_blocks
-from benchseal.reporting.sections import (
-    NOT_THE_SCORE,
-    covered,
-    detail_blocks,
-    no_score_yet,
-    nothing_was_asked,
-    why_no_headline,
-)
+from benchseal.reporting.sections import covered, detail_blocks, main_scores, no_score_yet, nothing_was_asked
 from benchseal.reporting.why import outcome_blocks
-from benchseal.scoring.measures import unreliability_of
-from benchseal.scoring.report import JudgeResult, Report, RoundPoint, unmeasured
+from benchseal.scoring.judged import JudgeResult
+from benchseal.scoring.report import Report, RoundPoint, unmeasured
+from benchseal.scoring.scores import Score
+from benchseal.scoring.tables import Figure
 from benchseal.scoring.uncertainty import Interval
 
 _MEANS = {"question-micro mean": "question_micro_mean", "conversation mean": "conversation_mean"}
 
 
-def result_page(report: Report, summary: Sequence[Block], answer_sets: AnswerSets) -> Page:
+def result_page(report: Report, summary: Sequence[Block], answers: Answers) -> Page:
     """`summary` is what the terminal shows. Its words are sorted by tone, and its tables kept for the end."""
     judged = [block for block in judge_blocks(report) if block not in paragraphs(summary, "warning")]
-    curve = [block for block in curve_blocks(report.rounds) if isinstance(block, Table)] if report.rounds else []
-    banner = partial_warning(report)
+    rounds = curve_blocks(report.rounds, report.by_rule.unit) if report.rounds else []
+    curve = [block for block in rounds if isinstance(block, Table)]
     drawn = list(outcome_blocks(report.outcomes)) if report.outcomes else []
-    rest = [block for block in summary if block not in (*judged, *curve, *no_score_yet(report), *banner, *drawn)]
-    own = {report.subject: report}
+    rest = [block for block in summary if block not in (*judged, *curve, *no_score_yet(report), *drawn)]
+    own, shown, findings = {report.subject: report}, _charted(report), finding_blocks(report.findings)
     trials = f", {len(report.trials)} trials" if len(report.trials) > 1 else ""
     tables: list[Block] = [Heading("Scores"), *(block for block in rest if isinstance(block, Table))]
     alerts = [block for block in rest if isinstance(block, Verbatim) or block in paragraphs([block], "warning")]
     page = Page(
         title=f"{report.subject} on {report.dataset.title}",
         subtitle=f"{covered(report)}{trials}" + (f" · run {report.run.id}" if report.run else ""),
-        opening=[*banner, _lead(report), *_scale(report), *alerts],
+        opening=[_lead(report, shown), *findings, *_scale(report, shown), *alerts],
         sections=[
             *side_by_side(
-                Section(
-                    "Outcomes",
-                    [outcome_bars([line for lines in answer_sets.lines for line in lines], answer_sets.basis)],
-                ),
+                Section("Outcomes", [outcome_bars(answers)]),
                 Section("Notes", paragraphs(rest, "plain")),
-                Section("Categories", _categories(report)),
-                Section("Conversations", _conversations(report)),
+                Section("Categories", _categories(report, shown)),
+                Section("Conversations", _conversations(report, shown)),
                 Section("Recall", recall_plot(own)),
                 Section("Cost", cost_plot(own)),
             ),
             Section("Rounds", [*_rounds(report.rounds), *curve]),
             Section("Judges", [_judges(report), *judged] if judged else []),
-            Section("Questions", [explorer(answer_sets)]),
+            Section("Questions", [explorer(answers, behind_findings(report.findings))]),
             Section("Details", folds([*tables, *detail_blocks(report)])),
         ],
         footer=paragraphs(rest, "quiet"),
     )
     if nothing_was_asked(report):
         details = Section("Details", [*paragraphs(rest, "plain"), *folds(detail_blocks(report))])
-        return replace(page, opening=[Lead("The ingest failed", "no question was asked"), *alerts], sections=[details])
+        opening: list[Part] = [Lead("The ingest failed", "no question was asked"), *findings, *alerts]
+        return replace(page, opening=opening, sections=[details])
     return page
 
 
-def _lead(report: Report) -> Lead:
-    if (mean := report.headline.value) is None:
-        return _no_overall_mean(report)
-    interval, best = report.headline.interval, best_control(report)
+def _charted(report: Report) -> Score:
+    """The score that the charts show. Other tools' files often have only the answerable questions."""
+    shown = main_scores(report)[0]
+    if shown.overall.mean is not None or report.answerable.mean is None:
+        return shown
+    overall = Figure(**dict(report.answerable), interval=report.intervals.get(ANSWERABLE))
+    controls = shown.controls if overall.questions == report.questions else {}
+    return replace(shown, title=f"{shown.unit} on the answerable questions", overall=overall, controls=controls)
+
+
+def _lead(report: Report, shown: Score) -> Lead:
+    if reason := report.lead.waits_for_judge():
+        return Lead("No score yet", "", reason)
+    if (mean := shown.overall.mean) is None:
+        hint = "What is not measured never counts as zero. Finish the run with --resume."
+        tasks = count(len(report.tasks), "question" if report.has_one_question_each else "conversation")
+        return Lead("No score", f"{len(unmeasured(report))} of {tasks} not measured", hint)
+    interval, best = shown.overall.interval, best_control(shown)
     meaning = _against_control(mean, interval, *best) if best else ""
     if report.failed and report.failed.questions:
         meaning += f" It includes {count(report.failed.questions, 'failed question')}."
-    judge = report.headline_judge
-    measure = what_it_measures(report.headline.measure, judge.name if judge else None, report.questions)
-    return Lead(score(mean), _with_interval(report.headline.title, interval), meaning, measure)
+    label = f"{shown.title}, 95% interval {span(interval)}" if interval else shown.title
+    return Lead(score(mean), label, meaning, what_it_measures(shown, shown.overall.questions))
 
 
 def _against_control(mean: float, interval: Interval | None, control: str, floor: float) -> str:
@@ -103,80 +112,42 @@ def _against_control(mean: float, interval: Interval | None, control: str, floor
     return f"That is {place} {control}, the best control that never reads the conversation.{doubt}"
 
 
-def _no_overall_mean(report: Report) -> Lead:
-    if reason := why_no_headline(report):
-        return Lead("No score yet", "", reason)
-    if (answerable := report.answerable).mean is not None:
-        label = f"F1 on {count(answerable.questions, 'answerable question')}"
-        measure = what_it_measures("answerable", None, answerable.questions)
-        return Lead(score(answerable.mean), _with_interval(label, report.intervals.get("answerable")), "", measure)
-    lost = len(unmeasured(report))
-    hint = "What is not measured never counts as zero. Finish the run with --resume."
-    tasks = count(len(report.tasks), "question" if report.has_one_question_each else "conversation")
-    return Lead("No score", f"{lost} of {tasks} not measured", hint)
+def _scale(report: Report, shown: Score) -> list[Part]:
+    if shown.overall.mean is None:
+        return []
+    own = replace(score_bar(report.subject, shown.overall.mean, shown.overall.interval), strong=True)
+    return [between_controls([own], shown, report)]
 
 
-def _with_interval(label: str, interval: Interval | None) -> str:
-    return f"{label}, 95% interval {span(interval)}" if interval else label
-
-
-def _scale(report: Report) -> list[Part]:
-    if report.headline.value is not None:
-        remark = "" if report.headline.is_judged else f"conversation mean {score(report.conversation_mean)}"
-        own = score_bar(report.subject, report.headline.value, report.headline.interval, remark)
-        return [between_controls([replace(own, strong=True)], report)]
-    if report.question_micro_mean is not None:
-        own = score_bar(report.subject, report.question_micro_mean, report.intervals.get("question_micro_mean"))
-        return [between_controls([replace(own, strong=True)], report, NOT_THE_SCORE, report.controls_by_rule)]
-    # Imported results often leave out the unanswerable questions, and then their controls do too.
-    if report.answerable.mean is not None and report.answerable.questions == report.questions:
-        own = score_bar(report.subject, report.answerable.mean, report.intervals.get("answerable"))
-        measure = "F1 on the answerable questions"
-        return [between_controls([replace(own, strong=True)], report, measure, report.controls_by_rule)]
-    return []
-
-
-def _categories(report: Report) -> list[Part]:
-    groups, intervals = {**report.categories, "answerable": report.answerable}, report.intervals
-    other = report.benchmark.unanswerable_category
-    caption = _measure(report) + (f" Answerable is every category but {other}." if other else "")
-    if (judge := report.headline_judge) and judge.accuracy is not None:
-        groups, intervals, caption = judge.categories, judge.intervals, _measure(report)
+def _categories(report: Report, shown: Score) -> list[Part]:
     bars = [
-        score_bar(name.replace("_", " "), group.mean, intervals.get(name), count(group.questions, "question"))
-        for name, group in groups.items()
-        if group.mean is not None
+        score_bar(name.replace("_", " "), figure.mean, figure.interval, count(figure.questions, "question"))
+        for name, figure in shown.categories.items()
+        if figure.mean is not None
     ]
-    return [Bars(bars, caption=caption.strip())] if bars else []
+    other = report.benchmark.unanswerable_category if ANSWERABLE in shown.categories else None
+    caption = caption_of(shown) + (f" Answerable is every category but {other}." if other else "")
+    return [Bars(bars, caption=caption)] if bars else []
 
 
-def _measure(report: Report) -> str:
-    """What the bars show, where that could be either of two things."""
-    if not report.headline.is_judged:
-        return ""
-    return f"{NOT_THE_SCORE}." if report.headline.value is None else f"The {report.headline.title}."
-
-
-def _conversations(report: Report) -> list[Part]:
-    by_rule = {name: task.reward for name, task in report.tasks.items()}
+def _conversations(report: Report, shown: Score) -> list[Part]:
+    means = shown.by_task
     bars = [
-        Bar(sample_id_of(name), mean, "not measured" if mean is None else score(mean))
-        for name, mean in (by_rule if report.headline.value is None else report.headline_by_task).items()
+        Bar(sample_id_of(name), means.get(name), score(means[name]) if name in means else "not measured")
+        for name in report.tasks
     ]
-    return [Bars(bars, caption=_measure(report))] if len(bars) > 1 and not report.has_one_question_each else []
+    return [Bars(bars, caption=caption_of(shown))] if len(bars) > 1 and not report.has_one_question_each else []
 
 
 def _judges(report: Report) -> Bars:
-    mean, group, noun = report.answerable.mean, "answerable", "answerable question"
-    if report.headline.is_judged:
-        mean, group, noun = report.question_micro_mean, "question_micro_mean", "question"
-    f1 = score_bar("F1", mean, report.intervals.get(group), "on the same questions", "faint")
-    return Bars([*(bar for judge in report.judges for bar in _judge_bars(judge, noun)), f1], SHARES)
+    figure = by_rule_beside(report.judges[0], report)
+    by_rule = score_bar(report.by_rule.unit, figure.mean, figure.interval, "on the same questions", "faint")
+    return Bars([*(bar for judge in report.judges for bar in _judge_bars(judge, report)), by_rule], SHARES)
 
 
-def _judge_bars(judge: JudgeResult, noun: str) -> Iterator[Bar]:
-    interval, remark = judge.intervals.get("accuracy"), f"accuracy on {count(judge.questions, noun)}"
-    aside = "(unreliable)" if unreliability_of(judge) else percent_span(interval) if interval else ""
+def _judge_bars(judge: JudgeResult, report: Report) -> Iterator[Bar]:
+    interval, remark = judge.intervals.get("accuracy"), f"accuracy on {count(judge.questions, 'question')}"
+    aside = "(unreliable)" if is_unsound(judge, report) else percent_span(interval) if interval else ""
     yield Bar(judge.name, judge.accuracy, percent(judge.accuracy), interval, remark, aside, strong=True)
     if controls := judge.controls:
         rates = {"accepts wrong answers": controls.false_accept, "rejects right answers": controls.false_reject}

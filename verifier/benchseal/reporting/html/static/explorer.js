@@ -20,7 +20,7 @@ const sideOf = (answer) => answer.sheet[0];
 
 function sourceItem(source, remark, found) {
   if (!source) return element("li", element("small", "An id that names no turn or session"));
-  const facts = element("small", element("code", source.id), ` · ${source.date}`, remark && element("b", ` · ${remark}`));
+  const facts = element("small", element("code", source.id), ` · ${source.origin}`, remark && element("b", ` · ${remark}`));
   return element(found ? "li.found" : "li", facts, source.text);
 }
 
@@ -33,30 +33,32 @@ function evidenceOf(question, answers) {
   return [element("h3", "Evidence"), items.length ? element("ul", items) : element("p.quiet", "The data cites none.")];
 }
 
-function retrievalOf({ retrieved, ranks, recalled }) {
-  const { total, listed } = retrieved ?? { total: 0, listed: [] };
-  const isEvidence = (at) => ranks?.includes(at + 1);
+function retrievalOf({ retrieved, recalled }) {
+  const { total, listed, withEvidence, isReturnedText } = retrieved ?? { total: 0, listed: [] };
+  const isEvidence = (at) => withEvidence.includes(at);
   const nothing = retrieved ? "Nothing." : "The harness does not say what it retrieved.";
   return [
     element("h3", total > listed.length ? `Retrieved: the first ${listed.length} of ${number(total)}` : "Retrieved"),
+    total && !isReturnedText && element("p.quiet", "These are the dataset's turns for the ids. The text that came back is not on record."),
     total && element("ol", listed.map((source, at) => sourceItem(source, isEvidence(at) && "evidence", isEvidence(at)))),
     recalled && element("pre", recalled),
     !total && !recalled && element("p.quiet", nothing),
   ];
 }
 
-function answerOf(answer, named) {
+function answerOf(answer, named, { ruleUnit }) {
   const judged = (j) => element("p.quiet", `${j.judge}: `, element("b", verdictOf(j)), j.reply && ` · ${j.reply.replace(/\s+/g, " ")}`);
   return [
     element("h3", named ? `Answer of ${answer.sheet}` : "Answer"),
     element("p", shownText(answer)),
-    element("p.quiet", outcomeOf(answer), answer.rule && ` · ${decimals(answer.score)}: ${answer.rule}`),
+    element("p.quiet", outcomeOf(answer), answer.rule && ` · ${ruleUnit} ${decimals(answer.score)}: ${answer.rule}`),
+    answer.failure && element("p.warning", `The question failed: ${answer.failure}.`),
     ...answer.judgements.map(judged),
   ];
 }
 
 // `shown` are the answers in the question's row: one, or both sides of a comparison.
-function storyOf(question, shown) {
+function storyOf(question, shown, data) {
   const truth = [
     element("h3", "Gold"),
     element("p", question.gold),
@@ -67,10 +69,10 @@ function storyOf(question, shown) {
   ];
   const retrieval = (answer) => answer.score !== null && retrievalOf(answer);
   if (shown.length > 1) {
-    const sides = shown.map((answer) => element("div", answerOf(answer, true), retrieval(answer)));
+    const sides = shown.map((answer) => element("div", answerOf(answer, true, data), retrieval(answer)));
     return element("div.story", element("div.truth", truth), sides);
   }
-  const answers = question.answers.flatMap((each) => answerOf(each, question.answers.length > 1));
+  const answers = question.answers.flatMap((each) => answerOf(each, question.answers.length > 1, data));
   return element("div.story", element("div", truth, answers), element("div", retrieval(shown[0])));
 }
 
@@ -78,19 +80,20 @@ function foundBy({ ranks }) {
   return ranks?.length > 0 && element("small", `evidence retrieved: ${ranks.filter(Boolean).length} of ${ranks.length}`);
 }
 
-function rowOf(question, shown, measure) {
+// Every figure has its unit. The first is the one that the page follows.
+function rowOf(question, shown, data) {
   const mark = (answer) => [
-    element("b", answer.figure !== null && measure !== "score" && `${measure}: `, decimals(answer.figure)), outcomeOf(answer),
+    outcomeOf(answer), ...[...answer.marks].map(([unit, value], at) => element(at ? "small" : "b", `${unit} ${decimals(value)}`)),
   ];
   const side = (answer) => element("span.side", labelled(sideOf(answer), shownText(answer)), element("span.marks", mark(answer), foundBy(answer)));
   const gold = labelled("Gold", question.gold);
   const cells = shown.length > 1
     ? [element("span.asked", question.question, gold), ...shown.map(side)]
     : [element("span.asked", question.question), element("span.given", gold, labelled("Answer", shownText(shown[0]))), element("span.marked", mark(shown[0]))];
-  const place = element("span.place", element("code", question.id), element("small", question.category.replaceAll("_", " ")), element("small.tag", question.tag));
+  const place = element("span.place", element("code", question.id), element("small", question.category.replaceAll("_", " ")), question.tags.map((tag) => element("small.tag", tag)));
   const row = element(shown.length > 1 ? "details.paired" : "details", element("summary", place, cells));
   row.dataset.id = question.id;
-  row.addEventListener("toggle", () => row.append(storyOf(question, shown)), { once: true });
+  row.addEventListener("toggle", () => row.append(storyOf(question, shown, data)), { once: true });
   return row;
 }
 
@@ -157,7 +160,7 @@ function start(root, position) {
     const pageOfOpened = Math.floor(chosen.findIndex((question) => opened.includes(question.id)) / PAGE_SIZE) + 1;
     page = Math.max(1, Math.min(pages, parseInt(state.get(keyOf("page"))) || pageOfOpened));
     const first = (page - 1) * PAGE_SIZE;
-    const rows = rowsOnShow().slice(first, first + PAGE_SIZE).map(([question, shown]) => rowOf(question, shown, data.measure));
+    const rows = rowsOnShow().slice(first, first + PAGE_SIZE).map(([question, shown]) => rowOf(question, shown, data));
     list.replaceChildren(...rows);
     rows.forEach((row) => { row.open = opened.includes(row.dataset.id); });
     const range = `${number(first + 1)} to ${number(first + rows.length)} of ${number(chosen.length)}`;
@@ -189,7 +192,7 @@ function start(root, position) {
   }
 
   const [exporter, wideExporter] = all("[name^=export]");
-  offer(fields.sheet, data.sheets.map((sheet) => sheet.name));
+  offer(fields.sheet, data.sheets);
   offer(fields.view, [...views.keys()]);
   offer(fields.order, [...orders.keys()]);
   for (const name of ["category", "conversation"]) {

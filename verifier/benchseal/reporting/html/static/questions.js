@@ -1,55 +1,66 @@
 // The questions as values: unpacking what explorer.py packed, choosing among them, and CSV.
 
 function unpack([data, said]) {
-  const sources = data.sources.map(([id, date, text]) => ({ id, date: data.phrases[date], text }));
-  const rankings = data.rankings.map(([total, ...listed]) => ({ total, listed: listed.map((at) => sources[at]) }));
+  const { phrases, sheets, outcomes, ownVerdict } = data;
+  const sources = data.sources.map(([id, origin, text]) => ({ id, origin: phrases[origin], text }));
+  const retrievalOf = ([total, isReturnedText, listed, withEvidence]) => ({ total, isReturnedText, withEvidence, listed: listed.map((at) => sources[at]) });
+  const judgementOf = ([judge, score, reply]) => ({ judge: phrases[judge], score, reply: said[reply] });
 
-  // `score` is the answer's own mark, and `figure` what it has on the measure that the page follows.
+  // `marks` are by unit: that of the page's measure, of the judge who decides, of a file's own verdict, of the rule.
   function answer(packed, position, figures) {
-    const sheet = data.sheets[position];
-    if (!packed) return { sheet: sheet.name, outcome: data.outcomes.at(-1), text: "", score: null, figure: null, judgements: [] };
-    const [outcome, text, score, declined, rule, retrieved, ranks, recalled, judgements] = packed;
+    const sheet = sheets[position];
+    if (!packed) return { sheet, outcome: outcomes.at(-1), text: "", score: null, marks: new Map(), judgements: [] };
+    const [outcome, text, score, declined, rule, failure, retrieved, ranks, recalled] = packed;
+    const judgements = packed.at(-1).map(judgementOf);
+    const by = (name) => judgements.find(({ judge }) => judge === name)?.score ?? null;
+    const marks = new Map(figures ? [[data.measure, figures[position]]] : []);
+    for (const [unit, mark] of [["judge", data.judge === ownVerdict ? null : by(data.judge)], ["own verdict", by(ownVerdict)], [data.ruleUnit, score]]) {
+      if (mark !== null && !marks.has(unit)) marks.set(unit, mark);
+    }
     return {
-      sheet: sheet.name, outcome: data.outcomes[outcome], text: said[text], score, declined, rule: data.phrases[rule],
-      figure: figures ? figures[position] : score,
-      retrieved: rankings[retrieved], ranks, recalled: said[recalled],
-      judgements: judgements.map(([correct, reply, credit], at) => ({ judge: sheet.judges[at], correct, credit, reply: said[reply] })),
+      sheet, outcome: outcomes[outcome], text: said[text], score, marks, declined, rule: phrases[rule], failure: phrases[failure],
+      retrieved: retrieved && retrievalOf(retrieved), ranks, recalled: said[recalled], judgements,
     };
   }
 
-  const questions = data.questions.map(([id, category, question, gold, trap, evidence, erratum, tag, rubric], at) => ({
-    id, conversation: id.slice(0, id.lastIndexOf("/")), category, question, gold, trap, erratum, tag, rubric,
+  const questions = data.questions.map(([id, category, question, gold, trap, evidence, erratum, tags, rubric], at) => ({
+    id, conversation: id.slice(0, id.lastIndexOf("/")), category, question, gold, trap, erratum, tags, rubric,
     evidence: evidence.map((source) => sources[source]),
     answers: data.answers[at].map((packed, position) => answer(packed, position, data.figures?.[at])),
   }));
-  return { questions, sheets: data.sheets, outcomes: data.outcomes, measure: data.measure, isPaired: data.isPaired };
+  const answers = questions.flatMap((question) => question.answers);
+  const units = distinct(answers.flatMap(({ marks }) => [...marks.keys()]));
+  const judges = distinct(answers.flatMap(({ judgements }) => judgements.map(({ judge }) => judge)));
+  return { ...data, questions, units, judges };
 }
 
 const distinct = (values) => [...new Set(values)];
 const isRight = (answer) => answer.outcome === "right";
 const isWrong = (answer) => answer.score !== null && !isRight(answer);
-const verdictOf = ({ correct, credit }) => (correct === null ? "judge error" : correct ? "correct" : credit ? `${credit} of 1` : "wrong");
+const verdictOf = ({ score }) => (score === null ? "judge error" : score === 1 ? "correct" : score ? `${+score.toFixed(2)} of 1` : "wrong");
 
 // Each view is a test of a question and the answer on show. Those that nothing passes are not offered.
-function viewsOf({ questions, outcomes }) {
-  const tags = distinct(questions.map((question) => question.tag).filter(Boolean)).sort().reverse();
+function viewsOf({ questions, outcomes, tags, ownVerdict }) {
+  const disagree = (judgements) => distinct(judgements.filter((j) => j.score !== null && j.judge !== ownVerdict).map((j) => j.score === 1)).length > 1;
   const views = [
     ["all", () => true],
-    ...tags.map((tag) => [tag, (question) => question.tag === tag]),
+    ...tags.map((tag) => [tag, (question) => question.tags.includes(tag)]),
     ["wrong, for any reason", (_, answer) => isWrong(answer)],
     ...outcomes.map((outcome) => [outcome, (_, answer) => answer.outcome === outcome]),
     ["declined", (_, answer) => answer.declined],
-    ["judges disagree", (_, { judgements }) => [true, false].every((v) => judgements.some((j) => j.correct === v))],
+    ["judges disagree", (_, { judgements }) => disagree(judgements)],
     ["right in some, wrong in others", ({ answers }) => answers.some(isRight) && answers.some(isWrong)],
     ["gold found wrong by the audit", (question) => question.erratum !== null],
   ];
   return new Map(views.filter(([, test]) => questions.some((q) => q.answers.some((answer) => test(q, answer)))));
 }
 
-const ordersOf = ({ measure }) => new Map([
+const ordersOf = ({ units }) => new Map([
   ["as asked", () => 0],
-  [`lowest ${measure} first`, (a, b) => (a.figure ?? 2) - (b.figure ?? 2)],
-  [`highest ${measure} first`, (a, b) => (b.figure ?? -1) - (a.figure ?? -1)],
+  ...units.flatMap((unit) => [
+    [`${unit}, lowest first`, (a, b) => (a.marks.get(unit) ?? 2) - (b.marks.get(unit) ?? 2)],
+    [`${unit}, highest first`, (a, b) => (b.marks.get(unit) ?? -1) - (a.marks.get(unit) ?? -1)],
+  ]),
 ]);
 
 // Keyboards and datasets differ in their quotes, dashes and accents, so a search ignores that.
@@ -95,13 +106,12 @@ function csvCell(value) {
 }
 
 // `rows` are [question, answers]. Where a row has both sides of a comparison, each has columns of its own.
-function toCsv(rows, { sheets, measure, isPaired }) {
-  const judges = distinct(sheets.flatMap((sheet) => sheet.judges));
+function toCsv(rows, { units, judges, isPaired }) {
   const ids = (sources) => sources.map((source) => source?.id ?? "?").join(" ");
-  const ofAnswer = ["answers_of", "answer", measure, "outcome", "retrieved", ...judges];
+  const ofAnswer = ["answers_of", "answer", ...units, "outcome", "retrieved", ...judges];
   const sides = (isPaired ? ["A ", "B "] : [""]).flatMap((side) => ofAnswer.map((name) => side + name));
-  const cellsOf = ({ sheet, text, figure, outcome, retrieved, judgements }) => [
-    sheet, text, figure, outcome,
+  const cellsOf = ({ sheet, text, marks, outcome, retrieved, judgements }) => [
+    sheet, text, ...units.map((unit) => marks.get(unit)), outcome,
     retrieved && ids(retrieved.listed) + (retrieved.total > retrieved.listed.length ? " ..." : ""),
     ...judges.map((name) => judgements.filter((judgement) => judgement.judge === name).map(verdictOf)[0]),
   ];
