@@ -122,7 +122,11 @@ class RoundLoop:
         if judge := self._latest.report.lead.judge:
             verdicts = [_as_judged(verdict, judge) for verdict in verdicts]
         history = [
-            {"settings": record.settings, **record.point.model_dump(include={"round", "failure", "train"})}
+            {
+                "settings": record.settings,
+                **record.point.model_dump(include={"round", "failure"}),
+                "train": record.point.train and record.point.train.model_dump(exclude_none=True),
+            }
             for record in self.records
         ]
         return {

@@ -6,9 +6,10 @@ from benchseal.base.console import say
 from benchseal.base.words import count
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.execution.attempt import AttemptSpec, run_cleanup
-from benchseal.gateway.record import Record, read_calls
+from benchseal.gateway.record import Record
 from benchseal.running.plan import Plan
 from benchseal.running.runner import Runner, for_each
+from benchseal.stored import migrations
 from benchseal.stored.folder import AttemptFolder, RunFolder
 
 Leftover = tuple[AnswerKey, AttemptFolder, str]  # with the scope that holds its data
@@ -47,9 +48,4 @@ async def clean_up(plan: Plan, runner: Runner, leftovers: Sequence[Leftover]) ->
 
 
 def _scope_left_by(attempt_dir: AttemptFolder) -> str | None:
-    if scope := attempt_dir.open_scope():
-        return scope
-    attempt = attempt_dir.attempt()  # the first release stored a scope only here, when an attempt ended
-    if not attempt or attempt.status == "measured":
-        return None
-    return None if any(call.phase == "cleanup" for call in read_calls(attempt_dir.calls)) else attempt.scope
+    return attempt_dir.open_scope() or migrations.scope_left_by(attempt_dir.attempt(), attempt_dir.calls)

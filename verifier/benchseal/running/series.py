@@ -13,6 +13,7 @@ from benchseal.model import Stored
 from benchseal.running import resume
 from benchseal.running.budget import continued_ledger, records_of_calls
 from benchseal.running.plan import Destination, Plan
+from benchseal.stored import migrations
 from benchseal.stored.folder import RunFolder, holding
 
 _RECORD = "series.json"
@@ -61,7 +62,8 @@ def new_or_resumed_series(
         storage.save(path / _RECORD, SeriesRecord(seed=plan.seed, identity=_as_text(identity)))
     with holding(path / ".series.lock"):
         record = storage.load(path / _RECORD, SeriesRecord)
-        ledger = continued_ledger(plan.calls.budget, _stored_budget(path, record), _records_in(path))
+        stored = migrations.budget_of_series(path) if record.budget is None else record.budget
+        ledger = continued_ledger(plan.calls.budget, stored, _records_in(path))
         if ledger.cap != record.budget:
             storage.save(path / _RECORD, record.model_copy(update={"budget": ledger.cap}))
         yield Series(path, record.seed, ledger)
@@ -86,14 +88,6 @@ def _to_resume(plan: Plan, identity: IdentityIn) -> Path | None:
         raise refusals[0]
     say(resume.NOTHING_TO_RESUME)
     return None
-
-
-def _stored_budget(path: Path, record: SeriesRecord) -> float | None:
-    """Its last budget. 0.1.0 stored only what was left of it as each run began."""
-    if record.budget is not None:
-        return record.budget
-    runs = (RunFolder(run.parent) for pattern in ("*/run.json", "rounds/*/*/run.json") for run in path.glob(pattern))
-    return max((left for run in runs if (left := run.record.limits.get("budget")) is not None), default=None)
 
 
 def _records_in(series: Path) -> list[Path]:

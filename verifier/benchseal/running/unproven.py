@@ -1,20 +1,16 @@
 """Apply `gateway.proof` to attempts: to those just made, and to those that a run has stored."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.selection import Selection
 from benchseal.execution.attempt import AttemptResult
-from benchseal.execution.sandboxes.watching import KILLED, may_be_a_lost_sandbox
-from benchseal.gateway.proof import FailedCalls, Proof, failure_in
-from benchseal.gateway.providers.faults import objection_in
-from benchseal.gateway.providers.replies import flaw_in
-from benchseal.gateway.record import RecordedCall, read_calls, with_requests
-from benchseal.gateway.routes import MODEL_ROUTES
+from benchseal.gateway.proof import FailedCalls, Proof
+from benchseal.gateway.record import read_calls
 from benchseal.model import Attempt, Outputs
 from benchseal.scoring.verdict import Verdict, verify_task
+from benchseal.stored import migrations
 from benchseal.stored.folder import AttemptFolder, RunFolder
 
 
@@ -49,30 +45,18 @@ def add_record(proof: Proof, record: Path) -> FailedCalls:
 
 
 def reopen_unproven(folder: RunFolder, selection: Selection, proof: Proof) -> None:
-    """Make unmeasured the attempts that an earlier release stored as measured without the proof for it."""
+    """Make unmeasured the attempts that are stored as measured without the proof for it."""
     stored = [(key, each, add_record(proof, each.calls)) for key, each in folder.attempts(selection)]
     for key, attempt_dir, failed_calls in stored:
-        if (reason := _why_unproven(attempt_dir, failed_calls, proof)) and (attempt := attempt_dir.attempt()):
+        if (attempt := attempt_dir.attempt()) and (
+            reason := _why_unproven(attempt, attempt_dir.calls, failed_calls, proof)
+        ):
             for name in ("attempt.json", "answers.json", "recall.json"):
                 (attempt_dir.path / name).unlink(missing_ok=True)
             verify_and_save(selection, key, attempt_dir, AttemptResult(unmeasured(attempt, reason), Outputs(), b""))
 
 
-def _why_unproven(attempt_dir: AttemptFolder, failed_calls: FailedCalls, proof: Proof) -> str | None:
-    attempt = attempt_dir.attempt()
-    if attempt is None or attempt.status != "measured":
+def _why_unproven(attempt: Attempt, calls: Path, failed_calls: FailedCalls, proof: Proof) -> str | None:
+    if attempt.status != "measured":
         return None
-    if may_be_a_lost_sandbox(attempt.reason):
-        return KILLED
-    objection = next(_objections(list(read_calls(attempt_dir.calls))), None) if any(failed_calls) else None
-    return objection or proof.doubt(failed_calls, bool(attempt.reason))
-
-
-def _objections(calls: list[RecordedCall]) -> Iterator[str]:
-    """What the first release handed to the harness, and today's gateway would not."""
-    for call, request in with_requests(calls):
-        if call.route in MODEL_ROUTES and (failure := failure_in(call.route, call.as_reply())):
-            if call.status == 200 and (flaw := flaw_in(call.route, call.reply)):
-                yield f"The provider sent {flaw}."
-            elif call.status != 200 and (advice := objection_in(call.status, failure.words, call.problem, request)):
-                yield f"The provider {advice} (HTTP {call.status}: {failure.words})."
+    return migrations.why_no_zero(attempt, calls) or proof.doubt(failed_calls, bool(attempt.reason))

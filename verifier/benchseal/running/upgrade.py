@@ -10,6 +10,7 @@ from benchseal.execution.harness.harness import bundled_names, configure, harnes
 from benchseal.execution.harness.provenance import bundled_files
 from benchseal.model import Harness, SourceFile
 from benchseal.running.plan import Plan
+from benchseal.stored import migrations
 from benchseal.stored.folder import RunFolder
 
 
@@ -20,9 +21,10 @@ def continuing(run: RunFolder, plan: Plan) -> Plan:
 
 def with_defaults_of(run: RunFolder, plan: Plan) -> Plan:
     """The plan with the default presentation of the release that began that run."""
-    if plan.spec.presentation or run.record.benchseal != "0.1.0":
+    then = migrations.presentation_by_default(run.record.benchseal, plan.selection.benchmark)
+    if plan.spec.presentation or not then:
         return plan
-    return replace(plan, selection=replace(plan.selection, presentation=plan.selection.benchmark.harbor_presentation))
+    return replace(plan, selection=replace(plan.selection, presentation=then))
 
 
 def with_harness_of(run: RunFolder, plan: Plan) -> Plan:
