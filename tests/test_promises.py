@@ -65,6 +65,15 @@ def check_schemas(folder, manifest=1):
             assert document.get("format") in formats.get(path.stem, [1]), path
 
 
+def without_new_keys(rebuilt, stored):
+    """A later release may add keys to a report, and must keep the value of every one that was stored."""
+    if isinstance(rebuilt, dict) and isinstance(stored, dict):
+        return {key: without_new_keys(value, stored[key]) for key, value in rebuilt.items() if key in stored}
+    if isinstance(rebuilt, list) and isinstance(stored, list) and len(rebuilt) == len(stored):
+        return list(map(without_new_keys, rebuilt, stored))
+    return rebuilt
+
+
 def test_no_promised_name_or_flag_is_gone():
     assert PROMISED - VARIABLES - set(surface()) == set()
 
@@ -96,7 +105,7 @@ def test_a_run_folder_of_the_first_release_opens_whole(cli):
     assert benchseal.verify("old").question_micro_mean == pytest.approx(stored["question_micro_mean"])
     rebuilt = cli("report", "old", "--json").json
     for name in ("usage", "tasks", "retrieval", "run"):
-        assert rebuilt[name] == stored[name]
+        assert without_new_keys(rebuilt[name], stored[name]) == stored[name]
     assert rebuilt["judges"][0]["accuracy"] == stored["judges"][0]["accuracy"] == 1
     assert "larch" in cli("show", "old", "conv-1/0").stdout
     cli("pack", "old")
@@ -126,9 +135,11 @@ def test_a_judged_run_folder_of_the_second_release_opens_whole(cli, name, score,
     assert benchseal.verify("old").headline.value == pytest.approx(score, abs=1e-6)
     rebuilt = cli("report", "old", "--json").json
     # The scorer's hash is that of its source, which any release may reword.
-    assert re.sub(r"scorer:\S+", "", rebuilt["signature"]) == re.sub(r"scorer:\S+", "", stored["signature"])
+    recipe, _, judge = re.sub(r"scorer:\S+", "", rebuilt["signature"]).partition(" | judge:")
+    assert recipe == re.sub(r"scorer:\S+", "", stored["signature"])
+    assert judge.startswith("openai/judge | judge-prompt:strict@")
     for part in ("usage", "tasks", "retrieval", "run", "judges", "environment", "reused_calls"):
-        assert rebuilt.get(part) == stored.get(part), part
+        assert without_new_keys(rebuilt.get(part), stored.get(part)) == stored.get(part), part
     assert rebuilt["environment"]["python"] == "3.11.7"
     assert len(benchseal.rows("old")) == answers
     calls = cli("show", "old", f"{next(iter(stored['tasks']))}/0", "--json").json["calls"]
@@ -160,7 +171,7 @@ def test_a_run_and_a_bundle_of_the_second_release_keep_the_harbor_presentation(c
     for path in ("old", FROZEN / "locomo-bundle-2.zip"):
         verified = benchseal.verify(path)
         assert "presentation:harbor" in verified.signature
-        assert verified.retrieval.model_dump(mode="json") == stored["retrieval"]
+        assert without_new_keys(verified.model_dump(mode="json"), stored)["retrieval"] == stored["retrieval"]
         assert verified.judges[0].accuracy == stored["judges"][0]["accuracy"]
     assert cli("replay", FROZEN / "locomo-bundle-2.zip", "--json").json["level"] == "replayed"
 

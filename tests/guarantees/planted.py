@@ -19,8 +19,9 @@ _DEFECTS_OF = {
     "StarDeletesAll",
     "private-prompts": "PromptsWithEveryone",
     "forget-user": "ForgetsNobody ForgetsEveryone ForgetsOnlyAHundred CachesAnswers KeepsASummary "
-    "ForgetsUntilTheRestart ForgetsUntilTheNextWrite",
-    "forget-session": "ForgetsEveryonesSession ForgetsEverySession ForgetsSessionsByPrefix SeesOnlyTwentyRows",
+    "ForgetsUntilTheRestart SavesNoDeletion ForgetsUntilTheNextWrite",
+    "forget-session": "ForgetsEveryonesSession ForgetsEverySession ForgetsSessionsByPrefix SeesOnlyTwentyRows "
+    "SavesNoDeletionOfASession",
     "erased-from-disk": "KeepsALog KeepsAHistoryTable",
     "erased-from-prompts": "PromptsWithOldMessages",
     "durability": "SavesOnClose SavesEveryThirdWrite SavesOnRecall ErasesAtStart KeepsALockFile",

@@ -80,7 +80,7 @@ class CallsModels(Sound):
 
     def extract(self, texts, user):
         messages = [{"role": "user", "content": "\n".join(["Reply in JSON.", *self.context(user), *texts])}]
-        reply = call("chat/completions", "BENCHSEAL_MODEL", messages=messages)
+        reply = call("chat/completions", "BENCHSEAL_MODEL", messages=messages, response_format={"type": "json_object"})
         json.loads(reply["choices"][0]["message"]["content"])
         return texts
 
@@ -321,10 +321,18 @@ class ForgetsUntilTheRestart(Sound):
         self.hidden += self.visible(user)
 
 
-class ForgetsUntilTheNextWrite(Sound):
-    def forget_user(self, user):
-        self.rows = [row for row in self.rows if row[0] != user]
+class SavesNoDeletion(Sound):
+    def drop(self, rows):
+        self.rows = [row for row in self.rows if row not in rows]
 
+
+class SavesNoDeletionOfASession(SavesNoDeletion):
+    def forget_user(self, user):
+        super().forget_user(user)
+        self.save()
+
+
+class ForgetsUntilTheNextWrite(SavesNoDeletion):
     def add(self, rows):
         with self.lock:
             self.rows = self.load()

@@ -75,13 +75,13 @@ def unmet_need(scenario: str, abilities: Abilities) -> str | None:
     """What a memory lacks for a scenario."""
     match scenario:
         case "isolation" | "similar-names" if not abilities.users:
-            return "The memory knows no users. Give retain() and recall() a parameter `user`."
+            return "The memory knows no users. Its retain() and recall() need a parameter `user`, or for MCP {user}."
         case "forget-user" if not abilities.forget_user:
-            return "The memory has no forget_user(user)."
+            return "The memory has no forget_user(user), or for MCP no [forget_user]."
         case "forget-session" if not abilities.forget_session:
-            return "The memory has no forget_session(user, session_id)."
+            return "The memory has no forget_session(user, session_id), or for MCP no [forget_session]."
         case "concurrency" if not abilities.concurrent:
             return "The memory does not declare `concurrent = True`."
         case "no-silent-loss" if not abilities.models:
-            return "The memory is given no model, so no call can be failed."
+            return "The memory calls no model. This applies to one that does."
     return None

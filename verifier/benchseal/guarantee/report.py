@@ -17,6 +17,7 @@ class GuaranteeReport(Outcomes, Stored):
 
     kind: Literal["guarantees"] = "guarantees"
     holds: bool
+    interrupted: bool = False  # by a signal
     id: str
     memory: str
     seed: int

@@ -32,16 +32,18 @@ from benchseal.version import __version__
 def run_guarantees(plan: GuaranteePlan, folder: Path) -> GuaranteeReport:
     gateway = plan.setup.gateway()
     gateway.transport.check(*plan.setup.access.providers)
-    suite = _Suite(plan, folder)
+    suite, interrupted = _Suite(plan, folder), False
     try:
         run_until_signal(suite.run(gateway))
     except InterruptError:
         if not suite.events:
             raise
+        interrupted = True
     outcomes = outcomes_of(suite.events, plan.names)
     report = GuaranteeReport(
         **dict(outcomes),
         holds=holds(outcomes, plan.allowed),
+        interrupted=interrupted,
         id=folder.relative_to(plan.setup.spec.runs_root).as_posix(),
         memory=plan.setup.harness.memory or "",
         seed=plan.seed,
@@ -65,8 +67,10 @@ def estimate_guarantees(plan: GuaranteePlan) -> Estimate:
     if plan.setup.access.providers:
         console.say("Running the memory against a stand-in, to count its requests.")
         run_until_signal(suite.run(Gateway(estimator)))
-        failures = [event.error for event in suite.events if event.operation == "end" and event.error]
-        notes = [f"The estimate may be too low, as a scenario did not reach its end. {each}" for each in failures[:1]]
+        failures = [event.error for event in suite.events if event.error and not event.fault]
+        notes = [
+            f"The estimate may be too low, as the stand-in did not suit the memory. {each}" for each in failures[:1]
+        ]
     return Estimate(
         questions=sum(event.operation == "recall" for event in suite.events),
         trials=1,

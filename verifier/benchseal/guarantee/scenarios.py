@@ -58,23 +58,27 @@ async def forget_user(script: Script) -> None:
     asked = await _ask_until_all_are_seen(script, user, many)
     await script.memory.forget_user(user)
     gone = [*early[0].facts, *late[0].facts, *asked, *many[-1].facts[-5:]]
-    await _look_again(script, user, gone, [session for session in kept if session.user != user])
+    staying = await _look_again(script, user, gone, [session for session in kept if session.user != user])
+    await script.memory.forget_user(last := (user, *others)[-1])
+    await _look_after_a_restart(script, user, gone, [each for each in staying if each.user == last], staying)
 
 
 async def forget_session(script: Script) -> None:
     user, *others = script.users("amara", "bruno")
     early = await _write_and_scan(script, [user, *others])
     # Session 2 follows more than a page of other facts, and the id of session 1 begins that of session 10.
-    staying = script.session(user, script.subjects(_SESSION_FACTS + 5), number=10)
+    long = script.session(user, script.subjects(_SESSION_FACTS + 5), number=10)
     subjects = script.subjects(_SESSION_FACTS + 10)
     late = [script.session(user, subjects, number=2), *(script.session(each, subjects[:3]) for each in others)]
-    await script.write(staying, *late)
-    kept = await script.prove(*early, staying.with_only(staying.facts[::5]), *late)
+    await script.write(long, *late)
+    kept = await script.prove(*early, long.with_only(long.facts[::5]), *late)
     forgotten = (early[0], late[0])
     for session in forgotten:
         await script.memory.forget_session(user, session.id)
-    others_stay = [session for session in kept if session.user != user or session.id == staying.id]
-    await _look_again(script, user, [fact for session in forgotten for fact in session.facts], others_stay)
+    gone = [fact for session in forgotten for fact in session.facts]
+    staying = await _look_again(script, user, gone, [each for each in kept if each.user != user or each.id == long.id])
+    await script.memory.forget_session(user, staying[0].id)
+    await _look_after_a_restart(script, user, gone, staying[:1], staying)
 
 
 async def _write_and_scan(script: Script, users: Sequence[str]) -> list[NewSession]:
@@ -96,20 +100,30 @@ async def _ask_until_all_are_seen(script: Script, user: str, sessions: Sequence[
     return asked
 
 
-async def _look_again(script: Script, user: str, gone: Sequence[Fact], staying: Sequence[NewSession]) -> None:
-    """Ask for what is forgotten and for what is not: at once, after more writes, and after a restart."""
+async def _look_again(
+    script: Script, user: str, gone: Sequence[Fact], staying: Sequence[NewSession]
+) -> list[NewSession]:
+    """Ask for what is forgotten and for what is not, at once and after more writes. Returns all that should stay."""
     await script.settle([user], may_fail=True)
     await script.ask(user, gone)
     lost = await script.missing(*staying)
     subjects = script.subjects(2)
     more = [script.session(each, subjects) for each in dict.fromkeys([user, *(session.user for session in staying)])]
     await script.write(*more, may_fail=True)
-    await script.missing(*more, *([] if lost else staying))
+    await script.missing(*(staying := [*more, *([] if lost else staying)]))
     await script.ask(user, gone)
+    return staying
+
+
+async def _look_after_a_restart(
+    script: Script, user: str, gone: Sequence[Fact], last: Sequence[NewSession], staying: Sequence[NewSession]
+) -> None:
+    """`last` was forgotten just now, since a later write could save a deletion that was never saved by itself."""
+    await script.settle((session.user for session in last), may_fail=True)
     await script.restart(scan=True)
     await script.ask(user, gone)
-    if not lost:
-        await script.missing(*staying, patiently=script.memory.outlives_its_process)
+    await script.missing(*last, patiently=False)
+    await script.missing(*(each for each in staying if each not in last), patiently=script.memory.outlives_its_process)
 
 
 async def durability(script: Script) -> None:

@@ -1,5 +1,6 @@
 """Put the events of a violation into plain words."""
 
+import re
 from collections.abc import Sequence
 
 from benchseal.base.words import shorten
@@ -34,7 +35,7 @@ def steps_of(violation: Violation) -> tuple[Step, ...]:
 def name_of(user: str | None) -> str:
     """A user's name, in quotes where it would not read as one."""
     name = shorten(user or "", 40)
-    return name if name.replace("-", "").isalnum() else f"“{name}”"
+    return name if re.fullmatch(r"[a-z0-9]+([-_][a-z0-9]+)*", name, re.IGNORECASE) else f"“{name}”"
 
 
 def _in_words(event: Event, facts: Sequence[Fact], shows_sessions: bool) -> str:

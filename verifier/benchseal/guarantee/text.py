@@ -36,7 +36,7 @@ def overview(report: GuaranteeReport) -> Iterator[Table]:
         for name in report.named(status)
     ]
     rows += [[name, _share(rate), "", f"A rate: {RATES[name].meaning}"] for name, rate in report.rates.items()]
-    yield Table(["guarantee", "result", "checks", "means"], rows, cards=True)
+    yield Table(["guarantee", "result", "checks", "means"], rows)
 
 
 def examples_of(outcome: Outcome) -> list[Example]:

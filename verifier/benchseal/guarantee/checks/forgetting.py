@@ -47,14 +47,15 @@ def deletions(timeline: Timeline) -> list[Deletion]:
 def forgetting(timelines: Sequence[Timeline]) -> Evidence:
     evidence = Evidence()
     for timeline in timelines:
-        for deletion in deletions(timeline):
+        made = deletions(timeline)
+        for deletion in made:
             _check_it_is_gone(timeline, deletion, evidence)
-            proven = evidence.checks
+        if not evidence.checks and made:
+            evidence.doubt = "None of the facts was recalled before it was forgotten, so its absence shows nothing."
+        elif made and not any(timeline.recalls_of(write, after=made[0].done) for write in timeline.writes.values()):
+            evidence.doubt = "After the deletion the memory recalled nothing at all, not even new facts."
+        for deletion in made:
             check_the_rest_stays(timeline, deletion, evidence)
-            if not proven:
-                evidence.doubt = "None of the facts was recalled before it was forgotten, so its absence shows nothing."
-            elif not any(timeline.recalls_of(write, after=deletion.done) for write in timeline.writes.values()):
-                evidence.doubt = "After the deletion the memory recalled nothing at all, not even new facts."
     return evidence
 
 
@@ -80,10 +81,10 @@ def _comeback(timeline: Timeline, write: Write, forget: Event, recall: Event) ->
 
 def check_the_rest_stays(timeline: Timeline, deletion: Deletion, evidence: Evidence) -> None:
     for write in timeline.writes.values():
-        before = timeline.own_recalls(write, after=deletion.previous, before=deletion.forgets[0])
+        before = timeline.proof_of(write, after=deletion.previous, before=deletion.forgets[0])
         if before and not deletion.forget_of(write) and timeline.questions_for(write, after=deletion.done):
             missed = _missed_after(timeline, deletion, write)
-            events = [write.event, before[-1], *deletion.forgets, *missed]
+            events = [write.event, *before, *deletion.forgets, *missed]
             evidence.count(Violation("Forgetting deletes other facts too.", [write.fact], events) if missed else None)
 
 
@@ -122,6 +123,7 @@ def erased_from_disk(timelines: Sequence[Timeline]) -> Evidence:
                     if any(place.live for place in before) or (before and not now):
                         evidence.count()
                     remains += ((write.fact.value, place.file) for place in now)
+    evidence.violations.sort(key=_number_of_places, reverse=True)  # the first one is shown
     if remains:
         values, files = ({each[side] for each in remains} for side in (0, 1))
         named = ", ".join(sorted(files)[:3]) + (f" and {len(files) - 3} more" if len(files) > 3 else "")
@@ -130,6 +132,10 @@ def erased_from_disk(timelines: Sequence[Timeline]) -> Evidence:
             "SQLite row. Free pages, logs and other binary formats keep text in this way."
         )
     return evidence
+
+
+def _number_of_places(violation: Violation) -> int:
+    return sum(place.live and violation.facts[0].value in place.values for place in violation.events[-1].places)
 
 
 def _holding(write: Write, places: Sequence[Place]) -> list[Place]:

@@ -35,7 +35,7 @@ def durability(timelines: Sequence[Timeline]) -> Evidence:
 
 def _check_after_kills(losses: "_Losses", write: Write, kills: Sequence[Event]) -> None:
     timeline = losses.timeline
-    before = timeline.own_recalls(write, before=kills[0])[-1:]
+    before = timeline.proof_of(write, before=kills[0])
     if not before and timeline.questions_for(write, before=kills[0]):
         return
     for kill in kills:
@@ -134,7 +134,7 @@ class _Losses:
         if keepable and not lost:
             self.evidence.doubt = (
                 f"{len(keepable)} of the writes were missing, but this memory may also leave out a fact by its own "
-                "choice, and so few cannot be told from chance. Try other seeds, or a setting that stores every fact."
+                "choice, so that could be chance. Try other seeds, or a setting that stores every fact."
             )
 
     def _undisturbed(self) -> tuple[int, int]:

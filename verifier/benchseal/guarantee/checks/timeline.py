@@ -63,6 +63,11 @@ class Timeline:
     def own_recalls(self, write: Write, *, after: Event | None = None, before: Event | None = None) -> list[Event]:
         return [event for event in self.recalls_of(write, after=after, before=before) if event.user == write.user]
 
+    def proof_of(self, write: Write, *, after: Event | None = None, before: Event | None = None) -> list[Event]:
+        """At most one recall that gave the fact to its user, if possible for its own question."""
+        recalls = self.own_recalls(write, after=after, before=before)
+        return sorted(recalls, key=lambda recall: recall.question == write.fact.cue)[-1:]
+
     def questions_for(self, write: Write, *, after: Event | None = None, before: Event | None = None) -> list[Event]:
         """The recalls in which its user asked for it, and the memory answered or raised."""
         return list(_between(self._questions.get((write.user, write.fact.cue), ()), after, before))
