@@ -1,6 +1,5 @@
 """A request on its way through the gateway, and its reply."""
 
-import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -9,10 +8,11 @@ import orjson
 
 from benchseal.base.storage import to_compact_json
 from benchseal.errors import BenchsealError
+from benchseal.gateway.hashes import Hashes, Prefix
+from benchseal.gateway.shared_text import SharedText
 from benchseal.gateway.usage import Usage
 
 Json = dict[str, Any]
-Prefix = tuple[int, bytes]  # the length and the hash of a prompt's beginning
 Problem = Literal[
     "too_long",
     "truncated",
@@ -32,7 +32,6 @@ Role = Literal["chat", "memory", "embedding", "other"]
 CHAT, RESPONSES, MESSAGES, EMBEDDINGS = "chat/completions", "responses", "messages", "embeddings"
 REFUSED = "refused"  # stands for the route of a request that the gateway itself turned down
 CHARGE = "charge"  # stands for the route of a cost that no reply carries
-BLOCK = 1024  # bytes
 
 PROMPT_FIELDS = {
     CHAT: ("model", "tools", "messages"),
@@ -62,17 +61,24 @@ class Call:
 
     @classmethod
     def of_request(
-        cls, route: str, request: Json, headers: Mapping[str, str] | None = None, for_memory: bool = False
+        cls,
+        route: str,
+        request: Json,
+        headers: Mapping[str, str] | None = None,
+        for_memory: bool = False,
+        shared: SharedText | None = None,
     ) -> "Call":
         """The prompt goes first, so that requests which share one also share their first bytes."""
         ordered = {name: request[name] for name in PROMPT_FIELDS.get(route, PROMPT_FIELDS[CHAT]) if name in request}
         ordered |= {name: request[name] for name in sorted(request) if name not in _TRANSPORT_FIELDS}
-        body = to_compact_json(ordered)
-        return cls(route, body, *_hashes(route, body), frozenset(ordered), role_of(route, for_memory), headers or {})
+        hashes = (shared.restored if shared else Hashes.of)(route, to_compact_json(ordered))
+        role = role_of(route, for_memory)
+        return cls(route, hashes.body, hashes.sha256, hashes.prefixes, frozenset(ordered), role, headers or {})
 
     @classmethod
     def of_bytes(cls, route: str, body: bytes) -> "Call":
-        return cls(route, body, *_hashes(route, body))
+        hashes = Hashes.of(route, body)
+        return cls(route, body, hashes.sha256, hashes.prefixes)
 
     def request(self) -> Json:
         """Parsed anew each time: hundreds of waiting calls hold much less memory as bytes."""
@@ -89,16 +95,6 @@ def role_of(route: str, for_memory: bool) -> Role:
     if route in PROMPT_FIELDS:
         return "memory" if for_memory else "chat"
     return "embedding" if route == EMBEDDINGS else "other"
-
-
-def _hashes(route: str, body: bytes) -> tuple[str, list[Prefix]]:
-    """The sha256 of the route and the body, and the prefixes of one block, of two blocks, and so on."""
-    digest, prefixes = hashlib.sha256(f"{route}\n".encode()), []
-    for end in range(BLOCK, len(body) + 1, BLOCK):
-        digest.update(body[end - BLOCK : end])
-        prefixes.append((end, digest.digest()[:12]))
-    digest.update(body[len(prefixes) * BLOCK :])
-    return digest.hexdigest(), prefixes
 
 
 @dataclass(frozen=True)

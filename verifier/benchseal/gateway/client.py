@@ -19,6 +19,7 @@ from benchseal.gateway.questions import Purpose, QuestionTally
 from benchseal.gateway.record import Origin, Phase, Record
 from benchseal.gateway.routes import CHAT_ROUTES
 from benchseal.gateway.services import Service, ServiceRequest
+from benchseal.gateway.shared_text import SharedText
 
 _GRACE_SECONDS = 10
 
@@ -44,9 +45,17 @@ class Client:
         self._open: dict[object, tuple[Call, asyncio.Task[Reply]]] = {}
 
     def ask(
-        self, route: str, request: Json, headers: dict[str, str] | None = None, purpose: Purpose = None
+        self,
+        route: str,
+        request: Json,
+        headers: dict[str, str] | None = None,
+        purpose: Purpose = None,
+        shared: SharedText | None = None,
     ) -> Awaitable[Reply]:
-        """Identical requests share one reply, whether it is on record or on its way."""
+        """Identical requests share one reply, whether it is on record or on its way.
+
+        `shared` is a text that was taken out of the request.
+        """
         served = (self.access.chat, self.access.memory) if route in CHAT_ROUTES else (self.access.embedding,)
         by_name = {each.model: each for each in served if each}
         if not (isinstance(request.get("model"), str) and (provider := by_name.get(request["model"]))):
@@ -59,7 +68,7 @@ class Client:
         if forbidden := CHAT_ROUTES.get(route, CHAT_ROUTES[CHAT]).forbidden(request):
             reason = "a harness gets the run's model and nothing else"
             return self.refuse(403, f"'{forbidden[:80]}' is not allowed: {reason}.")
-        call = Call.of_request(route, request, headers, for_memory=provider is self.access.memory)
+        call = Call.of_request(route, request, headers, provider is self.access.memory, shared)
         self._hang_ups.asked()
         if self.received is not None:
             self.received.append(call)

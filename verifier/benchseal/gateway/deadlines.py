@@ -1,8 +1,6 @@
 """How long a call may wait for its server, and a warning while the server says nothing."""
 
 import asyncio
-import time
-from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
@@ -12,10 +10,14 @@ from benchseal.base.console import say
 _FIRST_WARNING_SECONDS = 20.0
 
 
-@dataclass(eq=False)
-class _Wait:
-    limit: asyncio.Timeout
-    overtaken: int = 0  # by calls that were sent later
+@dataclass
+class _Host:
+    name: str
+    patience: float  # seconds of silence before the next warning
+    waiting: int = 0
+    replies: int = 0
+    heard_at: float = 0.0  # the last reply, or the first call after a time with none open
+    warning: asyncio.TimerHandle | None = None
 
 
 class Deadlines:
@@ -27,47 +29,44 @@ class Deadlines:
     def __init__(self, seconds: float, concurrency: int, usual_wait: float = 0) -> None:
         """The first `usual_wait` seconds of a call count neither against `seconds` nor towards a warning."""
         self.seconds, self._most_overtaken = seconds + usual_wait, concurrency
-        self._waits: dict[str, list[_Wait]] = defaultdict(list)  # by host, in the order of sending
-        self._warnings: dict[str, asyncio.TimerHandle] = {}
-        self._patience: dict[str, float] = defaultdict(lambda: usual_wait + min(_FIRST_WARNING_SECONDS, seconds / 2))
+        self._patience = usual_wait + min(_FIRST_WARNING_SECONDS, seconds / 2)
+        self._hosts: dict[str, _Host] = {}
 
     @asynccontextmanager
-    async def waiting_for(self, host: str) -> AsyncIterator[None]:
+    async def waiting_for(self, name: str) -> AsyncIterator[None]:
         """Raises `TimeoutError` once the call's time is up."""
-        waits = self._waits[host]
-        async with asyncio.timeout(self.seconds) as limit:
-            waits.append(wait := _Wait(limit))
-            if len(waits) == 1:
-                self._watch(host, time.monotonic())
+        loop = asyncio.get_running_loop()
+        host = self._hosts.get(name) or self._hosts.setdefault(name, _Host(name, self._patience))
+        most_replies = host.replies + host.waiting + self._most_overtaken
+        timer: asyncio.TimerHandle
+
+        def check() -> None:
+            nonlocal timer
+            if host.replies <= most_replies and host.heard_at + self.seconds > loop.time():
+                timer = loop.call_at(host.heard_at + self.seconds, check)
+            else:
+                limit.reschedule(0)
+
+        async with asyncio.timeout(None) as limit:
+            timer = loop.call_later(self.seconds, check)
+            if not host.waiting:
+                host.heard_at, host.warning = loop.time(), loop.call_later(host.patience, self._watch, host)
+            host.waiting += 1
             try:
                 yield
-                self._answered(host, wait)
+                host.replies, host.heard_at = host.replies + 1, loop.time()
             finally:
-                waits.remove(wait)
-                if not waits:
-                    self._warnings.pop(host).cancel()
+                timer.cancel()
+                host.waiting -= 1
+                if host.warning and not host.waiting:
+                    host.warning.cancel()
 
-    def _answered(self, host: str, answered: _Wait) -> None:
-        waits, deadline = self._waits[host], asyncio.get_running_loop().time() + self.seconds
-        for earlier in waits[: waits.index(answered)]:
-            earlier.overtaken += 1
-        for wait in waits:
-            is_early = (wait.limit.when() or 0) < deadline
-            if is_early and wait.overtaken <= self._most_overtaken and not wait.limit.expired():
-                wait.limit.reschedule(deadline + self.seconds / 100)  # with some slack, few replies move any timer
-        self._watch(host, time.monotonic())
-
-    def _watch(self, host: str, silent_since: float) -> None:
-        if host in self._warnings:
-            self._warnings[host].cancel()
-        self._warnings[host] = asyncio.get_running_loop().call_later(
-            self._patience[host], self._warn, host, silent_since
-        )
-
-    def _warn(self, host: str, silent_since: float) -> None:
-        say(
-            f"{host} has sent no reply for {time.monotonic() - silent_since:.0f} s (calls waiting: "
-            f"{len(self._waits[host])}). A call is given up after {self.seconds:g} s; --call-timeout changes that."
-        )
-        self._patience[host] *= 2  # a server that is always slow is mentioned only a few times
-        self._watch(host, silent_since)
+    def _watch(self, host: _Host) -> None:
+        loop = asyncio.get_running_loop()
+        if (silence := loop.time() - host.heard_at) >= host.patience:
+            say(
+                f"{host.name} has sent no reply for {silence:.0f} s (calls waiting: {host.waiting}). "
+                f"A call is given up after {self.seconds:g} s; --call-timeout changes that."
+            )
+            host.patience *= 2  # a server that is always slow is mentioned only a few times
+        host.warning = loop.call_at(host.heard_at + host.patience, self._watch, host)

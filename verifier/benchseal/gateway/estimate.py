@@ -4,8 +4,9 @@ from functools import cache
 
 from benchseal.gateway.caching.leaders import CACHEABLE
 from benchseal.gateway.call_limits import CallLimits
-from benchseal.gateway.calls import BLOCK, Call, Prefix, Reply
+from benchseal.gateway.calls import Call, Reply
 from benchseal.gateway.gateway import Charge, Transport
+from benchseal.gateway.hashes import BLOCK, Prefix
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN, mock_reply
 from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.providers.provider import Provider

@@ -27,7 +27,7 @@ from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.providers.replies import MALFORMED, read_response
 from benchseal.gateway.providers.served_model import ServedModel
-from benchseal.gateway.providers.tokens import Tokens
+from benchseal.gateway.providers.tokens import Tokens, tokens_in
 from benchseal.gateway.services import Service, ServiceRequest, Stores
 from benchseal.gateway.slots import Slots
 from benchseal.gateway.tries import Retries, Tries
@@ -35,6 +35,7 @@ from benchseal.gateway.usage import Usage
 
 T = TypeVar("T")
 
+_NOTHING = Usage()
 _FLEX_SECONDS = 900  # that a call at that tier may wait in the provider's queue
 
 
@@ -97,7 +98,7 @@ class Live(Transport):
             try:
                 if provider.is_offline:
                     body = mock_reply(call, provider.backend)
-                    self._ledger.add(usage := self._prices.billed(model, body) or Usage(requests=1, cost_usd=0))
+                    self._ledger.add(usage := self._prices.usage(model, tokens_in(body) or Tokens(0, 0)))
                     return Reply(200, body, usage)
                 out = await outgoing(call, model, self._breakpoints, capped=self._ledger.cap is not None)
             except MALFORMED as error:
@@ -139,7 +140,7 @@ class Live(Transport):
         if worst is None:
             raise StopError(f"--budget needs the `output` price of {provider.model}. Add it to the file of --prices.")
         async with self._ledger.room_for(worst):
-            billed, may_be_billed, is_carried = Usage(), True, False
+            billed, may_be_billed, is_carried = _NOTHING, True, False
             try:
                 exchange = self._network.exchange("POST", URL(out.url), out.headers, out.body, provider.key)
                 response = await _outlasting_one_cancellation(exchange)
@@ -147,7 +148,8 @@ class Live(Transport):
                     may_be_billed = isinstance(response, GivenUp)
                     return response
                 model.learn_from_body(response.json)
-                billed, may_be_billed = self._prices.billed(model, response.json) or billed, response.status == 200
+                billed = self._prices.usage(model, response.tokens) if response.tokens else billed
+                may_be_billed = response.status == 200
                 result = read_response(call, provider, response)
                 if isinstance(result, Retryable) or result.status != 200:
                     return result
@@ -158,7 +160,7 @@ class Live(Transport):
                 assumed = max(worst - (billed.cost_usd or 0.0), 0.0) if is_unknown else 0.0
                 self._ledger.add(billed, assumed)
                 if assumed or (billed.requests and not is_carried):
-                    charge(Usage() if is_carried else billed, assumed)
+                    charge(_NOTHING if is_carried else billed, assumed)
 
 
 async def _outlasting_one_cancellation(exchange: Awaitable[T]) -> T:

@@ -10,7 +10,8 @@ from pydantic import Field, ValidationError
 from pydantic_core import to_json
 
 from benchseal.base import storage
-from benchseal.gateway.calls import BLOCK, CHARGE, REFUSED, VOID, Call, Prefix, Problem, Reply
+from benchseal.gateway.calls import CHARGE, REFUSED, VOID, Call, Problem, Reply
+from benchseal.gateway.hashes import BLOCK, Prefix
 from benchseal.gateway.migrations import changes_to_call
 from benchseal.gateway.proof import failure_in
 from benchseal.gateway.usage import Usage

@@ -16,6 +16,7 @@ from benchseal.gateway.estimate import Estimator
 from benchseal.gateway.questions import QUESTION_HEADER, Purpose
 from benchseal.gateway.routes import CHAT_ROUTES, MODEL_ROUTES
 from benchseal.gateway.services import MCP_SESSION, Service, ServiceRequest
+from benchseal.gateway.shared_text import SharedTextFinder
 
 DUMMY_KEY = "benchseal-dummy-key"
 
@@ -30,6 +31,7 @@ class _Questions:
         self._sole = next(iter(indexes)) if len(indexes) == 1 else None
         self._by_name: dict[str, Purpose] = {"none": "none", **{str(index): index for index in indexes}}
         self.announced = ""
+        self.shared_text = SharedTextFinder() if len(indexes) > 1 else None
 
     def purpose_of(self, request: web.BaseRequest) -> Purpose:
         named = request.headers.get(QUESTION_HEADER, self.announced)
@@ -81,7 +83,7 @@ class Server:
         route, purpose = request.path.removeprefix("/v1/"), questions.purpose_of(request)
         try:
             if request.method == "POST" and route in MODEL_ROUTES:
-                return await self._model_call(route, request, purpose)
+                return await self._model_call(route, request, purpose, questions.shared_text)
             if request.method == "POST" and request.path.startswith("/question/"):
                 questions.announced = request.path.removeprefix("/question/")
                 return _json(Reply(200, {}))
@@ -103,15 +105,19 @@ class Server:
         except _BadRequestError as error:
             return _json(await self._client.refuse(400, str(error)))
 
-    async def _model_call(self, route: str, http: web.BaseRequest, purpose: Purpose) -> web.StreamResponse:
-        request = _parse(route, await _read(http))
+    async def _model_call(
+        self, route: str, http: web.BaseRequest, purpose: Purpose, finder: SharedTextFinder | None
+    ) -> web.StreamResponse:
+        body = await _read(http)
+        body, shared = finder.shorten(body) if finder else (body, None)
+        request = _parse(route, body)
         options, streams, chat = request.get("stream_options"), request.get("stream"), CHAT_ROUTES.get(route)
         headers = {name: http.headers[name] for name in chat.passed_headers if name in http.headers} if chat else {}
         try:
-            pending = self._client.ask(route, request, headers, purpose)
+            pending = self._client.ask(route, request, headers, purpose, shared)
         except orjson.JSONEncodeError:
             raise _BadRequestError("The request is nested too deeply.") from None
-        del request  # the call keeps it as bytes, which are several times smaller
+        del body, request  # the call keeps one copy, as bytes, which are several times smaller
         reply = await pending
         if chat and reply.status != 200:
             return _json(chat.error(reply))

@@ -13,7 +13,8 @@ import orjson
 
 from benchseal.base.concurrency import within
 from benchseal.gateway.caching.leaders import CACHEABLE
-from benchseal.gateway.calls import Json, Prefix
+from benchseal.gateway.calls import Json
+from benchseal.gateway.hashes import Prefix
 
 _LINGER_SECONDS = 0.15
 _MOST_MARKS = 4

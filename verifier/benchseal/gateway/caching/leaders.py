@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from itertools import takewhile
 
-from benchseal.gateway.calls import Prefix
+from benchseal.gateway.hashes import Prefix
 
 CACHEABLE = 4096  # characters: providers cache nothing under about 1,024 tokens
 

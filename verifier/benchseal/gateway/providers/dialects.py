@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from benchseal.base.storage import to_compact_json
 from benchseal.gateway.caching.breakpoints import Breakpoints
 from benchseal.gateway.caching.leaders import CACHEABLE
-from benchseal.gateway.calls import BLOCK, CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Call, Json, Prefix
+from benchseal.gateway.calls import CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Call, Json
+from benchseal.gateway.hashes import BLOCK, Prefix
 from benchseal.gateway.providers import anthropic
 from benchseal.gateway.providers.habits import Habits, habits_of
 from benchseal.gateway.providers.provider import Provider

@@ -15,6 +15,7 @@ from benchseal.base.download import trusted_certificates
 from benchseal.gateway.deadlines import Deadlines
 from benchseal.gateway.keys import is_placeholder
 from benchseal.gateway.providers.faults import Retryable
+from benchseal.gateway.providers.tokens import Tokens, tokens_in
 
 _CONNECTING = aiohttp.ClientTimeout(sock_connect=10)
 _SHORTEST_SECRET = 6
@@ -33,6 +34,11 @@ class Response:
             return orjson.loads(self.content)
         except orjson.JSONDecodeError:
             return None
+
+    @cached_property
+    def tokens(self) -> Tokens | None:
+        """Those that a reply or an error states."""
+        return tokens_in(self.json) if isinstance(self.json, dict) else None
 
 
 class GivenUp(Retryable):

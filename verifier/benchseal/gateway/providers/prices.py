@@ -17,7 +17,7 @@ from benchseal.gateway.providers.habits import makers_name
 from benchseal.gateway.providers.mock import CHARACTERS_PER_TOKEN
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.providers.served_model import ServedModel
-from benchseal.gateway.providers.tokens import Tokens, stated_cost, tokens_in
+from benchseal.gateway.providers.tokens import Tokens
 from benchseal.gateway.usage import Usage
 from benchseal.model import Value
 
@@ -71,15 +71,8 @@ class Prices:
             prompt_tokens=tokens.prompt,
             cached_tokens=tokens.cached,
             completion_tokens=tokens.completion,
-            cost_usd=self.cost(model, tokens),
+            cost_usd=self.cost(model, tokens) if tokens.stated_cost is None else tokens.stated_cost,
         )
-
-    def billed(self, model: ServedModel, body: object) -> Usage | None:
-        """The usage that a reply or an error states."""
-        if not (isinstance(body, dict) and (tokens := tokens_in(body))):
-            return None
-        usage, stated = self.usage(model, tokens), stated_cost(body)
-        return usage if stated is None else usage.model_copy(update={"cost_usd": stated})
 
     def unstated(self, model: ServedModel, call: Call) -> Usage:
         """For a reply with no usage. Embeddings bill their input alone, so that can be estimated. Reasoning cannot."""

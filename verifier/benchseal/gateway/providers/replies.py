@@ -21,7 +21,7 @@ from benchseal.gateway.providers import anthropic
 from benchseal.gateway.providers.faults import Fatal, Refusal, Retryable, find_fault
 from benchseal.gateway.providers.network import Response
 from benchseal.gateway.providers.provider import Provider
-from benchseal.gateway.providers.tokens import Tokens, tokens_in
+from benchseal.gateway.providers.tokens import Tokens
 from benchseal.gateway.routes import CHAT_ROUTES
 
 MALFORMED = (AttributeError, LookupError, TypeError, ValueError)  # raised by reading JSON of the wrong shape
@@ -60,7 +60,7 @@ def read_response(call: Call, provider: Provider, response: Response) -> Reply |
         return Retryable(flaw)
     if call.route == RESPONSES and body.get("instructions"):
         body["instructions"] = None  # an echo, which would put a whole conversation on record with each reply
-    return Reply(200, body, problem=_quiet_problem(call, body, tokens_in(body)))
+    return Reply(200, body, problem=_quiet_problem(call, body, response.tokens))
 
 
 def flaw_in(route: str, body: Any) -> str | None:

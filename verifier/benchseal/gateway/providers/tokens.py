@@ -14,6 +14,7 @@ class Tokens:
     completion: int
     cached: int = 0
     written: int = 0
+    stated_cost: float | None = None
 
 
 def tokens_in(body: Json) -> Tokens | None:
@@ -35,12 +36,12 @@ def tokens_in(body: Json) -> Tokens | None:
     cached = min(cached, prompt)
     # Gemini bills its thinking as output, but counts it only in the total.
     completion = max(_number(usage, f"{answer}_tokens"), _number(usage, "total_tokens") - prompt)
-    return Tokens(prompt, completion, cached, min(written, prompt - cached))
+    return Tokens(prompt, completion, cached, min(written, prompt - cached), _stated_cost(usage))
 
 
-def stated_cost(body: Json) -> float | None:
+def _stated_cost(usage: Any) -> float | None:
     """What OpenRouter says that a call cost. With the user's own key at the provider, `cost` is only its fee."""
-    match body.get("usage"):
+    match usage:
         case {"is_byok": True, "cost": int() | float() as fee, "cost_details": {"upstream_inference_cost": upstream}}:
             return fee + upstream if isinstance(upstream, int | float) else None
         case {"is_byok": True}:
