@@ -2,17 +2,12 @@
 
 import re
 
-from kit.task import Question, fill, load_instruction
+from kit.task import Question, fill, load_instruction, wants_a_phrase
 
 OTHER_TASKS = "=== For a task that does not ask for a short phrase ===\n"
 """A line that parts a prompt file in two. A file without it serves every task."""
 
-_ASKS_FOR_A_PHRASE = "with a short phrase, in the conversation's own words"
 _FOR_THE_HARNESS = re.compile(r"^(?:#|    )|\.(?:json|md)\b")  # a heading, an example of a file, or a file's name
-
-
-def wants_a_phrase() -> bool:
-    return _ASKS_FOR_A_PHRASE in load_instruction()
 
 
 def how_to_answer() -> str:

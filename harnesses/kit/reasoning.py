@@ -2,7 +2,7 @@
 
 import re
 
-_TAG = r"(?:\w+:)?(?:think|thinking|thought|thoughts|reasoning|reflection|scratchpad)"
+_TAG = r"(?:\w+:)?(?:think|thinking|thought|thoughts|reason|reasoning|analysis|reflection|scratchpad)"
 _MARKERS = [  # what opens reasoning, and what closes it
     (rf"<{_TAG}(?: [^<>]{{0,80}})?>", rf"</{_TAG} ?>"),
     (r"\[THINK\]", r"\[/THINK\]"),

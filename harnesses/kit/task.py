@@ -11,7 +11,7 @@ DECLINE = "Not mentioned in the conversation"
 USER, ASSISTANT = "user", "assistant"  # the speakers of a chat with an assistant
 ROLES = frozenset({USER, ASSISTANT})
 
-_INSTRUCTION = re.compile(r" (?:Use DATE of CONVERSATION|Select the correct answer:)")
+_bare_forms: dict[str, str] = {}  # of the questions that have been read
 
 
 @dataclass(frozen=True)
@@ -62,6 +62,11 @@ def load_instruction() -> str:
     return _read("instruction.md")
 
 
+def wants_a_phrase() -> bool:
+    """Whether the task asks for a short phrase as the answer."""
+    return bool(json.loads(_read("task.json"))["wants_a_phrase"])
+
+
 def model_name() -> str | None:
     """The run's language model, if it has one."""
     return os.environ.get("BENCHSEAL_MODEL") or None
@@ -74,7 +79,9 @@ def state_folder() -> Path:
 
 def bare_question(question: str) -> str:
     """The question without the instruction or the options that a presentation adds. Search with this."""
-    return _INSTRUCTION.split(question, maxsplit=1)[0]
+    if question not in _bare_forms and "BENCHSEAL_TASK" in os.environ and _path("questions.json").is_file():
+        load_questions()
+    return _bare_forms.setdefault(question, question)
 
 
 def render_turn(turn: Turn, date: str | None = None) -> str:
@@ -98,10 +105,15 @@ def fill(prompt: str, /, **values: str) -> str:
 
 
 def _read(name: str) -> str:
-    return Path(os.environ["BENCHSEAL_TASK"], name).read_text(encoding="utf-8")
+    return _path(name).read_text(encoding="utf-8")
+
+
+def _path(name: str) -> Path:
+    return Path(os.environ["BENCHSEAL_TASK"], name)
 
 
 def question_from(row: dict[str, Any]) -> Question:
+    _bare_forms[row["question"]] = row.get("bare") or row["question"]
     return Question(row["index"], row["question"], row.get("date"))
 
 

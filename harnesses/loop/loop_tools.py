@@ -8,9 +8,8 @@ from loop_settings import Settings
 from loop_shell import TRANSCRIPT, run_shell
 
 from kit.llm import ToolCall
-from kit.prompts import wants_a_phrase
 from kit.search import Index
-from kit.task import DECLINE, Conversation, render_conversation, render_session, render_turn
+from kit.task import DECLINE, Conversation, render_conversation, render_session, render_turn, wants_a_phrase
 
 
 @dataclass(frozen=True)

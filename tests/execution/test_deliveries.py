@@ -5,7 +5,7 @@ import pytest
 
 from support.harnesses import stored_answers, write_harness
 
-FLAGS = ("--dataset", "sample", "--limit", 3, "--json")
+FLAGS = ("--dataset", "sample", "--limit", 3, "--presentation", "harbor", "--json")  # which keeps the order
 PREPARE = "(STATE / 'primed').write_text(json.dumps([QUESTIONS, str(STATE)]))"
 CARRY_A_MARKER = """
 places = {"state": STATE, "out": OUT, "tmp": Path(os.environ["TMPDIR"])}
@@ -44,7 +44,7 @@ def test_one_questions_crash_costs_that_question_alone(cli, bwrap, delivery):
 def test_no_question_follows_a_failed_prepare_but_cleanup_does(cli, bwrap):
     cleanup = """cleanup = ["sh", "-c", "cat $BENCHSEAL_STATE/left"]"""
     harness = write_harness("h", "save({0: 'asked'})", "(STATE / 'left').write_text('to tidy'); sys.exit(3)", cleanup)
-    report = cli("run", "--harness", harness, "--run-id", "r", *FLAGS).json
+    report = cli("run", "--harness", harness, "--run-id", "r", *FLAGS, exit_code=1).json
     assert "failed to prepare" in report["tasks"]["sample/conv-1"]["reason"]
     assert stored_answers("runs/r") == {}
     assert "to tidy" in Path("runs/r/attempts/conv-1/1/log.txt").read_text()
@@ -53,7 +53,7 @@ def test_no_question_follows_a_failed_prepare_but_cleanup_does(cli, bwrap):
 def test_a_state_is_reused_only_where_it_is_the_same_work(cli, bwrap):
     harness = write_harness(
         "h",
-        "save({0: (STATE / 'made').read_text()})",
+        "save(dict.fromkeys(range(3), (STATE / 'made').read_text()))",
         "(STATE / 'made').write_text(os.urandom(8).hex())",
         'answer_settings = ["k"]\n[settings]\nk = 1\nunit = "turn"',
     )

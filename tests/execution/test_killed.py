@@ -50,8 +50,8 @@ def test_a_harness_earns_no_other_try_with_a_signal(cli, sandbox):
     at_process_1 = "os.system('for n in 2 9 15; do kill -$n 1; done')\n" if sandbox == "bwrap" else ""
     code = f"{at_process_1}os.setpgid(0, 0)\nos.killpg(0, 9)"
     run = (*RUN, "--sandbox", sandbox, "--harness", write_harness("h", code))
-    assert "SIGKILL" in task(cli(*run))["reason"]
-    assert "to make" not in cli(*run, "--resume").stderr
+    assert "SIGKILL" in task(cli(*run, exit_code=1))["reason"]
+    assert "to make" not in cli(*run, "--resume", exit_code=1).stderr
 
 
 def test_a_kill_that_the_first_release_scored_is_made_again(cli, bwrap):

@@ -68,5 +68,5 @@ def test_a_store_holds_one_history_for_each_job_and_none_at_the_end(cli):
     )
     with StandIn(keep) as store:
         flags = ("--harness", harness, "--service", f"store={store.origin}", "--jobs", 2, "--sandbox", "none")
-        cli("run", "--dataset", "sample-longmemeval", *flags)
+        cli("run", "--dataset", "sample-longmemeval", *flags, exit_code=1)
     assert (len(most), max(most), held) == (16, 2, set())

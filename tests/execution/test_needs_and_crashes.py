@@ -103,7 +103,7 @@ def bundled(tmp_path, monkeypatch):
 )
 def test_a_crash_of_ours_is_unmeasured_and_the_memorys_is_not(cli, tmp_path, bundled, file, added, status):
     (bundled / file).write_text((bundled / file).read_text() + added)
-    cli(*RUN, "--memory", "none", exit_code=int(status == "unmeasured"))
+    cli(*RUN, "--memory", "none", exit_code=1)
     assert attempt(tmp_path)["status"] == status
     assert "ZeroDivisionError" in attempt(tmp_path)["reason"]
     assert "Traceback" in next(tmp_path.glob("runs/*/attempts/*/1/log.txt")).read_text()
@@ -111,7 +111,7 @@ def test_a_crash_of_ours_is_unmeasured_and_the_memorys_is_not(cli, tmp_path, bun
 
 def test_a_failed_ingest_carries_the_memorys_own_traceback(cli, tmp_path):
     (tmp_path / "mine.py").write_text(MEMORY.format("{}['lost']"))
-    cli(*RUN, "--memory", "mine.py")
+    cli(*RUN, "--memory", "mine.py", exit_code=1)
     sentence, heading, first_frame, *_, last = attempt(tmp_path)["reason"].splitlines()
     assert ("failed to prepare" in sentence, heading[:9], last) == (True, "Traceback", "KeyError: 'lost'")
     assert 'chosen_memory.py", line 2, in retain' in first_frame

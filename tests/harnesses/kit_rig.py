@@ -28,9 +28,11 @@ class Rig:
 
     def give(self, questions=None, settings=None, presentation="open"):
         asked = tuple(
-            Question(g.index, self.benchmark.wording(self.key, g, presentation), g.date) for g in self.key.golds
+            Question(g.index, self.benchmark.wording(self.key, g, presentation), g.date, g.question)
+            for g in self.key.golds
         )
         task = Task(self.key.task_id, self.benchmark.instruction(presentation), self.key.conversation, asked)
+        task = replace(task, wants_a_phrase=self.benchmark.wants_a_phrase)
         if questions is not None:
             task = replace(task, questions=tuple(Question(*pair) for pair in enumerate(questions)))
         for name, content in {

@@ -4,40 +4,11 @@ from kit_rig import calls, says
 from kit import llm
 from kit.blame import EXIT_UNDER_TEST
 from kit.reasoning import without_reasoning
-
-DOUBT = "It is not mentioned, or is it?"
-FORMS = [
-    ("<think>\n", "\n</think>\n\n", ""),
-    ("<THINKING>", "</Thinking>", ""),
-    ('<reasoning effort="low">', "</reasoning>", ""),
-    ("<thought>", "</thought>", ""),
-    ("<seed:think>", "</seed:think>", ""),
-    ("[THINK]", "[/THINK]", ""),
-    ("◁think▷", "◁/think▷", ""),
-    ("<|begin_of_thought|>", "<|end_of_thought|><|begin_of_solution|>", "<|end_of_solution|>"),
-    ("<|START_THINKING|>", "<|END_THINKING|><|START_RESPONSE|>", "<|END_RESPONSE|>"),
-    ("<|channel>thought\n", "<channel|>", ""),
-    ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>", "<|return|>"),
-    ("analysis", "assistantfinal", ""),
-    ("Here is my thought process:\n", "\nHere is my response:\n", ""),
-    ("Here are my reasoning steps:\n", "\n[BEGIN FINAL RESPONSE]\n", "\n[END FINAL RESPONSE]"),
-]
+from support.reasoning_cases import CASES, DOUBT
 
 
-@pytest.mark.parametrize(("opens", "closes", "ends"), FORMS)
-def test_reasoning_goes_whether_it_is_closed_cut_off_or_never_opened(opens, closes, ends):
-    assert without_reasoning(f"{opens}{DOUBT}{closes}Oslo{ends}") == "Oslo"
-    assert without_reasoning(f"{DOUBT}{closes}Oslo{ends}") == "Oslo"
-    assert without_reasoning(f"{opens}{DOUBT}") == ""
-
-
-@pytest.mark.parametrize("text", ["I think so", "analysis of soil", "a < b > c", "<b>Thinking</b>, Fast and Slow"])
-def test_an_answer_that_only_looks_like_reasoning_stays(text):
-    assert without_reasoning(text) == text
-
-
-def test_an_answer_between_two_thoughts_stays():
-    assert without_reasoning("<think>a</think>Oslo<think>b <think>c</think>") == "Oslo"
+def test_reasoning_goes_and_the_answer_stays():
+    assert [(reply, without_reasoning(reply)) for reply, _ in CASES] == CASES
 
 
 def cut_off(message):

@@ -148,7 +148,8 @@ def test_the_reader_finds_the_place_in_long_unranked_evidence():
     assert read("What did Adaeze buy?", evidence) == "blue kayak"
 
 
-def test_only_a_presentations_suffix_is_cut():
-    question = "Who came? And who left"
-    for suffix in ("", " Use DATE of CONVERSATION to answer.", " Select the correct answer: (a) Why? (b) No."):
-        assert bare_question(question + suffix) == question
+def test_only_what_a_presentation_adds_is_cut(rig):
+    rig.give(presentation="harbor")
+    worded = [rig.benchmark.wording(rig.key, gold, "harbor") for gold in rig.key.golds]
+    assert list(map(bare_question, worded)) == [gold.question for gold in rig.key.golds] != worded
+    assert bare_question("Who said: Select the correct answer: now?") == "Who said: Select the correct answer: now?"

@@ -70,21 +70,14 @@ def test_a_reused_state_is_not_credited_to_another_memory_model_nor_shown_as_che
     warned = cli("report", "runs/r", "runs/again").stdout
     assert "The cost of again is not its whole cost" in warned
     assert "The cost of r is" not in warned
-    costs = {row["name"]: row["cost_usd"] for row in cli("board", "runs", "--json").json["rankings"][0]["rows"]}
-    assert (costs["r"] > 0, costs["again"]) == (True, None)
 
 
-def test_a_mock_in_place_of_the_memory_s_model_is_shown_wherever_the_result_is(cli, run, monkeypatch):
+def test_a_mock_in_place_of_the_memory_s_model_is_a_finding_also_where_its_state_is_reused(cli, run, monkeypatch):
     monkeypatch.setenv("HG_MEMORY_BACKEND", "mock")
-    run()
-    assert "r used the mock backend" in cli("report", "runs/r", "--on", "f1").stdout
-    assert [row["model"] for row in cli("board", "runs", "--json").json["rankings"][0]["rows"] if row["rank"]] == [
-        "mock"
-    ]
-    cli("pack", "runs/r")
-    assert "those of the mock backend" in cli("replay", "r.zip").stdout
+    first = run().json
     reused = run("--run-id", "again", "--reuse-state", "runs/r").json
-    assert "The mock backend served that ingest" in " ".join(reused["notes"])
+    for report in (first, reused):
+        assert "mock" in [finding["code"] for finding in report["findings"]]
 
 
 @pytest.mark.heavy

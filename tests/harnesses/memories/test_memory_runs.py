@@ -35,15 +35,16 @@ def test_caura_retries_safely_and_cleans_up_only_its_own(cli, caura):
     cli(*RUN, "--memory", "caura", "--service", f"caura={caura.origin}")
     writes = [seen.headers["x-bulk-attempt-id"] for seen in caura.seen if seen.path.endswith("/bulk")]
     assert (len(writes), len(set(writes)), stored("attempt.json")["reason"]) == (3, 1, None)
-    assert [len(ids) for ids in stored("recall.json")["retrieved"].values()] == [len(caura.seen[0].json["items"])] * 2
+    items = next(seen for seen in caura.seen if seen.path.endswith("/bulk")).json["items"]
+    assert [len(ids) for ids in stored("recall.json")["retrieved"].values()] == [len(items)] * 2
     assert_clean(caura)
 
 
 def test_a_half_filled_store_is_asked_nothing_and_cleaned_up(cli, caura):
     caura.refused_word = "accordion"
-    cli(*RUN, "--memory", "caura", "--service", f"caura={caura.origin}")
+    cli(*RUN, "--memory", "caura", "--service", f"caura={caura.origin}", exit_code=1)
     assert "Caura stored" in stored("attempt.json")["reason"]
-    assert [seen.method for seen in caura.seen] == ["POST", "DELETE"]
+    assert [seen.method for seen in caura.seen if seen.method != "GET"] == ["POST", "DELETE"]
     assert_clean(caura)
 
 

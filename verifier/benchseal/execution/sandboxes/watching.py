@@ -1,7 +1,6 @@
 """Watch a running command, and put into words how it ended."""
 
 import asyncio
-import re
 import signal
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,11 +68,6 @@ async def follow_answers(launch: Launch, out: Path) -> NoReturn:
     while True:
         await asyncio.sleep(1)
         launch.answered(count_answers(bytes(out)))
-
-
-def may_be_a_lost_sandbox(reason: str | None) -> bool:
-    """The first release gave an attempt this reason both when the harness was killed and when its sandbox was."""
-    return bool(re.match(r"The harness ([^:]*\. It )?crashed with signal SIG(KILL|TERM)[.:]", reason or ""))
 
 
 def describe(end: int | Breach, log: bytes) -> tuple[Ending, str | None]:
