@@ -33,7 +33,7 @@ async def open_plain(harness: Harness, caps: Limits) -> AsyncIterator["Plain"]:
             (staging / "bin" / name).symlink_to(program)
         if runtime.node_modules:
             (staging / "node_modules").symlink_to(runtime.node_modules)
-        yield Plain(staging, runtime, caps)
+        yield Plain(staging, runtime, caps, has_servers=bool(harness.servers))
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Plain:
     staging: Path
     runtime: Runtime
     caps: Limits
+    has_servers: bool  # their ports are this machine's, so only one process at a time can have them
     name: SandboxName = "none"
     image: str | None = None
     # An attempt's state has one path, and without mounts only one process at a time can have a copy there.
@@ -52,7 +53,7 @@ class Plain:
 
     async def run(self, launch: Launch) -> Outcome:
         try:
-            async with self.turns[launch.scope], AsyncExitStack() as resources:
+            async with self.turns["" if self.has_servers else launch.scope], AsyncExitStack() as resources:
                 return await self._run(launch, resources)
         except OSError as error:
             raise SandboxError(f"The harness's folders failed: {error.strerror}. Check the free disk space.") from error
