@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from statistics import fmean
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from benchseal.benchmarks.f1 import f1, tokens
 from benchseal.benchmarks.forms import Form
@@ -32,8 +32,8 @@ PublishedPrompts = Mapping[str, Callable[[], dict[str, Form]]]
 @dataclass(frozen=True)
 class Mark:
     score: float
-    declined: bool
-    rule: str
+    declined: bool = False
+    rule: str = "the benchmark's own rule"
     stale: bool = False  # the answer is a value that was later replaced
 
 
@@ -74,19 +74,20 @@ F1 = Marking(
 
 
 class Scored(NamedTuple):
-    """What a judge made of one answer."""
+    """What the benchmark's rule, or a judge, made of one answer."""
 
     gold: Gold
+    answer: str
     score: float
-    parts: Sequence[float]  # the score of each case; none where a rule decided
+    parts: Sequence[float] = ()  # the score of each case; none where a rule decided
 
 
 class Benchmark(ABC):
-    """The rules for reading, asking and marking. Each is `BENCHMARK` in a folder that has its name."""
+    """The rules for reading, asking and marking. A bundled one is `BENCHMARK` in a folder that has its name."""
 
-    categories: ClassVar[tuple[str, ...]]
+    categories: ClassVar[tuple[str, ...]] = ()
     presentations: ClassVar[Mapping[str, str]] = {"open": "puts all questions alike"}  # the first is the default
-    headline: ClassVar[Literal["mark", "judge"]] = "judge"
+    is_judged: ClassVar[bool] = True  # a judge gives the score, and not `mark`
     marking: ClassVar[Marking] = F1
     controls: ClassVar[Mapping[str, Control]] = {}  # beside noop, refuse and oracle
     published_prompts: ClassVar[PublishedPrompts] = {}
@@ -105,17 +106,27 @@ class Benchmark(ABC):
     rubric_categories: ClassVar[tuple[str, ...]] = ()  # the gold describes a good answer, and is none itself
     fact_categories: ClassVar[tuple[str, ...]]  # the gold cannot be known without its evidence
 
+    def __init_subclass__(cls) -> None:
+        """A benchmark that marks in its own way is scored by that, and not under the name of F1, unless it says so."""
+        defaults: dict[str, object] = {}
+        if "mark" in vars(cls) and cls.marking is F1:
+            defaults |= {"is_judged": False, "marking": Marking("score", "the benchmark's own mark for an answer")}
+        if "categories" in vars(cls):
+            defaults["fact_categories"] = cls.categories
+        for name in defaults.keys() - vars(cls).keys():
+            setattr(cls, name, defaults[name])
+
     @property
     def folder(self) -> Path:
         return Path(inspect.getfile(type(self))).parent
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.folder.name
 
     @property
-    def is_judged(self) -> bool:
-        return self.headline == "judge"
+    def headline(self) -> str:
+        return "judge" if self.is_judged else "mark"
 
     def label(self, group: str) -> str:
         """A category, or ANSWERABLE, as a table shows it."""
@@ -147,7 +158,8 @@ class Benchmark(ABC):
         return "harbor" if "harbor" in self.presentations else self.presentation(None)
 
     def instruction(self, presentation: str) -> str:
-        return (self.folder / f"instruction-{presentation}.md").read_text(encoding="utf-8")
+        own = self.folder / f"instruction-{presentation}.md"
+        return (own if own.exists() else Path(__file__).with_name("instruction-open.md")).read_text(encoding="utf-8")
 
     def wording(self, key: AnswerKey, gold: Gold, presentation: str) -> str:
         return gold.question
@@ -172,6 +184,8 @@ class Benchmark(ABC):
     def explain(self, key: AnswerKey, gold: Gold, answer: str, presentation: str) -> str:
         """How the mark came about."""
         mark = self.mark(key, gold, answer, presentation)
+        if self.marking is not F1:
+            return f"{mark.rule}."
         if not gold.answerable:
             return f"{mark.rule}. The answer {'declines' if mark.declined else 'does not decline'}."
         given, wanted = tokens(answer), tokens(self.right_answer(gold))
@@ -210,16 +224,20 @@ class Benchmark(ABC):
         return answerable or self.is_judged
 
     def figures(self, answers: Sequence[Scored]) -> dict[str, list[float]]:
-        """What the authors report beside accuracy, each figure as the values that it is the mean of."""
+        """What is reported beside the score, each figure as the values that it is the mean of."""
         return {}
 
     def is_official_evidence(self, turn: Turn) -> bool:
         """Whether the authors' own measure of retrieval counts this evidence turn. Most have no such measure."""
         return False
 
+    @property
+    def sources(self) -> list[Path]:
+        """The code that reads its data and marks an answer. A module that is in no package stands alone."""
+        is_package = (self.folder / "__init__.py").exists()
+        own = sorted(self.folder.glob("*.py")) if is_package else [Path(inspect.getfile(type(self)))]
+        return [*sorted(Path(__file__).parent.glob("*.py")), *own]
+
     @cached_property
     def scorer_sha256(self) -> str:
-        """Of the source that marks an answer by rule."""
-        here = Path(__file__)
-        files = [here, here.with_name("f1.py"), here.with_name("refusals.py"), *sorted(self.folder.glob("*.py"))]
-        return hashlib.sha256("".join(path.read_text(encoding="utf-8") for path in files).encode()).hexdigest()
+        return hashlib.sha256(b"".join(path.read_bytes().replace(b"\r\n", b"\n") for path in self.sources)).hexdigest()

@@ -22,6 +22,8 @@ class Gold:
     rubric: tuple[str, ...] = ()  # what a judge looks for, where there is no one right answer
     date: str | None = None  # when the question is asked
     source_id: str | None = None  # the benchmark's own id
+    rivals: tuple[str, ...] = ()  # other values in the conversation, which a right answer does not offer
+    outdated: tuple[str, ...] = ()  # values that the answer has replaced
 
 
 @dataclass(frozen=True)

@@ -83,7 +83,7 @@ def _figures(
     table = ScoreTable.of(selection, scores)
     counted = table.for_accuracy(benchmark)
     scored = [
-        Scored(answer.gold, judged[place].score, [judge.on(case).score for case in answer.cases])
+        Scored(answer.gold, answer.text, judged[place].score, [judge.on(case).score for case in answer.cases])
         for place, answer in (answers.items() if scores else ())
     ]
     return {

@@ -244,7 +244,7 @@ class Report(Stored):
     trials: tuple[Means, ...]
     spread: Spread | None = None
     answer_length: AnswerLength | None = None
-    cross_check: CrossCheck | None = None  # null in reports from before there was one
+    cross_check: CrossCheck | None = None  # null where the score by rule is not F1
     errata: Errata | None = None
     findings: tuple[Finding, ...] = ()
     notes: tuple[str, ...] = ()

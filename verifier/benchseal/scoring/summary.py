@@ -6,7 +6,7 @@ from statistics import fmean, stdev
 from typing import Any
 
 from benchseal.base.storage import sha256
-from benchseal.benchmarks.benchmark import ANSWERABLE, Benchmark
+from benchseal.benchmarks.benchmark import ANSWERABLE, F1, Benchmark, Scored
 from benchseal.benchmarks.keys import AnswerKey, sample_id_of
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
@@ -56,16 +56,20 @@ def summarize(
     complete = all(verdict.status == "measured" for verdict in verdicts)
     golds = {(key.task_id, gold.index): gold for key in selection.keys for gold in key.golds}
     marked: dict[bool, list[QuestionVerdict]] = {True: [], False: []}  # by whether they are answerable
+    scored = []
     for verdict in verdicts if complete else ():
         for question in verdict.questions:
-            marked[golds[verdict.task_id, question.index].answerable].append(question)
-    categories = selection.benchmark.categories
+            scored.append(Scored(gold := golds[verdict.task_id, question.index], question.answer, question.score))
+            marked[gold.answerable].append(question)
+    benchmark = selection.benchmark
+    categories, is_f1 = benchmark.categories, benchmark.marking is F1
+    figures = {} if benchmark.is_judged or not complete else benchmark.figures(scored)
     tasks = {
         key.task_id: _task_result(selection.benchmark, key, by_task[key.task_id], ranks.get(key.task_id, {}))
         for key in selection.keys
     }
     table = ScoreTable.of(selection, {name: task.scores for name, task in tasks.items()} if complete else {})
-    checked = ScoreTable.of(selection, cross_check(selection, verdicts) if complete else {}).scored()
+    checked = ScoreTable.of(selection, cross_check(selection, verdicts) if complete and is_f1 else {}).scored()
     trials = tuple(means(by_trial[trial]) for trial in sorted(by_trial))
     overall = means(verdicts)
     partial = any(len(key.golds) < len(selection.dataset.key(key.task_id).golds) for key in selection.keys)
@@ -95,10 +99,13 @@ def summarize(
             "conversation_mean": interval(table.by_conversation(), equal_weights=True),
             **{name: table.only(name).interval() for name in (ANSWERABLE, *categories)},
         },
+        figures={name: mean(values) for name, values in figures.items()},
         trials=trials,
         spread=_spread(trials),
         answer_length=_answer_length(marked[True]),
-        cross_check=CrossCheck(accuracy=checked.group().mean, questions=len(checked), interval=checked.interval()),
+        cross_check=CrossCheck(accuracy=checked.group().mean, questions=len(checked), interval=checked.interval())
+        if is_f1
+        else None,
         errata=_errata(selection, table),
         tasks=tasks,
     )

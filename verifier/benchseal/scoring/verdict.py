@@ -5,9 +5,11 @@ from collections.abc import Mapping
 from statistics import fmean
 
 from benchseal.base.storage import sha256
+from benchseal.benchmarks.benchmark import Mark
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.benchmarks.refusals import REFUSAL
 from benchseal.datasets.selection import Selection
+from benchseal.errors import UsageError
 from benchseal.model import Status, Stored, Value
 
 
@@ -73,6 +75,11 @@ def _mark_all(selection: Selection, key: AnswerKey, answers: Mapping[int, str]) 
     for gold in key.golds:
         answer = answers.get(gold.index, "")
         mark = selection.benchmark.mark(key, gold, answer, selection.presentation)
+        if not (isinstance(mark, Mark) and 0 <= mark.score <= 1 and gold.category in selection.benchmark.categories):
+            raise UsageError(
+                f"The benchmark '{selection.benchmark.name}' gave {mark!r} for {key.sample_id}/{gold.index}, of the "
+                f"category '{gold.category}'. Mend it to give a Mark from 0 to 1, and to list each category."
+            )
         verdicts.append(
             QuestionVerdict(
                 index=gold.index,

@@ -12,6 +12,7 @@ from benchseal import limits
 from benchseal.base import storage
 from benchseal.base.console import say
 from benchseal.base.textfiles import parse_json, read_text
+from benchseal.benchmarks.registry import find_benchmark
 from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
 from benchseal.judging.figures import judge_figures
@@ -141,4 +142,6 @@ def read_report(file: Path) -> Report:
             f"{file} is not a report. Give a run folder or a report.json; `benchseal verify FILE --json` "
             "prints one for any results."
         )
-    return upgraded_report(storage.parse(text.encode(errors="replace"), _Printed, str(file)))
+    report = storage.parse(text.encode(errors="replace"), _Printed, str(file))
+    find_benchmark(report.dataset.benchmark)
+    return upgraded_report(report)

@@ -75,7 +75,7 @@ class Beam(Benchmark):
     def figures(self, answers: Sequence[Scored]) -> dict[str, list[float]]:
         """Tau rewards a short list, so the rubric's own mean stands beside it."""
         orderings = (answer for answer in answers if answer.gold.category == EVENT_ORDERING)
-        return {"event_ordering_rubric_mean": [fmean(parts[: len(gold.rubric)] or [0]) for gold, _, parts in orderings]}
+        return {"event_ordering_rubric_mean": [fmean(o.parts[: len(o.gold.rubric)] or [0]) for o in orderings]}
 
 
 BENCHMARK = Beam()

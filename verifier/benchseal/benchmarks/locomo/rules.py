@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
 from benchseal.base.textfiles import as_text
-from benchseal.benchmarks.benchmark import ANSWERABLE, Benchmark, Case, Control, Mark, PublishedPrompts
+from benchseal.benchmarks.benchmark import ANSWERABLE, F1, Benchmark, Case, Control, Mark, PublishedPrompts
 from benchseal.benchmarks.f1 import f1_by_parts
 from benchseal.benchmarks.keys import AnswerKey, Gold, WrongGold
 from benchseal.benchmarks.locomo.categories import ADVERSARIAL, CATEGORIES, MULTI_HOP, OPEN_DOMAIN, SINGLE_HOP, TEMPORAL
@@ -33,7 +33,7 @@ class Locomo(Benchmark):
         **Benchmark.presentations,
         HARBOR: "gives adversarial questions two options",
     }
-    headline = "mark"
+    marking = F1
     controls: ClassVar[Mapping[str, Control]] = {"blind": blind}
     published_prompts: ClassVar[PublishedPrompts] = {"mem0": mem0}
     wants_a_phrase = True

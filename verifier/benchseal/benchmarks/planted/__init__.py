@@ -1,0 +1,1 @@
+"""Invented facts, planted in real chat logs and marked by rule."""
