@@ -71,6 +71,7 @@ F1 = Marking(
     "F1, the overlap in words between an answer and its gold (where there is no answer, declining scores 1)",
     "question-micro mean",
 )
+_UNNAMED = Marking("score", "the benchmark's own mark for an answer")
 
 
 class Scored(NamedTuple):
@@ -109,8 +110,8 @@ class Benchmark(ABC):
     def __init_subclass__(cls) -> None:
         """A benchmark that marks in its own way is scored by that, and not under the name of F1, unless it says so."""
         defaults: dict[str, object] = {}
-        if "mark" in vars(cls) and cls.marking is F1:
-            defaults |= {"is_judged": False, "marking": Marking("score", "the benchmark's own mark for an answer")}
+        if "mark" in vars(cls):
+            defaults |= {"is_judged": False, "marking": _UNNAMED if cls.marking is F1 else cls.marking}
         if "categories" in vars(cls):
             defaults["fact_categories"] = cls.categories
         for name in defaults.keys() - vars(cls).keys():
