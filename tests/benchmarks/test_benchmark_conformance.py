@@ -55,7 +55,7 @@ def test_a_harness_gets_the_dates_and_none_of_the_datas_own_marks(dataset):
 def test_the_two_known_controls_get_their_marks(cli, dataset, control, score):
     report = cli("control", control, "--dataset", dataset.ref.name, "--json").json
     assert report["question_micro_mean"] == score
-    assert report["headline"]["value"] == (score if dataset.benchmark.headline == "mark" else None)
+    assert report["headline"]["value"] == (None if dataset.benchmark.is_judged else score)
 
 
 def test_a_judge_that_accepts_only_the_golds_own_words_passes_the_oracle(dataset):

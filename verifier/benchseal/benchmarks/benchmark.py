@@ -125,10 +125,6 @@ class Benchmark(ABC):
     def name(self) -> str:
         return self.folder.name
 
-    @property
-    def headline(self) -> str:
-        return "judge" if self.is_judged else "mark"
-
     def label(self, group: str) -> str:
         """A category, or ANSWERABLE, as a table shows it."""
         return group

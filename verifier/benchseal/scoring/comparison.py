@@ -10,8 +10,7 @@ from pydantic import Field
 from benchseal.datasets.dataset import DatasetRef
 from benchseal.errors import UsageError
 from benchseal.model import Stored, Value
-from benchseal.scoring.comparable import unlike as unlike
-from benchseal.scoring.comparable import unshared_faults
+from benchseal.scoring.comparable import unlike, unshared_faults
 from benchseal.scoring.findings import Finding
 from benchseal.scoring.gates import Gate, Limit, check_limit
 from benchseal.scoring.measures import Named, measure

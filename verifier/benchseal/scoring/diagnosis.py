@@ -34,10 +34,6 @@ def deciding_judge(reports: Sequence[Report]) -> str | None:
     return next((name for name in names[0] if all(name in others for others in names)), None)
 
 
-def what_is_right(report: Report, judge: str | None) -> str:
-    return meaning_of_right(report.benchmark, judge)
-
-
 def meaning_of_right(benchmark: Benchmark, judge: str | None) -> str:
     if judge:
         return (
@@ -53,12 +49,6 @@ def known_ranks(outline: Outline, gold: Gold, ids: Sequence[str] | None) -> Sequ
     if ids is None or (ids and not any(source in outline or source.startswith(FOREIGN) for source in ids)):
         return None
     return outline.evidence_ranks(gold, ids)
-
-
-def diagnosis_of(
-    outline: Outline, gold: Gold, marked: QuestionVerdict, judged: float | None, ids: Sequence[str] | None
-) -> Diagnosis:
-    return diagnose(gold, marked, judged, known_ranks(outline, gold, ids))
 
 
 def diagnose(

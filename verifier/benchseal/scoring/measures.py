@@ -6,16 +6,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from benchseal.benchmarks.benchmark import ANSWERABLE
-from benchseal.benchmarks.registry import all_benchmarks
 from benchseal.errors import UsageError, unknown
-from benchseal.scoring.judged import JudgeResult
 from benchseal.scoring.report import Report, unmeasured
 from benchseal.scoring.scores import Score
 from benchseal.scoring.tables import Figure, ScoreTable
-
-GROUPS = (ANSWERABLE, *dict.fromkeys(category for each in all_benchmarks() for category in each.categories))
-MEASURES = ("f1", "judge", "verdicts", "recall", *GROUPS)
-_MOST_ACCEPTED, _MOST_ACCEPTED_OF_A_KIND = 0.1, 0.5
 
 
 class Named(NamedTuple):
@@ -32,14 +26,6 @@ class Measured:
     tables: Sequence[ScoreTable] = (ScoreTable(()), ScoreTable(()))
     outage: str | None = None
     warnings: tuple[str, ...] = ()
-
-    @property
-    def judge(self) -> JudgeResult | None:
-        return self.score.judge
-
-    @property
-    def by_own_verdicts(self) -> bool:
-        return self.score.id == "verdicts"
 
 
 def measure(on: str, sides: Sequence[Named]) -> Measured:
@@ -76,13 +62,6 @@ def score_id(on: str, reports: Sequence[Report]) -> str:
 
 def _groups(report: Report) -> tuple[str, ...]:
     return ANSWERABLE, *report.categories
-
-
-def controls_on(on: str, report: Report, judge: JudgeResult | None) -> dict[str, float | None]:
-    """Controls are known only over all the questions."""
-    if on == "judge" and judge and judge.control_scores:
-        return judge.control_scores.accuracy
-    return report.controls_by_rule if on == "f1" else {}
 
 
 def _unmeasured(sides: Sequence[Named]) -> Iterator[str]:
@@ -174,21 +153,3 @@ def _alike(tables: Sequence[ScoreTable], what: str, report: Report) -> Sequence[
             f"Compare on {report.by_rule.id} instead."
         )
     return tables
-
-
-def unreliability_of(judge: JudgeResult) -> str | None:
-    """The warning that goes with the accuracy of a judge that accepts its wrong controls."""
-    if not judge.controls:
-        return None
-    tests = [("answers that are known to be wrong", judge.controls.false_accept, _MOST_ACCEPTED)]
-    tests += [
-        (f'wrong answers of the kind "{kind}"', control, _MOST_ACCEPTED_OF_A_KIND)
-        for kind, control in judge.controls.false_accept_by_kind.items()
-    ]
-    for what, control, most in tests:
-        if control.rate is not None and control.rate > most:
-            return (
-                f"{judge.name} is unreliable: it accepts {control.rate:.1%} of {control.answers:,} {what}, "
-                "so its accuracy is likely too high. Use a stricter prompt or a stronger judge."
-            )
-    return None

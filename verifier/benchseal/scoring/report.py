@@ -1,7 +1,6 @@
 """report.json. A part that does not apply to a result is null."""
 
 from collections.abc import Container, Iterable, Mapping
-from statistics import fmean
 from typing import Any, Literal, Self
 
 from pydantic import Field, JsonValue, computed_field, model_validator
@@ -13,25 +12,16 @@ from benchseal.datasets.dataset import DatasetRef
 from benchseal.errors import UsageError
 from benchseal.gateway.usage import Usage
 from benchseal.model import Backend, Delivery, Environment, SandboxName, Status, Stored, Value
-from benchseal.scoring.findings import MOCK, Code, Finding, no_sandbox
-from benchseal.scoring.judged import Agreement as Agreement
-from benchseal.scoring.judged import ControlRate as ControlRate
-from benchseal.scoring.judged import JudgeControls as JudgeControls
-from benchseal.scoring.judged import JudgeResult as JudgeResult
-from benchseal.scoring.judged import Prompt
+from benchseal.scoring.findings import Code, Finding
+from benchseal.scoring.judged import Agreement, JudgeResult, Prompt
 from benchseal.scoring.retrieval import Retrieval
 from benchseal.scoring.scores import Missing, Score
-from benchseal.scoring.tables import ByIndex, Figure, ScoreRow, ScoreTable
-from benchseal.scoring.tables import Group as Group
-from benchseal.scoring.tables import Index as Index
-from benchseal.scoring.tables import Scores as Scores
+from benchseal.scoring.tables import ByIndex, Figure, Group, Index, ScoreRow, Scores, ScoreTable
 from benchseal.scoring.uncertainty import Interval
 
 EDITION = 3  # of the rules that the figures follow; see stored/migrations.py
 
-MOCK_NOTE = MOCK.message
 DEBUG_NOTE = "This is a debug run: a person could step in, and no time limit held. It is never packed or ranked."
-NO_SANDBOX_NOTE = no_sandbox(is_bundled=True).message
 
 
 class Means(Value):
@@ -196,24 +186,11 @@ class RoundPoint(Value):
 
 
 class Headline(Value):
-    """The figure that ranks a result, gates on it and chooses a round."""
+    """The lead score, as report.json states it."""
 
     name: Literal["question_micro_mean", "accuracy"]
     value: float | None
     interval: Interval | None
-
-    @property
-    def is_judged(self) -> bool:
-        return self.name == "accuracy"
-
-    @property
-    def measure(self) -> str:
-        """What `--on` calls it."""
-        return "judge" if self.is_judged else "f1"
-
-    @property
-    def title(self) -> str:
-        return "judged accuracy" if self.is_judged else "question-micro mean"
 
 
 class Report(Stored):
@@ -360,47 +337,16 @@ class Report(Stored):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def headline(self) -> Headline:
-        """The mean by rule or, for a benchmark that is judged, the first judge's accuracy. F1 never stands in."""
-        if self.benchmark.headline == "mark":
-            interval = self.intervals.get("question_micro_mean")
-            return Headline(name="question_micro_mean", value=self.question_micro_mean, interval=interval)
-        if not self.judges:
-            return Headline(name="accuracy", value=None, interval=None)
-        first = self.judges[0]
-        return Headline(name="accuracy", value=first.accuracy, interval=first.intervals.get("accuracy"))
-
-    @property
-    def headline_judge(self) -> JudgeResult | None:
-        return self.judges[0] if self.judges and self.headline.is_judged else None
-
-    @property
-    def headline_controls(self) -> dict[str, float | None]:
-        """What the controls get on the headline's measure."""
-        if not self.headline.is_judged:
-            return self.controls_by_rule
-        scores = self.headline_judge and self.headline_judge.control_scores
-        return {name: scores.accuracy.get(name) if scores else None for name in self.controls}
-
-    @property
-    def headline_by_task(self) -> dict[str, float | None]:
-        if not self.headline.is_judged:
-            return {name: task.reward for name, task in self.tasks.items()}
-        scores = self.headline_judge.scores if self.headline_judge else {}
-        return {name: fmean(scores[name].values()) if scores.get(name) else None for name in self.tasks}
-
-    @property
-    def controls_by_rule(self) -> dict[str, float | None]:
-        return {name: means.question_micro_mean for name, means in self.controls.items()}
+        lead = self.lead.overall
+        name: Literal["accuracy", "question_micro_mean"] = (
+            "accuracy" if self.benchmark.is_judged else "question_micro_mean"
+        )
+        return Headline(name=name, value=lead.mean, interval=lead.interval)
 
     @property
     def has_one_question_each(self) -> bool:
         """Then a figure for each conversation would only repeat those of the questions."""
-        return self.headline.is_judged and self.questions == len(self.tasks) > 1
-
-    @property
-    def used_mock(self) -> bool:
-        """For any model of the harness: the reader's, the memory's or that for embeddings."""
-        return self.has("mock")
+        return self.benchmark.is_judged and self.questions == len(self.tasks) > 1
 
     def has(self, code: Code) -> bool:
         return any(finding.code == code for finding in self.findings)

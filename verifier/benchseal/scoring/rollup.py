@@ -12,8 +12,7 @@ from benchseal.scoring.comparable import groups_of, unshared_faults, why_apart
 from benchseal.scoring.measures import Measured, Named, measure, score_id
 from benchseal.scoring.report import Report, refuse_debug_runs, unmeasured
 from benchseal.scoring.scores import ScoreField
-from benchseal.scoring.tables import Figure as Figure
-from benchseal.scoring.tables import ScoreTable
+from benchseal.scoring.tables import Figure, ScoreTable
 from benchseal.scoring.titles import titles_of
 from benchseal.scoring.uncertainty import Interval, difference_interval, holm, sign_flip_p_value
 

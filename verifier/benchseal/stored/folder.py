@@ -17,7 +17,7 @@ from benchseal.benchmarks.keys import AnswerKey, sample_id_of
 from benchseal.datasets.dataset import DatasetRef, reopen_dataset
 from benchseal.datasets.selection import Selection
 from benchseal.datasets.splits import Split
-from benchseal.errors import BenchsealError, UsageError, suggest
+from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_from, read_folder
 from benchseal.execution.harness.provenance import bundled_files
 from benchseal.gateway.questions import QuestionCalls
@@ -196,18 +196,6 @@ class AttemptFolder:
 class RunFolder:
     path: Path
     dataset: str | None = None  # --dataset: where the run's data is, if not where it was
-
-    @classmethod
-    def open(cls, path: Path, dataset: str | None = None) -> "RunFolder":
-        """By its path or, under ./runs, by its id."""
-        for candidate in (path, "runs" / path):
-            if (candidate / "run.json").is_file():
-                return cls(candidate, dataset)
-        near = [
-            str(found.parent) for root in {path, path.parent, Path("runs")} for found in root.glob("[!.]*/run.json")
-        ]
-        hint = suggest(str(path), sorted(set(near))) if near else "`benchseal run` writes one."
-        raise UsageError(f"{path} is not a run folder: it has no run.json. {hint}")
 
     @cached_property
     def record(self) -> RunRecord:

@@ -88,10 +88,10 @@ def presentation_by_default(release: str, benchmark: Benchmark) -> str | None:
 
 def why_no_zero(attempt: Attempt, calls: Path) -> str | None:
     """Why an attempt that the first release stored as measured is the fault of the sandbox or the provider."""
-    return KILLED if may_be_a_lost_sandbox(attempt.reason) else next(_objections(calls), None)
+    return KILLED if _may_be_a_lost_sandbox(attempt.reason) else next(_objections(calls), None)
 
 
-def may_be_a_lost_sandbox(reason: str | None) -> bool:
+def _may_be_a_lost_sandbox(reason: str | None) -> bool:
     """Whether an attempt has the reason that the first release gave both to a killed harness and a killed sandbox."""
     return bool(re.match(r"The harness ([^:]*\. It )?crashed with signal SIG(KILL|TERM)[.:]", reason or ""))
 

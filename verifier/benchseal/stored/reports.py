@@ -31,6 +31,7 @@ from benchseal.stored.gateway_figures import gateway_figures
 from benchseal.stored.lost_calls import lost_calls, remember_lost_calls
 from benchseal.stored.migrations import upgraded_report
 from benchseal.stored.outcomes import Explained, explain
+from benchseal.stored.result import Result
 
 
 def build_report(
@@ -111,7 +112,7 @@ def save_reports(
 
     storage.save(home / "report.json", report)
     storage.write(home / "report.md", to_markdown([*summary, *detail_blocks(report)]))
-    write_result_page(home, report, summary, selection, verdicts)
+    write_result_page(home / "report.html", Result("", selection, verdicts, report, home), summary)
 
 
 def refresh_reports(folder: RunFolder) -> Report:

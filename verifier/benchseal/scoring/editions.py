@@ -1,7 +1,0 @@
-from benchseal.scoring.report import EDITION
-
-CURRENT = EDITION
-
-
-class Edition:
-    FIRST = 1
