@@ -89,7 +89,8 @@ def test_a_dry_run_counts_the_calls_of_a_real_one(cli, model, tmp_path):
     estimate = cli("guarantees", *flags, "--dry-run", "--json").json["usage"]
     assert (model.seen, Path("runs").exists()) == ([], False)
     assert estimate["cost_usd"] > 0
-    assert estimate["requests"] == cli("guarantees", *flags, "--json").json["usage"]["requests"]
+    cli("guarantees", *flags)
+    assert estimate["requests"] == len(model.seen) > 0
 
 
 @pytest.mark.parametrize(
