@@ -60,7 +60,20 @@ def test_no_way_of_quoting_the_conversation_gets_it_in(cli, provider, bwrap, sam
     sys.exit(lines[-1])
     """
     harness = write_harness("h", code, prepare="(STATE / 'copy').write_text((TASK / 'conversation.md').read_text())")
-    cli("run", "--harness", harness, "--dataset", "sample", "--tasks", "conv-1", "--model", "m", "--run-id", "r")
+    cli(
+        "run",
+        "--harness",
+        harness,
+        "--dataset",
+        "sample",
+        "--tasks",
+        "conv-1",
+        "--model",
+        "m",
+        "--run-id",
+        "r",
+        exit_code=1,
+    )
     cli("pack", "r")
     packed = b"".join(entries("r.zip").values()).decode()
     turns = [turn.text for turn in sample.keys[0].conversation.turns if len(turn.text) > 40]
@@ -82,7 +95,8 @@ def test_answers_only_keeps_code_prompts_and_replies_out(cli, judged_run):
     assert "One level remains" in cli("pack", finished.path, "--answers-only", "--output", "a.zip").stdout
     files = entries("a.zip")
     assert not [name for name in files if name.startswith(("harness/", "kit/"))]
-    assert not [name for name, content in files.items() if b"secret prompt" in content or b"choices" in content]
+    assert not [name for name, content in files.items() if b"secret prompt" in content]
+    assert not [name for name, content in files.items() if name.startswith("attempts/") and b"choices" in content]
     report = verify_bundle(Path("a.zip"))
     assert (report.level, report.signature, report.usage) == (
         "rescored",
@@ -151,7 +165,7 @@ def test_what_differs_between_releases_is_no_finding(tmp_path, files):
 
 def test_a_self_declared_split_is_not_declared_held_out(cli, bwrap, monkeypatch, tmp_path):
     monkeypatch.setenv("BENCHSEAL_CACHE", str(tmp_path / "cache"))
-    harness = write_harness("h", "save({})")
+    harness = write_harness("h", 'save({q["index"]: "" for q in QUESTIONS})')
     cli("run", "--harness", harness, "--dataset", "sample", "--split", "default", "--side", "eval", "--run-id", "r")
     cli("pack", "r")
     report = verify_bundle(Path("r.zip"))

@@ -89,9 +89,16 @@ def test_quotations_cannot_swell_without_end(sample, monkeypatch):
         list(Quotes(sample.keys[0]).restore_all([[[0, 10**9]] * 1000], "calls"))
 
 
-def test_a_huge_number_of_trials_is_not_walked(tmp_path, files):
-    edit_json(files, "run.json", lambda run: run.update(trials=10**12))
-    assert "x.zip: attempts/conv-1/2/attempt.json is missing" in refusal(write_zip(tmp_path / "x.zip", files))
+@pytest.mark.parametrize(("trials", "said"), [(10**12, "the limit is 100"), (100, "conv-1/2/attempt.json is missing")])
+def test_a_huge_number_of_trials_is_not_walked(tmp_path, files, trials, said):
+    edit_json(files, "run.json", lambda run: run.update(trials=trials))
+    assert said in refusal(write_zip(tmp_path / "x.zip", files))
+
+
+def test_a_crowd_of_judges_is_not_compared_pair_by_pair(tmp_path, files):
+    judge = next(content for name, content in files.items() if name.endswith("judge.json"))
+    files |= {f"judges/{number}/judge.json": judge for number in range(limits.BUNDLE_JUDGES)}
+    assert f"more than {limits.BUNDLE_JUDGES} judges" in refusal(write_zip(tmp_path / "x.zip", files))
 
 
 @pytest.mark.parametrize("value", ["\ud800", float("nan")])

@@ -53,7 +53,7 @@ def test_a_replay_uses_the_bundles_own_kit(cli, files):
 
 
 def test_an_edited_answer_is_shown_though_the_bundle_rescores(cli, bwrap):
-    files = entries(packed(cli, "--harness", write_harness("h", "save({0: 'wrong'})")))
+    files = entries(packed(cli, "--harness", write_harness("h", "save(dict.fromkeys(range(3), 'wrong'))")))
     edit_json(files, "attempts/conv-1/1/answers.json", lambda answers: answers.update({"0": "forged"}))
     replayed = cli("replay", write_zip("x.zip", reseal(files)), "--json", exit_code=1).json
     assert (replayed["outcome"], replayed["level"]) == ("differs", "rescored")
