@@ -7,29 +7,47 @@ import os
 from collections.abc import Iterable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, overload
 
 from benchseal.errors import BenchsealError, UsageError, suggest
 from benchseal.version import __version__
 
 if TYPE_CHECKING:
+    from benchseal.commands.compare_matrices import MatrixComparison
     from benchseal.guarantee.report import GuaranteeReport
     from benchseal.scoring.comparison import Comparison
     from benchseal.scoring.report import Report
+    from benchseal.scoring.rollup import Rollup
     from benchseal.spec import RunSpec
 
 __all__ = ["BenchsealError", "Report", "__version__", "compare", "guarantees", "rows", "run", "verify"]
 
 
-def run(**flags: Any) -> "Report":
-    """`benchseal run`. A flag such as `--run-id` is `run_id`; docs/results.md has the few that differ."""
-    from benchseal.commands.run import start
+@overload
+def run(*, config: str | os.PathLike[str], **flags: Any) -> "Rollup": ...
+@overload
+def run(**flags: Any) -> "Report": ...
+def run(**flags: Any) -> "Report | Rollup":
+    """`benchseal run`. A flag such as `--run-id` is `run_id`; docs/results.md has the few that differ.
 
+    With `config` it runs that matrix, and returns the rollup of its runs.
+    """
+    from benchseal.commands.run import start
+    from benchseal.matrix.run import run_matrix
+
+    config = flags.pop("config", None)
     spec = _spec(flags, "benchseal.run")
-    finished = start(spec)
-    if spec.strict and finished.report.has_failures:
-        raise BenchsealError(f"The run had failures, and `strict` allows none. The report in {finished.path} has them.")
-    return finished.report
+    made: Report | Rollup
+    if config:
+        matrix = run_matrix(Path(config), spec)
+        made, path = matrix.rollup, matrix.path
+        reports = [entry.report for ranking in matrix.rollup.rankings for entry in ranking.entries]
+    else:
+        finished = start(spec)
+        made, path, reports = finished.report, finished.path, [finished.report]
+    if spec.strict and any(report.has_failures for report in reports):
+        raise BenchsealError(f"The run had failures, and `strict` allows none. The report in {path} has them.")
+    return made
 
 
 def guarantees(*, only: str | Iterable[str] = (), allow: str | Iterable[str] = (), **flags: Any) -> "GuaranteeReport":
@@ -46,14 +64,23 @@ def guarantees(*, only: str | Iterable[str] = (), allow: str | Iterable[str] = (
     return run_guarantees(plan, plan.new_folder())
 
 
-def verify(path: str | os.PathLike[str], *, dataset: str | None = None, task_id: str | None = None) -> "Report":
-    """Score one result again: answers, a run folder, a bundle or another tool's file."""
-    from benchseal.commands.opening import OpenOptions, open_result
+def verify(
+    path: str | os.PathLike[str], *, dataset: str | None = None, task_id: str | None = None
+) -> "Report | Rollup | GuaranteeReport":
+    """Score one result again: answers, a run folder, a bundle or another tool's file. A matrix gives its rollup."""
+    from benchseal.commands.opening import OpenOptions, open_all
+    from benchseal.imported.report import ImportedReport
+    from benchseal.scoring.rollup import roll_up
 
-    with open_result([Path(path)], OpenOptions(dataset=dataset, task_id=task_id), "verify") as result:
-        if reason := getattr(result.report, "unscored", None):
-            raise BenchsealError(reason)
-        return result.report
+    with open_all([_path(path, "verify")], OpenOptions(dataset=dataset, task_id=task_id), "verify") as opened:
+        if opened.has_matrix:
+            return roll_up({result.name: result.report for result in opened.results})
+        if len(opened.guarantees) == 1 and not opened.results:
+            return next(iter(opened.guarantees.values()))
+        report = opened.only_result().report
+    if isinstance(report, ImportedReport) and report.unscored:
+        raise BenchsealError(report.unscored)
+    return report
 
 
 def compare(
@@ -63,9 +90,10 @@ def compare(
     on: str | None = None,
     max_drop: float | None = None,
     dataset: str | None = None,
-) -> "Comparison":
+) -> "Comparison | MatrixComparison":
     """`benchseal compare`: B minus A. Each is a path, or a report that `run` or `verify` returned."""
-    from benchseal.commands.compare import Side, compare_sides, open_side
+    from benchseal.commands.compare import Compared, Criteria, Side, open_side
+    from benchseal.commands.compare_matrices import compare_any
     from benchseal.commands.opening import OpenOptions
     from benchseal.scoring.report import Report
 
@@ -75,21 +103,27 @@ def compare(
         first, second = (
             Side(name, side)
             if isinstance(side, Report)
-            else opened.enter_context(open_side(Path(side), OpenOptions(dataset=dataset)))
+            else opened.enter_context(open_side(_path(side, "compare"), OpenOptions(dataset=dataset)))
             for name, side in (("A", a), ("B", b))
         )
-        return compare_sides(first, second, on, max_drop)[0]
+        found = compare_any(first, second, Criteria(on, max_drop))
+    return found.comparison if isinstance(found, Compared) else found
 
 
 def rows(path: str | os.PathLike[str], *, dataset: str | None = None) -> list[dict[str, Any]]:
-    """A flat dict for each answer of a run, a bundle or another tool's results, ready for `pandas.DataFrame`."""
+    """A flat dict for each answer of any result, or of a matrix, ready for `pandas.DataFrame`."""
     from benchseal.commands.opening import OpenOptions, open_results
     from benchseal.commands.rows import flat_rows
 
-    if not isinstance(path, str | os.PathLike):
-        raise UsageError("benchseal.rows takes a path, since a report holds no answers. Give the run's folder.")
-    with open_results([Path(path)], OpenOptions(dataset=dataset)) as results:
+    with open_results([_path(path, "rows")], OpenOptions(dataset=dataset)) as results:
         return [row for result in results for row in flat_rows(result)]
+
+
+def _path(given: object, function: str) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        kind = type(given).__name__
+        raise UsageError(f"benchseal.{function} takes a path here, since a {kind} holds no answers. Give the folder.")
+    return Path(given)
 
 
 def _spec(flags: dict[str, Any], function: str) -> "RunSpec":

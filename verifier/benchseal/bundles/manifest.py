@@ -91,4 +91,4 @@ class BundleReport(Report):
 
     @property
     def holds(self) -> bool:
-        return super().holds and not self.changes
+        return self.level is not None

@@ -143,7 +143,7 @@ def _conclude(bundle: Bundle, plan: Plan, replays: Sequence[_ReplayedAttempt], r
     report = bundle.report
     changed = tuple(difference for replayed in replays for difference in replayed.differences)
     missed = next((replayed.first_missed for replayed in replays if replayed.first_missed), None)
-    holds = bool(report.level) and not (changed or missed)
+    holds = report.holds and not (changed or missed)
     return Replayed(
         **bundle.at_level("replayed" if holds else report.level),
         sandbox=plan.sandbox,

@@ -50,7 +50,7 @@ class Sample(NamedTuple):
 def draw_sample(bundle: Bundle, spec: RunSpec, size: int, ledger: Ledger, install: bool = False) -> Sample:
     """The harness and the judge will both spend from the `ledger`."""
     report, seed = bundle.report, seed_or_new(spec.seed)
-    if not report.level:
+    if not report.holds:
         raise BenchsealError(f"{bundle.path} does not hold, so nothing was run. `benchseal verify` says why.")
     _check_judge_flags(bundle, spec)
     plan = plan_bundle(bundle, spec, live_access(bundle, spec), install).charged_to(ledger)

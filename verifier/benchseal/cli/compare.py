@@ -3,9 +3,11 @@ from typing import Any
 
 import click
 
+from benchseal.base import storage
 from benchseal.cli.opening import open_options
 from benchseal.cli.shared import emit, json_option
-from benchseal.commands.compare import compare_sides, open_side
+from benchseal.commands.compare import Compared, Criteria, open_side
+from benchseal.commands.compare_matrices import MatrixComparison, compare_any, matrix_comparison_blocks
 from benchseal.commands.opening import OpenOptions
 from benchseal.reporting.comparison import comparison_blocks
 from benchseal.scoring.gates import FIGURES, Limit
@@ -54,12 +56,23 @@ def compare(
     """Test the difference B minus A, or gate on it.
 
     Each is a run, a bundle, a report.json, another tool's results, or the folder in which `judge` saved those.
+    Two matrices are compared run by run.
     """
-    gates, opening = list(map(Limit.parse, limits)), OpenOptions(**options)
+    criteria, opening = Criteria(on, max_drop, list(map(Limit.parse, limits))), OpenOptions(**options)
     with open_side(a, opening) as first, open_side(b, opening) as second:
-        comparison, first, second = compare_sides(first, second, on, max_drop, gates)
+        found = compare_any(first, second, criteria)
         if html:
-            from benchseal.commands.pages import write_comparison_page
+            _write_page(html, found)
+    if isinstance(found, MatrixComparison):
+        return emit(found, matrix_comparison_blocks(found), as_json, holds=found.holds)
+    return emit(found.comparison, comparison_blocks(found.comparison), as_json, holds=found.comparison.holds)
 
-            write_comparison_page(html, comparison, first, second)
-    emit(comparison, comparison_blocks(comparison), as_json, holds=comparison.holds)
+
+def _write_page(file: Path, found: Compared | MatrixComparison) -> None:
+    from benchseal.reporting.html import to_html
+    from benchseal.stored.pages import write_comparison_page
+
+    if isinstance(found, MatrixComparison):
+        storage.write(file, to_html(f"{found.b} against {found.a}", list(matrix_comparison_blocks(found))))
+    else:
+        write_comparison_page(file, found.comparison, *((side.report, side.result) for side in (found.a, found.b)))

@@ -32,8 +32,8 @@ def control(
     report = run_control(chosen[0], dataset, tasks, presentation, harbor_by_default)
     if fault := control_fault(chosen[0], report):
         say(fault)
-    blocks = summary_blocks(report)
-    if reason := report.lead.waits_for_judge():
+    blocks = list(summary_blocks(report, None))
+    if report.benchmark.is_judged:
         by_rule = "This checks the rules alone. A judged run puts the controls through its judge, and shows them."
-        blocks = (Paragraph(by_rule, "warning") if reason in getattr(b, "text", "") else b for b in blocks)
+        blocks.insert(1, Paragraph(by_rule, "warning"))
     emit(report, blocks, as_json, holds=not fault)

@@ -7,11 +7,11 @@ from benchseal.base.console import say
 from benchseal.cli.opening import open_options
 from benchseal.cli.shared import OneOf, emit, json_option
 from benchseal.commands.opening import OpenOptions, open_results
-from benchseal.commands.pages import write_result_page, write_rollup_page
 from benchseal.commands.summary import result_blocks
 from benchseal.reporting.paper import paper_table, table_warnings
 from benchseal.reporting.rollup import rollup_blocks
 from benchseal.scoring.rollup import roll_up
+from benchseal.stored.pages import write_result_page, write_rollup_page
 
 
 @click.command()

@@ -2,17 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from benchseal.base.textfiles import as_text
 from benchseal.benchmarks.benchmark import UNKNOWN
-from benchseal.commands.judged_folder import JUDGED_ANSWERS, part_of
-from benchseal.commands.opening import OpenOptions, open_result
+from benchseal.bundles.levels import stated_in_words
+from benchseal.bundles.manifest import BundleReport
+from benchseal.commands.judged_folder import part_of
+from benchseal.commands.opening import Opened, OpenOptions, open_all
+from benchseal.commands.places import is_one_result
 from benchseal.errors import UsageError
 from benchseal.imported.reading.files import open_unpacked
-from benchseal.imported.reading.sources import is_bundle, is_run
+from benchseal.imported.reading.sources import is_bundle
+from benchseal.matrix.folder import members_of
 from benchseal.scoring.comparison import Comparison, compare
 from benchseal.scoring.gates import Limit
 from benchseal.scoring.report import Report, unmeasured
@@ -27,18 +31,43 @@ class Side(NamedTuple):
     result: Result | None = None  # a report alone has no answers
 
 
+class Compared(NamedTuple):
+    """A comparison, and its two sides as they were compared."""
+
+    comparison: Comparison
+    a: Side
+    b: Side
+
+
+@dataclass(frozen=True)
+class Criteria:
+    """What is compared, and the gates on it."""
+
+    on: str | None = None
+    max_drop: float | None = None
+    limits: Sequence[Limit] = ()
+
+    @property
+    def has_gates(self) -> bool:
+        return self.max_drop is not None or bool(self.limits)
+
+
 @contextmanager
-def open_side(path: Path, options: OpenOptions) -> Iterator[Side]:
-    """Any result, or a report.json, which needs no dataset."""
+def open_side(path: Path, options: OpenOptions) -> Iterator[Side | Opened]:
+    """Any result, or a report.json, which needs no dataset. A matrix, or a folder of several runs, comes whole."""
     path = locate(path, options.runs_root)
     file = path / "report.json" if path.is_dir() else path
-    if _is_report(file) and not (is_run(path) or (path / JUDGED_ANSWERS).exists()):
+    if _is_report(file) and not (path.is_dir() and (is_one_result(path) or members_of(path))):
         whole = path.absolute()
         name = f"{whole.parent.name}/{whole.name}" if whole.name == "report.json" else whole.name
         yield Side(as_text(name), read_report(file))
         return
-    with open_result([path], options) as result:
-        yield Side(result.name, result.report, result)
+    with open_all([path], options) as opened:
+        if opened.has_matrix or (len(opened.results) > 1 and all(result.report.run for result in opened.results)):
+            yield opened
+        else:
+            result = opened.only_result()
+            yield Side(result.name, result.report, result)
 
 
 def _is_report(file: Path) -> bool:
@@ -46,10 +75,7 @@ def _is_report(file: Path) -> bool:
     return all(f'"{key}"' in text for key in ("metric", "signature", "tasks"))
 
 
-def compare_sides(
-    a: Side, b: Side, on: str | None, max_drop: float | None, limits: Sequence[Limit] = ()
-) -> tuple[Comparison, Side, Side]:
-    """The comparison, and the two sides as they were compared."""
+def compare_sides(a: Side, b: Side, criteria: Criteria) -> Compared:
     for file, other in ((a, b), (b, a)) if a.report.dataset == b.report.dataset else ():
         if file.report.presentation == UNKNOWN != other.report.presentation:
             raise UsageError(
@@ -57,14 +83,17 @@ def compare_sides(
                 f"read it with --presentation {other.report.presentation}."
             )
     # A gate must not pass because B left out the questions that it would have failed.
-    a, b, notes = _on_shared_questions(a, b) if max_drop is None and not limits else (a, b, ())
-    comparison = compare(a.report, b.report, (a.name, b.name), on, max_drop, limits)
+    a, b, notes = (a, b, ()) if criteria.has_gates else _on_shared_questions(a, b)
+    comparison = compare(a.report, b.report, (a.name, b.name), criteria.on, criteria.max_drop, criteria.limits)
     by_rule = a.report.by_rule
     if comparison.on == by_rule.id and (notes or by_rule.missing == "questions left out"):
         comparison = comparison.model_copy(update={"measure": f"{by_rule.unit} over {a.report.questions:,} questions"})
     if comparison.on == "f1" and a.report.own_verdicts and b.report.own_verdicts:
         notes += ("F1 favours short answers. --on verdicts compares the verdicts that came with the files.",)
-    return comparison.model_copy(update={"notes": notes + comparison.notes}), a, b
+    for name, report, _ in (a, b):
+        if isinstance(report, BundleReport):
+            notes += (f"{name} is a bundle. {stated_in_words(report.stated)}",)
+    return Compared(comparison.model_copy(update={"notes": notes + comparison.notes}), a, b)
 
 
 def _on_shared_questions(a: Side, b: Side) -> tuple[Side, Side, tuple[str, ...]]:

@@ -32,11 +32,11 @@ def conclusion_blocks(verified: Verified) -> Iterator[Block]:
 def _outcome(verified: Verified) -> str:
     report, claimed = verified.report, verified.claimed
     claim = None if claimed.claim is None else f"The claim of {claimed.claim * 100:g}%"
+    if report.has("verdicts-unbacked"):
+        return f"{claim or 'This result'} does not hold: some verdicts do not follow from a reply of the judge."
     if not report.holds:
         why = "it has no answers to score" if isinstance(report, ImportedReport) else "it is unfinished or was changed"
         return f"{claim or 'This result'} cannot be verified: {why}."
-    if not verified.is_sound:
-        return f"{claim or 'This result'} does not hold: some verdicts do not follow from a reply of the judge."
     if not verified.is_verifiable:
         return (
             f"{claim} cannot be verified: a judge scores this benchmark, and there are no verdicts. "

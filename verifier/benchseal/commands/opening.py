@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from benchseal.base.textfiles import as_text
 from benchseal.bundles.verify import read_bundle
 from benchseal.commands.judged_folder import open_judged_folder
 from benchseal.commands.places import Place, find_places
@@ -35,9 +36,22 @@ class OpenOptions(ImportOptions):
 
 @dataclass(frozen=True)
 class Opened:
+    title: str  # what the paths were called
     results: list[Result]
     guarantees: dict[str, GuaranteeReport]  # by the name of their experiment, or else of their folder
     has_matrix: bool
+
+    def with_answers(self) -> list[Result]:
+        if not self.results:
+            raise UsageError(f"{self.title} is a test of guarantees, which has no answers. Use `verify` or `report`.")
+        return self.results
+
+    def only_result(self) -> Result:
+        first, *others = self.with_answers()
+        if others:
+            names = ", ".join(result.name for result in self.results[:5])
+            raise UsageError(f"{self.title} holds {len(self.results)} separate results ({names}). Give one of them.")
+        return first
 
 
 @contextmanager
@@ -61,26 +75,22 @@ def open_all(paths: Sequence[Path], options: OpenOptions, purpose: Purpose = "re
                 raise BenchsealError(report.unscored)
             results.append(Result(report.subject, selection, verdicts, report))
         results = [replace(one, report=audited(one.selection, one.verdicts, one.report)) for one in results]
-        yield Opened(results, guarantees, any(place.experiment for place in places))
+        title = ", ".join(as_text(path.resolve().name) for path in given)
+        yield Opened(title, results, guarantees, any(place.experiment for place in places))
 
 
 @contextmanager
 def open_results(paths: Sequence[Path], options: OpenOptions, purpose: Purpose = "read") -> Iterator[list[Result]]:
     """Each independent result that has answers."""
     with open_all(paths, options, purpose) as opened:
-        if not opened.results:
-            raise UsageError(f"{paths[0]} is a test of guarantees, which has no answers. Use `verify` or `report`.")
-        yield opened.results
+        yield opened.with_answers()
 
 
 @contextmanager
 def open_result(paths: Sequence[Path], options: OpenOptions, purpose: Purpose = "read") -> Iterator[Result]:
     """The one result that the paths hold together."""
-    with open_results(paths, options, purpose) as results:
-        if len(results) > 1:
-            names = ", ".join(result.name for result in results[:5])
-            raise UsageError(f"These are {len(results)} separate results ({names}). Give one of them.")
-        yield results[0]
+    with open_all(paths, options, purpose) as opened:
+        yield opened.only_result()
 
 
 def _open(place: Place, purpose: Purpose) -> Result:
