@@ -199,16 +199,6 @@ def usage_in(records: Iterable[Path]) -> Usage:
     return sum((call.usage for path in records for call in read_calls(path)), Usage())
 
 
-def charged_in(records: Iterable[Path]) -> float:
-    """The dollars that count against a budget."""
-    return sum(
-        (call.usage.cost_usd or 0) + call.assumed_usd
-        for path in records
-        for call in read_calls(path)
-        if not (call.origin and call.origin.reused)
-    )
-
-
 def with_requests(calls: Iterable[RecordedCall]) -> Iterator[tuple[RecordedCall, bytes]]:
     """Each call with the body of its request, put together again."""
     bodies: dict[str, SharedBody] = {}
