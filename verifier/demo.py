@@ -36,5 +36,4 @@ if __name__ == "__main__":
         dataset = available_dataset()
     except BenchsealError as error:
         sys.exit(f"Error: {error}")
-    # The default presentation leaks answers to the blind control, which a first result should not have to explain.
-    main("run", "--harness", "loop", "--dataset", dataset, "--presentation", "open")
+    main("run", "--harness", "loop", "--dataset", dataset)

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel, RootModel
 
-from benchseal.bundles.manifest import BundleManifest
+from benchseal.bundles.manifest import BundleManifest, MatrixManifest
 from benchseal.commands.judged_folder import JudgedAnswers
 from benchseal.datasets.manifest import Manifest
 from benchseal.datasets.splits import Split
@@ -24,8 +24,9 @@ from benchseal.model import Attempt, Environment
 from benchseal.rounds.folder import RoundRecord
 from benchseal.running.held_out import Ledger
 from benchseal.running.series import SeriesRecord
-from benchseal.scoring.report import Index, Report
+from benchseal.scoring.report import Report
 from benchseal.scoring.rollup import Rollup
+from benchseal.scoring.tables import Index
 from benchseal.scoring.verdict import Verdict
 from benchseal.stored.folder import BundledFiles, OpenScope, Recall, RunRecord, RunStatus
 from benchseal.stored.lost_calls import CountedCalls
@@ -54,6 +55,7 @@ KINDS: dict[str, type[BaseModel]] = {
     "judged_answers": JudgedAnswers,
     "ledger": Ledger,
     "manifest": BundleManifest,
+    "matrix_manifest": MatrixManifest,
     "members": Members,
     "question_calls": QuestionCalls,
     "recall": Recall,
