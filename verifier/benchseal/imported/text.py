@@ -9,7 +9,8 @@ from benchseal.imported.overturned import overturned_blocks
 from benchseal.imported.report import Claimed, Coverage, ImportedReport
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.figures import span
-from benchseal.reporting.sections import NOT_THE_SCORE, caveat_blocks, no_score_yet, not_held_out, summary_blocks
+from benchseal.reporting.findings import finding_blocks
+from benchseal.reporting.sections import caveat_blocks, no_score_yet, not_held_out, summary_blocks
 from benchseal.scoring.findings import Finding
 from benchseal.scoring.tables import Group
 
@@ -23,6 +24,7 @@ def imported_blocks(report: ImportedReport) -> Iterator[Block]:
         yield from _partial_scores(report, report.coverage)
     if report.unscored:
         yield Paragraph(report.unscored, "warning")
+        yield from finding_blocks(report.findings)
     if report.rows.read:
         yield Heading("How it was read")
         yield from _reading(report)
@@ -52,12 +54,15 @@ def _partial_scores(report: ImportedReport, coverage: Coverage) -> Iterator[Bloc
         rows.append(row("all answerable, missing as 0", coverage.all_answerable))
     rows.append(row("all questions, missing as 0", coverage.all_questions))
     yield from no_score_yet(report, "FILE")
-    is_judged = report.benchmark.is_judged
-    yield Table(("category", "questions", NOT_THE_SCORE if is_judged else "mean", "95% interval"), rows, highlight)
+    is_judged, by_rule = report.benchmark.is_judged, report.by_rule
+    yield Table(
+        ("category", "questions", by_rule.title if is_judged else by_rule.unit, "95% interval"), rows, highlight
+    )
+    yield from finding_blocks(report.findings)
     if length := report.answer_length:
         yield Paragraph(f"Answers have {length.words:.1f} words on average, and golds {length.gold_words:.1f}.")
     controls = ", ".join(f"{name} {score(means.question_micro_mean)}" for name, means in report.controls.items())
-    yield Paragraph(f"{'F1 of the controls' if is_judged else 'Controls'} on the same rows: {controls}.")
+    yield Paragraph(f"The {by_rule.unit} of the controls on the same rows: {controls}.")
     yield from caveat_blocks(report)
     lost = "this is no score on the whole" if is_judged else "there is no question-micro mean and no conversation mean"
     yield Paragraph(f"Questions are left out, so {lost}.")
