@@ -67,11 +67,6 @@ def ask_sample(plan: Plan, keys: Sequence[AnswerKey], title: str) -> Asked:
     return Asked(verdicts, [result.outputs for result in results], gateway.usage)
 
 
-def ask_live(plan: Plan, keys: Sequence[AnswerKey], title: str) -> tuple[list[Verdict], Usage]:
-    asked = ask_sample(plan, keys, title)
-    return asked.verdicts, asked.usage
-
-
 def live_findings(plan: Plan, usage: Usage) -> Iterator[Finding]:
     """What a run's report would say is wrong with this way of running."""
     if usage.requests and any(provider.backend == "mock" for provider in plan.access.providers):
