@@ -4,7 +4,6 @@ run_name: smoke
 
 benchmark:
   type: sample
-  answer_prompt_file: benchmarks/answer-prompt.txt
 
 experiments:
   - name: none

@@ -7,6 +7,7 @@ import pytest
 
 from benchseal.base import locations
 from benchseal.execution.sandboxes.protocol import SandboxError
+from benchseal.matrix.folder import members_of
 from benchseal.matrix.planning import plan_experiment
 from benchseal.matrix.reading import read_matrix
 from benchseal.running import runner
@@ -45,7 +46,6 @@ def test_the_smoke_matrix_leaves_runs_and_a_rollup(cli, sample):
     by_name = reports(cli("run", "--config", CONFIGS / "smoke.yaml", *flags).json)
     assert by_name["lexical"]["question_micro_mean"] > by_name["none"]["question_micro_mean"]
     assert {(r["run"]["delivery"], r["run"]["settings"]["top_k"]) for r in by_name.values()} == {("independent", 3)}
-    assert by_name["none"]["run"]["prompts"]["prompt"]["text"] == (CONFIGS / "benchmarks/answer-prompt.txt").read_text()
     gold, (row,) = sample.keys[0].golds[0], rows("lexical")
     assert (row["question"], row["target"], len(row["retrieved"])) == (gold.question, gold.answer, 3)
     page = Path("runs/m/report.md").read_text()
@@ -62,12 +62,50 @@ def test_the_smoke_matrix_leaves_runs_and_a_rollup(cli, sample):
     )
 
 
-@pytest.mark.parametrize(("name", "size", "judges"), [("six-memories", 6, 0), ("full-campaign", 7, 2)])
+@pytest.mark.parametrize(
+    ("name", "size", "judges"), [("six-memories", 6, 0), ("full-campaign", 7, 2), ("three-benchmarks", 2, 1)]
+)
 def test_the_shipped_matrices_can_be_planned(name, size, judges, provider, bwrap):
     _, experiments = read_matrix(CONFIGS / f"{name}.yaml")
-    plans = [plan_experiment(written, RunSpec(dataset="sample", sandbox=bwrap)) for written in experiments]
+    flags = RunSpec(dataset="sample", sandbox=bwrap)
+    plans = [plan for written in experiments for plan in plan_experiment(written, flags).runs.values()]
     assert len({(plan.harness.memory, plan.harness.settings["reader"]) for plan in plans}) == size
-    assert {len(plan.spec.judge_models) for plan in plans} == {judges}
+    assert {len(plan.graders) for plan in plans} == {judges}
+
+
+def test_each_experiment_runs_on_each_dataset_with_its_own_prompt_and_a_sample(cli, provider):
+    Path("m.yaml").write_text(
+        "run_name: 实验\nbenchmark: {type: [sample, sample-beam], sample: 2, agent_conversation: batch}\n"
+        "experiments: [{name: a, agent: {model_id: m}, memory_system: {type: none}}]",
+        encoding="utf-8",
+    )
+    run = ("run", "--config", "m.yaml", "--sandbox", "none", "--json")
+    by_name = reports(cli(*run).json)
+    assert {name: report["questions"] for name, report in by_name.items()} == {"a/sample": 2, "a/sample-beam": 2}
+    assert ["short phrase" in seen.text for seen in provider.seen] == [True, True, False, False]
+    (folder,) = Path("runs").glob("实验-*")
+    assert [member.path for member in members_of(folder).runs] == list(by_name)
+    assert "another number of datasets" in cli(*run, "--resume", "--dataset", "sample", exit_code=2).stderr
+    assert cli(*run, "--reuse-calls", folder, "--dry-run").json["usage"]["requests"] == 0
+
+
+def test_an_experiment_has_its_guarantees_tested_once(cli):
+    Path("mixes.py").write_text(
+        "class Mixes:\n    said = []\n"
+        "    def retain(self, session, user): self.said += [turn.text for turn in session.turns]\n"
+        "    def recall(self, question, k, user): return self.said"
+    )
+    experiments = """
+      - {name: a, memory_system: {type: mixes.py}, guarantees: {only: isolation%s}}
+      - {name: b, memory_system: {type: none}}
+    """
+    matrix(experiments % "")
+    printed = cli(*RUN, "--sandbox", "none", exit_code=1).json
+    assert (printed["complete"], list(printed["guarantees"])) == (True, ["a"])
+    assert printed["guarantees"]["a"]["guarantees"]["isolation"]["status"] == "broken"
+    assert "Guarantees of" not in cli(*RUN, "--sandbox", "none", "--resume", exit_code=1).stderr
+    matrix(experiments % ", allow: isolation")
+    cli(*RUN, "--sandbox", "none", "--resume")
 
 
 def test_each_part_reaches_the_model_and_paths_are_relative_to_their_file(cli, provider):
@@ -181,12 +219,17 @@ BOMB = "a0: &a0 {x: 1}\n" + "".join(f"a{n + 1}: &a{n + 1} {{<<: [{f'*a{n}, ' * 9
         (f"{BENCHMARK}{ONE}{LEXICAL}    agent: {{instructions: {KEY}}}", "line 6: The setting instructions holds"),
         (f"{BENCHMARK}  trials: 1000000000\n{ONE}{LEXICAL}", "line 5: benchmark.trials"),
         (f"{BENCHMARK}{ONE}", "line 6: There is no memory part"),
-        (f"{BENCHMARK}  evaluator: {{judge_model_id: j}}\n{ONE}{LEXICAL}", "judge_prompt' is missing"),
+        (f"{BENCHMARK}  evaluator: {{judge_prompt: strict}}\n{ONE}{LEXICAL}", "judge_model_id' is missing"),
+        (f"benchmark: {{type: [sample, sample]}}\n{ONE}{LEXICAL}", "line 1: The name 'sample' is taken"),
+        (f"benchmark: {{type: []}}\n{ONE}{LEXICAL}", "line 1: benchmark.type"),
+        (f"{BENCHMARK.replace('sample', '[sample, sample-beam]')}{ONE}{LEXICAL}", "belong to one dataset"),
+        (f"{BENCHMARK}{ONE}    agent: {{harness: loop}}\nguarantees: true", "line 8: Guarantees are a memory's"),
+        (f"{BENCHMARK}{ONE}{LEXICAL}    guarantees: {{only: isolaton}}", "line 8: Unknown"),
         (f"{BENCHMARK.replace('{context}', '')}{ONE}{LEXICAL}", "line 4: The prompt lacks {context}"),
         (f"{BENCHMARK.replace('sample', 'sampel')}{ONE}{LEXICAL}", "Did you mean 'sample'?"),
         (f"{BENCHMARK}experiments: [{{name: ../a}}]", "cannot be a run id"),
         (f"{BENCHMARK}experiments: [{{name: report.md}}]", "cannot end like a file"),
-        (f"benchmark: {{type: sample}}\n{ONE}{LEXICAL}", "line 1: The benchmark part needs one prompt"),
+        (f"{BENCHMARK}  answer_prompt_file: p.txt\n{ONE}{LEXICAL}", "are both given"),
         (f"{ONE}{LEXICAL}", "no benchmark part"),
         (f"format: 2\n{BENCHMARK}{ONE}{LEXICAL}", "line 1: this benchseal reads format 1"),
         (BOMB, "with its aliases written out"),

@@ -1,5 +1,5 @@
 import shlex
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -33,59 +33,30 @@ def _run_one(spec: RunSpec, dry_run: bool, as_json: bool) -> None:
 
     if dry_run:
         estimate = start.dry_run(spec)
-        emit(estimate, estimate_blocks(estimate), as_json)
-    else:
-        finished = start.start(spec)
-        report = finished.report
-        refused = spec.strict and report.has_failures
-        blocks = summary_blocks(report, shlex.quote(str(finished.path)))
-        _emit_saved(
-            report,
-            blocks,
-            finished.path,
-            as_json,
-            resumable=not (report.holds or spec.debug),
-            succeeded=report.succeeded,
-            refused=refused,
-        )
+        return emit(estimate, estimate_blocks(estimate), as_json)
+    finished = start.start(spec)
+    report, path = finished.report, finished.path
+    is_refused = spec.strict and report.has_failures
+    blocks = [*summary_blocks(report, shlex.quote(str(path))), *_closing(path, report.holds or spec.debug, is_refused)]
+    return emit(report, blocks, as_json, holds=report.succeeded and not is_refused)
 
 
 def _run_matrix(config: Path, spec: RunSpec, dry_run: bool, as_json: bool) -> None:
     from benchseal.matrix.run import estimate_matrix, run_matrix
-    from benchseal.reporting.rollup import rollup_blocks
     from benchseal.running.estimate import estimate_blocks
 
     if dry_run:
         estimate = estimate_matrix(config, spec)
-        emit(estimate, [*estimate_blocks(estimate), estimate.table()], as_json)
-    else:
-        matrix = run_matrix(config, spec)
-        rollup = matrix.rollup
-        reports = [entry.report for each in rollup.rankings for entry in each.entries]
-        refused = spec.strict and any(report.has_failures for report in reports)
-        succeeded = all(report.succeeded for report in reports)
-        _emit_saved(
-            rollup,
-            rollup_blocks(rollup),
-            matrix.path,
-            as_json,
-            resumable=not rollup.complete,
-            succeeded=succeeded,
-            refused=refused,
-        )
+        return emit(estimate, [*estimate_blocks(estimate), estimate.table()], as_json)
+    matrix = run_matrix(config, spec)
+    is_refused = spec.strict and any(report.has_failures for report in matrix.reports)
+    printed = matrix.rollup.model_dump(mode="json") | {"guarantees": matrix.guarantees}
+    blocks = [*matrix.blocks(), *_closing(matrix.path, matrix.is_complete, is_refused)]
+    return emit(printed, blocks, as_json, holds=matrix.succeeded and not is_refused)
 
 
-def _emit_saved(
-    result: object,
-    blocks: Iterable[Block],
-    path: Path,
-    as_json: bool,
-    *,
-    resumable: bool,
-    succeeded: bool,
-    refused: bool,
-) -> None:
-    next_step = " Mend the cause, and give the same command with --resume." if resumable else ""
-    saved = Paragraph(f"Saved in {path}; open report.html there to explore it.{next_step}")
-    strictly = [Paragraph("--strict allows no failure, so the exit code is 1.", "warning")] if refused else []
-    emit(result, [*blocks, saved, *strictly], as_json, holds=succeeded and not refused)
+def _closing(path: Path, is_finished: bool, is_refused: bool) -> Iterator[Block]:
+    next_step = "" if is_finished else " Mend the cause, and give the same command with --resume."
+    yield Paragraph(f"Saved in {path}; open report.html there to explore it.{next_step}")
+    if is_refused:
+        yield Paragraph("--strict allows no failure, so the exit code is 1.", "warning")

@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from benchseal.base.config import LineOf, load_yaml, validate
 from benchseal.errors import UsageError
-from benchseal.matrix.config import Agent, Benchmark, Experiment, Matrix, MemorySystem, Parts
+from benchseal.matrix.config import Agent, Benchmark, Experiment, Guarantees, Matrix, MemorySystem, Parts
 from benchseal.running.resume import check_run_id
 
 M = TypeVar("M", bound=BaseModel, covariant=True)
@@ -56,6 +56,7 @@ class Written:
     benchmark: Placed[Benchmark]
     agent: Placed[Agent]
     memory: Placed[MemorySystem] | None
+    guarantees: Placed[Guarantees] | None
 
 
 def read_matrix(path: Path) -> tuple[str, list[Written]]:
@@ -70,8 +71,13 @@ def read_matrix(path: Path) -> tuple[str, list[Written]]:
         own_benchmark, own_agent, own_memory = _parts(experiment)
         if not (chosen := own_benchmark or benchmark):
             raise experiment.fault(f"{entry.name} has no benchmark part. Add `benchmark` or `benchmark_config_file`.")
+        asker: Placed[Parts] = experiment if "guarantees" in entry.model_fields_set else matrix
         written[entry.name.casefold()] = Written(
-            experiment, chosen, own_agent or agent or experiment.below(Agent()), own_memory or memory
+            experiment,
+            chosen,
+            own_agent or agent or experiment.below(Agent()),
+            own_memory or memory,
+            asker.below(asked, "guarantees") if (asked := asker.value.guarantees) else None,
         )
     return matrix.value.run_name or path.stem, list(written.values())
 

@@ -1,18 +1,26 @@
 """Run a matrix's experiments one after the other, under one budget, and roll them up."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from benchseal import limits
 from benchseal.base import locations, storage
+from benchseal.base.concurrency import InterruptError
 from benchseal.base.console import say
 from benchseal.base.words import dollars
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.sandboxes.folders import without_paths
-from benchseal.matrix.planning import plan_experiment
+from benchseal.guarantee.report import GuaranteeReport
+from benchseal.guarantee.run import estimate_guarantees
+from benchseal.guarantee.text import conclusion
+from benchseal.matrix.folder import GUARANTEES, MEMBERS, Member, Members, members_of
+from benchseal.matrix.guarantees import drop_guarantees, new_guarantees, stored_guarantees
+from benchseal.matrix.planning import ExperimentPlan, plan_experiment
 from benchseal.matrix.reading import read_matrix
 from benchseal.matrix.results import write_results
-from benchseal.reporting.blocks import Table
+from benchseal.reporting.blocks import Block, Paragraph, Table
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.rollup import rollup_blocks
 from benchseal.running import resume
@@ -23,10 +31,12 @@ from benchseal.running.plan import Plan
 from benchseal.running.run import Finished, run_plan
 from benchseal.running.series import Series, new_or_resumed_series
 from benchseal.running.upgrade import with_defaults_of
+from benchseal.scoring.report import Report
 from benchseal.scoring.rollup import Rollup, roll_up
 from benchseal.spec import RunSpec
-from benchseal.stored.folder import RunFolder, RunStatus
+from benchseal.stored.folder import RunFolder, RunStatus, stored_verdicts
 from benchseal.stored.reports import write_reports
+from benchseal.stored.result import Result
 
 _INTERRUPTED = "The matrix was interrupted."
 
@@ -35,10 +45,31 @@ _INTERRUPTED = "The matrix was interrupted."
 class FinishedMatrix:
     path: Path
     rollup: Rollup
+    guarantees: Mapping[str, GuaranteeReport | None]  # by experiment; None where they could not be tested
+
+    @property
+    def reports(self) -> list[Report]:
+        return [entry.report for ranking in self.rollup.rankings for entry in ranking.entries]
+
+    @property
+    def is_complete(self) -> bool:
+        return self.rollup.complete and all(report and report.complete for report in self.guarantees.values())
+
+    @property
+    def succeeded(self) -> bool:
+        keeps_guarantees = all(report and report.holds for report in self.guarantees.values())
+        return keeps_guarantees and all(report.succeeded for report in self.reports)
+
+    def blocks(self) -> Iterator[Block]:
+        yield from rollup_blocks(self.rollup)
+        for name, report in self.guarantees.items():
+            if not (report and report.holds):
+                outcome = conclusion(report) if report else "They were not tested."
+                yield Paragraph(f"Guarantees of {name}, in {name}/{GUARANTEES}: {outcome}", "warning")
 
 
 class MatrixEstimate(Estimate):
-    experiments: dict[str, Estimate]
+    experiments: dict[str, Estimate]  # by the folder of each run
 
     def table(self) -> Table:
         rows = []
@@ -49,34 +80,36 @@ class MatrixEstimate(Estimate):
 
 
 def run_matrix(path: Path, flags: RunSpec) -> FinishedMatrix:
-    """`flags` holds only what the caller gave, and that applies to every experiment."""
-    name, plans = _plan(path, flags)
+    """Run the matrix in that file. `flags` holds only what the caller gave, and that applies to every experiment."""
+    name, experiments = _plan(path, flags)
+    plans = {member: plan for experiment in experiments for member, plan in experiment.runs.items()}
+    asked = {experiment.name: experiment.guarantees for experiment in experiments if experiment.guarantees}
     with new_or_resumed_series(next(iter(plans.values())), name, {"name of the matrix": name}) as series:
-        for begun in series.path.glob("[!.]*/run.json"):  # an experiment that had not begun follows the others
-            plans = {experiment: with_defaults_of(RunFolder(begun.parent), plan) for experiment, plan in plans.items()}
-        for experiment, plan in plans.items():
-            _check_resumable(series.member(plan, experiment))
-        reports, is_interrupted = {}, False
-        for number, (experiment, plan) in enumerate(plans.items(), 1):
-            if is_interrupted:
-                finished = _leave_unfinished(series.member(plan, experiment), _INTERRUPTED)
-            else:
-                say(f"Experiment {number} of {len(plans)}: {experiment}")
-                finished = _run_experiment(series, plan, experiment)
-                is_interrupted = finished.interrupted
-            reports[experiment] = finished.report
-            write_results(RunFolder(finished.path), plan, name)
-        rollup = roll_up(reports)
-        _write_rollup(series.path, rollup, reports)
-    return FinishedMatrix(series.path, rollup)
+        plans = _placed_in(series, plans)
+        storage.save(series.path / MEMBERS, Members(runs=tuple(plans), guarantees=tuple(asked)))
+        for member, plan in plans.items():
+            if not plan.destination.resume:  # it is made anew, perhaps with another memory
+                drop_guarantees(series, member.name)
+        results, is_interrupted = _run_all(plans, name)
+        guarantees = {experiment: stored_guarantees(series, experiment, plan) for experiment, plan in asked.items()}
+        with suppress(InterruptError, KeyboardInterrupt):
+            for experiment, tests in () if is_interrupted else asked.items():
+                guarantees[experiment] = guarantees[experiment] or new_guarantees(series, experiment, tests)
+        rollup = roll_up({result.name: result.report for result in results})
+        _write_rollup(series.path, rollup, results)
+    return FinishedMatrix(series.path, rollup, guarantees)
 
 
 def estimate_matrix(path: Path, flags: RunSpec) -> MatrixEstimate:
-    estimates = {experiment: estimate(plan) for experiment, plan in _plan(path, flags)[1].items()}
+    estimates: dict[str, Estimate] = {}
+    for experiment in _plan(path, flags)[1]:
+        estimates |= {member.path: estimate(plan) for member, plan in experiment.runs.items()}
+        if experiment.guarantees:
+            estimates[f"{experiment.name}/{GUARANTEES}"] = estimate_guarantees(experiment.guarantees)
     return MatrixEstimate(**dict(total_of(list(estimates.values()))), experiments=estimates)
 
 
-def _plan(path: Path, flags: RunSpec) -> tuple[str, dict[str, Plan]]:
+def _plan(path: Path, flags: RunSpec) -> tuple[str, list[ExperimentPlan]]:
     if flags.rounds or flags.from_run:
         raise UsageError("A matrix runs each experiment once, as it is written. Drop --rounds and --from-run.")
     if flags.debug:
@@ -90,33 +123,63 @@ def _plan(path: Path, flags: RunSpec) -> tuple[str, dict[str, Plan]]:
             f"Each of the {len(experiments)} experiments would measure the held-out pool. "
             "Compare them with --side dev, or add --force: the reports will count it."
         )
-    plans = {written.experiment.value.name: plan_experiment(written, flags) for written in experiments}
-    for plan in plans.values():
+    if (runs := sum(len(written.benchmark.value.type) for written in experiments)) > limits.EXPERIMENTS:
+        raise UsageError(f"{path} has {runs:,} runs, and the limit is {limits.EXPERIMENTS:,}. Split it.")
+    planned = [plan_experiment(written, flags) for written in experiments]
+    for plan in (plan for experiment in planned for plan in experiment.runs.values()):
         if plan.held_out and not flags.resume:
             check_unmeasured(plan)
-    return name, plans
+    return name, planned
 
 
-def _check_resumable(member: Plan) -> None:
+def _placed_in(series: Series, plans: Mapping[Member, Plan]) -> dict[Member, Plan]:
+    """The plans as runs of the series. Refuses one that cannot go on from what its folder holds."""
+    before = members_of(series.path) or Members(runs=())
+    begun = [member for member in before.runs if (series.path / member.path / "run.json").exists()]
+    placed = {}
+    for member, plan in plans.items():
+        placed[member] = series.member(plan, member.path)
+        if begun:  # one that had not begun follows the others
+            placed[member] = with_defaults_of(RunFolder(series.path / begun[0].path), placed[member])
+        try:
+            if any(other.name == member.name and bool(other.folder) != bool(member.folder) for other in begun):
+                raise resume.cannot_resume(series.path / member.name, ["it had another number of datasets"])
+            if placed[member].destination.resume:
+                resume.to_resume(placed[member])
+        except UsageError as error:
+            raise UsageError(f"{error} To make only that experiment anew, delete its folder.") from None
+    return placed
+
+
+def _run_all(plans: Mapping[Member, Plan], run_name: str) -> tuple[list[Result], bool]:
+    """Make each run, and say whether the user stopped that. Those after the stop are stored as unfinished."""
+    results, is_interrupted = [], False
+    for number, (member, plan) in enumerate(plans.items(), 1):
+        if not is_interrupted:
+            say(f"Experiment {number} of {len(plans)}: {member.path}")
+        finished = _leave_unfinished(plan, _INTERRUPTED) if is_interrupted else _run(plan, member.path)
+        is_interrupted |= finished.interrupted
+        folder = RunFolder(finished.path)
+        verdicts = stored_verdicts(folder, plan.selection)
+        results.append(Result(member.path, plan.selection, verdicts, finished.report, folder.path))
+        write_results(folder, results[-1], plan, run_name, member.name)
+    return results, is_interrupted
+
+
+def _run(plan: Plan, name: str) -> Finished:
     try:
-        if member.destination.resume:
-            resume.to_resume(member)
-    except UsageError as error:
-        raise UsageError(f"{error} To make only that experiment anew, delete its folder.") from None
-
-
-def _run_experiment(series: Series, plan: Plan, name: str) -> Finished:
-    try:
-        return run_plan(series.member(plan, name))
+        return run_plan(plan)
     except KeyboardInterrupt:
-        return replace(_leave_unfinished(series.member(plan, name), _INTERRUPTED), interrupted=True)
+        return replace(_leave_unfinished(plan, _INTERRUPTED), interrupted=True)
     except (BenchsealError, OSError) as error:
         say(f"{name} failed. {error}")
-        return _leave_unfinished(series.member(plan, name), str(error))
+        return _leave_unfinished(plan, str(error))
 
 
 def _leave_unfinished(plan: Plan, reason: str) -> Finished:
-    """An experiment that failed or never started is a run too: one that says why, and that can be resumed."""
+    """Store an experiment that failed or never started as a run that says why, and that can be resumed."""
+    exists = (plan.destination.runs_root / str(plan.destination.run_id) / "run.json").exists()
+    plan = replace(plan, destination=replace(plan.destination, resume=exists))
     places = {locations.cache(): "<cache>", locations.ROOT: "<benchseal>", Path.cwd(): ".", Path.home(): "~"}
     with resume.new_or_resumed_folder(plan) as folder:
         if folder.status().state != "complete":
@@ -125,9 +188,9 @@ def _leave_unfinished(plan: Plan, reason: str) -> Finished:
         return Finished(folder.path, write_reports(folder, plan.selection), reason)
 
 
-def _write_rollup(path: Path, rollup: Rollup, names: Iterable[str]) -> None:
+def _write_rollup(path: Path, rollup: Rollup, results: Sequence[Result]) -> None:
     from benchseal.stored.pages import write_rollup_page
 
     storage.save(path / "report.json", rollup)
     storage.write(path / "report.md", to_markdown(rollup_blocks(rollup)))
-    write_rollup_page(path / "report.html", rollup, [RunFolder(path / name) for name in names])
+    write_rollup_page(path / "report.html", rollup, results)

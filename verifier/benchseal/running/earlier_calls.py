@@ -38,8 +38,8 @@ class EarlierCalls:
         return cls(tuple(runs))
 
     def preferring(self, name: str) -> "EarlierCalls":
-        """Where several runs hold a reply, the one with this name gives it."""
-        return EarlierCalls(tuple(sorted(self.runs, key=lambda run: run.path.name == name)))
+        """Where several runs hold a reply, the one at this place in its matrix gives it."""
+        return EarlierCalls(tuple(sorted(self.runs, key=lambda run: run.path.as_posix().endswith(f"/{name}"))))
 
     def say_if_useless(self, selection: Selection, providers: Sequence[Provider]) -> None:
         """Tell the user, before anything is paid for, why the earlier runs will save nothing."""
@@ -87,4 +87,5 @@ class EarlierCalls:
 
 def _experiments(path: Path) -> list[RunFolder]:
     is_matrix = (path / "series.json").exists() and not (path / "run.json").exists()
-    return [RunFolder(record.parent) for record in sorted(path.glob("*/run.json")) if is_matrix]
+    records = sorted([*path.glob("[!.]*/run.json"), *path.glob("[!.]*/[!.]*/run.json")]) if is_matrix else []
+    return [RunFolder(record.parent) for record in records]

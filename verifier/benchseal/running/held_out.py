@@ -75,7 +75,7 @@ def _notes(plan: Plan, number: int) -> Iterator[str]:
 
 def _overlapping_runs(plan: Plan) -> Iterator[RunRecord]:
     tasks, root = {key.task_id for key in plan.selection.keys}, plan.destination.runs_root
-    for path in sorted([*root.glob("[!.]*/run.json"), *root.glob("[!.]*/[!.]*/run.json")]):
+    for path in sorted(path for depth in (1, 2, 3) for path in root.glob("[!.]*/" * depth + "run.json")):
         with suppress(UsageError):
             record = storage.load(path, RunRecord)
             if record.dataset.sha256 == plan.selection.dataset.ref.sha256 and not tasks.isdisjoint(record.questions):

@@ -32,6 +32,11 @@ class Destination:
     run_id: str | None
     resume: bool
 
+    @property
+    def name(self) -> str | None:
+        """What the run calls itself: its id without that of its series."""
+        return self.run_id and self.run_id.split("/", 1)[-1].replace("/", "-")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Plan(Setup):

@@ -30,6 +30,7 @@ T = TypeVar("T")
 NOTHING_TO_RESUME = "There is nothing to resume, so this run starts from the beginning."
 
 _RUN_ID = re.compile(r"\w([\w .+=@-]{0,98}[\w+=@-])?")
+_LONGEST_NAME = 50  # characters, of up to four bytes each
 _FIXED_ON_RESUME = (
     *("presentation", "delivery", "trials", "model", "backend", "embedding_model", "memory_model", "memory_backend"),
     *("services", "sandbox", "reused_state", "side", "held_out"),
@@ -74,7 +75,8 @@ def check_run_id(run_id: str) -> None:
 
 
 def new_run_id(name: str) -> str:
-    return f"{re.sub(r'[^A-Za-z0-9_-]+', '-', name)}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
+    words = re.sub(r"[^\w-]+", "-", name).strip("-")[:_LONGEST_NAME] or "run"
+    return f"{words}-{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(2)}"
 
 
 def check_free(path: Path) -> None:
@@ -89,7 +91,7 @@ def describe(plan: Plan) -> RunRecord:
     memory = plan.access.memory
     source = plan.state_from.record if plan.state_from else None
     return RunRecord(
-        id=(plan.destination.run_id or "").rpartition("/")[2] or new_run_id(harness.name),
+        id=plan.destination.name or new_run_id(harness.name),
         started=datetime.now(UTC).isoformat(timespec="seconds"),
         benchseal=__version__,
         dataset=plan.selection.dataset.ref,

@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pydantic import Field
+
 from benchseal.base import storage
 from benchseal.base.console import say
 from benchseal.execution.harness.secret_settings import refuse_secrets
@@ -28,6 +30,7 @@ class SeriesRecord(Stored):
     seed: int
     identity: dict[str, str]  # what must stay the same for it to be resumed
     budget: float | None = None
+    spent_off_the_record: float = Field(0, ge=0)  # by guarantees, which keep no calls.jsonl
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,19 @@ class Series:
         )
         placed = replace(plan, destination=destination, seed=self.seed, earlier=plan.earlier.preferring(name))
         return placed.charged_to(self.ledger)
+
+    @contextmanager
+    def spending_off_the_record(self) -> Iterator[Ledger]:
+        """A ledger under the same cap, for work that keeps no record of calls. Its cost is stored when it ends."""
+        own = Ledger(self.ledger.cap)
+        own.spent = self.ledger.spent
+        try:
+            yield own
+        finally:
+            record = storage.load(self.path / _RECORD, SeriesRecord)
+            total = record.spent_off_the_record + own.spent - self.ledger.spent
+            storage.save(self.path / _RECORD, record.model_copy(update={"spent_off_the_record": max(total, 0.0)}))
+            self.ledger.spent = own.spent
 
 
 @contextmanager
@@ -64,6 +80,7 @@ def new_or_resumed_series(
         record = storage.load(path / _RECORD, SeriesRecord)
         stored = migrations.budget_of_series(path) if record.budget is None else record.budget
         ledger = continued_ledger(plan.calls.budget, stored, _records_in(path))
+        ledger.spent += record.spent_off_the_record
         if ledger.cap != record.budget:
             storage.save(path / _RECORD, record.model_copy(update={"budget": ledger.cap}))
         yield Series(path, record.seed, ledger)
@@ -92,7 +109,7 @@ def _to_resume(plan: Plan, identity: IdentityIn) -> Path | None:
 
 def _records_in(series: Path) -> list[Path]:
     """The records of all its calls, each once. When rounds end, the folder takes a copy of the chosen one's."""
-    runs = [*series.glob("*/"), *series.glob("rounds/*/*/")]
+    runs = [run.parent for depth in ("*", "*/*", "rounds/*/*") for run in series.glob(f"{depth}/run.json")]
     if (series / "run.json").exists():
         copied = [series / f"rounds/{point.round}/train" for point in RunFolder(series).record.rounds if point.chosen]
         runs = [series, *(run for run in runs if run not in copied)]
