@@ -69,6 +69,19 @@ def test_a_hit_with_more_ids_than_k_gets_a_column_for_them_all(cli):
     assert result["turn_recall"]["5"] == result["share_retrieved"]["5"] == 1
 
 
+def test_the_text_of_another_conversation_is_no_evidence_whatever_its_id(cli, memory, sample):
+    leaked = max((turn.text for turn in sample.keys[1].conversation.turns), key=len)
+    evidence = sample.keys[0].golds[0].evidence
+    result = cli("sweep", *memory(recall=f"[Hit({leaked!r}, {evidence!r})]"), "--k", "3", *SAMPLE, "--json").json
+    assert "foreign-text" in [finding["code"] for finding in result["findings"]]
+    assert result["turn_recall"] == {"3": 0}
+
+
+def test_a_planted_dataset_is_swept_with_no_key(cli):
+    result = cli("sweep", "--dataset", "sample-planted", "--k", "10", "--sandbox", "none", "--json").json
+    assert result["categories"]["literal"]["turn_recall"]["10"] > result["random"]["turn_recall"]["10"]
+
+
 def test_a_failed_ingest_gets_its_reason_and_no_figure(cli, memory):
     result = cli("sweep", *memory(retain="1 / 0"), *SAMPLE, "--json", exit_code=1).json
     assert (result["complete"], result["turn_recall"]) == (False, None)

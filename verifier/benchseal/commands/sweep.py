@@ -20,6 +20,7 @@ from benchseal.running.plan import Plan, plan_for
 from benchseal.running.setup import harness_for
 from benchseal.scoring.failures import MeasuredAttempt, count_failures
 from benchseal.scoring.findings import Finding
+from benchseal.scoring.foreign import foreign_text
 from benchseal.scoring.report import Failures
 from benchseal.scoring.retrieval import Figures, Retrieval, measure_retrieval, random_retrieval
 from benchseal.scoring.summary import signature
@@ -69,7 +70,10 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     )
     failures = {result.attempt.task_id: reason for result in results if (reason := result.attempt.reason)}
     memory, complete = plan.harness.memory or "", measured and not failed.questions
-    findings = tuple(live_findings(plan, gateway.usage))
+    findings = (
+        *live_findings(plan, gateway.usage),
+        *foreign_text((one.key.task_id, one.outputs.traces) for one in attempts),
+    )
     return Sweep(
         memory, _signature(plan), complete, retrieval, random, failures, failed, measured, gateway.usage, findings
     )

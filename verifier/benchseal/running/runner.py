@@ -24,6 +24,7 @@ from benchseal.model import Outputs
 from benchseal.running.plan import Plan
 from benchseal.running.setup import Setup
 from benchseal.running.unproven import unmeasured_if_unproven
+from benchseal.scoring.foreign import ForeignText
 
 T = TypeVar("T")
 
@@ -88,10 +89,13 @@ async def attempt_all(
     If later calls prove it, it is handed over again at the end, as measured.
     """
     unproven: list[tuple[Job, AttemptResult, FailedCalls]] = []
+    foreign = ForeignText(plan.selection)
 
     async def work(job: Job) -> None:
         client = runner.client(job.record, job.gateway)
         result = await _attempt(plan, runner.context, job, client)
+        if result.outputs.traces:
+            result = replace(result, outputs=await asyncio.to_thread(foreign.screen, job.key, result.outputs))
         if (so_far := unmeasured_if_unproven(result, client.failed_calls, runner.proof)) is not result:
             unproven.append((job, result, client.failed_calls))
         await take(job, so_far)
