@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import benchseal
+from benchseal.base.words import dollars
 from support.commands import Command
 from support.harnesses import stored_answers, wait_until, write_harness
 from support.provider import DROP, KEY, StandIn, echo_hash, error
@@ -19,6 +20,13 @@ from kit.llm import ask
 try: answer = ask("hello")
 except Exception: answer = "not mentioned"
 save({q["index"]: answer for q in QUESTIONS})
+"""
+REMOTE = """
+import json, os
+from urllib.request import urlopen
+class Remote:
+    def retain(self, session): urlopen(os.environ["BENCHSEAL_SERVICE_STORE"], session.id.encode())
+    def recall(self, question, k): return json.load(urlopen(os.environ["BENCHSEAL_SERVICE_STORE"], b""))["hits"]
 """
 
 
@@ -159,3 +167,19 @@ def test_a_dry_run_estimates_without_a_call_or_a_folder(cli, provider):
     real = cli(*RUN, "--trials", 2).json["usage"]
     assert estimate["usage"]["requests"] == real["requests"]
     assert estimate["usage"]["cost_usd"] < estimate["uncached_cost_usd"] == pytest.approx(real["cost_usd"], rel=0.1)
+
+
+def test_a_dry_run_says_where_flex_would_save_money(cli, provider):
+    run = ("run", "--dataset", "sample", "--harness", "fullcontext", "--limit", 1, "--dry-run", "--sandbox", "none")
+    flex = cli(*run, "--model", "gpt-5-mini", "--service-tier", "flex", "--json").json["usage"]["cost_usd"]
+    assert f"flex it would cost {dollars(flex)}" in cli(*run, "--model", "gpt-5-mini").stdout
+    assert "flex" not in cli(*run, "--model", "gpt-4o-mini").stdout
+
+
+def test_a_dry_run_with_a_store_counts_the_readers_calls_and_calls_nobody(cli, provider):
+    Path("remote.py").write_text(REMOTE)
+    flags = ("--memory", "remote.py", "--service", f"store={provider.origin}", "--sandbox", "none")
+    estimate = cli("run", *RUN[3:], *flags, "--tasks", "conv-1", "--dry-run").json
+    assert (estimate["usage"]["requests"], provider.seen) == (20, [])
+    assert estimate["usage"]["prompt_tokens"] > 20 * 300  # with stand-ins for the hits
+    assert not any("too low" in note for note in estimate["notes"])

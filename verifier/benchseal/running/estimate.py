@@ -28,6 +28,8 @@ from benchseal.reporting.figures import usage_line
 from benchseal.running.live import attempt_live
 from benchseal.running.plan import Plan
 
+_WORTH_SAYING = 0.99  # of the cost; rounding must not pass for a saving
+
 
 class Estimate(Value):
     dry_run: bool = True
@@ -36,6 +38,7 @@ class Estimate(Value):
     usage: Usage  # of the harness and the judges together
     judge_usage: Usage = Field(default_factory=Usage)
     uncached_cost_usd: float | None
+    flex_cost_usd: float | None = None  # with --service-tier flex
     notes: tuple[str, ...]
 
 
@@ -66,6 +69,7 @@ def estimate(plan: Plan) -> Estimate:
         usage=usage,
         judge_usage=judging.usage,
         uncached_cost_usd=sum([estimator.uncached] * repeats, judging.uncached).cost_usd,
+        flex_cost_usd=sum([estimator.flex] * repeats, judging.flex).cost_usd,
         notes=(*_harness_notes(plan, bool(graders), failures), *control_notes(graders, usage), *caveats(usage)),
     )
 
@@ -82,15 +86,20 @@ def _rehearse(plan: Plan, estimator: Estimator, trial: int) -> dict[str, Attempt
 
 
 def total_of(estimates: Sequence[Estimate]) -> Estimate:
-    uncached = [each.uncached_cost_usd for each in estimates if each.usage.requests]
+    paying = [each for each in estimates if each.usage.requests]
     return Estimate(
         questions=sum(each.questions for each in estimates),
         trials=max(each.trials for each in estimates),
         usage=sum((each.usage for each in estimates), Usage()),
         judge_usage=sum((each.judge_usage for each in estimates), Usage()),
-        uncached_cost_usd=sum(filter(None, uncached)) if uncached and None not in uncached else None,
+        uncached_cost_usd=_sum([each.uncached_cost_usd for each in paying]),
+        flex_cost_usd=_sum([each.flex_cost_usd or each.usage.cost_usd for each in paying]),
         notes=tuple(dict.fromkeys(note for each in estimates for note in each.notes)),
     )
+
+
+def _sum(costs: Sequence[float | None]) -> float | None:
+    return sum(filter(None, costs)) if costs and None not in costs else None
 
 
 def rehearse_judges(
@@ -141,6 +150,8 @@ def _likely(selection: Selection, gold: Gold) -> str:
 def _harness_notes(plan: Plan, judged: bool, failures: list[str]) -> Iterator[str]:
     if not plan.access.providers:
         yield "No model is named, so the harness would make no call."
+    elif plan.access.services:
+        yield "No store was called. Its hits were stand-ins, and its own model calls are not counted."
     if plan.earlier.runs:
         yield f"Only calls to pay for are counted. Those that {plan.spec.reuse_calls} can answer are free."
     if judged:
@@ -158,6 +169,8 @@ def estimate_blocks(estimate: Estimate) -> Iterator[Block]:
         if 0 < estimate.judge_usage.requests < estimate.usage.requests:
             yield Paragraph(f"Of that, for judges: {usage_line(estimate.judge_usage)}.")
         yield Paragraph(f"If the provider caches nothing, the cost is {dollars(estimate.uncached_cost_usd)}.")
+        if (flex := estimate.flex_cost_usd) and flex < _WORTH_SAYING * (estimate.usage.cost_usd or 0):
+            yield Paragraph(f"With --service-tier flex it would cost {dollars(flex)}, and take longer.")
     else:
         yield Paragraph("Estimate: no call to pay for.")
     yield from (Paragraph(note, "quiet") for note in estimate.notes)
