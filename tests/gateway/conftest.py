@@ -30,8 +30,8 @@ def through(provider, tmp_path, monkeypatch):
     async def serve(use, sdk="OpenAI", model="m", proof=None, clients=None, **flags):
         spec = RunSpec(model=model, embedding_model="e", services={"store": f"{provider.origin}/api"}, **flags)
         async with (
-            live_gateway(spec) as gateway,
-            Server(ours := Client(gateway, Access.of(spec), Record(tmp_path / "calls"), proof=proof)) as server,
+            live_gateway(spec.calls) as gateway,
+            Server(ours := Client(gateway, Access.of(spec.models), Record(tmp_path / "calls"), proof=proof)) as server,
         ):
             if clients is not None:
                 clients.append(ours)
@@ -64,8 +64,8 @@ def ask(provider):
         ]
 
         async def go():
-            async with live_gateway(spec) as gateway:
-                client = Client(gateway, Access.of(spec), record or Record(), proof=proof)
+            async with live_gateway(spec.calls) as gateway:
+                client = Client(gateway, Access.of(spec.models), record or Record(), proof=proof)
                 replies = await asyncio.gather(
                     *(client.ask(route, request) for request in requests), return_exceptions=True
                 )

@@ -24,7 +24,7 @@ HELLO = {"model": "m", "messages": [{"role": "user", "content": 'Zoë said "hi"'
 @pytest.fixture
 def with_client(provider, tmp_path):
     async def go(use):
-        async with live_gateway(CallLimits(budget=None)) as gateway:
+        async with live_gateway(CallLimits()) as gateway:
             access = Access.of(Models("m", embedding_model="hashed-words"))
             client = Client(gateway, access, Record(tmp_path / "calls"), proof=Proof(bundled=True))
             result = await use(client)

@@ -9,7 +9,7 @@ from benchseal.gateway.calls import CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Call
 from benchseal.gateway.proof import Proof
 from benchseal.gateway.record import Record, read_calls
 from benchseal.gateway.routes import CHAT_ROUTES
-from benchseal.stored.facts import describe_request
+from benchseal.stored.requests import describe_request
 from support.harnesses import write_harness
 from support.provider import anthropic_message, error, response
 

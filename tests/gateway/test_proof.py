@@ -132,8 +132,8 @@ def test_giving_up_on_the_memory_model_is_measured_only_once_that_model_has_serv
     provider.respond = lambda seen: error(503, "busy", retry_after=60) if "slow" in seen.text else "fine"
 
     async def give_up():
-        async with live_gateway(spec) as gateway:
-            client = Client(gateway, Access.of(spec), Record(), proof=proof)
+        async with live_gateway(spec.calls) as gateway:
+            client = Client(gateway, Access.of(spec.models), Record(), proof=proof)
             slow = {"model": "extractor", "messages": [{"role": "user", "content": "slow"}]}
             waiting = asyncio.ensure_future(client.ask(CHAT, slow))
             await client.ask(CHAT, {"model": serving, "messages": [{"role": "user", "content": "hello"}]})

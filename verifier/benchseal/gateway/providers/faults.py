@@ -28,9 +28,9 @@ _TOO_LONG = re.compile(
     r"|max_tokens_per_request"
 )
 _FILTERED = re.compile(
-    r"content[ _-]?(filter|polic|management|moderation|exists risk)|moderation|flagged|invalid_prompt|usage polic"
+    r"content[ _-]?(filter|polic|management|moderation|exists risk)|moderation|flagged|invalid_prompt"
     r"|responsibleai|prohibited[ _]content|data_?inspection_?failed|(inappropriate|sensitive|unsafe|high.risk) content"
-    r"|safety (system|filter|setting|reason|polic)|guardrail"
+    r"|safety (system|filter|setting|reason|polic)"
 )
 _NO_CAPACITY = re.compile(r"resource[ _]unavailable|capacity|overloaded")
 _INVALID = re.compile(r"invalid|bad_? ?request|validation|unprocessable|(unknown|unsupported|missing)_")

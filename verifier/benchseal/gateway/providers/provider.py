@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from benchseal.errors import UsageError, unknown
 from benchseal.model import Backend
 
-Role = Literal["AGENT", "JUDGE", "EMBEDDING", "MEMORY"]
+VariableSet = Literal["AGENT", "JUDGE", "EMBEDDING", "MEMORY"]  # as in HG_JUDGE_BASE_URL
 
 HASHED_WORDS = "hashed-words"  # the built-in embedder, as --embedding-model names it
 
@@ -66,7 +66,7 @@ class Provider:
             raise UsageError(f"{self.host} needs a key for {self.model}. {self.key_advice}")
 
 
-def find_provider(model: str | None, role: Role = "AGENT") -> Provider | None:
+def find_provider(model: str | None, role: VariableSet = "AGENT") -> Provider | None:
     """None when no model is named: a key that merely lies around is never spent."""
     if role == "AGENT":
         is_mock = _backend("HG_AGENT") == "mock"
@@ -78,7 +78,7 @@ def find_provider(model: str | None, role: Role = "AGENT") -> Provider | None:
     return _from_environment(model, role)
 
 
-def _from_environment(model: str, role: Role) -> Provider:
+def _from_environment(model: str, role: VariableSet) -> Provider:
     # A role that has a server of its own gets neither the agent's key nor a vendor's.
     prefix = f"HG_{role}" if _variable(f"HG_{role}_BACKEND") or _variable(f"HG_{role}_BASE_URL") else "HG_AGENT"
     backend, base_url, key = _backend(prefix), _variable(f"{prefix}_BASE_URL"), _variable(f"{prefix}_API_KEY")
