@@ -2,11 +2,12 @@
 
     python perf/full_context.py [--concurrency 256] [--faults]
 
-The floor client has no sandbox, retries, record or scoring. Targets apply at the default concurrency of 32.
+The floor client has no sandbox, retries, record or scoring. There are targets for a concurrency of 32 and of 256.
 """
 
 import argparse
 import json
+import math
 import sys
 import tempfile
 from pathlib import Path
@@ -62,16 +63,20 @@ def main(concurrency: int, faults: bool, root: Path) -> bool:
         floor = measure([sys.executable, _FLOOR_CLIENT, open_dataset("locomo").path, provider.url, concurrency])
         show("floor", floor, provider.stats())
     ours, cached = run("fullcontext", "fullcontext", root, concurrency)
+    if concurrency != 32:
+        target = 1.7 if concurrency == 256 else math.inf
+        met = [
+            check("wall time, in floors", ours.seconds / floor.seconds, at_most=target),
+            check("% cached", cached, at_least=98.9),
+        ]
+        return all(met)
     (root / "source").mkdir()
     (root / "source/main.py").write_text(NAIVE)
     (root / "source/harness.toml").write_text('name = "naive"\nanswer = ["python3", "main.py"]')
     _, naive_cached = run("naive", root / "source", root, concurrency)
-    if concurrency != 32:
-        print(f"wall time, in floors: {ours.seconds / floor.seconds:.3g}")
-        return True
     met = [
-        check("wall time, in floors", ours.seconds / floor.seconds, at_most=1.15),
-        check("CPU, in floors", ours.cpu_seconds / floor.cpu_seconds, at_most=5),
+        check("wall time, in floors", ours.seconds / floor.seconds, at_most=1.08),
+        check("CPU, in floors", ours.cpu_seconds / floor.cpu_seconds, at_most=3.5),
         check("% cached", cached, at_least=98.9),
         check("% cached for a naive harness", naive_cached, at_least=98),
         check("MB in the largest process", ours.largest_mb, at_most=250),

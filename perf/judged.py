@@ -31,7 +31,7 @@ def main(latency: float, root: Path) -> bool:
         f"{megabytes_in(root / 'judged/judges'):.1f} MB for the judge"
     )
     met = [
-        check("wall time, in ideals", cost.seconds / ideal, at_most=1.15),
+        check("wall time, in ideals", cost.seconds / ideal, at_most=1.10),
         check("calls at once", stats["peak_concurrency"], at_most=CONCURRENCY),
         check("MB written", megabytes_in(root / "judged"), at_most=10),
     ]
