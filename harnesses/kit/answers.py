@@ -1,21 +1,27 @@
 """Answer every question, and keep the files in BENCHSEAL_OUT up to date meanwhile."""
 
+# ruff: noqa: PTH105, PTH108, PTH118, PTH123  (pathlib is slow to import)
+
+from __future__ import annotations
+
 import json
 import os
 import sys
-import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
-from queue import SimpleQueue
-from typing import Any
 
 from kit.blame import give_up
 from kit.calls import announce, current_question
 from kit.errors import CallError, StoreError, is_under_test, under_test
 from kit.task import Question, load_questions, model_name
+from kit.values import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from queue import SimpleQueue
+    from threading import Thread
+    from typing import Any
 
 MAX_THREADS = 64
 SAVE_EVERY_SECONDS = 0.25
@@ -23,8 +29,7 @@ SAVE_EVERY_SECONDS = 0.25
 TRACE_CHARACTERS, TRACE_CHARACTERS_EACH = 4_000_000, 50_000
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Value):
     text: str
     retrieved: Sequence[str] | None = None  # ranked turn or session ids; None when the hits have no ids
     trace: Mapping[str, object] | None = None  # any of recall_seconds, context_tokens, recalled, hits
@@ -69,10 +74,15 @@ class Answering:
         self.threads = min(threads or _useful_threads(), questions)
         self._questions, self._outputs = questions, _Outputs(questions)
         self._failures: list[Exception] = []
-        self._waiting: SimpleQueue[tuple[Question, _Answerer] | None] = SimpleQueue()
-        self._done = threading.Event()
-        self._saver = _started(self._keep_saving)
-        self._workers: list[threading.Thread] = []
+        self._workers: list[Thread] = []
+        self._saver: Thread | None = None
+        if questions > 1:  # most sandboxes of a long run have one question, and start sooner without threads
+            import queue
+            import threading
+
+            self._waiting: SimpleQueue[tuple[Question, _Answerer] | None] = queue.SimpleQueue()
+            self._done = threading.Event()
+            self._saver = _started(self._keep_saving)
 
     def add(self, question: Question, answer: _Answerer) -> None:
         """With one thread, the question is answered on the caller's, before this returns."""
@@ -97,8 +107,9 @@ class Answering:
 
     def save(self) -> None:
         """Saves what there is, for the last time."""
-        self._done.set()
-        self._saver.join()
+        if self._saver:
+            self._done.set()
+            self._saver.join()
         self._outputs.save()
 
     def _work(self) -> None:
@@ -133,7 +144,9 @@ def _useful_threads() -> int:
     return min(int(os.environ.get("BENCHSEAL_CONCURRENCY", 1)), MAX_THREADS) if model_name() else 1
 
 
-def _started(work: Callable[[], None]) -> threading.Thread:
+def _started(work: Callable[[], None]) -> Thread:
+    import threading
+
     thread = threading.Thread(target=work, daemon=True)
     thread.start()
     return thread
@@ -186,7 +199,7 @@ class _JsonFile:
     """A JSON object by question index. Each entry is encoded once, so that a save is little more than a write."""
 
     def __init__(self, name: str) -> None:
-        self._path = Path(os.environ["BENCHSEAL_OUT"], name)
+        self._path = os.path.join(os.environ["BENCHSEAL_OUT"], name)
         self._entries: dict[int, str] = {}
         self._saved = 0
 
@@ -196,16 +209,19 @@ class _JsonFile:
     def save(self, *, even_if_empty: bool = False) -> None:
         entries = self._entries.copy()
         if len(entries) > self._saved or (even_if_empty and not entries):
-            draft = self._path.with_suffix(".draft")
+            draft = f"{self._path}.draft"
             try:
-                draft.write_text("{" + ",\n".join(entries[index] for index in sorted(entries)) + "}\n", "ascii")
-                draft.replace(self._path)
+                with open(draft, "wb") as file:
+                    file.write(("{" + ",\n".join(entries[index] for index in sorted(entries)) + "}\n").encode())
+                os.replace(draft, self._path)
             finally:
-                draft.unlink(missing_ok=True)
+                with suppress(FileNotFoundError):
+                    os.unlink(draft)
             self._saved = len(entries)
 
     def make_room(self) -> None:
-        self._path.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            os.unlink(self._path)
         self._saved = 0
 
 

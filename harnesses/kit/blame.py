@@ -3,10 +3,15 @@
 A bundled harness that crashes gets no score, unless the model or the memory that it drives was the cause.
 """
 
+from __future__ import annotations
+
 import sys
-from typing import NoReturn
 
 from kit.errors import is_under_test
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import NoReturn
 
 EXIT_UNDER_TEST = 86
 

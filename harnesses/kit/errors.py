@@ -1,8 +1,12 @@
 """The failures that a harness should expect, and whose fault a failure is."""
 
-from typing import TypeVar
+from __future__ import annotations
 
-_E = TypeVar("_E", bound=BaseException)
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    _E = TypeVar("_E", bound=BaseException)
 
 
 class StoreError(Exception):

@@ -1,10 +1,10 @@
 """Chats with the model through the gateway, which does all waiting and retrying. Safe to call from many threads."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from kit import responses
 from kit.calls import question_headers
@@ -12,8 +12,13 @@ from kit.connection import post
 from kit.errors import CallError, under_test
 from kit.reasoning import marks_reasoning, without_reasoning
 from kit.task import model_name
+from kit.values import Value
 
-Message = Mapping[str, Any]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+Message = Mapping[str, "Any"]
 
 _REASONING_PARTS = ("thinking", "redacted_thinking", "reasoning", "reasoning_text", "reasoning_content", "summary_text")
 # Beside tool calls, by DeepSeek, OpenRouter, Anthropic and OpenAI.
@@ -22,15 +27,13 @@ _PROBLEMS = {"length": "cut_off", "content_filter": "filtered", "context_length_
 _WRAPPED = re.compile(r"\A<(?:answer|response)>|</(?:answer|response)>\Z")
 
 
-@dataclass(frozen=True)
-class ToolCall:
+class ToolCall(Value):
     id: str
     name: str
     arguments: str  # JSON, if the model kept to the rules
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(Value):
     text: str  # without the model's reasoning
     tool_calls: tuple[ToolCall, ...]
     message: Message  # to append to the messages; it keeps the fields that a provider wants back

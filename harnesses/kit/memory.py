@@ -20,7 +20,6 @@ class Hit:
     ids: Sequence[str] = ()
 
 
-@dataclass(frozen=True)
 class Session(task.Session):
     """A session as `retain` gets it. `passages` is its dated text, cut by the `unit` setting."""
 

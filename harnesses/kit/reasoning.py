@@ -15,8 +15,9 @@ _MARKERS = [  # what opens reasoning, and what closes it
     (r"\A\s*Here are my reasoning steps:", r"\[BEGIN FINAL RESPONSE\]"),
 ]
 _OPENS, _CLOSES = ("|".join(markers) for markers in zip(*_MARKERS, strict=True))
-_MARKER = re.compile(f"(?P<opens>{_OPENS})|{_CLOSES}", re.IGNORECASE | re.MULTILINE)
-_AROUND_THE_ANSWER = re.compile(
+_MARKER = f"(?im)(?P<opens>{_OPENS})|{_CLOSES}"
+_IN_ANY_MARKER = ("<", "[", "◁", "analysis", "assistantfinal", "here is my", "here are my")
+_AROUND_THE_ANSWER = (
     r"<\|start\|>assistant|<\|(?:end|return|(?:begin|end)_of_solution|(?:START|END)_RESPONSE)\|>"
     r"|\[END FINAL RESPONSE\]"
 )
@@ -24,14 +25,16 @@ _AROUND_THE_ANSWER = re.compile(
 
 def without_reasoning(text: str) -> str:
     """Reasoning that never closes runs to the end. If it never opens, the chat template did that in the prompt."""
+    if not any(map(text.lower().__contains__, _IN_ANY_MARKER)):
+        return text.strip()  # compiling the patterns takes a tenth as long as starting a sandbox
     kept: list[str] = []
     start, inside = 0, False
-    for marker in _MARKER.finditer(text):
+    for marker in re.finditer(_MARKER, text):
         if not inside:
             kept = [*kept, text[start : marker.start()]] if marker["opens"] else []
         start, inside = marker.end(), bool(marker["opens"])
-    return _AROUND_THE_ANSWER.sub("", "".join(kept) + ("" if inside else text[start:])).strip()
+    return re.sub(_AROUND_THE_ANSWER, "", "".join(kept) + ("" if inside else text[start:])).strip()
 
 
 def marks_reasoning(text: str) -> bool:
-    return bool(_MARKER.search(text))
+    return bool(re.search(_MARKER, text))

@@ -1,10 +1,15 @@
 """A chat with tools over OpenAI's Responses API, for the models that take tools only there."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
-Json = Mapping[str, Any]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+Json = Mapping[str, "Any"]
 
 _ITEMS = "response_items"  # in an assistant's message: the reply as it came, with its encrypted reasoning
 _TOOLS_ONLY_HERE = re.compile(r"gpt-(5\.([6-9]|\d\d)|[6-9])")

@@ -1,11 +1,19 @@
 """What a harness is given: the conversation, the questions and the settings, read from BENCHSEAL_TASK."""
 
+# ruff: noqa: PTH113, PTH118, PTH123  (pathlib is slow to import)
+
+from __future__ import annotations
+
 import json
 import os
 import re
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+
+from kit.values import Value
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from pathlib import Path
+    from typing import Any
 
 DECLINE = "Not mentioned in the conversation"
 USER, ASSISTANT = "user", "assistant"  # the speakers of a chat with an assistant
@@ -14,29 +22,25 @@ ROLES = frozenset({USER, ASSISTANT})
 _bare_forms: dict[str, str] = {}  # of the questions that have been read
 
 
-@dataclass(frozen=True)
-class Turn:
+class Turn(Value):
     id: str
     speaker: str
     text: str
     caption: str | None = None  # describes the image that came with the turn
 
 
-@dataclass(frozen=True)
-class Session:
+class Session(Value):
     id: str
     date: str
     turns: tuple[Turn, ...]
 
 
-@dataclass(frozen=True)
-class Conversation:
+class Conversation(Value):
     speakers: tuple[str, ...]
     sessions: tuple[Session, ...]
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Value):
     index: int
     question: str
     date: str | None = None  # when it is asked, if the task says
@@ -64,7 +68,7 @@ def load_instruction() -> str:
 
 def wants_a_phrase() -> bool:
     """Whether the task asks for a short phrase as the answer."""
-    return bool(json.loads(_read("task.json"))["wants_a_phrase"])
+    return os.path.isfile(_path("task.json")) and bool(json.loads(_read("task.json"))["wants_a_phrase"])
 
 
 def model_name() -> str | None:
@@ -74,12 +78,14 @@ def model_name() -> str | None:
 
 def state_folder() -> Path:
     """Where `prepare` leaves files for `answer`."""
+    from pathlib import Path
+
     return Path(os.environ["BENCHSEAL_STATE"])
 
 
 def bare_question(question: str) -> str:
     """The question without the instruction or the options that a presentation adds. Search with this."""
-    if question not in _bare_forms and "BENCHSEAL_TASK" in os.environ and _path("questions.json").is_file():
+    if question not in _bare_forms and "BENCHSEAL_TASK" in os.environ and os.path.isfile(_path("questions.json")):
         load_questions()
     return _bare_forms.setdefault(question, question)
 
@@ -105,11 +111,12 @@ def fill(prompt: str, /, **values: str) -> str:
 
 
 def _read(name: str) -> str:
-    return _path(name).read_text(encoding="utf-8")
+    with open(_path(name), encoding="utf-8") as file:
+        return file.read()
 
 
-def _path(name: str) -> Path:
-    return Path(os.environ["BENCHSEAL_TASK"], name)
+def _path(name: str) -> str:
+    return os.path.join(os.environ["BENCHSEAL_TASK"], name)
 
 
 def question_from(row: dict[str, Any]) -> Question:

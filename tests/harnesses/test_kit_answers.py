@@ -1,14 +1,19 @@
+import dataclasses
+import pickle
 import socket
+import subprocess
+import sys
 import threading
 import time
 
 import pytest
 from kit_rig import says
 
+from benchseal.base import locations
 from kit import answers, llm
 from kit.answers import Answer, answer_all
 from kit.errors import CallError
-from kit.task import fill
+from kit.task import Turn, fill
 
 
 def test_fill_replaces_once_and_leaves_other_braces():
@@ -133,3 +138,25 @@ def test_half_an_emoji_is_not_sent_to_the_model(rig):
         llm.ask("é \ud83d")
         llm.asker("é ")("\ud83d")
     assert [request["messages"][0]["content"] for request in rig.requests] == ["é ?", "é ?"]
+
+
+def test_the_kit_s_values_pass_for_frozen_dataclasses():
+    @dataclasses.dataclass(frozen=True)
+    class Weighed(Turn):
+        weight: int = 1
+
+    turn = Turn("D1:1", "Ines", text="Hello.")
+    assert dataclasses.asdict(turn) == {"id": "D1:1", "speaker": "Ines", "text": "Hello.", "caption": None}
+    assert {dataclasses.replace(turn, text="Bye."), pickle.loads(pickle.dumps(turn))} == {
+        turn,
+        Turn("D1:1", "Ines", "Bye."),
+    }
+    assert dataclasses.astuple(Weighed("D1:1", "Ines", "Hello.", weight=2)) == ("D1:1", "Ines", "Hello.", None, 2)
+    with pytest.raises(AttributeError):
+        turn.text = "Bye."
+
+
+def test_a_harness_that_only_asks_a_model_loads_no_slow_module():
+    code = "import sys, kit.answers, kit.llm, kit.prompts; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=locations.HARNESSES, text=True).split()
+    assert not {"dataclasses", "typing", "pathlib", "socket", "threading"} & set(loaded)

@@ -1,6 +1,8 @@
 """What a bubblewrap sandbox can see and do, as arguments for `bwrap`. Only what is listed here exists inside."""
 
 import os
+import platform
+import py_compile
 import shutil
 import subprocess
 from collections.abc import Collection
@@ -12,7 +14,7 @@ from benchseal.base import locations
 from benchseal.execution.harness.runtime import Runtime
 from benchseal.execution.sandboxes.protocol import Layout, Limits, SandboxError
 
-INIT = "/benchseal/init.py"
+INIT = "/benchseal/init"
 SAME_USER = 65534  # what we are called inside, where we cannot become another user
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64")
@@ -64,7 +66,7 @@ def view(staging: Path, runtime: Runtime, private: Collection[Path], caps: Limit
     (staging / "hosts").chmod(0o644)
     read_only = {
         "/etc/hosts": staging / "hosts",
-        INIT: Path(__file__).with_name("init.py"),
+        INIT: _init_for(runtime, staging),
         inside.harness: staging / "harness",
         inside.library: staging / "lib",
         inside.packages: runtime.packages,
@@ -87,6 +89,16 @@ def view(staging: Path, runtime: Runtime, private: Collection[Path], caps: Limit
         *(word for target, source in read_only.items() if source for word in _bind(source, target)),
         *("--chdir", inside.harness),
     ]
+
+
+def _init_for(runtime: Runtime, staging: Path) -> Path:
+    """Compiled if the sandbox has our Python, which would otherwise compile it at every start."""
+    source = Path(__file__).with_name("init.py")
+    if runtime.environment.python != platform.python_version():
+        return source
+    py_compile.compile(str(source), str(staging / "init.pyc"), "init.py", doraise=True)
+    (staging / "init.pyc").chmod(0o644)
+    return staging / "init.pyc"
 
 
 def _system() -> list[str]:
