@@ -1,11 +1,13 @@
 import json
 import random
 import shutil
+from dataclasses import replace
 
 import pytest
 from page_runs import MARKUP, run_on_sample, spoiled
 
 from benchseal.base.storage import load
+from benchseal.commands.opening import OpenOptions, open_result
 from benchseal.datasets.selection import Selection
 from benchseal.gateway.usage import Usage
 from benchseal.reporting.html.answers import Answers, Sheet
@@ -16,7 +18,9 @@ from benchseal.reporting.html.result import result_page
 from benchseal.scoring.diagnosis import Diagnosis, known_ranks
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import Means, Report, RoundPoint
+from benchseal.scoring.rollup import roll_up
 from benchseal.scoring.verdict import verify_task
+from benchseal.stored.pages import write_rollup_page
 from benchseal.stored.result import answer_rows
 from support.results import write_report
 
@@ -74,6 +78,7 @@ def test_a_partial_run_of_one_conversation_stands_in_a_group_of_its_own(cli, pag
     cli("report", finished.path, page_runs / "plain", "--html", "both.html")
     page = (tmp_path / "both.html").read_text(encoding="utf-8")
     assert "Groups 1 and 2 cannot be compared: their conversations differ (conv-2 is in only one of them)." in page
+    assert page.index(">few</td>") < page.index(">plain</td>") < page.index("<h2>Group 1</h2>")
     assert page.index('"finding">partial (few): Partial: 2 of 40') < page.index("<h2>Group 2</h2>")
 
 
@@ -94,6 +99,16 @@ def test_the_questions_and_their_scores_follow_the_measure(cli, page_runs, sampl
     assert (word, rows[misread], len(rows)) == ("judge", (0, "retrieved but misread"), 32)
     word, rows = shown("adversarial")
     assert (word, list(rows.values())) == ("F1", [(1, "right")] * 8)
+
+
+def test_a_rollup_names_every_tied_run_and_draws_every_run(page_runs, tmp_path):
+    with open_result([page_runs / "hostile"], OpenOptions()) as result:
+        report = result.report.model_copy(update={"findings": ()})
+        results = [replace(result, name=name, report=report) for name in "abcdefg"]
+        write_rollup_page(tmp_path / "report.html", roll_up({each.name: report for each in results}), results)
+    page = page_of(tmp_path)
+    assert "7 runs are level: a, b, c, d, e, f and g." in page
+    assert all(f"<title>{name}: " in page for name in "abcdefg")
 
 
 def test_a_comparison_names_its_winner(cli, locomo, tmp_path):

@@ -55,7 +55,7 @@ def test_hostile_text_stays_text(visit, report):
     assert_inert(page)
     detail = page.locator(".story", has_text="names no turn").inner_text()
     assert f"{MARKUP} \\x1b[31m\\u202e" in detail
-    assert f"exact (strict): wrong · {MARKUP}" in detail
+    assert f"exact (strict): wrong\n\n{MARKUP}" in detail
     assert MARKUP in page.locator(".fold", has_text="Settings").inner_text()
 
 

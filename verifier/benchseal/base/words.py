@@ -1,5 +1,7 @@
 """Numbers and long texts, as every message writes them."""
 
+from collections.abc import Iterable
+
 
 def score(value: float | None) -> str:
     return "-" if value is None else f"{value:.3f}"
@@ -17,6 +19,12 @@ def dollars(value: float | None) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Iterable[str]) -> str:
+    """Such as "a, b and c". There is at least one."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def capitalized(text: str) -> str:

@@ -24,7 +24,6 @@ class Table:
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     highlight: int | None = None  # the row that the page is about
-    cards: bool = False  # unused; it goes when guarantee/ has dropped it
 
     def holds_figures(self, column: int) -> bool:
         return column > 0 and all(_FIGURE.match(row[column]) and len(row[column]) < 24 for row in self.rows)

@@ -1,4 +1,4 @@
-"""`report --table`: one ranking as a table for a paper, with a row for each result."""
+"""`report --table`: a rollup as a table for a paper."""
 
 import csv
 import io
@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 from benchseal.base.console import printable
 from benchseal.base.words import score
-from benchseal.errors import UsageError
 from benchseal.reporting.blocks import Paragraph, Table
 from benchseal.reporting.figures import chance, signed
 from benchseal.reporting.findings import findings_cell
 from benchseal.reporting.markdown import to_markdown
-from benchseal.reporting.rollup import rollup_blocks
+from benchseal.reporting.rollup import ranking_blocks
+from benchseal.reporting.systems import Experiment, System, benchmark_of, check_columns, guarantee_cells, systems_of
 from benchseal.scoring.rollup import Entry, Ranking, Rollup
+from benchseal.scoring.tables import Figure
 from benchseal.scoring.uncertainty import Interval
 
 # A spreadsheet that expects semicolons starts new cells inside ours. static/questions.js has the same rule.
@@ -41,27 +42,41 @@ class _Cell(NamedTuple):
 _Row = dict[str, str | _Cell]
 
 
-def paper_table(rollup: Rollup, form: str) -> str:
+def paper_table(rollup: Rollup, form: str, experiments: Sequence[Experiment] = ()) -> str:
+    """On one benchmark a row has a result's figures in full. On several, it has a system's score on each."""
+    check_columns(rollup, "table")
     ranking, *others = rollup.rankings
+    systems = systems_of(rollup, experiments)
+    guarantees = guarantee_cells(systems)
     if others:
-        raise UsageError(
-            f"{ranking.entries[0].name} and {others[0].entries[0].name} cannot share a table: {others[0].apart}. "
-            "Make a table for each."
-        )
-    if rollup.complete and not ranking.entries[0].scores:
-        report = ranking.entries[0].report
-        raise UsageError(f"There is no score yet. {report.lead.waits_for_judge()} Or give --on {report.by_rule.id}.")
-    rows = [_row(ranking, entry) for entry in ranking.entries]
+        rows = [_across(rollup, system) | kept for system, kept in zip(systems, guarantees, strict=True)]
+    else:
+        kept_by = {s.entries[0].name: kept for s, kept in zip(systems, guarantees, strict=True) if s.entries[0]}
+        rows = [_row(ranking, entry) | kept_by[entry.name] for entry in ranking.entries]
     return {"csv": _csv, "latex": _latex, "markdown": _markdown}[form](rows)
 
 
 def table_warnings(rollup: Rollup) -> Iterator[str]:
     """What an author should know, and the table has no room for."""
-    yield from (b.text for b in rollup_blocks(rollup) if isinstance(b, Paragraph) and b.tone in _ALERTS)
-    for entry in rollup.rankings[0].entries:
-        unknown = entry.report.gateway.unknown if entry.report.gateway else {}
-        for reason in dict.fromkeys(reason for name, reason in unknown.items() if name != "cost_usd"):
-            yield f"{entry.name} lacks a figure for time or tokens: {reason}."
+    for ranking in rollup.rankings:
+        yield from (b.text for b in ranking_blocks(ranking) if isinstance(b, Paragraph) and b.tone in _ALERTS)
+        if ranking.judge:
+            yield f"The scores on {benchmark_of(ranking)} are by the judge {ranking.judge}."
+        for entry in ranking.entries:
+            unknown = entry.report.gateway.unknown if entry.report.gateway else {}
+            for reason in dict.fromkeys(reason for name, reason in unknown.items() if name != "cost_usd"):
+                yield f"{entry.name} lacks a figure for time or tokens: {reason}."
+
+
+def _across(rollup: Rollup, system: System) -> _Row:
+    row: _Row = {"system": system.name}
+    for ranking, entry in zip(rollup.rankings, system.entries, strict=True):
+        benchmark, figure = benchmark_of(ranking), entry.overall if entry else Figure(questions=0, mean=None)
+        tokens = entry.report.gateway.question_tokens if entry and entry.report.gateway else None
+        row[f"{benchmark} {_heading(ranking)}"] = _Cell(figure.mean, score, figure.interval, True)
+        row[f"{benchmark} questions"] = _Cell(figure.questions or None, _whole)
+        row[f"{benchmark} tokens per question p50"] = _Cell(tokens.p50 if tokens else None, _whole)
+    return row | {"findings": system.findings}
 
 
 def _row(ranking: Ranking, entry: Entry) -> _Row:
@@ -148,5 +163,5 @@ def _latex(rows: Sequence[_Row]) -> str:
 
     header = [stacked(list(map(escape, wrap(name, 14, break_long_words=False)))) for name in rows[0]]
     head, *body = (" & ".join(line) + r" \\" for line in (header, *(map(typeset, row.values()) for row in rows)))
-    opening = rf"\begin{{tabular}}{{ll{'r' * (len(header) - 2)}}}"
+    opening = rf"\begin{{tabular}}{{{''.join('l' if isinstance(cell, str) else 'r' for cell in rows[0].values())}}}"
     return "\n".join([opening, r"\hline", head, r"\hline", *body, r"\hline", r"\end{tabular}", ""])

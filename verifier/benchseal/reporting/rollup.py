@@ -10,6 +10,7 @@ from benchseal.reporting.findings import findings_by_result, findings_cell
 from benchseal.reporting.judges import judge_columns, judge_figures
 from benchseal.reporting.retrieval import share_warning
 from benchseal.reporting.sections import covered
+from benchseal.reporting.systems import Experiment, benchmark_of, has_a_ranking_per_benchmark, system_blocks
 from benchseal.scoring.report import Report, first_failure, unmeasured
 from benchseal.scoring.rollup import Entry, Ranking, Rollup
 from benchseal.scoring.scores import Score
@@ -18,22 +19,37 @@ from benchseal.scoring.uncertainty import LEVEL, ONE_CONVERSATION
 _WIDEST_HEADER = 70  # characters
 
 
-def rollup_blocks(rollup: Rollup) -> Iterator[Block]:
+def rollup_blocks(rollup: Rollup, experiments: Sequence[Experiment] = ()) -> Iterator[Block]:
     yield Heading(count(sum(len(ranking.entries) for ranking in rollup.rankings), "run"))
-    yield from group_warnings(rollup)
-    for number, ranking in enumerate(rollup.rankings, 1):
-        group = f"Group {number}, " if len(rollup.rankings) > 1 else ""
+    yield from overview_blocks(rollup, experiments)
+    for ranking, name in zip(rollup.rankings, group_names(rollup), strict=True):
+        group = f"{name}, " if len(rollup.rankings) > 1 else ""
         judged_by = f", judged by {ranking.judge}" if ranking.judge else ""
         yield Heading(f"{group}{ranking.metric}: {covered(ranking.entries[0].report)}{judged_by}")
         yield from ranking_blocks(ranking)
 
 
-def group_warnings(rollup: Rollup) -> Iterator[Block]:
-    if len(rollup.rankings) > 1:
-        yield Paragraph(
-            f"They stand in {len(rollup.rankings)} groups. A score in one says nothing against a score in another.",
-            "warning",
-        )
+def group_names(rollup: Rollup) -> list[str]:
+    """Their benchmarks, if those tell them apart."""
+    if has_a_ranking_per_benchmark(rollup):
+        return [benchmark_of(ranking) for ranking in rollup.rankings]
+    return [f"Group {number}" for number, _ in enumerate(rollup.rankings, 1)]
+
+
+def overview_blocks(rollup: Rollup, experiments: Sequence[Experiment]) -> Iterator[Block]:
+    """The systems across the benchmarks or else, where there are several groups, who stands in which."""
+    if has_a_ranking_per_benchmark(rollup):
+        yield from system_blocks(rollup, experiments)
+        return
+    yield Paragraph(
+        f"They stand in {len(rollup.rankings)} groups. A score in one says nothing against a score in another.",
+        "warning",
+    )
+    rows = [
+        (name, benchmark_of(ranking), ", ".join(entry.name for entry in ranking.entries))
+        for name, ranking in zip(group_names(rollup), rollup.rankings, strict=True)
+    ]
+    yield Table(("group", "dataset", "runs"), rows)
     for number, ranking in enumerate(rollup.rankings[1:], 2):
         yield Paragraph(f"Groups 1 and {number} cannot be compared: {ranking.apart}.", "warning")
 
@@ -45,8 +61,8 @@ def ranking_blocks(ranking: Ranking) -> Iterator[Block]:
     if unranked := [entry.title for entry in entries if entry.report.unranking]:
         yield Paragraph(f"Not ranked, because of those findings: {', '.join(unranked)}.", "warning")
     if measure.controls:
-        listed = ", ".join(f"{name} {score(mean)}" for name, mean in measure.controls.items())
-        yield Paragraph(f"Controls, by {measure.unit}: {listed}.")
+        means = ", ".join(f"{name} {score(mean)}" for name, mean in measure.controls.items())
+        yield Paragraph(f"Controls, by {measure.unit}: {means}.")
     yield from _unscored(ranking)
     yield from _warnings(ranking)
     yield from _categories(measure, entries)

@@ -23,7 +23,6 @@ CONTROL_LABELS = {
     "blind": "blind: sees only the questions",
     "oracle": "oracle: gives the gold answers",
 }
-NOT_THE_SCORE = "F1 (not the score)"
 
 _MOST_REASONS = 5
 

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
 
 from benchseal.base import storage
 from benchseal.reporting.blocks import Block
+from benchseal.reporting.conclusion import Conclusion
 from benchseal.reporting.html.answers import Answers, Sheet
 from benchseal.reporting.html.page import render
 from benchseal.reporting.html.result import result_page
+from benchseal.reporting.systems import Experiment
 from benchseal.scoring.comparison import Comparison
 from benchseal.scoring.report import Report
 from benchseal.scoring.rollup import Rollup
-from benchseal.stored.folder import stored_verdicts
 from benchseal.stored.result import Result
 
 _MOST_RUNS_EXPLORED = 12
@@ -21,26 +21,22 @@ Compared = tuple[Report, Result | None]
 """A side of a comparison. One that is only a report.json has no answers."""
 
 
-def write_result_page(file: Path, result: Result, summary: Sequence[Block], *old: Any) -> None:
-    if old:  # until stored/reports.py has moved
-        file, result = file / "report.html", Result("", old[0], old[1], cast(Report, result), file)
+def write_result_page(file: Path, result: Result, summary: Sequence[Block]) -> None:
     storage.write(file, render(result_page(result.report, summary, _all_trials(result))))
 
 
-def write_rollup_page(file: Path, rollup: Rollup, results: Sequence[Result]) -> None:
+def write_rollup_page(
+    file: Path, rollup: Rollup, results: Sequence[Result], experiments: Sequence[Experiment] = ()
+) -> None:
     """Each entry of the rollup has the name of one of the results."""
     from benchseal.reporting.html.rollup import rollup_page
 
-    named = {result.name: result for result in results if isinstance(result, Result)}
-    reports = {entry.name: entry.report for ranking in rollup.rankings for entry in ranking.entries}
-    for run in (cast(Any, result) for result in results if not isinstance(result, Result)):  # until matrix/ has moved
-        name = run.record.id if run.record.id in reports else str(run.path)
-        named[name] = Result(name, run.selection, stored_verdicts(run, run.selection), reports[name], run.path)
+    named = {result.name: result for result in results}
     all_answers = [
         _first_trials({entry.title: named[entry.name] for entry in ranking.entries[:_MOST_RUNS_EXPLORED]})
         for ranking in rollup.rankings
     ]
-    storage.write(file, render(rollup_page(rollup, all_answers)))
+    storage.write(file, render(rollup_page(rollup, all_answers, experiments)))
 
 
 def write_comparison_page(file: Path, comparison: Comparison, a: Compared, b: Compared) -> None:
@@ -51,8 +47,15 @@ def write_comparison_page(file: Path, comparison: Comparison, a: Compared, b: Co
     storage.write(file, render(comparison_page(comparison, a[0], b[0], _first_trials(results) if results else None)))
 
 
-def first_trials(selection: Any, found: Any) -> Answers:  # until commands/pages.py has gone
-    return _first_trials({name: Result(name, selection, v, r, home) for name, (home, v, r) in found.items()})
+def write_verdict_page(file: Path, verified: Sequence[tuple[Conclusion, Result, Sequence[Block]]]) -> None:
+    """Each result comes with what `verify` concludes, and with the blocks that it prints after that."""
+    from benchseal.reporting.html.verdict import Checked, verdict_page
+
+    checked = [
+        Checked(result.name, conclusion, result.report, summary, _all_trials(result) if result.verdicts else None)
+        for conclusion, result, summary in verified
+    ]
+    storage.write(file, render(verdict_page(checked)))
 
 
 def _all_trials(result: Result) -> Answers:

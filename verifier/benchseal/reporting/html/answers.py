@@ -1,10 +1,11 @@
 """The answers that a page lists, and what it counts as right."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
+from benchseal.benchmarks.keys import Gold
 from benchseal.datasets.selection import Selection
 from benchseal.judging.judge import Judgement
 from benchseal.judging.rows import AnswerRow
@@ -48,20 +49,24 @@ class Answers:
 
     def following(self, score: Score, figures: Sequence[Mapping[str, float]]) -> Self:
         """Only the questions that have a figure. Where the score says which are right, no other judge does."""
-        counted = set().union(*figures)
-        sheets = [Sheet(name, [row for row in rows if row.id in counted]) for name, rows in self.sheets]
         deciders = {
             self.selection.benchmark.marking.id: (None, f"Right means that its {score.unit} is {ENOUGH_F1} or more."),
             "verdicts": (OWN_VERDICT, f"Right means that {OWN_VERDICT} says so."),
         }
         judge, basis = deciders.get(score.id, (self.judge, self.basis))
-        return replace(self, sheets=sheets, judge=judge, basis=basis, measure=Measure(score.unit, figures))
+        counted = self.only(set().union(*figures))
+        return replace(counted, judge=judge, basis=basis, measure=Measure(score.unit, figures))
+
+    def only(self, ids: Container[str]) -> Self:
+        return replace(self, sheets=[Sheet(name, [row for row in rows if row.id in ids]) for name, rows in self.sheets])
 
     def outcomes(self, sheet: Sheet) -> Counter[Diagnosis]:
         return Counter(row.outcome(self.judge) for row in sheet.rows)
 
 
-AnswerSets = Answers  # until commands/pages.py has gone
+def gold_in_words(gold: Gold) -> str:
+    """Where there is no answer, some datasets say why, and a judge may be given that."""
+    return gold.answer if gold.answerable else "To decline." + f" The dataset says: {gold.answer}" * bool(gold.answer)
 
 
 def _with_own_verdict(row: AnswerRow) -> AnswerRow:

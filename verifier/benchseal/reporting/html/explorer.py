@@ -10,13 +10,13 @@ import orjson
 
 from benchseal.base.console import printable
 from benchseal.base.words import shorten
-from benchseal.benchmarks.refusals import REFUSAL
+from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.datasets.errata import load_errata
-from benchseal.judging.judge import Judgement
+from benchseal.judging.explanation import explain
 from benchseal.judging.rows import AnswerRow
 from benchseal.model import RecalledHit
 from benchseal.reporting.failures import CAUSES
-from benchseal.reporting.html.answers import OWN_VERDICT, Answers
+from benchseal.reporting.html.answers import OWN_VERDICT, Answers, gold_in_words
 from benchseal.reporting.html.page import Explorer
 from benchseal.scoring.diagnosis import Diagnosis
 from benchseal.scoring.outline import Outline
@@ -57,6 +57,16 @@ class _Retrieved(NamedTuple):
     with_evidence: list[int]  # positions among those
 
 
+class _Judgement(NamedTuple):
+    judge: int
+    score: float | None  # None for a judge error
+    is_floor: int
+    saw_gold: int
+    working: int  # how the score follows from the parts, or the rule that decided in the judge's place
+    parts: list[tuple[int, float | None, int]]  # the point, its score and the judge's reason
+    unlisted: int  # further parts, which all scored 0
+
+
 class _Answer(NamedTuple):
     outcome: int
     text: int
@@ -67,12 +77,12 @@ class _Answer(NamedTuple):
     retrieved: _Retrieved | None
     ranks: Sequence[int | None] | None
     recalled: int
-    judgements: list[tuple[int, float | None, int]]  # the judge, the score if it gave one, and its reply
+    judgements: list[_Judgement]
 
 
 class _Packer:
-    def __init__(self, most_listed: int, judge: str | None) -> None:
-        self.most_listed, self.judge = most_listed, judge
+    def __init__(self, benchmark: Benchmark, most_listed: int, judge: str | None) -> None:
+        self.benchmark, self.most_listed, self.judge = benchmark, most_listed, judge
         self.said = _Numbering[str]()  # by harnesses and judges, so of any length
         self.phrases = _Numbering[str]()
         self.sources = _Numbering[_Source]()
@@ -105,7 +115,7 @@ class _Packer:
             retrieved=self.retrieved(row, find),
             ranks=row.ranks,
             recalled=self.said["\n\n".join(row.trace.recalled if row.trace and row.trace.hits is None else ())],
-            judgements=[self.judgement(name, judgement) for name, judgement in row.judgements.items()],
+            judgements=[self.judgement(row, row.marked.answer, name) for name in row.judgements],
         )
 
     def retrieved(self, row: AnswerRow, find: _Finder) -> _Retrieved | None:
@@ -126,16 +136,27 @@ class _Packer:
         origin = "another conversation's text, which is no evidence" if is_foreign else "in the memory's words"
         return self.sources[printable(ids), self.phrases[origin], hit.text + " [cut]" * hit.cut]
 
-    def judgement(self, name: str, judgement: Judgement) -> tuple[int, float | None, int]:
-        score = None if judgement.correct is None else round(judgement.score, 4)
-        return self.phrases[name], score, self.said[judgement.reply or judgement.rule or ""]
+    def judgement(self, row: AnswerRow, answer: str, name: str) -> _Judgement:
+        judgement = row.judgements[name]
+        parts, working, saw_gold = explain(self.benchmark, row.gold, answer, judgement)
+        # An ordering asks about every line with every event, and nearly all of those fail.
+        listed = [part for part in parts if part.score != 0 or part.point in ("", *row.gold.rubric)]
+        return _Judgement(
+            judge=self.phrases[name],
+            score=_rounded(row.judged(name)),
+            is_floor=int(judgement.is_floor),
+            saw_gold=int(saw_gold),
+            working=self.phrases[working or (f"Decided by rule: {judgement.rule}." if judgement.rule else "")],
+            parts=[(self.said[part.point], part.score, self.said[part.reason]) for part in listed],
+            unlisted=len(parts) - len(listed),
+        )
 
 
 def explorer(answers: Answers, tagged: Mapping[str, Sequence[str]] = {}, *, is_paired: bool = False) -> Explorer:
     """`tagged` gives the ids of the questions behind each further filter. A paired row shows both sheets."""
     selection, sheets, measure = answers.selection, answers.sheets, answers.measure
     most = 10 if len(selection.keys) > 100 else 20  # questions of different conversations share no turns
-    packer = _Packer(max(5, min(most, 60 // len(sheets))), answers.judge)
+    packer = _Packer(selection.benchmark, max(5, min(most, 60 // len(sheets))), answers.judge)
     errata, tags = load_errata(selection.dataset) or {}, defaultdict(list)
     for tag, names in tagged.items():
         for name in names:
@@ -154,7 +175,7 @@ def explorer(answers: Answers, tagged: Mapping[str, Sequence[str]] = {}, *, is_p
                     id=name,
                     category=gold.category,
                     question=gold.question,
-                    gold=gold.answer if gold.answerable else REFUSAL,
+                    gold=gold_in_words(gold),
                     trap=gold.trap,
                     evidence=list(map(find, outline.with_known_evidence(gold).evidence)),
                     erratum=wrong.reason if wrong else None,

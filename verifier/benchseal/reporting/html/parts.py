@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import cycle
 
-from benchseal.base.words import capitalized, count, dollars, percent, score
+from benchseal.base.words import capitalized, count, dollars, listed, percent, score
+from benchseal.benchmarks.benchmark import ANSWERABLE
 from benchseal.gateway.usage import Usage
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import span
@@ -18,6 +19,7 @@ from benchseal.scoring.findings import Finding
 from benchseal.scoring.report import Report
 from benchseal.scoring.retrieval import ByK, Retrieval
 from benchseal.scoring.scores import Score
+from benchseal.scoring.tables import Figure
 from benchseal.scoring.uncertainty import Interval
 
 _OUTCOME_INKS: dict[Diagnosis, Ink] = {
@@ -74,6 +76,27 @@ def between_controls(own: Sequence[Bar], measure: Score, report: Report) -> Bars
     return Bars(bars, caption=f"{caption_of(measure)}{grey}{lines}")
 
 
+def all_scores(report: Report) -> list[Part]:
+    """A bar for every way in which the answers were scored."""
+    bars = [
+        score_bar(each.title, each.overall.mean, each.overall.interval, remark, "main" if each.judge else "fifth")
+        for each in (with_a_mean(each, report) for each in report.scores())
+        for remark in [count(each.overall.questions, "question") + (f", by {each.judge.name}" if each.judge else "")]
+        if each.overall.mean is not None
+    ]
+    caption = "The same answers, scored in each way that is at hand. A line is a 95% interval."
+    return [Bars(bars, caption=caption)] if bars else []
+
+
+def with_a_mean(measure: Score, report: Report) -> Score:
+    """Other tools' files often have only the answerable questions. Their score by rule is then over those."""
+    if measure.id != report.by_rule.id or measure.overall.mean is not None or report.answerable.mean is None:
+        return measure
+    overall = Figure(**dict(report.answerable), interval=report.intervals.get(ANSWERABLE))
+    controls = measure.controls if overall.questions == report.questions else {}
+    return replace(measure, title=f"{measure.unit} on the answerable questions", overall=overall, controls=controls)
+
+
 def caption_of(measure: Score) -> str:
     return f"{capitalized(measure.title)}{f', by {measure.judge.name}' if measure.judge else ''}."
 
@@ -112,14 +135,16 @@ def inks_of(names: Iterable[str]) -> dict[str, Ink]:
 
 
 def recall_plot(reports: Mapping[str, Report]) -> list[Part]:
-    """One for each unit, with as many results as there are inks."""
-    inks = inks_of(list(reports)[: len(INKS)])
-    found = {name: retrieval for name in inks if (retrieval := reports[name].retrieval)}
-    return [
-        _recall_plot(unit, own, inks)
-        for unit in ("turn", "session")
-        if (own := {name: retrieval for name, retrieval in found.items() if retrieval.unit == unit})
-    ]
+    """One for each unit and, since a colour must name one result, for every so many results as there are inks."""
+    inks, names, plots = inks_of(reports), list(reports), list[Part]()
+    for unit in ("turn", "session"):
+        for first in range(0, len(names), len(INKS)):
+            found = ((name, reports[name].retrieval) for name in names[first : first + len(INKS)])
+            if own := {name: retrieval for name, retrieval in found if retrieval and retrieval.unit == unit}:
+                plots.append(_recall_plot(unit, own, inks))
+    if plots and (lacking := [name for name, report in reports.items() if not report.retrieval]):
+        plots.append(Paragraph(f"No recall is known for {listed(lacking)}.", "quiet"))
+    return plots
 
 
 def _recall_plot(unit: str, own: Mapping[str, Retrieval], inks: Mapping[str, Ink]) -> Plot:

@@ -14,6 +14,7 @@ from benchseal.reporting.html.charts import SHARES, Axis, Bar, Bars, Curve, Ink,
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.page import Lead, Page, Part, Section
 from benchseal.reporting.html.parts import (
+    all_scores,
     behind_findings,
     best_control,
     between_controls,
@@ -26,15 +27,16 @@ from benchseal.reporting.html.parts import (
     score_bar,
     side_by_side,
     what_it_measures,
+    with_a_mean,
 )
 from benchseal.reporting.judges import by_rule_beside, is_unsound, judge_blocks
+from benchseal.reporting.overturned import Gap
 from benchseal.reporting.rounds import are_judged, curve_blocks
 from benchseal.reporting.sections import covered, detail_blocks, main_scores, no_score_yet, nothing_was_asked
 from benchseal.reporting.why import outcome_blocks
 from benchseal.scoring.judged import JudgeResult
 from benchseal.scoring.report import Report, RoundPoint, unmeasured
 from benchseal.scoring.scores import Score
-from benchseal.scoring.tables import Figure
 from benchseal.scoring.uncertainty import Interval
 
 _MEANS = {"question-micro mean": "question_micro_mean", "conversation mean": "conversation_mean"}
@@ -47,14 +49,15 @@ def result_page(report: Report, summary: Sequence[Block], answers: Answers) -> P
     curve = [block for block in rounds if isinstance(block, Table)]
     drawn = list(outcome_blocks(report.outcomes)) if report.outcomes else []
     rest = [block for block in summary if block not in (*judged, *curve, *no_score_yet(report), *drawn)]
-    own, shown, findings = {report.subject: report}, _charted(report), finding_blocks(report.findings)
+    own, shown = {report.subject: report}, with_a_mean(main_scores(report)[0], report)
+    gap = Gap.between(report, report.judges[0]) if report.judges and not report.judges[0].errors else None
     trials = f", {len(report.trials)} trials" if len(report.trials) > 1 else ""
     tables: list[Block] = [Heading("Scores"), *(block for block in rest if isinstance(block, Table))]
     alerts = [block for block in rest if isinstance(block, Verbatim) or block in paragraphs([block], "warning")]
     page = Page(
         title=f"{report.subject} on {report.dataset.title}",
         subtitle=f"{covered(report)}{trials}" + (f" · run {report.run.id}" if report.run else ""),
-        opening=[_lead(report, shown), *findings, *_scale(report, shown), *alerts],
+        opening=[*_opening(report, shown, gap), *alerts],
         sections=[
             *side_by_side(
                 Section("Outcomes", [outcome_bars(answers)]),
@@ -66,26 +69,33 @@ def result_page(report: Report, summary: Sequence[Block], answers: Answers) -> P
             ),
             Section("Rounds", [*_rounds(report.rounds), *curve]),
             Section("Judges", [_judges(report), *judged] if judged else []),
-            Section("Questions", [explorer(answers, behind_findings(report.findings))]),
+            Section("Questions", [explorer(answers, _filters(report, gap))]),
             Section("Details", folds([*tables, *detail_blocks(report)])),
         ],
         footer=paragraphs(rest, "quiet"),
     )
     if nothing_was_asked(report):
         details = Section("Details", [*paragraphs(rest, "plain"), *folds(detail_blocks(report))])
-        opening: list[Part] = [Lead("The ingest failed", "no question was asked"), *findings, *alerts]
-        return replace(page, opening=opening, sections=[details])
+        lead = Lead("The ingest failed", "no question was asked")
+        return replace(page, opening=[lead, *finding_blocks(report.findings), *alerts], sections=[details])
     return page
 
 
-def _charted(report: Report) -> Score:
-    """The score that the charts show. Other tools' files often have only the answerable questions."""
-    shown = main_scores(report)[0]
-    if shown.overall.mean is not None or report.answerable.mean is None:
-        return shown
-    overall = Figure(**dict(report.answerable), interval=report.intervals.get(ANSWERABLE))
-    controls = shown.controls if overall.questions == report.questions else {}
-    return replace(shown, title=f"{shown.unit} on the answerable questions", overall=overall, controls=controls)
+def _opening(report: Report, shown: Score, gap: Gap | None) -> list[Part]:
+    """A file that came with verdicts, and has been judged, leads with the gap between the two."""
+    findings = finding_blocks(report.findings)
+    if gap is None:
+        return [_lead(report, shown), *findings, *_scale(report, shown)]
+    points = 100 * (gap.judged - gap.own)
+    label = f"{report.judges[0].name} gives {abs(points):.1f} points {'more' if points > 0 else 'less'} than the file"
+    figure = f"{percent(gap.own)} → {percent(gap.judged)}"
+    lead = Lead(figure, label if abs(points) >= 0.05 else "the judge gives the same as the file", gap.in_words())
+    return [lead, *findings, *all_scores(report), *_scale(report, shown)]
+
+
+def _filters(report: Report, gap: Gap | None) -> dict[str, Sequence[str]]:
+    overturned = {"overturned to wrong": gap.now_wrong, "overturned to right": gap.now_right} if gap else {}
+    return overturned | behind_findings(report.findings)
 
 
 def _lead(report: Report, shown: Score) -> Lead:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from benchseal.base.words import count, score
+from benchseal.base.words import count, listed, score
 from benchseal.reporting.blocks import Heading, Paragraph, Table
 from benchseal.reporting.figures import against_chance, signed, too_few
 from benchseal.reporting.html.answers import Answers
@@ -24,31 +24,34 @@ from benchseal.reporting.html.parts import (
     what_it_measures,
 )
 from benchseal.reporting.rollup import (
-    group_warnings,
+    group_names,
+    overview_blocks,
     ranking_blocks,
     shown,
 )
 from benchseal.reporting.sections import covered
+from benchseal.reporting.systems import Experiment
 from benchseal.scoring.rollup import Ranking, Rollup
 
 
-def rollup_page(rollup: Rollup, all_answers: Sequence[Answers]) -> Page:
+def rollup_page(rollup: Rollup, all_answers: Sequence[Answers], experiments: Sequence[Experiment] = ()) -> Page:
     """`all_answers` has an item for each ranking."""
     entries = [entry for ranking in rollup.rankings for entry in ranking.entries]
-    datasets = " and ".join(dict.fromkeys(entry.report.dataset.title for entry in entries))
+    datasets = listed(dict.fromkeys(entry.report.dataset.title for entry in entries))
     page = Page(
         title=f"{count(len(entries), 'run')} on {datasets}",
-        opening=list(group_warnings(rollup)),
+        opening=list(overview_blocks(rollup, experiments)),
         footer=[Paragraph(f"{entry.name}: {entry.report.signature}", "quiet") for entry in entries],
     )
     if len(rollup.rankings) == 1:
         (ranking,), (answers,) = rollup.rankings, all_answers
-        sections = _sections(ranking, answers)
-        return replace(page, subtitle=_covered(ranking), opening=_opening(ranking), sections=sections)
+        opening = [*_opening(ranking), *page.opening]
+        return replace(page, subtitle=_covered(ranking), opening=opening, sections=_sections(ranking, answers))
     sections = []
-    for number, (ranking, answers) in enumerate(zip(rollup.rankings, all_answers, strict=True), 1):
-        sections.append(Section(f"Group {number}", [Paragraph(_covered(ranking)), *_opening(ranking)]))
-        sections += [replace(section, listed=False) for section in _sections(ranking, answers)]
+    for name, ranking, answers in zip(group_names(rollup), rollup.rankings, all_answers, strict=True):
+        sections.append(Section(name, [Paragraph(_covered(ranking)), *_opening(ranking)]))
+        for section in _sections(ranking, answers):
+            sections.append(replace(section, title=f"{name}: {section.title.lower()}", listed=False))
     return replace(page, sections=sections)
 
 
@@ -70,8 +73,8 @@ def _lead(ranking: Ranking) -> Lead:
         return Lead("No ranking", "a finding takes every run that has a score out of it", "", measure)
     if not others or others[0].rank is None or (next_mean := others[0].overall.mean) is None:
         return Lead(score(mean), f"{title} of {best.title}", "", measure)
-    if abs(mean - next_mean) < 1e-9:
-        return Lead(score(mean), f"the highest {title}", f"{best.title} and {others[0].title} are level.", measure)
+    if (level := [entry.title for entry in ranking.entries if entry.rank == 1])[1:]:
+        return Lead(score(mean), f"the highest {title}", f"{len(level)} runs are level: {listed(level)}.", measure)
     meaning = f"That is {signed(mean - next_mean)} against the next, {others[0].title}"
     for contrast in ranking.contrasts:
         if {contrast.a, contrast.b} == {best.name, others[0].name}:

@@ -1,6 +1,7 @@
 // The explorer on the page. Strings only ever become text nodes.
 
 const PAGE_SIZE = 20;
+const LETTERS_SHOWN = 240;
 const number = (value) => value.toLocaleString("en-US");
 const decimals = (score) => score?.toFixed(2) ?? "";
 const rowCount = (count) => `${number(count)} ${count === 1 ? "row" : "rows"}`;
@@ -18,10 +19,17 @@ const shownText = (answer) => answer.text || (answer.score === null ? "(none)" :
 const outcomeOf = (answer) => element(`span.outcome.${answer.outcome.replace(/\W+/g, "-")}`, answer.outcome);
 const sideOf = (answer) => answer.sheet[0];
 
+// A long text shows its start, and the rest on request.
+function folded(text) {
+  const letters = [...text];
+  if (letters.length <= 2 * LETTERS_SHOWN) return text;
+  return element("details.more", element("summary", element("span", letters.slice(0, LETTERS_SHOWN).join(""), "… ")), text);
+}
+
 function sourceItem(source, remark, found) {
   if (!source) return element("li", element("small", "An id that names no turn or session"));
   const facts = element("small", element("code", source.id), ` · ${source.origin}`, remark && element("b", ` · ${remark}`));
-  return element(found ? "li.found" : "li", facts, source.text);
+  return element(found ? "li.found" : "li", facts, folded(source.text));
 }
 
 function evidenceOf(question, answers) {
@@ -46,34 +54,58 @@ function retrievalOf({ retrieved, recalled }) {
   ];
 }
 
+// A rubric's points stand one under the other, each with its mark and the judge's reason.
+function judgementOf(judgement) {
+  const { judge, isFloor, working, parts, unlisted } = judgement;
+  const verdict = isFloor ? `${verdictOf(judgement)}, which is the formula's floor` : verdictOf(judgement);
+  const item = (part) => element(part.score === 1 ? "li.found" : "li", element("b", part.score === null ? "judge error" : `${part.score} of 1`), ` · ${part.point}`, element("small", folded(part.reason)));
+  const [points, whole] = [parts.filter((part) => part.point), parts.filter((part) => !part.point)];
+  return element(
+    "div.judgement",
+    element("p", `${judge}: `, element("b", verdict)),
+    working && element("p.quiet", working),
+    whole.map((part) => element("div.quiet", folded(part.reason))),
+    element("ul", points.map(item)),
+    unlisted && element("p.quiet", `The judge said no to ${number(unlisted)} further ${unlisted === 1 ? "question" : "questions"} about this answer.`),
+  );
+}
+
+// Says so where the judges were asked about something else than the gold that is shown.
+function goldOf(question, shown) {
+  const asked = shown.flatMap((answer) => answer.judgements).filter(({ parts }) => parts.length);
+  const instead = shown.some(isMarkedByPoints) ? "It was asked about each point of the rubric." : "";
+  const isUnseen = asked.length > 0 && !asked.some(({ sawGold }) => sawGold);
+  return [element("h3", "Gold"), element("p", question.gold), isUnseen && element("p.quiet", `The judge was not given this. ${instead}`)];
+}
+
 function answerOf(answer, named, { ruleUnit }) {
-  const judged = (j) => element("p.quiet", `${j.judge}: `, element("b", verdictOf(j)), j.reply && ` · ${j.reply.replace(/\s+/g, " ")}`);
   return [
     element("h3", named ? `Answer of ${answer.sheet}` : "Answer"),
     element("p", shownText(answer)),
     element("p.quiet", outcomeOf(answer), answer.rule && ` · ${ruleUnit} ${decimals(answer.score)}: ${answer.rule}`),
     answer.failure && element("p.warning", `The question failed: ${answer.failure}.`),
-    ...answer.judgements.map(judged),
+    ...answer.judgements.map(judgementOf),
   ];
 }
+
+const isMarkedByPoints = ({ judgements }) => judgements.some(({ parts }) => parts[0]?.point);
 
 // `shown` are the answers in the question's row: one, or both sides of a comparison.
 function storyOf(question, shown, data) {
   const truth = [
-    element("h3", "Gold"),
-    element("p", question.gold),
-    ...(question.rubric.length ? [element("h3", "Rubric"), element("ul", question.rubric.map((item) => element("li", item)))] : []),
+    ...goldOf(question, shown),
+    ...(question.rubric.length && !shown.some(isMarkedByPoints) ? [element("h3", "Rubric"), element("ul", question.rubric.map((item) => element("li", item)))] : []),
     question.trap && element("p.quiet", `The trap: ${question.trap}`),
     question.erratum !== null && element("p.warning", `The public audit finds this gold wrong. ${question.erratum}`),
-    ...evidenceOf(question, shown),
   ];
+  const evidence = evidenceOf(question, shown);
   const retrieval = (answer) => answer.score !== null && retrievalOf(answer);
   if (shown.length > 1) {
     const sides = shown.map((answer) => element("div", answerOf(answer, true, data), retrieval(answer)));
-    return element("div.story", element("div.truth", truth), sides);
+    return element("div.story", element("div.truth", truth, evidence), sides);
   }
   const answers = question.answers.flatMap((each) => answerOf(each, question.answers.length > 1, data));
-  return element("div.story", element("div", truth, answers), element("div", retrieval(shown[0])));
+  return element("div.story", element("div", truth, answers), element("div", evidence, retrieval(shown[0])));
 }
 
 function foundBy({ ranks }) {
@@ -83,7 +115,7 @@ function foundBy({ ranks }) {
 // Every figure has its unit. The first is the one that the page follows.
 function rowOf(question, shown, data) {
   const mark = (answer) => [
-    outcomeOf(answer), ...[...answer.marks].map(([unit, value], at) => element(at ? "small" : "b", `${unit} ${decimals(value)}`)),
+    outcomeOf(answer), ...[...answer.marks].map(([unit, value], at) => element(at ? "small" : "b", `${unit} ${decimals(value)}`, unit === "judge" && answer.isFloor && " (floor)")),
   ];
   const side = (answer) => element("span.side", labelled(sideOf(answer), shownText(answer)), element("span.marks", mark(answer), foundBy(answer)));
   const gold = labelled("Gold", question.gold);
@@ -205,14 +237,14 @@ function start(root, position) {
   form.addEventListener("input", filter);
   form.addEventListener("submit", (event) => event.preventDefault());
   all("[name=previous], [name=next]").forEach((button) => button.addEventListener("click", turn));
-  list.addEventListener("toggle", () => remember({ open: all("details[open]").map((row) => row.dataset.id) }), true);
+  list.addEventListener("toggle", () => remember({ open: all(".questions > [open]").map((row) => row.dataset.id) }), true);
   exporter.addEventListener("click", () => download("questions.csv", toCsv(rowsOnShow(), data)));
   wideExporter.addEventListener("click", () => download("all-answers.csv", toCsv(rowsOfAll(), data)));
   window.addEventListener("popstate", () => { isTyping = false; draw(); });
   form.hidden = root.querySelector(".toolbar").hidden = false;
   draw();
   const isLinkedTo = names.some((name) => address().has(keyOf(name)));
-  if (isLinkedTo) (list.querySelector("[open]") ?? root).scrollIntoView();
+  if (isLinkedTo) (list.querySelector(":scope > [open]") ?? root).scrollIntoView();
 }
 
 document.querySelectorAll(".explorer").forEach(start);

@@ -4,7 +4,10 @@ function unpack([data, said]) {
   const { phrases, sheets, outcomes, ownVerdict } = data;
   const sources = data.sources.map(([id, origin, text]) => ({ id, origin: phrases[origin], text }));
   const retrievalOf = ([total, isReturnedText, listed, withEvidence]) => ({ total, isReturnedText, withEvidence, listed: listed.map((at) => sources[at]) });
-  const judgementOf = ([judge, score, reply]) => ({ judge: phrases[judge], score, reply: said[reply] });
+  const judgementOf = ([judge, score, isFloor, sawGold, working, parts, unlisted]) => ({
+    judge: phrases[judge], score, isFloor, sawGold, unlisted, working: phrases[working],
+    parts: parts.map(([point, score, reason]) => ({ point: said[point], score, reason: said[reason] })),
+  });
 
   // `marks` are by unit: that of the page's measure, of the judge who decides, of a file's own verdict, of the rule.
   function answer(packed, position, figures) {
@@ -19,6 +22,7 @@ function unpack([data, said]) {
     }
     return {
       sheet, outcome: outcomes[outcome], text: said[text], score, marks, declined, rule: phrases[rule], failure: phrases[failure],
+      isFloor: judgements.some(({ judge, isFloor }) => judge === data.judge && isFloor),
       retrieved: retrieved && retrievalOf(retrieved), ranks, recalled: said[recalled], judgements,
     };
   }

@@ -1,0 +1,122 @@
+"""A rollup by system: a row for each, with its score on each benchmark and its guarantees. Nothing is averaged."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
+
+from benchseal.base.words import score
+from benchseal.errors import UsageError
+from benchseal.reporting.blocks import Block, Paragraph, Table
+from benchseal.reporting.figures import span
+from benchseal.reporting.findings import findings_cell
+from benchseal.scoring.rollup import Entry, Ranking, Rollup
+
+
+class Experiment(NamedTuple):
+    """What a matrix says belongs together."""
+
+    name: str
+    results: Sequence[str]  # by their names in the rollup
+    guarantees: Mapping[str, str] = {}  # the status of each: kept, broken or not_tested
+
+
+class System(NamedTuple):
+    name: str
+    entries: Sequence[Entry | None]  # for each ranking of the rollup
+    guarantees: Mapping[str, str]
+
+    @property
+    def findings(self) -> str:
+        return findings_cell(finding for entry in self.entries if entry for finding in entry.report.findings)
+
+
+def systems_of(rollup: Rollup, experiments: Sequence[Experiment] = ()) -> list[System]:
+    """The experiments in their order, and then the other results, joined where the same system made them."""
+    named = [{entry.name: entry for entry in ranking.entries} for ranking in rollup.rankings]
+    systems = [
+        System(name, [next((own.pop(result) for result in results if result in own), None) for own in named], kept)
+        for name, results, kept in experiments
+    ]
+    rows: dict[Hashable, list[Entry | None]] = {}
+    for column, own in enumerate(named):
+        makers = Counter(map(_maker, own.values()))
+        for entry in own.values():
+            # Of two runs of one system on one benchmark, neither is chosen to stand for it.
+            key = _maker(entry) if makers[_maker(entry)] == 1 else entry.name
+            rows.setdefault(key, [None] * len(named))[column] = entry
+    present = [[entry for entry in row if entry] for row in rows.values()]
+    labels = Counter(entries[0].system for entries in present)
+    for row, (first, *_) in zip(rows.values(), present, strict=True):
+        is_unique = labels[first.system] == 1
+        name = first.title if len(named) == 1 else first.system if is_unique else f"{first.system} ({first.name})"
+        systems.append(System(name, row, {}))
+    return systems
+
+
+def _maker(entry: Entry) -> Hashable:
+    run = entry.report.run
+    return entry.system, run and run.harness_sha256, run and run.memory
+
+
+def benchmark_of(ranking: Ranking) -> str:
+    return ranking.entries[0].report.dataset.title
+
+
+def has_a_ranking_per_benchmark(rollup: Rollup) -> bool:
+    return len(set(map(benchmark_of, rollup.rankings))) == len(rollup.rankings)
+
+
+def check_columns(rollup: Rollup, what: str) -> None:
+    """Refuse a rollup that does not give one column of scores for each benchmark. `what` is table or figure."""
+    seen: dict[str, Ranking] = {}
+    for ranking in rollup.rankings:
+        first, report = seen.setdefault(benchmark_of(ranking), ranking), ranking.entries[0].report
+        if first is not ranking:
+            why = ranking.apart if first is rollup.rankings[0] else "`benchseal report` on the two says why"
+            raise UsageError(
+                f"{first.entries[0].name} and {ranking.entries[0].name} cannot share a {what}: {why}. "
+                f"Make a {what} for each."
+            )
+        reason = None if any(entry.scores for entry in ranking.entries) else ranking.score.waits_for_judge()
+        if reason and rollup.complete:
+            instead = f"Or give --on {report.by_rule.id}."
+            raise UsageError(f"There is no score yet on {benchmark_of(ranking)}. {reason} {instead}")
+
+
+def guarantee_cells(systems: Sequence[System]) -> list[dict[str, str]]:
+    """For each system, by column. There are none if no system has guarantees."""
+
+    def cells(statuses: Mapping[str, str]) -> dict[str, str]:
+        kept, broken, untested = (
+            [name for name in statuses if statuses[name] == status] for status in ("kept", "broken", "not_tested")
+        )
+        words = {
+            "guarantees kept": f"{len(kept)} of {len(statuses)}",
+            "broken": ", ".join(broken) or "none",
+            "not tested": ", ".join(untested) or "none",
+        }
+        return words if statuses else dict.fromkeys(words, "")
+
+    return [cells(system.guarantees) if any(other.guarantees for other in systems) else {} for system in systems]
+
+
+def system_blocks(rollup: Rollup, experiments: Sequence[Experiment]) -> list[Block]:
+    """The table that a rollup opens with, if it has several benchmarks or any guarantees."""
+    benchmarks = [benchmark_of(ranking) for ranking in rollup.rankings]
+    if len(benchmarks) == 1 and not any(experiment.guarantees for experiment in experiments):
+        return []
+    systems = systems_of(rollup, experiments)
+    guarantees = guarantee_cells(systems)
+    columns = [f"{name}, {ranking.score.title}" for name, ranking in zip(benchmarks, rollup.rankings, strict=True)]
+    rows = [
+        (system.name, *map(_score_cell, system.entries), system.findings, *cells.values())
+        for system, cells in zip(systems, guarantees, strict=True)
+    ]
+    apart = " Each benchmark has a measure of its own, so there is no mean across them." * (len(benchmarks) > 1)
+    return [Table(("system", *columns, "findings", *guarantees[0]), rows), Paragraph(f"Intervals are 95%.{apart}")]
+
+
+def _score_cell(entry: Entry | None) -> str:
+    if entry is None or not entry.overall.interval:
+        return score(entry.overall.mean if entry else None)
+    return f"{score(entry.overall.mean)} ({span(entry.overall.interval)})"
