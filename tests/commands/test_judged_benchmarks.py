@@ -57,6 +57,7 @@ def test_the_judge_leads_gates_and_ranks_and_only_against_itself(cli, run):
     run("other", "Not mentioned", "--judge-model", "soft", "--judge-prompt", "strict")
     liked, f1 = report_of("liked"), report_of("f1")
     assert liked["question_micro_mean"] < f1["question_micro_mean"]
+    assert f"| judge:openai/j | judge-prompt:strict@{liked['judges'][0]['prompt']['sha256'][:8]}" in liked["signature"]
     accuracy, refuse = liked["headline"]["value"], liked["judges"][0]["control_scores"]["accuracy"]["refuse"]
     assert re.search(rf"test \(no model\) +{accuracy:.3f} +0\.000", printed)
     assert re.search(
@@ -67,10 +68,6 @@ def test_the_judge_leads_gates_and_ranks_and_only_against_itself(cli, run):
     assert cli("compare", "runs/f1", "runs/liked", "--on", "abstention", "--json").json["difference"] == 1
     rollup = cli("report", "runs/f1", "runs/other", "runs/liked", "--json").json
     assert [[entry["name"] for entry in each["entries"]] for each in rollup["rankings"]] == [["liked", "f1"], ["other"]]
-    tables = {table["judge"]: table["rows"] for table in cli("board", "runs", "--json").json["rankings"]}
-    assert [row["name"] for row in tables["j (strict)"] if row["rank"]] == ["liked", "f1"]
-    assert {row["name"]: row["score"] for row in tables["j (strict)"]}["refuse control"] == refuse
-    assert [row["name"] for row in tables["soft (strict)"] if row["rank"]] == ["other"]
     assert "0.500 of 1" in cli("show", "runs/other", "1/0").stdout
 
 

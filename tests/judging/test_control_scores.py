@@ -111,7 +111,7 @@ def test_the_budget_covers_the_controls(judge, provider):
 
 def test_locomo_judges_its_controls_only_when_asked(judge, provider):
     provider.respond = lambda seen: "WRONG" if "Gold answer" not in case_in(seen) else judge_by_words(seen)
-    assert "control_scores" not in judge(walrus, dataset="sample")["judges"][0]
+    assert judge(walrus, dataset="sample")["judges"][0]["control_scores"] is None
     (result,) = judge(walrus, "--control-scores", dataset="sample")["judges"]
     controls = result["control_scores"]["accuracy"]
     assert controls["noop"] == controls["refuse"] == 0 <= controls["blind"] < 0.9 < controls["oracle"]

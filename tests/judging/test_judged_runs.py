@@ -103,7 +103,9 @@ def test_rejudge_rewrites_the_reports_and_show_tells_the_whole_story(cli, provid
     assert (detail["gold"], detail["answer"], detail["score"], call["reply"]) == ("May 2024", "May 2024", 1, "May 2024")
     assert f"Question: {detail['question']}" in call["request"]
     assert "Slovenia" in detail["evidence"][0]["text"]
-    assert detail["judges"]["gpt-4.1-nano (strict)"] == {"correct": True, "reply": "CORRECT", "rule": None}
+    assert (
+        detail["judges"]["gpt-4.1-nano (strict)"].items() >= {"correct": True, "reply": "CORRECT", "rule": None}.items()
+    )
     assert "in both: may 2024" in cli("show", "r", "conv-1/2").stdout
     for wrong, said in (["conv-1/9"], "did not ask"), (["conv1/2"], "conv-1"), (["conv-1/2", "--trial", 2], "no trial"):
         assert said in cli("show", "r", *wrong, exit_code=2).stderr

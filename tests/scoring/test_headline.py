@@ -11,7 +11,7 @@ from support.results import marked
 
 @pytest.fixture
 def judged(sample, monkeypatch):
-    monkeypatch.setattr(type(sample.benchmark), "headline", "judge")
+    monkeypatch.setattr(type(sample.benchmark), "is_judged", True)
     return sample
 
 

@@ -44,7 +44,7 @@ def test_constant_answers(locomo, reference):
     selection = Selection(locomo, locomo.keys, "harbor")
     for answer, expected in json.loads((reference / "golden/constant-answers.json").read_bytes()).items():
         verdicts = [verify_task(selection, key, dict.fromkeys(range(len(key.golds)), answer)) for key in locomo.keys]
-        assert means(verdicts).model_dump() == pytest.approx(expected, abs=1e-9)
+        assert means(verdicts).model_dump(exclude_none=True) == pytest.approx(expected, abs=1e-9)
 
 
 def test_refusal_letters(locomo, reference):

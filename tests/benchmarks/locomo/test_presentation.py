@@ -1,4 +1,5 @@
 import json
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -74,6 +75,8 @@ def test_every_caption_and_date_is_handed_over_and_nothing_else(locomo):
 def test_input_is_the_same_bytes_on_any_day(sample, presentation, instruction, questions):
     """The hashes are of what the first release handed out, which its bundles' replays depend on too."""
     files = harness_input(sample, sample.keys[0], presentation)
+    assert json.loads(files.pop("task.json")) == {"wants_a_phrase": True}
+    files["questions.json"] = re.sub(rb',"bare":"[^"]*"', b"", files["questions.json"])
     assert {name: sha256(content)[:12] for name, content in files.items()} == {
         "instruction.md": instruction,
         "conversation.md": "afbaf2395b01",

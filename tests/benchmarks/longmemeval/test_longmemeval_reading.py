@@ -59,7 +59,7 @@ def test_a_file_in_another_format_is_refused(cli, tmp_path, sample):
 def test_an_older_dataset_of_a_user_may_keep_a_name_that_is_now_bundled(cli, sample):
     write_dataset("mine", json.loads(sample.path.read_bytes()), name="longmemeval-s")
     cli("run", "--dataset", "mine", "--limit", 1, "--run-id", "r")
-    assert cli("verify", "runs/r", "--json").json["metric"] == "longmemeval-s.harbor.question_micro_mean.v1"
+    assert cli("verify", "runs/r", "--json").json["metric"] == "longmemeval-s.open.question_micro_mean.v1"
     assert not Path(locations.cache(), "longmemeval").exists()
 
 

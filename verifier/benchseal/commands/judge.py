@@ -124,6 +124,7 @@ def estimate_judging(answers: ToJudge, flags: Judging, limits: CallLimits) -> Es
         usage=counted.usage,
         judge_usage=counted.usage,
         uncached_cost_usd=counted.uncached.cost_usd,
+        flex_cost_usd=counted.flex.cost_usd,
         notes=(*control_notes(graders, counted.usage), *caveats(counted.usage))
         or ("Every answer has its verdict, so no call would be made.",),
     )

@@ -12,9 +12,10 @@ from benchseal.base import console
 from benchseal.base.concurrency import all_of, first_of, to_the_end
 from benchseal.benchmarks.benchmark import Case
 from benchseal.datasets.selection import Selection
+from benchseal.gateway.access import Access
 from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.calls import CHAT, Call, OutageError, Reply
-from benchseal.gateway.client import Access, Client
+from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.ledger import Ledger
 from benchseal.gateway.live import live_gateway

@@ -40,7 +40,9 @@ def recipe(record: RunRecord, attempts: Iterable[Attempt] = ()) -> dict[str, str
     """The run's part of the signature."""
     shown = {name: record.prompt_sha256.get(name, "")[:8] or value for name, value in record.harness.settings.items()}
     settings = ",".join(f"{name}={_brief(value)}" for name, value in sorted(shown.items()))
-    versions = sorted({attempt.store_version.replace("|", "/") for attempt in attempts if attempt.store_version})
+    versions = sorted(
+        {" ".join(attempt.store_version.replace("|", "/").split()) for attempt in attempts if attempt.store_version}
+    )
     parts = {
         "delivery": record.delivery,
         "harness": f"{record.harness.name}@{record.harness.sha256[:12]}",

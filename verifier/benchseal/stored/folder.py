@@ -35,7 +35,7 @@ from benchseal.model import (
 )
 from benchseal.scoring.report import RoundPoint
 from benchseal.scoring.verdict import Verdict, answers_json, verify_task
-from benchseal.stored.migrations import bundled_in_first_release
+from benchseal.stored.migrations import bundled_earlier
 
 
 class HarnessRecord(Value):
@@ -246,7 +246,7 @@ class RunFolder:
         if (path := self.path / "bundled.json").exists():
             return storage.load(path, BundledFiles).files
         files = read_folder(self.path / "harness")
-        return tuple(sorted({*bundled_files(files), *bundled_in_first_release(files)}))
+        return tuple(sorted({*bundled_files(files), *bundled_earlier(files)}))
 
     def ran_bundled_code(self) -> bool:
         """Whether every file of the harness came with benchseal."""

@@ -74,11 +74,10 @@ def _findings_of(report: Report) -> Iterator[Finding]:
     yield from unsound_judges(report.judges)
 
 
-def bundled_in_first_release(files: Mapping[str, SourceFile]) -> tuple[str, ...]:
-    """The files of a stored harness that were benchseal's own. Runs of the first release do not say which."""
-    return provenance.among(
-        files, Path(__file__).with_name("first_release.txt").read_text(encoding="ascii").split()[::2]
-    )
+def bundled_earlier(files: Mapping[str, SourceFile]) -> tuple[str, ...]:
+    """The files of a stored harness that came with an earlier release. Its bundles, and its first runs, do not say."""
+    listed = Path(__file__).with_name("released_harnesses.txt").read_text(encoding="ascii")
+    return provenance.among(files, listed.split()[::2])
 
 
 def presentation_by_default(release: str, benchmark: Benchmark) -> str | None:

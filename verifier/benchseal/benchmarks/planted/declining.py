@@ -10,7 +10,9 @@ _TOLD = (
     r"|known?|recall|remember|f(?:i|ou)nd|see|determined?|answer(?:ed|able)?|contain|include|indicated?|available"
     r"|disclosed?|revealed|appear|come up|named|aware|information|enough|in the (?:conversation|context|chat|session)s?"
 )
-_KNOWLEDGE = r"information|info|mentions?|records?|details?|data|idea|indication|evidence|references?|memory|answer|way"
+_KNOWLEDGE = (
+    r"information|info|mentions?|records?|details?|data|idea|indication|evidence|references?|memory|answer|way to"
+)
 _REFUSAL = re.compile(
     rf"{_NOT} (?:[a-z]+ ){{0,3}}?(?:{_TOLD})\b"
     rf"|(?:\bno|\binsufficient|{_NOT} have) (?:[a-z]+ ){{0,2}}?(?:{_KNOWLEDGE})\b"
