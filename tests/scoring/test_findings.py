@@ -61,7 +61,7 @@ def test_a_whole_declared_pool_is_not_partial(ours, tasks, is_partial):
 
 @pytest.mark.parametrize(("failed", "no_ingest", "is_found"), [(5, False, False), (6, False, True), (0, True, True)])
 def test_mostly_failed_is_more_than_half_or_every_ingest(failed, no_ingest, is_found):
-    failures = Failures(questions=failed, by_cause={}, attempts=1, nothing_asked=no_ingest)
+    failures = Failures(questions=min(failed, 1), answers=failed, by_cause={}, attempts=1, nothing_asked=no_ingest)
     assert bool(list(mostly_failed(failures, 10))) == is_found
 
 

@@ -39,19 +39,21 @@ class MeasuredAttempt:
 
 def count_failures(attempts: Sequence[MeasuredAttempt]) -> Failures:
     causes: dict[str, Cause] = {}
-    for one in attempts:
-        for question, cause in one.failed():
-            causes.setdefault(question, cause)
+    for question, cause in (failed := [pair for one in attempts for pair in one.failed()]):
+        causes.setdefault(question, cause)
     ids = {cause: tuple(name for name, own in causes.items() if own == cause) for cause in get_args(Cause)}
     return Failures(
         questions=len(causes),
+        answers=len(failed),
         by_cause={cause: names for cause, names in ids.items() if names},
         attempts=sum(bool(one.attempt.reason) for one in attempts),
         nothing_asked=bool(attempts) and all(one.attempt.ingest_failed for one in attempts),
     )
 
 
-def mostly_failed(failed: Failures, questions: int) -> Iterator[Finding]:
-    if failed.nothing_asked or failed.questions > questions / 2:
-        what = "Every ingest" if failed.nothing_asked else f"{failed.questions:,} of {count(questions, 'question')}"
-        yield finding("mostly-failed", f"{what} failed, so the score says little. Mend the cause.", failed.questions)
+def mostly_failed(failed: Failures, asked: int) -> Iterator[Finding]:
+    """`asked` counts each question once for each trial."""
+    lost = failed.questions if failed.answers is None else failed.answers
+    if failed.nothing_asked or lost > asked / 2:
+        what = "Every ingest" if failed.nothing_asked else f"{lost:,} of {count(asked, 'question')} asked"
+        yield finding("mostly-failed", f"{what} failed, so the score says little. Mend the cause.", lost)

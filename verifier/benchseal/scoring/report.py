@@ -61,6 +61,7 @@ class Failures(Value):
     """The measured failures: those of the harness, the memory or the model. They are part of the scores."""
 
     questions: int  # that failed in any trial
+    answers: int | None = None  # that failed, over all trials
     by_cause: dict[Cause, tuple[str, ...]]  # their ids, each under its first cause
     attempts: int  # in which a command of the harness failed, whether or not that cost a question
     nothing_asked: bool  # every ingest failed
@@ -71,7 +72,9 @@ class Failures(Value):
     def among(self, asked: Container[str]) -> Self:
         kept = {cause: tuple(name for name in names if name in asked) for cause, names in self.by_cause.items()}
         by_cause = {cause: names for cause, names in kept.items() if names}
-        return self.model_copy(update={"questions": sum(map(len, kept.values())), "by_cause": by_cause})
+        return self.model_copy(
+            update={"questions": sum(map(len, kept.values())), "answers": None, "by_cause": by_cause}
+        )
 
 
 class Spread(Value):

@@ -70,7 +70,7 @@ def _findings_of(report: Report) -> Iterator[Finding]:
     for opening, as_finding in _NOTES_THAT_ARE_FINDINGS.items():
         yield from (as_finding(note) for note in report.notes if note.startswith(opening))
     if report.failed is not None:
-        yield from mostly_failed(report.failed, report.questions)
+        yield from mostly_failed(report.failed, report.questions * max(1, len(report.trials)))
     yield from unsound_judges(report.judges)
 
 

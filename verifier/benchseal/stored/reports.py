@@ -59,7 +59,11 @@ def build_report(
         sandbox=record.sandbox,
         debug=record.debug,
         failed=failed,
-        findings=(*run_findings(folder, totals), *mostly_failed(failed, selection.questions), *judged.findings),
+        findings=(
+            *run_findings(folder, totals),
+            *mostly_failed(failed, selection.questions * record.trials),
+            *judged.findings,
+        ),
         notes=(*lost, *run_notes(totals, has_recall=bool(explained.retrieval) or not complete)),
         usage=usage,
         reused_calls=record.reused_calls and ReusedCalls(run=record.reused_calls, reused=reuse.reused, paid=reuse.paid),
