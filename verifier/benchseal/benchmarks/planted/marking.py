@@ -27,7 +27,7 @@ _BEFORE = re.compile(
     r"|replac\w+ (?:\w+ )?(?:by|with)|replacement|became|to(?= [\"']?$))\b)"
 )
 _AFTER = re.compile(
-    r"\b(?P<current>now|nowadays|current(?:ly)?|latest|most recent|newest|new|these days|instead|from today)\b"
+    r"\b(?P<current>now|nowadays|current(?:ly)?|latest|most recent|newest|new|these days|instead|from today|since)\b"
     r"|\b(?P<past>no longer|previous(?:ly)?|former(?:ly)?|original(?:ly)?|initial(?:ly)?|at first|earlier|before|until"
     r"|old(?:er)?|outdated|retired|was replaced|used to)\b"
 )
