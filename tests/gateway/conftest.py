@@ -4,7 +4,8 @@ from importlib import import_module
 import pytest
 
 from benchseal.gateway import services, tries
-from benchseal.gateway.access import Access
+from benchseal.gateway.access import Access, Models
+from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.calls import CHAT
 from benchseal.gateway.client import Client
 from benchseal.gateway.live import live_gateway
@@ -30,8 +31,10 @@ def through(provider, tmp_path, monkeypatch):
     async def serve(use, sdk="OpenAI", model="m", proof=None, clients=None, **flags):
         spec = RunSpec(model=model, embedding_model="e", services={"store": f"{provider.origin}/api"}, **flags)
         async with (
-            live_gateway(spec.calls) as gateway,
-            Server(ours := Client(gateway, Access.of(spec.models), Record(tmp_path / "calls"), proof=proof)) as server,
+            live_gateway(spec.part(CallLimits)) as gateway,
+            Server(
+                ours := Client(gateway, Access.of(spec.part(Models)), Record(tmp_path / "calls"), proof=proof)
+            ) as server,
         ):
             if clients is not None:
                 clients.append(ours)
@@ -64,8 +67,8 @@ def ask(provider):
         ]
 
         async def go():
-            async with live_gateway(spec.calls) as gateway:
-                client = Client(gateway, Access.of(spec.models), record or Record(), proof=proof)
+            async with live_gateway(spec.part(CallLimits)) as gateway:
+                client = Client(gateway, Access.of(spec.part(Models)), record or Record(), proof=proof)
                 replies = await asyncio.gather(
                     *(client.ask(route, request) for request in requests), return_exceptions=True
                 )

@@ -3,7 +3,8 @@ import asyncio
 import pytest
 
 from benchseal.errors import UsageError
-from benchseal.gateway.access import Access
+from benchseal.gateway.access import Access, Models
+from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.calls import EMBEDDINGS, OutageError, inputs_to_embed
 from benchseal.gateway.client import Client
 from benchseal.gateway.live import Live, live_gateway
@@ -22,8 +23,8 @@ def embed(provider, tmp_path):
 
     async def send(*inputs, **flags):
         spec = RunSpec(embedding_model="e", prices=tmp_path / "prices.yaml", **flags)
-        async with live_gateway(spec.calls) as gateway:
-            client = Client(gateway, Access.of(spec.models), Record())
+        async with live_gateway(spec.part(CallLimits)) as gateway:
+            client = Client(gateway, Access.of(spec.part(Models)), Record())
             for given in inputs:
                 await client.ask(EMBEDDINGS, {"model": "e", "input": given})
             return gateway.usage
@@ -46,7 +47,7 @@ def test_the_budget_counts_the_most_that_they_could_have_cost(embed, provider):
 def test_a_local_model_is_free_only_once_it_is_declared_as_the_message_shows(ask, provider, tmp_path):
     spec = RunSpec(model="local:8b", budget=1)
     with pytest.raises(UsageError, match="costs nothing") as refusal:
-        Live(spec.calls).check(Access.of(spec.models).chat)
+        Live(spec.part(CallLimits)).check(Access.of(spec.part(Models)).chat)
     (tmp_path / "prices.yaml").write_text(str(refusal.value).rpartition("write: ")[2])
     provider.respond = lambda seen: completion("yes") | {"usage": None}
     (free,), _ = ask("q", model=spec.model, budget=1, prices=tmp_path / "prices.yaml")

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.request import getproxies, proxy_bypass
 
-import aiohttp
 import orjson
 from yarl import URL
 
@@ -17,7 +16,10 @@ from benchseal.gateway.keys import is_placeholder
 from benchseal.gateway.providers.faults import Retryable
 from benchseal.gateway.providers.tokens import Tokens, tokens_in
 
-_CONNECTING = aiohttp.ClientTimeout(sock_connect=10)
+if TYPE_CHECKING:
+    import aiohttp
+
+_CONNECTING_SECONDS = 10
 _SHORTEST_SECRET = 6
 
 
@@ -56,11 +58,15 @@ class Network:
         self, method: str, url: URL, headers: Mapping[str, str], body: bytes, secret: str
     ) -> Response | Retryable:
         """Redirects are not followed: they would carry the secret to a host that the user did not name."""
+        import aiohttp  # slow, and most commands call nobody
+
         if not self._session:
             keep_alive = self._keep_alive or None
             connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=keep_alive, force_close=not keep_alive)
             self._session = aiohttp.ClientSession(
-                connector=connector, timeout=_CONNECTING, cookie_jar=aiohttp.DummyCookieJar()
+                connector=connector,
+                timeout=aiohttp.ClientTimeout(sock_connect=_CONNECTING_SECONDS),
+                cookie_jar=aiohttp.DummyCookieJar(),
             )
         most = limits.EMBEDDINGS_REPLY_BYTES if url.path.endswith("/embeddings") else limits.REPLY_BYTES
         try:
