@@ -1,18 +1,20 @@
 """Speed and size on long histories: LongMemEval S, and one chat of BEAM 1M.
 
-    python perf/long_histories.py [--dataset longmemeval-s] [fullcontext] [memory] [sweep] [question] [search]
+    python perf/long_histories.py [--dataset longmemeval-s] [fullcontext] [memory] [sweep] [own] [question] [search]
 
 The dataset's histories are repeated under new ids, in a temporary folder, until there are 500: a file of about 277 MB.
 `memory` takes ten times that, and 9 GB of disk. `sweep` needs the package bm25s.
 """
 
 import argparse
+import shutil
 import sys
 import tempfile
 import time
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
+from statistics import median
 
 from benchseal.base import locations
 from benchseal.base.textfiles import json_items
@@ -62,9 +64,14 @@ class Histories:
 
 def fullcontext(data: Histories) -> list[bool]:
     cost = data.full_pass(LATENCY)
+    bare = median(measure([sys.executable, "-c", "pass"]).cpu_seconds for _ in range(51))
+    each = cost.cpu_seconds / data.count
     return [
-        check("wall time over the ideal", cost.seconds / (data.count * LATENCY / CONCURRENCY), at_most=1.3),
-        check("MB in the largest process", cost.largest_mb, at_most=300),
+        check("wall time over the ideal", cost.seconds / (data.count * LATENCY / CONCURRENCY), at_most=1.10),
+        check(
+            f"CPU of a history over a bare Python, {each * 1000:.0f} and {bare * 1000:.1f} ms", each / bare, at_most=7
+        ),
+        check("MB in the largest process", cost.largest_mb, at_most=200),
     ]
 
 
@@ -78,6 +85,19 @@ def sweep(data: Histories) -> list[bool]:
     ours = data.cost("sweep", "--memory", "lexical", "--set", "unit=session", cache="cache-of-the-sweep")
     name = f"CPU of a sweep over bm25s, {ours.cpu_seconds:.0f} s and {bare.cpu_seconds:.0f} s"
     return [check(name, ours.cpu_seconds / bare.cpu_seconds, at_most=4)]
+
+
+def own(data: Histories) -> list[bool]:
+    """A sweep of a user's memory, against the same code bundled."""
+    copy = shutil.copy(locations.HARNESSES / "memory/memories/lexical.py", data.root / "mine.py")
+    flags = ("sweep", "--set", "unit=session", "--memory")
+    data.cost(*flags, "none", "--tasks", f"0-{open_dataset(data.source).keys[0].sample_id}")  # pays for the first load
+    bundled, users = data.cost(*flags, "lexical"), data.cost(*flags, copy)
+    print(f"bundled: {bundled}\na user's: {users}")
+    return [
+        check("wall time of a user's memory over the bundled one", users.seconds / bundled.seconds, at_most=1.1),
+        check("its CPU likewise", users.cpu_seconds / bundled.cpu_seconds, at_most=1.1),
+    ]
 
 
 def question(data: Histories) -> list[bool]:
@@ -115,7 +135,7 @@ def search(_: Histories) -> list[bool]:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (fullcontext, memory, sweep, question, search)}
+    parts = {part.__name__: part for part in (fullcontext, memory, sweep, own, question, search)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help="by default, all")
     parser.add_argument("--dataset", default="longmemeval-s", help="or a folder with some of its histories")

@@ -62,8 +62,9 @@ def asker(start: str) -> Callable[[str], str]:
 
 def replier(start: str, **options: object) -> Callable[[str], Reply]:
     """Like `asker`, with the whole reply."""
-    head, _, tail = _encode([{"role": "user", "content": f"{start}\0"}], options).rpartition(b"\\u0000")
-    return lambda text: _complete(head + _as_json(text)[1:-1] + tail, capped=_is_capped(options))
+    head, _, tail = _encode([{"role": "user", "content": "\0"}], options).rpartition(b"\\u0000")
+    head += _escaped(start)
+    return lambda text: _complete(b"".join((head, _escaped(text), tail)), capped=_is_capped(options))
 
 
 def chat(messages: Sequence[Message], **options: object) -> Reply:
@@ -99,6 +100,11 @@ def _encode(messages: Sequence[Message], options: Mapping[str, object]) -> bytes
 def _as_json(value: object) -> bytes:
     """Half an emoji is replaced, since providers refuse a request that holds one."""
     return json.dumps(value, ensure_ascii=False).encode(errors="replace")
+
+
+def _escaped(text: str) -> bytes:
+    """The inside of its JSON string. Taken byte by byte, a long text with one emoji is not four times as large."""
+    return json.dumps(text.encode(errors="replace").decode("latin-1"), ensure_ascii=False)[1:-1].encode("latin-1")
 
 
 def _complete(request: bytes, route: str = "/chat/completions", *, capped: bool = False) -> Reply:
