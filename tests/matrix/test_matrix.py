@@ -103,6 +103,7 @@ def test_an_experiment_has_its_guarantees_tested_once(cli):
     printed = cli(*RUN, "--sandbox", "none", exit_code=1).json
     assert (printed["complete"], list(printed["guarantees"])) == (True, ["a"])
     assert printed["guarantees"]["a"]["guarantees"]["isolation"]["status"] == "broken"
+    assert "isolation" in Path("runs/m/report.html").read_text(encoding="utf-8")
     assert "Guarantees of" not in cli(*RUN, "--sandbox", "none", "--resume", exit_code=1).stderr
     matrix(experiments % ", allow: isolation")
     cli(*RUN, "--sandbox", "none", "--resume")

@@ -15,17 +15,19 @@ from benchseal.matrix.folder import GUARANTEES
 from benchseal.running.series import Series
 
 
-def stored_guarantees(series: Series, experiment: str, plan: GuaranteePlan) -> GuaranteeReport | None:
-    """The experiment's report, if it is finished and has tested what the plan asks for."""
+def kept_guarantees(series: Series, experiment: str, plan: GuaranteePlan, is_new: bool) -> GuaranteeReport | None:
+    """The experiment's report, if it is finished and has tested what the plan asks for. Any other is deleted.
+
+    `is_new` says that one of its runs is made anew, perhaps with another memory.
+    """
+    folder = series.path / experiment / GUARANTEES
     with suppress(BenchsealError):
-        report = verify_guarantees(series.path / experiment / GUARANTEES)
+        report = verify_guarantees(folder)
         is_same = ({*report.guarantees, *report.rates}, report.allowed) == (set(plan.names), plan.allowed)
-        return report if report.complete and is_same else None
+        if report.complete and is_same and not is_new:
+            return report
+    shutil.rmtree(folder, ignore_errors=True)
     return None
-
-
-def drop_guarantees(series: Series, experiment: str) -> None:
-    shutil.rmtree(series.path / experiment / GUARANTEES, ignore_errors=True)
 
 
 def new_guarantees(series: Series, experiment: str, plan: GuaranteePlan) -> GuaranteeReport | None:
@@ -33,7 +35,6 @@ def new_guarantees(series: Series, experiment: str, plan: GuaranteePlan) -> Guar
     if plan.setup.spec.seed is None:
         plan = replace(plan, seed=series.seed % 1_000_000)  # every memory gets the same facts
     say(f"Guarantees of {experiment}")
-    drop_guarantees(series, experiment)
     try:
         with series.spending_off_the_record() as ledger:
             charged = replace(plan, setup=plan.setup.charged_to(ledger))

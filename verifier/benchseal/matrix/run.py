@@ -16,13 +16,16 @@ from benchseal.guarantee.report import GuaranteeReport
 from benchseal.guarantee.run import estimate_guarantees
 from benchseal.guarantee.text import conclusion
 from benchseal.matrix.folder import GUARANTEES, MEMBERS, Member, Members, members_of
-from benchseal.matrix.guarantees import drop_guarantees, new_guarantees, stored_guarantees
+from benchseal.matrix.guarantees import kept_guarantees, new_guarantees
 from benchseal.matrix.planning import ExperimentPlan, plan_experiment
 from benchseal.matrix.reading import read_matrix
 from benchseal.matrix.results import write_results
+from benchseal.matrix.table import experiments_of
 from benchseal.reporting.blocks import Block, Paragraph, Table
+from benchseal.reporting.findings import finding_blocks
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.rollup import rollup_blocks
+from benchseal.reporting.systems import Experiment
 from benchseal.running import resume
 from benchseal.running.estimate import Estimate, estimate, total_of
 from benchseal.running.flags import with_implied_flags
@@ -45,6 +48,7 @@ _INTERRUPTED = "The matrix was interrupted."
 class FinishedMatrix:
     path: Path
     rollup: Rollup
+    experiments: Sequence[Experiment]
     guarantees: Mapping[str, GuaranteeReport | None]  # by experiment; None where they could not be tested
 
     @property
@@ -61,8 +65,9 @@ class FinishedMatrix:
         return keeps_guarantees and all(report.succeeded for report in self.reports)
 
     def blocks(self) -> Iterator[Block]:
-        yield from rollup_blocks(self.rollup)
+        yield from rollup_blocks(self.rollup, self.experiments)
         for name, report in self.guarantees.items():
+            yield from finding_blocks(report.findings if report else (), f"{name}/{GUARANTEES}")
             if not (report and report.holds):
                 outcome = conclusion(report) if report else "They were not tested."
                 yield Paragraph(f"Guarantees of {name}, in {name}/{GUARANTEES}: {outcome}", "warning")
@@ -86,18 +91,18 @@ def run_matrix(path: Path, flags: RunSpec) -> FinishedMatrix:
     asked = {experiment.name: experiment.guarantees for experiment in experiments if experiment.guarantees}
     with new_or_resumed_series(next(iter(plans.values())), name, {"name of the matrix": name}) as series:
         plans = _placed_in(series, plans)
-        storage.save(series.path / MEMBERS, Members(runs=tuple(plans), guarantees=tuple(asked)))
-        for member, plan in plans.items():
-            if not plan.destination.resume:  # it is made anew, perhaps with another memory
-                drop_guarantees(series, member.name)
+        members = Members(runs=tuple(plans), guarantees=tuple(asked))
+        storage.save(series.path / MEMBERS, members)
+        anew = {member.name for member, plan in plans.items() if not plan.destination.resume}
+        guarantees = {each: kept_guarantees(series, each, plan, each in anew) for each, plan in asked.items()}
         results, is_interrupted = _run_all(plans, name)
-        guarantees = {experiment: stored_guarantees(series, experiment, plan) for experiment, plan in asked.items()}
         with suppress(InterruptError, KeyboardInterrupt):
             for experiment, tests in () if is_interrupted else asked.items():
                 guarantees[experiment] = guarantees[experiment] or new_guarantees(series, experiment, tests)
         rollup = roll_up({result.name: result.report for result in results})
-        _write_rollup(series.path, rollup, results)
-    return FinishedMatrix(series.path, rollup, guarantees)
+        matrix = FinishedMatrix(series.path, rollup, experiments_of(series.path, members), guarantees)
+        _write_reports(matrix, results)
+    return matrix
 
 
 def estimate_matrix(path: Path, flags: RunSpec) -> MatrixEstimate:
@@ -188,9 +193,9 @@ def _leave_unfinished(plan: Plan, reason: str) -> Finished:
         return Finished(folder.path, write_reports(folder, plan.selection), reason)
 
 
-def _write_rollup(path: Path, rollup: Rollup, results: Sequence[Result]) -> None:
+def _write_reports(matrix: FinishedMatrix, results: Sequence[Result]) -> None:
     from benchseal.stored.pages import write_rollup_page
 
-    storage.save(path / "report.json", rollup)
-    storage.write(path / "report.md", to_markdown(rollup_blocks(rollup)))
-    write_rollup_page(path / "report.html", rollup, results)
+    storage.save(matrix.path / "report.json", matrix.rollup)
+    storage.write(matrix.path / "report.md", to_markdown(matrix.blocks()))
+    write_rollup_page(matrix.path / "report.html", matrix.rollup, results, matrix.experiments)

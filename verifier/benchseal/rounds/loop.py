@@ -21,7 +21,8 @@ from benchseal.running.plan import Plan
 from benchseal.running.run import run_plan
 from benchseal.running.series import Series
 from benchseal.running.setup import Setup
-from benchseal.scoring.report import JudgeResult, Means, Report, RoundPoint, unmeasured
+from benchseal.scoring.judged import JudgeResult
+from benchseal.scoring.report import Means, Report, RoundPoint, unmeasured
 from benchseal.scoring.verdict import Verdict
 from benchseal.stored.folder import RunFolder, stored_verdicts
 
