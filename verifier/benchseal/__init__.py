@@ -40,8 +40,7 @@ def run(**flags: Any) -> "Report | Rollup":
     made: Report | Rollup
     if config:
         matrix = run_matrix(Path(config), spec)
-        made, path = matrix.rollup, matrix.path
-        reports = [entry.report for ranking in matrix.rollup.rankings for entry in ranking.entries]
+        made, path, reports = matrix.rollup, matrix.path, matrix.reports
     else:
         finished = start(spec)
         made, path, reports = finished.report, finished.path, [finished.report]

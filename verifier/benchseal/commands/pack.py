@@ -25,7 +25,8 @@ def pack_any(name: Path, runs_root: Path, dataset: str | None, output: Path | No
 
 
 def _draft_matrix(matrix: Place, members: Members, answers_only: bool, draft: Path) -> None:
-    for place in list(matrix_places(matrix, members)):
+    # Guarantees go first, since they can lie in a run's folder, whose manifest lists all that is there.
+    for place in sorted(matrix_places(matrix, members), key=lambda place: is_run(place.path)):
         folder = draft / place.path.relative_to(matrix.path)
         if is_guarantee_folder(place.path):
             _draft_guarantees(place.path, folder, answers_only)
