@@ -133,7 +133,7 @@ def _recorded(run: RunFolder, selection: Selection, row: AnswerRow, outline: Out
         "reason": attempt.reason if attempt else "The run did not get to it.",
         "retrieved": None if ids is None else tuple(_sources(outline, gold, ids)),
         "hits": None if trace.hits is None else tuple(_hits(outline, gold, trace)),
-        "recalled": trace.recalled,
+        "recalled": (*trace.recalled, *(hit.text for hit in trace.hits or () if hit.text and not hit.ids)),
         "turn_recall": None if ids is None else turn_recall(outline, gold, ids),
         **_calls_of(attempt_dir, gold, [question.question for question in selection.asked(row.key)]),
     }
