@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from benchseal.base import storage
-from benchseal.cli.opening import open_options
+from benchseal.cli.opening import html_option, open_options
 from benchseal.cli.shared import emit, json_option
 from benchseal.commands.compare import Compared, Criteria, open_side
 from benchseal.commands.compare_matrices import MatrixComparison, compare_any, matrix_comparison_blocks
@@ -38,9 +38,7 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
     help="Exit 1 if B's figure is over the limit, or unknown: cost=2, or over A's as in failed=+0 and latency=+20%. "
     f"Repeatable. The figures: {', '.join(FIGURES)}.",
 )
-@click.option(
-    "--html", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write it as a page."
-)
+@html_option
 @open_options
 @json_option
 def compare(

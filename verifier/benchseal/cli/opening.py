@@ -1,4 +1,4 @@
-"""The flags that say how to find and read a result."""
+"""The flags that say how to find and read a result, and where to write its page."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +14,9 @@ runs_root_option = click.option(
     show_default=True,
     metavar="FOLDER",
     help="Where a result is looked for by its name.",
+)
+html_option = click.option(
+    "--html", type=click.Path(dir_okay=False, path_type=Path), metavar="FILE", help="Also write it as a page."
 )
 
 

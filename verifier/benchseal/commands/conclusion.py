@@ -1,58 +1,72 @@
 """What `verify` opens with: the claim, what the answers support, and what remains unproven."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 from benchseal.base.words import count, percent, score
+from benchseal.bundles.levels import stated_in_words
+from benchseal.bundles.manifest import BundleReport
 from benchseal.commands.verify import Verified
 from benchseal.imported.audit.verdicts import OWN_VERDICTS
 from benchseal.imported.report import ImportedReport
-from benchseal.reporting.blocks import Block, Heading, Paragraph
+from benchseal.reporting.conclusion import Conclusion
+from benchseal.reporting.findings import findings_cell
+
+Outcome = Literal["holds", "does not hold", "cannot be verified", "no claim"]
 
 
-def conclusion_blocks(verified: Verified) -> Iterator[Block]:
-    report, claimed = verified.report, verified.claimed
-    yield Heading(f"Verdict on {report.subject}")
-    yield Paragraph(_outcome(verified), "plain" if verified.holds and not claimed.contradicted else "warning")
+def conclude(verified: Verified) -> Conclusion:
+    outcome, statement = _outcome(verified)
     if not verified.is_sound:
-        return
-    yield Paragraph(_support(verified))
-    is_judged = bool(report.judges) or claimed.stored_accuracy is not None
-    fair = " Nor is it proven that the verdicts are fair." if is_judged else ""
-    if claimed.stored_accuracy is not None:
-        fair += " Test them with `benchseal judge FILE --judge-model MODEL --sample 200`."
-    yield Paragraph(f"It remains unproven that a system gave these answers, and had not seen the golds.{fair}")
-    if isinstance(report, ImportedReport) and verified.result.selection.dataset.manifest.questions_from:
-        yield Paragraph("Smaller datasets have the same questions, so the rows do not show which histories were read.")
-    if is_judged and (context := verified.result.selection.dataset.manifest.judged_context):
-        yield Paragraph(context)
-    if codes := dict.fromkeys(finding.code for finding in verified.report.findings):
-        yield Paragraph(f"Findings, with their evidence below: {', '.join(codes)}.")
+        return Conclusion(outcome, statement)
+    if unranking := verified.report.unranking:
+        statement += f" But no ranking takes this result, because of {findings_cell(unranking)}."
+    return Conclusion(outcome, statement, list(_support(verified)), list(_unproven(verified)))
 
 
-def _outcome(verified: Verified) -> str:
+def _outcome(verified: Verified) -> tuple[Outcome, str]:
     report, claimed = verified.report, verified.claimed
     claim = None if claimed.claim is None else f"The claim of {claimed.claim * 100:g}%"
     if report.has("verdicts-unbacked"):
-        return f"{claim or 'This result'} does not hold: some verdicts do not follow from a reply of the judge."
+        return _fails("does not hold", claim, "some verdicts do not follow from a reply of the judge.")
+    if isinstance(report, BundleReport) and report.changes:
+        return _fails("does not hold", claim, "the bundle was changed after it was packed.")
     if not report.holds:
-        why = "it has no answers to score" if isinstance(report, ImportedReport) else "it is unfinished or was changed"
-        return f"{claim or 'This result'} cannot be verified: {why}."
+        why = "it has no answers to score." if isinstance(report, ImportedReport) else "it is unfinished."
+        return _fails("cannot be verified", claim, why)
     if not verified.is_verifiable:
-        return (
-            f"{claim} cannot be verified: a judge scores this benchmark, and there are no verdicts. "
-            "Get them with `benchseal judge FILE --judge-model MODEL`."
-        )
+        how = "Get them with `benchseal judge FILE --judge-model MODEL`."
+        return _fails("cannot be verified", claim, f"a judge scores this benchmark, and there are no verdicts. {how}")
+    extent = _extent(verified)
     if claim and not claimed.claim_matches:
-        return f"{claim} does not hold: no figure of this result gives it, {_extent(verified)}.{_nearest(verified)}"
+        return _fails("does not hold", claim, f"no figure of this result gives it, {extent}.{_nearest(verified)}")
     if claim and not verified.holds:
-        return f"{claim} does not hold: it is {claimed.claim_matches}, which the answers contradict."
+        return _fails("does not hold", claim, f"it is {claimed.claim_matches}, which the answers contradict.")
     if claim:
-        return f"{claim} holds {_extent(verified)}: it is {claimed.claim_matches}.{_what_the_verdicts_cover(verified)}"
+        return "holds", f"{claim} holds {extent}: it is {claimed.claim_matches}.{_what_the_verdicts_cover(verified)}"
     if claimed.stored_accuracy is None:
-        return f"No claim was given. The answers were scored again, {_extent(verified)}."
+        return "no claim", f"No claim was given. The answers were scored again, {extent}."
     doubt = ", but its answers contradict them" if OWN_VERDICTS in claimed.contradicted else ""
     accuracy = percent(claimed.stored_accuracy)
-    return f"The file's own verdicts give {accuracy} {_extent(verified)}{doubt}.{_what_the_verdicts_cover(verified)}"
+    return "no claim", f"The file's own verdicts give {accuracy} {extent}{doubt}.{_what_the_verdicts_cover(verified)}"
+
+
+def _fails(outcome: Outcome, claim: str | None, why: str) -> tuple[Outcome, str]:
+    return outcome, f"{claim or 'This result'} {outcome}: {why}"
+
+
+def _unproven(verified: Verified) -> Iterator[str]:
+    report, manifest = verified.report, verified.result.selection.dataset.manifest
+    has_own_verdicts = verified.claimed.stored_accuracy is not None
+    yield "It remains unproven that a system gave these answers, and had not seen the golds."
+    if report.judges or has_own_verdicts:
+        test = " Test them with `benchseal judge FILE --judge-model MODEL --sample 200`." if has_own_verdicts else ""
+        yield f"Nor is it proven that the verdicts are fair.{test}"
+        yield from filter(None, [manifest.judged_context])
+    if isinstance(report, ImportedReport) and manifest.questions_from:
+        yield "Smaller datasets have the same questions, so the rows do not show which histories were read."
+    if isinstance(report, BundleReport):
+        yield stated_in_words(report.stated)
 
 
 def _nearest(verified: Verified) -> str:
@@ -88,17 +102,18 @@ def _extent(verified: Verified) -> str:
     return f"on only {report.questions:,} of the {len(golds):,} questions of {title}"
 
 
-def _support(verified: Verified) -> str:
+def _support(verified: Verified) -> Iterator[str]:
     report = verified.report
-    facts = [f"The judge {judge.name} gives {percent(judge.accuracy)}." for judge in report.judges]
+    yield from (f"The judge {judge.name} gives {percent(judge.accuracy)}." for judge in report.judges)
     if not report.benchmark.is_judged and report.lead.overall.mean is not None:
-        facts.append(f"The score, which is the {report.lead.title}, is {score(report.lead.overall.mean)}.")
+        yield f"The score, which is the {report.lead.title}, is {score(report.lead.overall.mean)}."
     if report.by_rule.id == "f1" and report.answerable.mean is not None:
         answerable = count(report.answerable.questions, "answerable question")
         caveat = "is not this benchmark's score" if report.benchmark.is_judged else "favours short answers"
-        facts.append(f"Token F1, which {caveat}, is {score(report.answerable.mean)} on {answerable}.")
+        yield f"Token F1, which {caveat}, is {score(report.answerable.mean)} on {answerable}."
     if (checked := report.cross_check) and checked.questions:
         found = f"finds {percent(checked.accuracy)} of {count(checked.questions, 'answer')} right"
-    else:
-        found = "can mark none of these answers"
-    return " ".join([*facts, f"The offline cross-check, which is evidence and not the score, {found}."])
+        yield f"The offline cross-check, which is evidence and not the score, {found}."
+    elif report.by_rule.id == "f1":
+        yield "The offline cross-check, which is evidence and not the score, can mark none of these answers."
+    yield f"Findings: {findings_cell(report.findings)}." if report.findings else "No findings."

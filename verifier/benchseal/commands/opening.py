@@ -17,6 +17,7 @@ from benchseal.imported.audit.checks import audited
 from benchseal.imported.files import ImportOptions, read_files
 from benchseal.imported.reading.sources import is_run
 from benchseal.imported.report import ImportedReport
+from benchseal.reporting.systems import Experiment
 from benchseal.stored.check import verify_run
 from benchseal.stored.folder import RunFolder, stored_verdicts
 from benchseal.stored.reports import build_report, refresh_reports
@@ -45,6 +46,19 @@ class Opened:
         if not self.results:
             raise UsageError(f"{self.title} is a test of guarantees, which has no answers. Use `verify` or `report`.")
         return self.results
+
+    def experiments(self) -> list[Experiment]:
+        """The runs and guarantees that a matrix says belong together."""
+        return [
+            Experiment(
+                name,
+                [result.name for result in self.results if result.experiment == name],
+                {one: kept.status for one, kept in test.guarantees.items()}
+                if (test := self.guarantees.get(name))
+                else {},
+            )
+            for name in dict.fromkeys(result.experiment for result in self.results if result.experiment)
+        ]
 
     def only_result(self) -> Result:
         first, *others = self.with_answers()

@@ -1,0 +1,77 @@
+"""Every command takes a matrix, or its bundle, as one result."""
+
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+
+import benchseal
+from support.bundles import edit_json, entries, write_zip
+
+MATRIX = """
+benchmark: {type: [sample, sample-longmemeval], sample: 2, agent_conversation: batch}
+experiments:
+  - {name: kept, memory_system: {type: sqlite}, guarantees: {only: [isolation]}}
+  - {name: blank, memory_system: {type: none}}
+"""
+RUNS = ["kept/sample", "kept/sample-longmemeval", "blank/sample", "blank/sample-longmemeval"]
+
+
+@pytest.fixture(scope="module")
+def matrix(tmp_path_factory, bwrap):
+    with chdir(root := tmp_path_factory.mktemp("matrix")):
+        Path("m.yaml").write_text(MATRIX)
+        assert benchseal.run(config=Path("m.yaml"), run_id="m", seed=1).complete
+    return root / "runs/m"
+
+
+@pytest.fixture
+def bundle(cli, matrix):
+    cli("pack", "m", "--runs-root", matrix.parent)
+    return "m.zip"
+
+
+def test_its_bundle_is_verified_replayed_and_read_as_rows(cli, matrix, bundle):
+    verified = cli("verify", bundle, "--json").json
+    assert [(one["name"], one["level"]) for one in verified["results"]] == [(name, "rescored") for name in RUNS]
+    assert verified["guarantees"]["kept"]["guarantees"]["isolation"]["status"] == "kept"
+    replayed = cli("replay", bundle, "--json").json
+    assert (replayed["outcome"], replayed["level"], list(replayed["results"])) == ("replayed", "replayed", RUNS)
+    rows = benchseal.rows(bundle)
+    assert [f"{row['name']}/{row['dataset']}" for row in rows[::2]] == RUNS
+    assert rows == benchseal.rows(matrix)
+    assert len(benchseal.verify(bundle).rankings) == 2
+
+
+def test_a_run_that_is_dropped_or_changed_is_named(cli, matrix, bundle):
+    files = entries(bundle)
+    edit_json(files, "members.json", lambda members: members["runs"].pop())
+    assert "members.json was changed" in cli("verify", write_zip("x.zip", files), exit_code=1).stderr
+    shutil.copytree(matrix, "part", ignore=lambda folder, names: ["sample"] * folder.endswith("blank"))
+    for command in ("verify", "pack", "report"):
+        assert "has not run blank/sample." in cli(command, "part", exit_code=1).stderr
+
+
+def test_gates_hold_for_each_run_and_each_guarantee(cli, matrix, bundle):
+    gate = ("--on", "f1", "--max-drop", 0.01, "--json")
+    same = cli("compare", bundle, matrix, *gate).json
+    assert (same["outcome"], list(same["comparisons"])) == ("pass", RUNS)
+
+    worse = cli("compare", matrix / "kept", matrix / "blank", *gate, exit_code=1).json
+    assert (worse["outcome"], list(worse["guarantees_lost"].values())) == ("regression", [["isolation"]])
+    assert "regression" in {one["outcome"] for one in worse["comparisons"].values()}
+
+    shutil.copytree(matrix, "fewer")
+    members = {"members.json": Path("fewer/members.json").read_bytes()}
+    edit_json(members, "members.json", lambda listed: listed["runs"].pop())
+    Path("fewer/members.json").write_bytes(members["members.json"])
+    assert f"no counterpart of {RUNS[-1]}" in cli("compare", matrix, "fewer", *gate, exit_code=2).stderr
+    assert RUNS[-1] in benchseal.compare(matrix, "fewer", on="f1").notes[0]
+
+
+def test_guarantees_are_verified_and_reported_but_have_no_answers(cli, matrix):
+    folder = matrix / "kept/guarantees"
+    assert cli("verify", folder, "--json").json == cli("report", folder, "--json").json
+    assert "isolation" in cli("report", folder, matrix / "kept/sample").stdout
+    assert "test of guarantees" in cli("show", folder, "conv-1/0", exit_code=2).stderr
