@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from benchseal.base.words import count
-from benchseal.bundles.levels import LEVELS, stated_in_words
+from benchseal.bundles.levels import LEVELS
 from benchseal.bundles.manifest import MANIFEST, BundleReport
 from benchseal.limits import in_words
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
@@ -21,7 +21,6 @@ def bundle_blocks(report: BundleReport) -> Iterator[Block]:
         return
     higher = "It holds no harness, so no higher level is open." if report.answers_only else "Next: `benchseal replay`."
     yield Paragraph(f"{LEVELS[report.level]} {higher}")
-    yield Paragraph(stated_in_words(report.stated), "warning")
 
 
 def change_blocks(changes: Sequence[str]) -> Iterator[Block]:

@@ -69,7 +69,7 @@ def _report_guarantees(opened: Opened, html: Path | None, as_json: bool) -> None
 
 
 def _report_one(result: Result, html: Path | None, as_json: bool) -> None:
-    summary = list(result_blocks(result.report))
+    summary = [*result_blocks(result.report), *stated_blocks([result])]
     if html:
         write_result_page(html, result, summary)
     emit(result.report, summary, as_json, holds=result.report.holds)

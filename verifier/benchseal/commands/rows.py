@@ -9,6 +9,7 @@ from benchseal.stored.result import Result
 def flat_rows(result: Result) -> Iterator[dict[str, Any]]:
     report = result.report
     judges, lead = list(dict.fromkeys(judge.name for judge in report.judges)), report.lead.judge
+    rule = report.by_rule.id  # f1, unless the benchmark marks in another way
     for row in sorted(result.rows(), key=lambda row: row.trial):
         gold, marked = row.gold, row.marked
         by_rule = marked.score if marked else None
@@ -25,7 +26,7 @@ def flat_rows(result: Result) -> Iterator[dict[str, Any]]:
             "status": "measured" if marked else "unmeasured",
             "failed": row.failed,
             "score": row.judged(lead.name if lead else None) if report.benchmark.is_judged else by_rule,
-            "f1": by_rule,
+            rule: by_rule,
             "declined": marked.declined if marked else None,
             "evidence": " ".join(gold.evidence),
             "retrieved": None if row.retrieved is None else " ".join(row.retrieved),

@@ -26,11 +26,11 @@ def result_blocks(report: Report) -> Iterator[Block]:
 
 
 def stated_blocks(results: Sequence[Result]) -> Iterator[Paragraph]:
-    """Among several results, the figures that bundles only state."""
+    """The figures that the bundles among them only state."""
     bundles = {result.name: result.report.stated for result in results if isinstance(result.report, BundleReport)}
     if bundles:
         stated = dict.fromkeys(chain(*bundles.values()))
-        yield Paragraph(f"From bundles: {', '.join(bundles)}. {stated_in_words(list(stated))}", "warning")
+        yield Paragraph(f"Read from {', '.join(bundles)}. {stated_in_words(list(stated))}", "warning")
 
 
 def guarantees_blocks(tests: Mapping[str, GuaranteeReport]) -> Iterable[Block]:
