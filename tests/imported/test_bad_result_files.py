@@ -7,11 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchseal import limits
-from benchseal.commands.conclusion import conclusion_blocks
+from benchseal.commands.verify_text import verdict_blocks
 from benchseal.datasets.dataset import open_dataset
 from benchseal.errors import UsageError
-from benchseal.imported.report import ImportedReport
-from benchseal.imported.text import imported_blocks
 from benchseal.reporting.markdown import to_markdown
 from support.result_files import as_lines, as_table, make_rows, save, true_mean, verify_file
 
@@ -51,8 +49,7 @@ def verified(folder, name, content):
     """What the command would do, down to both kinds of output."""
     result = verify_file(save(folder / name, content), "sample")
     result.report.model_dump_json()
-    if isinstance(result.report, ImportedReport):
-        to_markdown([*imported_blocks(result.report), *conclusion_blocks(result)])
+    to_markdown(verdict_blocks([result], {}))
     return result.report
 
 

@@ -1,17 +1,16 @@
 """What `verify` prints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from benchseal.base.words import count, score
+from benchseal.base.words import score
 from benchseal.benchmarks.benchmark import ANSWERABLE, UNKNOWN
 from benchseal.imported.matching.fields import Fields
 from benchseal.imported.overturned import overturned_blocks
 from benchseal.imported.report import Claimed, Coverage, ImportedReport
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import span
 from benchseal.reporting.findings import finding_blocks
 from benchseal.reporting.sections import caveat_blocks, no_score_yet, not_held_out, summary_blocks
-from benchseal.scoring.findings import Finding
 from benchseal.scoring.tables import Group
 
 
@@ -30,14 +29,6 @@ def imported_blocks(report: ImportedReport) -> Iterator[Block]:
         yield from _reading(report)
     yield from _stored(report.claimed)
     yield from overturned_blocks(report)
-
-
-def audit_blocks(findings: Sequence[Finding]) -> Iterator[Block]:
-    yield Heading(count(len(findings), "finding") if findings else "No findings")
-    for finding in findings:
-        yield Paragraph(f"{finding.code}: {finding.message}", "warning")
-        if finding.evidence:
-            yield Verbatim("\n".join(finding.evidence))
 
 
 def _partial_scores(report: ImportedReport, coverage: Coverage) -> Iterator[Block]:
