@@ -57,7 +57,7 @@ def test_a_system_has_one_row_with_its_score_on_each_benchmark_and_no_mean(repor
         report, row = reports[name], rows[name[0]]
         found = [float(row[heading(report) + end]) for end in ("", " low", " high")]
         assert found == pytest.approx([report.lead.overall.mean, *report.lead.overall.interval], abs=1e-6)
-    assert (rows["a"]["findings"], rows["b"]["findings"]) == ("mock", "none")
+    assert (rows["a"]["findings"], rows["b"]["findings"]) == ("mock (the planted sample)", "none")
     assert (len(rows), list(rows.values())[-1][heading(reports["a1"])]) == (3, "")
     titles = tuple(report.dataset.title for report in reports.values())
     assert [name for name in rows["a"] if not name.startswith(titles)] == ["system", "findings"]

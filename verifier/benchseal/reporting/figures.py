@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from benchseal.base.words import count, dollars, percent, score
 from benchseal.gateway.usage import Usage
+from benchseal.scoring.scores import Score
 from benchseal.scoring.uncertainty import LEVEL, Interval
 
 
@@ -34,6 +35,11 @@ def against_chance(p_value: float) -> str:
 def too_few(conversations: int, comparisons: int = 1) -> bool:
     """No difference, however large, could pass the test."""
     return comparisons * 2 * 0.5**conversations >= 1 - LEVEL
+
+
+def full_title(measure: Score) -> str:
+    """Its title, with its unit where the title does not tell."""
+    return measure.title if measure.unit in measure.title or measure.judge else f"{measure.title} ({measure.unit})"
 
 
 def own_figures(figures: Mapping[str, float | None]) -> list[str]:

@@ -23,7 +23,12 @@ def judge_blocks(report: Report) -> Iterator[Block]:
 
 
 def judge_columns(report: Report) -> tuple[str, ...]:
-    return "accuracy", "95% interval", "questions", report.by_rule.unit, "words"
+    return "accuracy", "95% interval", "questions", _by_rule(report), "words"
+
+
+def _by_rule(report: Report) -> str:
+    """The heading of the score by rule, which a benchmark may call accuracy too."""
+    return report.by_rule.unit.replace("accuracy", "accuracy by rule")
 
 
 def by_rule_beside(judge: JudgeResult, report: Report) -> Figure:
@@ -60,7 +65,7 @@ def judge_details(report: Report) -> Iterator[Block]:
             )
             for name, group in judge.categories.items()
         ]
-        yield Table(("category", "questions", "accuracy", "95% interval", report.by_rule.unit), rows)
+        yield Table(("category", "questions", "accuracy", "95% interval", _by_rule(report)), rows)
         if judge.controls:
             yield _controls_table(judge.controls)
         yield Paragraph(f"Prompt {judge.prompt_name}, sha256 {judge.prompt.sha256}", "quiet")

@@ -49,7 +49,10 @@ def paper_table(rollup: Rollup, form: str, experiments: Sequence[Experiment] = (
     systems = systems_of(rollup, experiments)
     guarantees = guarantee_cells(systems)
     if others:
-        rows = [_across(rollup, system) | kept for system, kept in zip(systems, guarantees, strict=True)]
+        rows = [
+            _across(rollup, system, in_full=form == "csv") | kept
+            for system, kept in zip(systems, guarantees, strict=True)
+        ]
     else:
         kept_by = {s.entries[0].name: kept for s, kept in zip(systems, guarantees, strict=True) if s.entries[0]}
         rows = [_row(ranking, entry) | kept_by[entry.name] for entry in ranking.entries]
@@ -68,14 +71,16 @@ def table_warnings(rollup: Rollup) -> Iterator[str]:
                 yield f"{entry.name} lacks a figure for time or tokens: {reason}."
 
 
-def _across(rollup: Rollup, system: System) -> _Row:
+def _across(rollup: Rollup, system: System, *, in_full: bool) -> _Row:
+    """A printed page has room only for the scores."""
     row: _Row = {"system": system.name}
     for ranking, entry in zip(rollup.rankings, system.entries, strict=True):
         benchmark, figure = benchmark_of(ranking), entry.overall if entry else Figure(questions=0, mean=None)
         tokens = entry.report.gateway.question_tokens if entry and entry.report.gateway else None
         row[f"{benchmark} {_heading(ranking)}"] = _Cell(figure.mean, score, figure.interval, True)
-        row[f"{benchmark} questions"] = _Cell(figure.questions or None, _whole)
-        row[f"{benchmark} tokens per question p50"] = _Cell(tokens.p50 if tokens else None, _whole)
+        if in_full:
+            row[f"{benchmark} questions"] = _Cell(figure.questions or None, _whole)
+            row[f"{benchmark} tokens per question p50"] = _Cell(tokens.p50 if tokens else None, _whole)
     return row | {"findings": system.findings}
 
 

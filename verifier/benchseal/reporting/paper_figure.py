@@ -10,7 +10,8 @@ from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from benchseal.base.console import printable
-from benchseal.base.words import count, score
+from benchseal.base.words import capitalized, count, score
+from benchseal.reporting.figures import full_title
 from benchseal.reporting.systems import Experiment, System, benchmark_of, check_columns, systems_of
 from benchseal.scoring.findings import Code, Finding
 from benchseal.scoring.rollup import Entry, Ranking, Rollup
@@ -19,8 +20,9 @@ from benchseal.scoring.uncertainty import Interval
 _INK, _GREY, _GRID = "#000000", "#595959", "#d9d9d9"
 _FONT, _SMALL_FONT, _LINE = 8, 7, 9.5
 _LETTER = 0.58  # the width of a wide letter, as a share of the font's size
-_MARGIN, _PANEL, _VALUES = 4, 104, 42  # a panel is its scale, and then the scores in figures
-_LABEL_LETTERS, _PANELS_ABREAST = 26, 3
+_MARGIN, _VALUES = 4, 48  # a panel is its scale, and then the scores in figures
+_SCALES = {1: 200, 2: 150, 3: 100}  # by how many panels stand abreast
+_LABEL_LETTERS = 26
 _TICKS = (0, 0.25, 0.5, 0.75, 1)
 
 
@@ -30,10 +32,24 @@ class _Dot(NamedTuple):
     marks: str = ""  # the letters of its findings
 
 
+class _Panel(NamedTuple):
+    ranking: Ranking
+    column: int  # of its dots in the rows
+    left: float
+    scale: float  # the length from 0 to 1
+
+    def x(self, value: float) -> float:
+        return self.left + value * self.scale
+
+
 class _Row(NamedTuple):
     label: Sequence[str]  # in lines
-    dots: Sequence[_Dot | None]  # for each ranking
+    dots: Sequence[_Dot]  # for each ranking
     is_control: bool = False
+
+    @property
+    def colour(self) -> str:
+        return _GREY if self.is_control else _INK
 
     @property
     def height(self) -> float:
@@ -48,13 +64,16 @@ def paper_figure(rollup: Rollup, experiments: Sequence[Experiment] = ()) -> str:
     letters = dict(zip(dict.fromkeys(finding.code for finding in findings), ascii_letters, strict=False))
     rows = [*(_system_row(system, letters) for system in systems_of(rollup, experiments)), *_control_rows(rankings)]
     left = _MARGIN + max(len(line) for row in rows for line in row.label) * _FONT * _LETTER + 8
-    width = left + min(len(rankings), _PANELS_ABREAST) * (_PANEL + _VALUES) + _MARGIN
+    abreast = min(len(rankings), max(_SCALES))
+    step = _SCALES[abreast] + _VALUES
+    panels = [_Panel(each, n, left + n % abreast * step, _SCALES[abreast]) for n, each in enumerate(rankings)]
+    width = left + abreast * step + _MARGIN
     svg = Element("svg", {"xmlns": "http://www.w3.org/2000/svg", "font-family": "Helvetica, Arial, sans-serif"})
     SubElement(svg, "title").text = printable(f"Scores on {', '.join(map(benchmark_of, rankings))}")
     paper, top = _add(svg, "rect", width=width, fill="#ffffff"), float(_MARGIN)
-    for first in range(0, len(rankings), _PANELS_ABREAST):
-        top = _draw_panels(svg, dict(list(enumerate(rankings))[first : first + _PANELS_ABREAST]), rows, left, top)
-    room = int((width - 2 * _MARGIN) / (_SMALL_FONT * 0.5))
+    for first in range(0, len(panels), abreast):
+        top = _draw_panels(svg, panels[first : first + abreast], rows, top)
+    room = int((width - 2 * _MARGIN) / (_SMALL_FONT * _LETTER))
     notes = [line for note in _notes(rows, findings, letters) for line in _lines(note, room)]
     height = _write(svg, notes, _MARGIN, top, _SMALL_FONT, fill=_GREY) + _MARGIN
     paper.set("height", f"{height:g}")
@@ -68,7 +87,7 @@ def _system_row(system: System, letters: Mapping[Code, str]) -> _Row:
         marks = "".join(letter for code, letter in letters.items() if entry.report.has(code))
         return _Dot(entry.overall.mean, entry.overall.interval, marks)
 
-    dots = [dot(entry) if entry else None for entry in system.entries]
+    dots = [dot(entry) if entry else _Dot(None) for entry in system.entries]
     return _Row(_lines(system.name, _LABEL_LETTERS), dots)
 
 
@@ -78,7 +97,7 @@ def _control_rows(rankings: Sequence[Ranking]) -> list[_Row]:
     return [
         _Row(
             _lines(f"{name} (control)", _LABEL_LETTERS),
-            [_Dot(ranking.controls[name]) if name in ranking.controls else None for ranking in rankings],
+            [_Dot(ranking.controls.get(name)) for ranking in rankings],
             is_control=True,
         )
         for name in sorted(known, key=lambda name: -max(ranking.controls.get(name) or 0 for ranking in rankings))
@@ -86,7 +105,7 @@ def _control_rows(rankings: Sequence[Ranking]) -> list[_Row]:
 
 
 def _notes(rows: Sequence[_Row], findings: Sequence[Finding], letters: Mapping[Code, str]) -> list[str]:
-    notes = ["Lines are 95% intervals."] if any(dot and dot.interval for row in rows for dot in row.dots) else []
+    notes = ["Lines are 95% intervals."] if any(dot.interval for row in rows for dot in row.dots) else []
     if any(row.is_control for row in rows):
         notes.append("The oracle gives the gold answers. The other controls never read the conversation.")
     for code, letter in letters.items():
@@ -95,44 +114,52 @@ def _notes(rows: Sequence[_Row], findings: Sequence[Finding], letters: Mapping[C
     return notes
 
 
-def _draw_panels(svg: Element, rankings: Mapping[int, Ranking], rows: Sequence[_Row], left: float, top: float) -> float:
-    """One band of panels, by their column in the rows. Returns where the next thing may begin."""
-    starts = {column: left + place * (_PANEL + _VALUES) for place, column in enumerate(rankings)}
-    top = max(_draw_heading(svg, rankings[column], x, top) for column, x in starts.items()) + 2
+def _draw_panels(svg: Element, panels: Sequence[_Panel], rows: Sequence[_Row], top: float) -> float:
+    """Those that stand abreast, with the rows' labels. Returns where the next thing may begin."""
+    top = max(_draw_heading(svg, panel, top) for panel in panels) + 2
     bottom = top + sum(row.height for row in rows)
-    for x in starts.values():
+    for panel in panels:
         for tick in _TICKS:
-            _line(svg, x + tick * _PANEL, top, x + tick * _PANEL, bottom, _GRID, 0.5)
-            _write(svg, [f"{tick:g}"], x + tick * _PANEL, bottom + 2, _SMALL_FONT, text_anchor="middle")
-        _line(svg, x, bottom, x + _PANEL, bottom, _INK, 0.6)
+            _line(svg, panel.x(tick), top, panel.x(tick), bottom, _GRID, 0.5)
+            _write(svg, [f"{tick:g}"], panel.x(tick), bottom + 2, _SMALL_FONT, text_anchor="middle")
+        _line(svg, panel.x(0), bottom, panel.x(1), bottom, _INK, 0.6)
     for row in rows:
-        colour = _GREY if row.is_control else _INK
-        _write(svg, row.label, left - 8, top + 1.5, _FONT, fill=colour, text_anchor="end")
-        for column, x in starts.items():
-            _draw_dot(svg, row.dots[column], x, top + row.height / 2, colour, is_hollow=row.is_control)
+        _write(svg, row.label, panels[0].left - 8, top + 1.5, _FONT, fill=row.colour, text_anchor="end")
+        for panel in panels:
+            _draw_dot(svg, panel, row, top + row.height / 2)
         top += row.height
     return bottom + 2 * _LINE
 
 
-def _draw_heading(svg: Element, ranking: Ranking, x: float, top: float) -> float:
-    room, questions = _PANEL + _VALUES - 6, ranking.entries[0].overall.questions or ranking.questions
-    top = _write(svg, _lines(benchmark_of(ranking), int(room / _FONT / _LETTER)), x, top, _FONT, font_weight="bold")
+def _draw_heading(svg: Element, panel: _Panel, top: float) -> float:
+    ranking, room = panel.ranking, panel.scale + _VALUES - 12
+    benchmark = _lines(capitalized(benchmark_of(ranking)), int(room / _FONT / _LETTER))
+    top = _write(svg, benchmark, panel.left, top, _FONT, font_weight="bold")
     judge = f", by {ranking.judge}" if ranking.judge else ""
-    measure = _lines(f"{ranking.score.title}{judge}, {count(questions, 'question')}", int(room / _SMALL_FONT / 0.5))
-    return _write(svg, measure, x, top, _SMALL_FONT, fill=_GREY)
+    questions = count(ranking.entries[0].overall.questions or ranking.questions, "question")
+    measure = _lines(f"{full_title(ranking.score)}{judge}, {questions}", int(room / _SMALL_FONT / _LETTER))
+    return _write(svg, measure, panel.left, top, _SMALL_FONT, fill=_GREY)
 
 
-def _draw_dot(svg: Element, dot: _Dot | None, x: float, y: float, colour: str, *, is_hollow: bool) -> None:
-    figure = "-" if dot is None else f"{score(dot.mean)} {f'({dot.marks})' if dot.marks else ''}".strip()
-    _write(svg, [figure], x + _PANEL + 5, y - _LINE / 2, _SMALL_FONT, fill=colour)
-    if dot is None or dot.mean is None:
-        return
+def _draw_dot(svg: Element, panel: _Panel, row: _Row, y: float) -> None:
+    dot, colour = row.dots[panel.column], row.colour
+    figure = score(dot.mean) + (f" ({dot.marks})" if dot.marks else "")
+    _write(svg, [figure], panel.x(1) + 5, y - _LINE / 2, _SMALL_FONT, fill=colour)
     if dot.interval:
-        low, high = (x + end * _PANEL for end in dot.interval)
+        low, high = map(panel.x, dot.interval)
         _line(svg, low, y, high, y, colour, 0.9)
         for end in (low, high):
-            _line(svg, end, y - 2, end, y + 2, colour, 0.7)
-    _add(svg, "circle", cx=x + dot.mean * _PANEL, cy=y, r=2, fill="#ffffff" if is_hollow else colour, stroke=colour)
+            _line(svg, end, y - 2.5, end, y + 2.5, colour, 0.7)
+    if dot.mean is not None:
+        _add(
+            svg,
+            "circle",
+            cx=panel.x(dot.mean),
+            cy=y,
+            r=1.6,
+            fill="#ffffff" if row.is_control else colour,
+            stroke=colour,
+        )
 
 
 def _lines(text: str, letters: int) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from benchseal.base.words import count, dollars, percent, score
+from benchseal.base.words import capitalized, count, dollars, percent, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.failures import failed_cell, failure_summary
 from benchseal.reporting.figures import chance, signed, signed_span, span, too_few
@@ -32,7 +32,7 @@ def rollup_blocks(rollup: Rollup, experiments: Sequence[Experiment] = ()) -> Ite
 def group_names(rollup: Rollup) -> list[str]:
     """Their benchmarks, if those tell them apart."""
     if has_a_ranking_per_benchmark(rollup):
-        return [benchmark_of(ranking) for ranking in rollup.rankings]
+        return [capitalized(benchmark_of(ranking)) for ranking in rollup.rankings]
     return [f"Group {number}" for number, _ in enumerate(rollup.rankings, 1)]
 
 

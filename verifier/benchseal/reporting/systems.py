@@ -7,8 +7,7 @@ from typing import NamedTuple
 from benchseal.base.words import score
 from benchseal.errors import UsageError
 from benchseal.reporting.blocks import Block, Paragraph, Table
-from benchseal.reporting.figures import span
-from benchseal.reporting.findings import findings_cell
+from benchseal.reporting.figures import full_title, span
 from benchseal.scoring.rollup import Entry, Ranking, Rollup
 
 
@@ -27,7 +26,12 @@ class System(NamedTuple):
 
     @property
     def findings(self) -> str:
-        return findings_cell(finding for entry in self.entries if entry for finding in entry.report.findings)
+        """Their codes. One that only some of its results have is followed by their benchmarks."""
+        reports, words = [entry.report for entry in self.entries if entry], []
+        for code in dict.fromkeys(finding.code for report in reports for finding in report.findings):
+            where = [report.dataset.title for report in reports if report.has(code)]
+            words.append(code if len(where) == len(reports) else f"{code} ({', '.join(where)})")
+        return ", ".join(words) or "none"
 
 
 def systems_of(rollup: Rollup, experiments: Sequence[Experiment] = ()) -> list[System]:
@@ -107,7 +111,9 @@ def system_blocks(rollup: Rollup, experiments: Sequence[Experiment]) -> list[Blo
         return []
     systems = systems_of(rollup, experiments)
     guarantees = guarantee_cells(systems)
-    columns = [f"{name}, {ranking.score.title}" for name, ranking in zip(benchmarks, rollup.rankings, strict=True)]
+    columns = [
+        f"{name}, {full_title(ranking.score)}" for name, ranking in zip(benchmarks, rollup.rankings, strict=True)
+    ]
     rows = [
         (system.name, *map(_score_cell, system.entries), system.findings, *cells.values())
         for system, cells in zip(systems, guarantees, strict=True)

@@ -9,7 +9,7 @@ from benchseal.base.words import capitalized, count, dollars, listed, percent, s
 from benchseal.benchmarks.benchmark import ANSWERABLE
 from benchseal.gateway.usage import Usage
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
-from benchseal.reporting.figures import span
+from benchseal.reporting.figures import full_title, span
 from benchseal.reporting.html.answers import Answers
 from benchseal.reporting.html.charts import INKS, SCORES, SHARES, Axis, Bar, Bars, Curve, Ink, Plot, Point
 from benchseal.reporting.html.page import Fold, Part, Section
@@ -79,7 +79,7 @@ def between_controls(own: Sequence[Bar], measure: Score, report: Report) -> Bars
 def all_scores(report: Report) -> list[Part]:
     """A bar for every way in which the answers were scored."""
     bars = [
-        score_bar(each.title, each.overall.mean, each.overall.interval, remark, "main" if each.judge else "fifth")
+        score_bar(full_title(each), each.overall.mean, each.overall.interval, remark, "main" if each.judge else "fifth")
         for each in (with_a_mean(each, report) for each in report.scores())
         for remark in [count(each.overall.questions, "question") + (f", by {each.judge.name}" if each.judge else "")]
         if each.overall.mean is not None
@@ -98,7 +98,7 @@ def with_a_mean(measure: Score, report: Report) -> Score:
 
 
 def caption_of(measure: Score) -> str:
-    return f"{capitalized(measure.title)}{f', by {measure.judge.name}' if measure.judge else ''}."
+    return f"{capitalized(full_title(measure))}{f', by {measure.judge.name}' if measure.judge else ''}."
 
 
 def outcome_bars(answers: Answers) -> Bars:

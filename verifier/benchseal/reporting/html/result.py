@@ -62,7 +62,9 @@ def result_page(report: Report, summary: Sequence[Block], answers: Answers) -> P
             *side_by_side(
                 Section("Outcomes", [outcome_bars(answers)]),
                 Section("Notes", paragraphs(rest, "plain")),
-                Section("Categories", _categories(report, shown)),
+                Section(
+                    "Categories", _categories(report, next(s for s in report.scores() if s.judge) if gap else shown)
+                ),
                 Section("Conversations", _conversations(report, shown)),
                 Section("Recall", recall_plot(own)),
                 Section("Cost", cost_plot(own)),
@@ -90,7 +92,7 @@ def _opening(report: Report, shown: Score, gap: Gap | None) -> list[Part]:
     label = f"{report.judges[0].name} gives {abs(points):.1f} points {'more' if points > 0 else 'less'} than the file"
     figure = f"{percent(gap.own)} → {percent(gap.judged)}"
     lead = Lead(figure, label if abs(points) >= 0.05 else "the judge gives the same as the file", gap.in_words())
-    return [lead, *findings, *all_scores(report), *_scale(report, shown)]
+    return [lead, *findings, *all_scores(report), *(_scale(report, shown) if shown.judge else [])]
 
 
 def _filters(report: Report, gap: Gap | None) -> dict[str, Sequence[str]]:
@@ -151,7 +153,7 @@ def _conversations(report: Report, shown: Score) -> list[Part]:
 
 def _judges(report: Report) -> Bars:
     figure = by_rule_beside(report.judges[0], report)
-    by_rule = score_bar(report.by_rule.unit, figure.mean, figure.interval, "on the same questions", "faint")
+    by_rule = score_bar(report.by_rule.unit, figure.mean, figure.interval, "by rule, on the same questions", "faint")
     return Bars([*(bar for judge in report.judges for bar in _judge_bars(judge, report)), by_rule], SHARES)
 
 

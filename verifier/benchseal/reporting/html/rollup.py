@@ -6,6 +6,7 @@ from dataclasses import replace
 from benchseal.base.words import count, listed, score
 from benchseal.reporting.blocks import Heading, Paragraph, Table
 from benchseal.reporting.figures import against_chance, signed, too_few
+from benchseal.reporting.findings import findings_cell
 from benchseal.reporting.html.answers import Answers
 from benchseal.reporting.html.charts import Bars
 from benchseal.reporting.html.explorer import explorer
@@ -31,7 +32,7 @@ from benchseal.reporting.rollup import (
 )
 from benchseal.reporting.sections import covered
 from benchseal.reporting.systems import Experiment
-from benchseal.scoring.rollup import Ranking, Rollup
+from benchseal.scoring.rollup import Entry, Ranking, Rollup
 
 
 def rollup_page(rollup: Rollup, all_answers: Sequence[Answers], experiments: Sequence[Experiment] = ()) -> Page:
@@ -89,10 +90,16 @@ def _scale(ranking: Ranking) -> Bars:
     measure, entries = shown(ranking)
     inks = inks_of(entry.title for entry in entries)
     bars = [
-        score_bar(e.title, e.overall.mean, e.overall.interval, e.system if e.title == e.name else e.name, inks[e.title])
-        for e in entries
+        score_bar(entry.title, entry.overall.mean, entry.overall.interval, _remark(entry), inks[entry.title])
+        for entry in entries
     ]
     return between_controls(bars, measure, entries[0].report)
+
+
+def _remark(entry: Entry) -> str:
+    if entry.report.unranking:
+        return f"not ranked: {findings_cell(entry.report.unranking)}"
+    return entry.system if entry.title == entry.name else entry.name
 
 
 def _sections(ranking: Ranking, answers: Answers) -> list[Section]:
