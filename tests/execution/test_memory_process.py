@@ -7,9 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from benchseal.datasets.dataset import open_dataset
 from benchseal.execution.memory.operations import ForgetSession, ForgetUser, Open, Recall, Retain
 from benchseal.model import Hit, Session, Turn
 from support.harnesses import processes_with, stored_answers
+from support.provider import StandIn
 
 SESSION = Session("D1", "1 May 2023", (Turn("D1:1", "Ines", "I keep bees.", None),))
 FILES = """
@@ -93,6 +95,30 @@ def test_the_writes_of_a_concurrent_memory_overlap(drive, way):
         assert [reply.status for reply in replies] == ["done"] * 5
 
     drive(TOGETHER[way], script)
+
+
+def test_no_question_is_in_the_sandbox_during_the_ingest_and_a_date_reaches_recall(cli, bwrap):
+    Path("mine.py").write_text(
+        "import os\nclass Mine:\n"
+        " def retain(self, session): self.saw = sorted(os.listdir(os.environ['BENCHSEAL_TASK']))\n"
+        " def recall(self, question, k, user, date): return [user, date, *self.saw]"
+    )
+    cli("run", "--memory", "mine.py", "--dataset", "sample-longmemeval", "--tasks", "a1f0", "--run-id", "r")
+    trace = json.loads(Path("runs/r/attempts/a1f0/1/recall.json").read_text())["traces"]["0"]
+    user, date, *files = (hit["text"] for hit in trace["hits"])
+    assert (user, date) == ("user", open_dataset("sample-longmemeval").key("a1f0").golds[0].date)
+    assert "conversation.json" in files and "questions.json" not in files
+
+
+def test_a_dry_run_calls_no_store_and_gives_the_reader_stand_in_hits(cli):
+    Path("mine.py").write_text(
+        "raise SystemExit('It is not to run.')\n" + ONE_BAD_QUESTION.format(kind="", question="", fault="pass")
+    )
+    with StandIn() as store:
+        flags = ("--service", f"store={store.origin}", "--model", "gpt-4.1-mini", "--dry-run", "--json")
+        usage = cli("run", "--memory", "mine.py", "--dataset", "sample", "--tasks", "conv-1", *flags).json["usage"]
+    assert (store.seen, usage["requests"]) == ([], 20)
+    assert usage["prompt_tokens"] > 20 * 10 * 20
 
 
 ONE_BAD_QUESTION = """

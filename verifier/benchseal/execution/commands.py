@@ -3,12 +3,10 @@
 import shutil
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from benchseal.base.concurrency import all_of
 from benchseal.execution.crashes import is_ours, traceback_in
-from benchseal.execution.task_files import questions_file
 from benchseal.execution.work import FAILURE_OF, Work
 from benchseal.model import Question
 
@@ -60,8 +58,7 @@ class Commands:
 
     async def _ask(self, questions: Sequence[Question], state_from: Path | None, state_to: Path | None = None) -> None:
         work = self._work
-        launch = work.launch(self._harness.answer, questions, state_from, state_to)
-        outcome = await work.run(replace(launch, task_files={**launch.task_files, **questions_file(questions)}))
+        outcome = await work.run(work.launch(self._harness.answer, questions, state_from, state_to))
         outcome = outcome.spoiled(work.take_outputs(outcome, questions))
         if outcome.failure:
             work.fail(FAILURE_OF[outcome.ending], outcome.failure, ours=is_ours(self._harness, outcome.ending))

@@ -1,9 +1,28 @@
 """The files that a harness finds in BENCHSEAL_TASK."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, ItemsView, Iterable, Iterator, Mapping
 
 from benchseal.base.storage import to_compact_json, to_json
 from benchseal.model import Conversation, Question, Settings, Task
+
+
+class MadeWhenRead(Mapping[str, bytes]):
+    """Files that are not kept, since each attempt that waits for a model would hold its conversation twice more."""
+
+    def __init__(self, make: Callable[[], Mapping[str, bytes]]) -> None:
+        self._make = make
+
+    def items(self) -> ItemsView[str, bytes]:
+        return self._make().items()
+
+    def __getitem__(self, name: str) -> bytes:
+        return self._make()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._make())
+
+    def __len__(self) -> int:
+        return len(self._make())
 
 
 def files_without_questions(task: Task, settings: Settings) -> dict[str, bytes]:

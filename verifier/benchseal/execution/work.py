@@ -16,7 +16,7 @@ from benchseal.execution.crashes import stop_if_killed
 from benchseal.execution.outputs import read_outputs
 from benchseal.execution.sandboxes.protocol import GATEWAY, Ending, Launch, Outcome, Sandbox
 from benchseal.execution.sandboxes.watching import Log
-from benchseal.execution.task_files import files_without_questions
+from benchseal.execution.task_files import MadeWhenRead, files_without_questions, questions_file
 from benchseal.gateway.client import Client
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.questions import QuestionCalls
@@ -78,7 +78,6 @@ class Work:
         self, context: RunContext, spec: AttemptSpec, client: Client, server: Server, folders: ExitStack
     ) -> None:
         self.context, self.spec, self.client, self._server, self._folders = context, spec, client, server, folders
-        self._files = files_without_questions(spec.task, context.harness.settings)
         self.primed = spec.primed
         self.is_over = False  # no more commands are started until there is a new clock
         self.cleaned_up = False
@@ -112,12 +111,18 @@ class Work:
     def launch(
         self, command: tuple[str, ...], questions: Sequence[Question], state_from: Path | None, state_to: Path | None
     ) -> Launch:
-        """A command whose calls are for these questions. It is not handed them."""
+        """A command for these questions. They are in its files, unless it is handed them as operations."""
+
+        def files() -> dict[str, bytes]:
+            harness = self.context.harness
+            asked = questions_file(questions) if questions and not harness.operations else {}
+            return files_without_questions(self.spec.task, harness.settings) | asked
+
         indexes = [question.index for question in questions]
         before, most = len(self.answers), len(self.spec.task.questions)
         return Launch(
             command=command,
-            task_files=self._files,
+            task_files=MadeWhenRead(files),
             scope=self.spec.scope,
             deadline=self.client.clock.expired,
             variables={

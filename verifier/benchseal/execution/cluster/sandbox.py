@@ -139,7 +139,7 @@ class _Errand:
     async def carry_out(self, wire: Wire) -> Outcome:
         launch = self._launch
         orders = Orders(
-            *(launch.command, dict(launch.task_files), launch.scope, dict(launch.variables)),
+            *(launch.command, dict(launch.task_files.items()), launch.scope, dict(launch.variables)),
             has_door=bool(launch.door),
             keeps_state=bool(launch.state_to),
         )
