@@ -2,7 +2,6 @@
 
 from collections.abc import Collection, Mapping
 from functools import cache
-from pathlib import Path
 
 from benchseal.base import locations
 from benchseal.base.storage import sha256
@@ -13,11 +12,6 @@ from benchseal.model import SourceFile
 
 def bundled_files(files: Mapping[str, SourceFile]) -> tuple[str, ...]:
     return among(files, _bundled_hashes())
-
-
-def bundled_in_first_release(files: Mapping[str, SourceFile]) -> tuple[str, ...]:
-    """Its runs do not say which files were bundled, so their hashes are kept here."""
-    return among(files, Path(__file__).with_name("first_release.txt").read_text(encoding="ascii").split()[::2])
 
 
 @cache
