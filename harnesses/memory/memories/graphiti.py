@@ -42,30 +42,51 @@ class Graphiti:
         model.client.chat.completions.create = create_whole
         embedder = OpenAIEmbedder(OpenAIEmbedderConfig(embedding_model=embedding_model("graphiti")))
         self.graph = graphiti_core.Graphiti(graph_driver=_open_kuzu(), llm_client=model, embedder=embedder)
-        self.sources: dict[str, tuple[str, ...]] = {}  # by episode
         self.day = datetime(2000, 1, 1, tzinfo=UTC)  # for sessions with no date
-        self.facts = 0
+        self.episodes = 0
 
-    async def retain(self, session: Session) -> None:
+    async def retain(self, session: Session, user: str = "user") -> None:
+        """An episode is named after its passage, and described by its session."""
         if day := parse_date(session.date):
             self.day = datetime.combine(day, time(), UTC)
         for passage in session.passages:
-            moment = self.day + timedelta(milliseconds=len(self.sources))  # earlier episodes are found by their time
-            added = await self.graph.add_episode(passage.ids[0], passage.text, "conversation", moment)
-            self.sources[added.episode.uuid] = tuple(passage.ids)
-            self.facts += len(added.edges)
+            moment = self.day + timedelta(milliseconds=self.episodes)  # earlier episodes are found by their time
+            self.episodes += 1
+            await self.graph.add_episode(passage.ids[0], passage.text, _described(session.id), moment, group_id=user)
 
-    def wait_ready(self) -> None:
-        if not self.facts:
+    async def wait_ready(self) -> None:
+        facts, _, _ = await self.graph.driver.execute_query("MATCH (fact:RelatesToNode_) RETURN fact.uuid LIMIT 1")
+        if not facts:
             raise StoreError("Graphiti has no graph: the model gave it no facts. Try another model.")
 
-    async def recall(self, question: str, k: int) -> list[Hit]:
-        edges = await self.graph.search(question, num_results=k)
-        return [Hit(_dated(edge), [id for each in edge.episodes for id in self.sources[each]]) for edge in edges]
+    async def recall(self, question: str, k: int, user: str = "user") -> list[Hit]:
+        from graphiti_core.nodes import EpisodicNode
+
+        edges = await self.graph.search(question, group_ids=[user], num_results=k)
+        episodes = [each for edge in edges for each in edge.episodes]
+        found = await EpisodicNode.get_by_uuids(self.graph.driver, episodes) if episodes else []
+        names = {episode.uuid: episode.name for episode in found}
+        return [Hit(_dated(edge), [names[each] for each in edge.episodes if each in names]) for edge in edges]
+
+    async def forget_user(self, user: str) -> None:
+        from graphiti_core.utils.maintenance.graph_data_operations import clear_data
+
+        await clear_data(self.graph.driver, [user])
+
+    async def forget_session(self, user: str, session_id: str) -> None:
+        from graphiti_core.nodes import EpisodicNode
+
+        for episode in await EpisodicNode.get_by_group_ids(self.graph.driver, [user]):
+            if episode.source_description == _described(session_id):
+                await self.graph.remove_episode(episode.uuid)
 
     def close(self) -> None:
         self.graph.driver.client.close()
         self.graph.driver.db.close()
+
+
+def _described(session_id: str) -> str:
+    return f"conversation, session {session_id}"
 
 
 def _dated(edge: Any) -> str:
@@ -84,6 +105,7 @@ def _open_kuzu() -> Any:
     modest = partial(kuzu.Database, max_db_size=2**30, buffer_pool_size=2**29, max_num_threads=1)
     with patch("kuzu.Database", modest):
         driver = KuzuDriver(str(file))
+    driver._database = ""  # Graphiti reads this whenever it is given a group, and only its other drivers set it
     if is_new:  # the search needs these, and the driver does not make them
         with kuzu.Connection(driver.db) as connection:
             for query in get_fulltext_indices(driver.provider):

@@ -36,7 +36,7 @@ def words(text):
 
 
 class Provider(JsonStandIn):
-    """Embeds a text as its bag of words, and fills the forms of Mem0, HippoRAG, Graphiti and Cognee by copying."""
+    """Embeds a text as its bag of words, and fills the forms of the bundled memories by copying."""
 
     WIDTH = 256
     fixed_reply = None
@@ -52,7 +52,9 @@ class Provider(JsonStandIn):
         return [seen.json["messages"] for seen in self.seen if seen.path.endswith("/chat/completions")]
 
     def reply(self, method, path, query, headers, body):
-        common = {"model": body["model"], "usage": {"prompt_tokens": 9, "completion_tokens": 1, "total_tokens": 10}}
+        read = len(json.dumps(body)) // 4
+        usage = {"prompt_tokens": read, "completion_tokens": 1, "total_tokens": read + 1}
+        common = {"model": body["model"], "usage": usage}
         if path.endswith("/embeddings"):
             texts = [body["input"]] if isinstance(body["input"], str) else body["input"]
             return 200, {**common, "data": [{"index": n, "embedding": self._embed(t)} for n, t in enumerate(texts)]}
@@ -61,6 +63,8 @@ class Provider(JsonStandIn):
         text = self.fixed_reply or (self._complete(first, last) if form is None else json.dumps(form))
         is_cut = (body.get("max_tokens") or body.get("max_completion_tokens") or self.thinks_for) < self.thinks_for
         message = {"role": "assistant", "content": "" if is_cut else text}
+        if body.get("tools") and not (is_cut or self.fixed_reply):
+            message = {"role": "assistant", "content": None, "tool_calls": _memories_as_calls(str(body["messages"]))}
         choice = {"index": 0, "finish_reason": "length" if is_cut else "stop", "message": message}
         return 200, {**common, "choices": [choice]}
 
@@ -84,6 +88,13 @@ class Provider(JsonStandIn):
             entities = json.loads(last.strip().splitlines()[-1])["named_entities"]
             return json.dumps({"triples": [[entities[0], "goes with", other] for other in entities[1:]]})
         return "A reply."
+
+
+def _memories_as_calls(prompt):
+    """LangMem's model calls a tool for each new memory."""
+    _, *lines = re.search(r"Session \S+, (.*?)</session", prompt)[1].split("\\n")
+    calls = [{"name": "Memory", "arguments": json.dumps({"content": line})} for line in lines if line]
+    return [{"id": f"call{n}", "type": "function", "function": call} for n, call in enumerate(calls)]
 
 
 def _fill_form(name, first, last):
@@ -133,8 +144,11 @@ class Caura(JsonStandIn):
                 return 422 if "error" in self._store(owner, body, object()) else 201, {"id": "new", **body}
             case "POST", "/api/v1/search":
                 return self._search(body)
+            case "GET", "/api/v1/version":
+                return 200, {"version": "0.0-stand-in"}
             case "DELETE", "/api/v1/memories" if "tenant_id" in query:
-                self.memories = [row for row in self.memories if any(row[key] != query[key] for key in query)]
+                wanted = {**query, **(body or {}).get("metadata_filter", {})}.items()
+                self.memories = [row for row in self.memories if not all(_has(row, *each) for each in wanted)]
                 return 204, None
         return 404, {"detail": "Not Found"}
 
@@ -181,6 +195,35 @@ class Caura(JsonStandIn):
         ]
         ranked = sorted(visible, key=lambda row: -len(asked & set(words(row["content"]))))
         return 200, {"items": [{"content": row["content"], "metadata": row.get("metadata")} for row in ranked[:k]]}
+
+
+def _has(row, key, value):
+    return (row | (row.get("metadata") or {})).get(key) == value
+
+
+class AddSearch(JsonStandIn):
+    """The two endpoints of the Agent Memory Leaderboard. tests/systems runs the adapter on an entrant's real server."""
+
+    def __init__(self):
+        super().__init__()
+        self.added = {}
+
+    @property
+    def variables(self):
+        return {"BENCHSEAL_SERVICE_MEMORY": self.origin}
+
+    def reply(self, method, path, query, headers, body):
+        match method, path:
+            case "GET", "/health":
+                return 200, {"status": "ok", "version": "0.0-stand-in"}
+            case "POST", "/add":
+                self.added.setdefault((body["user_id"], body["request_id"]), body["messages"])
+                return 200, {"success": True}
+            case "POST", "/search":
+                texts = [m["content"] for (user, _), add in self.added.items() if user == body["user_id"] for m in add]
+                texts.sort(key=lambda text: -len({*words(body["query"])} & {*words(text)}))
+                return 200, {"data": [{"id": "1", "content": text, "score": 1} for text in texts[: body["top_k"]]]}
+        return 404, {"detail": "Not Found"}
 
 
 HEAMS_FILES = {

@@ -4,13 +4,15 @@ from types import SimpleNamespace
 
 import pytest
 from memory_rig import FERRY, OFFICE, PARROT, Attempt
-from memory_standins import Caura, Provider, heams_checkout
+from memory_standins import AddSearch, Caura, Provider, heams_checkout
 
 from benchseal.execution.harness.memories import bundled_memories
 
-NEEDS_A_MODEL = {"mem0", "hipporag", "graphiti", "cognee"}
+NEEDS_A_MODEL = {"mem0", "hipporag", "graphiti", "cognee", "langmem"}
 BIG = {"hybrid", "mcp-qdrant", *NEEDS_A_MODEL}
-NAMES = [name for name in bundled_memories() if name != "mcp-memory"]  # its search needs the question verbatim
+# One finds only a question that it holds verbatim, and the other needs a real sandbox. tests/systems runs them.
+TRIED_IN_SYSTEMS = {"mcp-memory", "hindsight"}
+NAMES = [name for name in bundled_memories() if name not in TRIED_IN_SYSTEMS]
 K = 2
 
 
@@ -22,8 +24,9 @@ def run(request, tmp_path_factory):
     """Two conversations through one memory, the second while the first is still there."""
     name, folder = request.param, tmp_path_factory.mktemp("conformance")
     memory = heams_checkout(folder / "heams") if name == "heams" else name
-    with Provider() as provider, Caura() as caura:
-        variables = provider.variables if name in NEEDS_A_MODEL else caura.variables if name == "caura" else {}
+    with Provider() as provider, Caura() as caura, AddSearch() as add_search:
+        stores = {"caura": caura.variables, "add-search": add_search.variables}
+        variables = provider.variables if name in NEEDS_A_MODEL else stores.get(name, {})
         first = Attempt(folder, memory, variables=variables, top_k=K).prepare()
         second = Attempt(folder, memory, OFFICE, variables, top_k=K).prepare()
         yield SimpleNamespace(
@@ -50,7 +53,7 @@ def test_another_process_recalls_what_was_retained(run, index, turn, word):
             assert (ids, run.garden.trace[index]["context_tokens"]) == ([], 0)
         case "in-context":
             assert ids == ["D1", "D2", "D3"]
-        case "mem0":
+        case "mem0" | "langmem":
             assert ids is None
             assert word in run.garden.recalled[index][0]
         case _:
