@@ -20,6 +20,7 @@ from kit.memory import (
 from kit.task import state_folder
 
 version = "1.6.6"
+python = ">=3.11,<3.15"  # those for which its packages have wheels
 requirements = ["cognee==1.6.6", "./placeholders/langdetect"]
 settings: dict[str, Any] = {
     "unit": "session",

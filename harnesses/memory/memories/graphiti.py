@@ -11,6 +11,7 @@ from kit.memory import Hit, Session, StoreError, embedding_model, memory_model, 
 from kit.task import state_folder
 
 version = "0.31.2"
+python = ">=3.11,<3.15"  # those for which its packages have wheels
 requirements = ["graphiti-core==0.31.2", "kuzu==0.11.3", "httpx"]  # it imports httpx, and does not ask for it
 settings: dict[str, Any] = {
     "reply_tokens": 0,  # the most that one extraction may take, reasoning included; 0 leaves it to the provider

@@ -16,6 +16,7 @@ from kit.passages import Passages
 from kit.task import ASSISTANT, render_turn
 
 version = "1"
+python = ">=3.11,<3.15"  # those for which its packages have wheels
 requirements = ["numpy>=1.26", "onnxruntime>=1.20,<2", "tokenizers>=1,<2"]
 model_files = {
     "minilm/model.onnx": {

@@ -9,6 +9,7 @@ from kit.memory import Hit, Session, StoreError, embedding_model, memory_model, 
 from kit.task import render_session
 
 version = "0.0.30"
+python = ">=3.11,<3.15"  # those for which its packages have wheels
 # It imports orjson and does not ask for it. Without NumPy, the store would compare vectors in Python.
 requirements = ["langmem==0.0.30", "numpy", "orjson"]
 settings: dict[str, Any] = {

@@ -1,7 +1,6 @@
 """Mem0's open-source library, with a local Qdrant store. Its model and embedding calls go through the gateway."""
 
 import json
-import logging
 import os
 import threading
 from typing import Any
@@ -33,15 +32,7 @@ needs = {
 }
 concurrent = True
 
-_this_add = threading.local()  # the date of the session that a thread is adding, and what Mem0 has logged about it
-
-
-class UnreadableReplies(logging.Handler):
-    """Notes a reply that Mem0 cannot parse. It only logs that, and stores nothing."""
-
-    def emit(self, record: logging.LogRecord) -> None:
-        if record.getMessage().startswith("Error parsing extraction"):
-            _this_add.unreadable = record.getMessage()
+_adding = threading.local()  # the date of the session that a thread is adding
 
 
 class Mem0:
@@ -64,9 +55,8 @@ class Mem0:
         completions = self.memory.llm.client.chat.completions
         create = completions.create
         completions.create = lambda **call: whole_reply(create(**with_reply_limit(call, settings["reply_tokens"])))
-        logging.getLogger("mem0").addHandler(UnreadableReplies(logging.ERROR))
         # The library refuses a timestamp, and would tell the model to count "yesterday" from today.
-        prompts._resolve_dates = lambda *_: (_this_add.date, _this_add.date)
+        prompts._resolve_dates = lambda *_: (_adding.date, _adding.date)
 
     def retain(self, session: Session, user: str = "user") -> None:
         if settings["infer"]:
@@ -82,10 +72,8 @@ class Mem0:
         if os.environ.get("BENCHSEAL_DRY_RUN"):  # no model answers, so each turn stands for a fact
             facts = json.dumps({"memory": [{"text": message["content"]} for message in messages]})
             self.memory.llm._parse_response = lambda *_: facts
-        _this_add.date, _this_add.unreadable = session.date, None
+        _adding.date = session.date
         self.memory.add(messages, user_id=user, metadata={"session": session.id})
-        if _this_add.unreadable:
-            raise StoreError(f"Mem0 lost facts of session {session.id} ({_this_add.unreadable}). Try another model.")
 
     def wait_ready(self) -> None:
         anyones_memories, _ = self.memory.vector_store.list(top_k=1)

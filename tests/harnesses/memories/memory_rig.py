@@ -20,7 +20,6 @@ from benchseal.execution.memory.operations import Ask, Cleanup, FinishAnswers, I
 from benchseal.model import Conversation, Question, Session, Turn
 from kit.task import render_session, render_turn
 
-USER = "user"
 _SCRATCH = tempfile.TemporaryDirectory()
 
 
@@ -68,23 +67,24 @@ class Attempt:
         self.state = self.folder / "state"
         self.state.mkdir(parents=True)
         self.talk, self.variables = talk, variables or {}
+        self.user = self.scope if self.harness.needs.services else "user"
         _write(self.folder / "task" / "conversation.json", json.dumps(asdict(talk)).encode())
         _write(self.folder / "task" / "instruction.md", b"Answer in a short phrase.")
         _write(self.folder / "task" / "settings.json", json.dumps(self.harness.settings).encode())
 
     def prepare(self, succeeds=True):
-        ingest = Ingest(len(self.talk.sessions), USER)
+        ingest = Ingest(len(self.talk.sessions), self.user)
         saving = [] if self.ingests_again else [Save(keep_files=False)]
         self.log = self._launch([Open(will_save=True), ingest, *saving], succeeds)
         return self
 
     def cleanup(self):
-        self._launch([Open(), Cleanup(USER)], succeeds=True)
+        self._launch([Open(), Cleanup(self.user)], succeeds=True)
 
     def answer(self, *questions, succeeds=True, delivery="batch"):
         """In a new process. `recalled` has the texts of each question's hits."""
-        asks = [Ask(Question(*pair), len(questions), USER) for pair in enumerate(questions)]
-        again = [Ingest(len(self.talk.sessions), USER)] if self.ingests_again else []
+        asks = [Ask(Question(*pair), len(questions), self.user) for pair in enumerate(questions)]
+        again = [Ingest(len(self.talk.sessions), self.user)] if self.ingests_again else []
         log = self._launch([Open(), *again, *asks, FinishAnswers()], succeeds, delivery)
         files = {name: self.folder / "out" / f"{name}.json" for name in ("answers", "retrieved", "trace")}
         outputs = {name: json.loads(path.read_text()) if path.exists() else {} for name, path in files.items()}

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import threading
 import zlib
 from textwrap import dedent
@@ -18,17 +19,22 @@ class JsonStandIn(StandIn):
 
     def __init__(self):
         super().__init__(self._respond)
-        self.faults = []  # statuses to give before the next real reply
+        self.faults = []  # statuses to give before the next real reply to a write or a search
         self._lock = threading.Lock()
 
     def _respond(self, seen):
         url = urlsplit(seen.path)
         with self._lock:
-            if self.faults:
+            if self.faults and seen.method != "GET":
                 return self.faults.pop(0), {"error": {"message": "Not now."}}, SOON
             body = json.loads(seen.body or "null")
             status, document = self.reply(seen.method, url.path, dict(parse_qsl(url.query)), seen.headers, body)
         return status, b"" if document is None else document, SOON
+
+
+def is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def words(text):

@@ -6,6 +6,7 @@ import time
 
 import pytest
 from memory_rig import memory_harness
+from memory_standins import is_listening
 
 from benchseal.errors import UsageError
 from benchseal.execution.harness.memories import bundled_memories, with_memory
@@ -96,11 +97,6 @@ def test_qdrant_s_server_beats_the_random_line_in_the_sandbox_and_as_a_service(c
     assert recall_of(remote) == (recall, at_random)
     cli("pack", "runs/remote")
     assert "40 of 40 answers came out the same" in cli("replay", "remote.zip", "--install").output
-
-
-def is_listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.mark.heavy
