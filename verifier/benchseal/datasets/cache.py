@@ -92,7 +92,7 @@ def _checked(path: Path) -> bytes | None:
 @cache
 def _reader_version(benchmark: Benchmark) -> str:
     """What another release has read may differ, so the index is named by the source that made it."""
-    files = [Path(__file__), *sorted(benchmark.folder.parent.glob("*.py")), *sorted(benchmark.folder.glob("*.py"))]
+    files = [Path(__file__), *benchmark.sources]
     return storage.sha256(b"".join(path.read_bytes() for path in files))[:16]
 
 

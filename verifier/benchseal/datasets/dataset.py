@@ -147,6 +147,7 @@ def keys_at_hand(name: str) -> tuple[AnswerKey, ...]:
 
 def reopen_dataset(ref: DatasetRef, reference: str | None = None, *, questions_only: bool = False) -> Dataset:
     """The very data that a stored result was made with."""
+    find_benchmark(ref.benchmark)  # a missing package is the first thing to mend
     if reference is None and not is_bundled_name(ref.name, ref.benchmark):
         note = _last_seen(ref)
         reference = note.read_bytes().decode(errors="surrogateescape") if note.is_file() else None

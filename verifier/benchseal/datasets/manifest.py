@@ -5,25 +5,19 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from benchseal.base import locations
 from benchseal.base.config import parse_toml
 from benchseal.base.textfiles import read_text
-from benchseal.benchmarks.registry import DEFAULT, benchmark_names
+from benchseal.benchmarks.registry import DEFAULT
 from benchseal.errors import UsageError, suggest
 from benchseal.model import Pin, Value
 
 MANIFEST = "dataset.toml"
 
 
-def _known(name: str) -> str:
-    if name not in benchmark_names():
-        raise ValueError(f"there is no benchmark '{name}'. {suggest(name, benchmark_names()).rstrip('.')}")
-    return name
-
-
-BenchmarkName = Annotated[str, AfterValidator(_known)]
+BenchmarkName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w-]{0,63}$")]  # its package need not be installed
 
 
 class Pools(Value):

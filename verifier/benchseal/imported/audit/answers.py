@@ -9,6 +9,7 @@ from statistics import fmean
 
 from rapidfuzz.distance import OSA
 
+from benchseal.benchmarks.benchmark import F1
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
 from benchseal.imported.audit.cases import finding_about, quote
@@ -70,7 +71,8 @@ def audit_answers(selection: Selection, verdicts: Sequence[Verdict]) -> Iterator
                 best[slot] = Given(slot, question.answer, question.score, benchmark.right_answer(slot.gold))
     yield from _errors(verdicts)
     yield from _reasoning(list(best.values()), selection)
-    if not selection.dataset.questions_only:  # a copy is told from a right answer by the conversation
+    # A copy is told from a right answer by the conversation, and not at all where a right answer is one exact value.
+    if benchmark.marking is F1 and not selection.dataset.questions_only:
         yield from _gold_matches(list(best.values()), load_errata(selection.dataset) or (), benchmark.date_categories)
     for category in benchmark.list_categories:
         yield from _comma_stuffing([given for given in best.values() if given.slot.gold.category == category], category)
