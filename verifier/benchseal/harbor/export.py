@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from string import Template
@@ -60,7 +61,7 @@ def task_files(selection: Selection, key: AnswerKey) -> dict[str, SourceFile]:
         *(path for pattern in _SCORER for path in _PACKAGE.glob(pattern)),
         *selection.benchmark.folder.glob("*.py"),
     ]
-    public = files_without_questions(task, {}) | questions_file(task.questions)
+    public = files_without_questions(task, {}) | questions_file([replace(one, bare=None) for one in task.questions])
     instruction = task.instruction.replace("$BENCHSEAL_OUT", "/workspace")
     contents = {
         "instruction.md": f"{instruction}\nThe conversation and the questions are in `/app`.\n".encode(),
