@@ -1,8 +1,8 @@
 """Run a matrix's experiments one after the other, under one budget, and roll them up."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from benchseal import limits
@@ -12,20 +12,14 @@ from benchseal.base.console import say
 from benchseal.base.words import dollars
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.sandboxes.folders import without_paths
-from benchseal.guarantee.report import GuaranteeReport
 from benchseal.guarantee.run import estimate_guarantees
-from benchseal.guarantee.text import conclusion
 from benchseal.matrix.folder import GUARANTEES, MEMBERS, Member, Members, members_of
 from benchseal.matrix.guarantees import kept_guarantees, new_guarantees
 from benchseal.matrix.planning import ExperimentPlan, plan_experiment
 from benchseal.matrix.reading import read_matrix
+from benchseal.matrix.report import FinishedMatrix, write_matrix_reports
 from benchseal.matrix.results import write_results
-from benchseal.matrix.table import experiments_of
-from benchseal.reporting.blocks import Block, Paragraph, Table
-from benchseal.reporting.findings import finding_blocks
-from benchseal.reporting.markdown import to_markdown
-from benchseal.reporting.rollup import rollup_blocks
-from benchseal.reporting.systems import Experiment
+from benchseal.reporting.blocks import Table
 from benchseal.running import resume
 from benchseal.running.estimate import Estimate, estimate, total_of
 from benchseal.running.flags import with_implied_flags
@@ -34,43 +28,12 @@ from benchseal.running.plan import Plan
 from benchseal.running.run import Finished, run_plan
 from benchseal.running.series import Series, new_or_resumed_series
 from benchseal.running.upgrade import with_defaults_of
-from benchseal.scoring.report import Report
-from benchseal.scoring.rollup import Rollup, roll_up
 from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder, RunStatus, stored_verdicts
 from benchseal.stored.reports import write_reports
 from benchseal.stored.result import Result
 
 _INTERRUPTED = "The matrix was interrupted."
-
-
-@dataclass(frozen=True)
-class FinishedMatrix:
-    path: Path
-    rollup: Rollup
-    experiments: Sequence[Experiment]
-    guarantees: Mapping[str, GuaranteeReport | None]  # by experiment; None where they could not be tested
-
-    @property
-    def reports(self) -> list[Report]:
-        return [entry.report for ranking in self.rollup.rankings for entry in ranking.entries]
-
-    @property
-    def is_complete(self) -> bool:
-        return self.rollup.complete and all(report and report.complete for report in self.guarantees.values())
-
-    @property
-    def succeeded(self) -> bool:
-        keeps_guarantees = all(report and report.holds for report in self.guarantees.values())
-        return keeps_guarantees and all(report.succeeded for report in self.reports)
-
-    def blocks(self) -> Iterator[Block]:
-        yield from rollup_blocks(self.rollup, self.experiments)
-        for name, report in self.guarantees.items():
-            yield from finding_blocks(report.findings if report else (), f"{name}/{GUARANTEES}")
-            if not (report and report.holds):
-                outcome = conclusion(report) if report else "They were not tested."
-                yield Paragraph(f"Guarantees of {name}, in {name}/{GUARANTEES}: {outcome}", "warning")
 
 
 class MatrixEstimate(Estimate):
@@ -91,18 +54,14 @@ def run_matrix(path: Path, flags: RunSpec) -> FinishedMatrix:
     asked = {experiment.name: experiment.guarantees for experiment in experiments if experiment.guarantees}
     with new_or_resumed_series(next(iter(plans.values())), name, {"name of the matrix": name}) as series:
         plans = _placed_in(series, plans)
-        members = Members(runs=tuple(plans), guarantees=tuple(asked))
-        storage.save(series.path / MEMBERS, members)
+        storage.save(series.path / MEMBERS, Members(runs=tuple(plans), guarantees=tuple(asked)))
         anew = {member.name for member, plan in plans.items() if not plan.destination.resume}
         guarantees = {each: kept_guarantees(series, each, plan, each in anew) for each, plan in asked.items()}
         results, is_interrupted = _run_all(plans, name)
         with suppress(InterruptError, KeyboardInterrupt):
             for experiment, tests in () if is_interrupted else asked.items():
                 guarantees[experiment] = guarantees[experiment] or new_guarantees(series, experiment, tests)
-        rollup = roll_up({result.name: result.report for result in results})
-        matrix = FinishedMatrix(series.path, rollup, experiments_of(series.path, members), guarantees)
-        _write_reports(matrix, results)
-    return matrix
+        return write_matrix_reports(series.path, results, guarantees)
 
 
 def estimate_matrix(path: Path, flags: RunSpec) -> MatrixEstimate:
@@ -166,7 +125,9 @@ def _run_all(plans: Mapping[Member, Plan], run_name: str) -> tuple[list[Result],
         is_interrupted |= finished.interrupted
         folder = RunFolder(finished.path)
         verdicts = stored_verdicts(folder, plan.selection)
-        results.append(Result(member.path, plan.selection, verdicts, finished.report, folder.path))
+        results.append(
+            Result(member.path, plan.selection, verdicts, finished.report, folder.path, experiment=member.name)
+        )
         write_results(folder, results[-1], plan, run_name, member.name)
     return results, is_interrupted
 
@@ -191,11 +152,3 @@ def _leave_unfinished(plan: Plan, reason: str) -> Finished:
             stored = without_paths(reason.encode(errors="replace"), places).decode()
             folder.set_status(RunStatus(state="incomplete", reason=stored))
         return Finished(folder.path, write_reports(folder, plan.selection), reason)
-
-
-def _write_reports(matrix: FinishedMatrix, results: Sequence[Result]) -> None:
-    from benchseal.stored.pages import write_rollup_page
-
-    storage.save(matrix.path / "report.json", matrix.rollup)
-    storage.write(matrix.path / "report.md", to_markdown(matrix.blocks()))
-    write_rollup_page(matrix.path / "report.html", matrix.rollup, results, matrix.experiments)
