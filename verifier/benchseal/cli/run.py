@@ -28,13 +28,15 @@ def run(config: Path | None, dry_run: bool, as_json: bool, **flags: Any) -> None
 
 def _run_one(spec: RunSpec, dry_run: bool, as_json: bool) -> None:
     from benchseal.commands import run as start
-    from benchseal.reporting.sections import summary_blocks
-    from benchseal.running.estimate import estimate_blocks
 
     if dry_run:
+        from benchseal.running.estimate import estimate_blocks
+
         estimate = start.dry_run(spec)
         return emit(estimate, estimate_blocks(estimate), as_json)
     finished = start.start(spec)
+    from benchseal.reporting.sections import summary_blocks
+
     report, path = finished.report, finished.path
     is_refused = spec.strict and report.has_failures
     blocks = [*summary_blocks(report, shlex.quote(str(path))), *_closing(path, report.holds or spec.debug, is_refused)]

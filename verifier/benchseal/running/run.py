@@ -12,6 +12,7 @@ from benchseal.base.concurrency import InterruptError, first_of, run_until_signa
 from benchseal.base.console import say
 from benchseal.base.words import count
 from benchseal.benchmarks.keys import AnswerKey
+from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.attempt import AttemptResult, new_scope
 from benchseal.execution.sandboxes.protocol import Sandbox
@@ -30,7 +31,6 @@ from benchseal.running.runner import Job, attempt_all, open_runner
 from benchseal.running.unproven import reopen_unproven, verify_and_save
 from benchseal.scoring.report import Report
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunStatus
-from benchseal.stored.reports import work_ahead, write_reports
 
 ToDo = Sequence[tuple[AnswerKey, AttemptFolder]]
 
@@ -61,6 +61,8 @@ def run_plan(plan: Plan) -> Finished:
                 shutil.rmtree(folder.path, ignore_errors=True)  # nothing ran, so the id stays free
             raise
         folder.set_status(RunStatus(state="incomplete", reason=stop_reason))
+        from benchseal.stored.reports import write_reports
+
         report = write_reports(RunFolder(folder.path), plan.selection)
         if report.holds:
             folder.set_status(RunStatus(state="complete"))
@@ -103,7 +105,7 @@ async def _attempt(
         judges.submit([await asyncio.to_thread(verify_and_save, plan.selection, job.key, attempt_dir, result)])
         progress.note_end(attempt_dir)
         if progress.attempts_left == min(plan.jobs, len(to_do)) - 1:  # this job is the first to find no more to do
-            await asyncio.to_thread(work_ahead, plan.selection)
+            await asyncio.to_thread(_work_ahead, plan.selection)
 
     async with open_runner(plan, gateway, proof) as runner:
         await clean_up(plan, runner, leftovers)
@@ -114,6 +116,13 @@ async def _attempt(
         say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
         attempting = attempt_all(plan, runner, _jobs(plan, to_do, gateway, progress), save)
         await (attempting if plan.spec.debug else first_of(attempting, progress.show(gateway)))
+
+
+def _work_ahead(selection: Selection) -> None:
+    """Load and begin the report while the last calls are open. Before the first call, that would only delay it."""
+    from benchseal.stored.reports import work_ahead
+
+    work_ahead(selection)
 
 
 def _jobs(plan: Plan, to_do: ToDo, gateway: Gateway, progress: Progress) -> Iterator[Job]:
