@@ -79,7 +79,8 @@ def as_answer(text: str, problem: str | None = None) -> str:
     """A reply's text as the answer to a question. If nothing is there, the question fails and the report says why."""
     if answer := _WRAPPED.sub("", without_reasoning(text)).strip():
         return answer
-    message = "The model gave no answer: its reply was empty, cut off, or only reasoning."
+    why = "was stopped by the provider's filter" if problem == "filtered" else "was empty, cut off, or only reasoning"
+    message = f"The model gave no answer: its reply {why}."
     raise under_test(CallError(message, problem=problem or "empty"))
 
 
@@ -120,6 +121,7 @@ def _complete(request: bytes, route: str = "/chat/completions", *, capped: bool 
 
 def _reply(choice: dict[str, Any], *, capped: bool) -> Reply:
     message, problem = choice["message"], _PROBLEMS.get(str(choice.get("finish_reason")))
+    problem = "filtered" if message.get("refusal") else problem
     text, calls = _text(message, cut_off=problem == "cut_off" and not capped), message.get("tool_calls") or []
     echo: dict[str, Any] = {"role": "assistant", "content": text}
     if calls:

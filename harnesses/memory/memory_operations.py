@@ -82,10 +82,14 @@ class Operations:
         return {"hits": [vars(hit) for hit in self._plugin.recall(question, k, user, date)]}
 
     def forget_user(self, user: str) -> None:
-        self._plugin.call("forget_user", user)
+        self._forget("forget_user", user)
 
     def forget_session(self, user: str, session_id: str) -> None:
-        self._plugin.call("forget_session", user, session_id)
+        self._forget("forget_session", user, session_id)
+
+    def _forget(self, method: str, user: str, *more: str) -> None:
+        """The user comes first where the method has another name for it."""
+        self._plugin.call(method, *([] if self._plugin.takes(method, "user") else [user]), *more, user=user)
 
     def cleanup(self, user: str) -> None:
         self._plugin.call("cleanup", user=user)

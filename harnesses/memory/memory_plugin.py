@@ -63,7 +63,7 @@ class Plugin:
         self.instance: Any = self._wait(_inside_loop(kind)) if is_async else kind()
         self.is_concurrent = getattr(self.instance, "concurrent", getattr(self.module, "concurrent", False)) is True
         methods = {name: getattr(self.instance, name, None) for name in METHODS}
-        self._parameters = {
+        self._parameters: dict[str, Mapping[str, inspect.Parameter]] = {
             name: inspect.signature(each).parameters for name, each in methods.items() if callable(each)
         }
         self._is_recalling = False
@@ -73,18 +73,28 @@ class Plugin:
         version = self.call("store_version")
         return {
             "methods": list(self._parameters),
-            "with_user": [name for name, parameters in self._parameters.items() if "user" in parameters],
+            "with_user": [name for name in self._parameters if self.takes(name, "user")],
             "concurrent": self.is_concurrent,
             "store_version": None if version is None else " ".join(str(version).split())[:200],
         }
+
+    def takes(self, method: str, name: str) -> bool:
+        """Where `retain` knows no users, a `user` with a default is the memory's own affair."""
+        parameter = self._parameters.get(method, {}).get(name)
+        if parameter and name == "user" and name not in self._parameters["retain"]:
+            return parameter.default is parameter.empty
+        return bool(parameter)
 
     @_blaming_the_memory()
     def call(self, method: str, *arguments: object, **offered: object) -> Any:
         """Does nothing if the memory lacks that method. Of what is offered, the method gets what it names."""
         if method not in self._parameters:
             return None
-        named = list(self._parameters[method])[len(arguments) :]
-        result = getattr(self.instance, method)(*arguments, **{name: offered[name] for name in offered.keys() & named})
+        parameters = self._parameters[method]
+        if named := {name: value for name, value in offered.items() if self.takes(method, name)}:
+            others = (name for name in parameters if name not in named)  # they may stand before or after those
+            arguments, named = (), named | dict(zip(others, arguments, strict=False))
+        result = getattr(self.instance, method)(*arguments, **named)
         if inspect.isasyncgen(result):
             result = _collect(result)
         return self._wait(result) if inspect.isawaitable(result) else result

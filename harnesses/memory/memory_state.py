@@ -12,6 +12,7 @@ from kit.memory import OWN_FOLDER, own_file
 from kit.task import state_folder
 
 _VARIABLES, _KEPT_FILES = "variables.pickle", "files"
+_ROOM_TO_RECALL = 256 << 20
 
 Files = dict[Path, tuple[int, int]]
 
@@ -65,6 +66,10 @@ def _copy_files(target: Path) -> None:
     if not _tops():
         return target.mkdir()
     import shutil  # slow to import, and many memories have no files
+
+    disk = shutil.disk_usage(target.parent)
+    if disk.free - sum(size for size, _ in files().values()) < min(disk.total // 10, _ROOM_TO_RECALL):
+        raise OSError("The state has no room for a copy of the memory's files, so it is not saved.")
 
     def left_out(folder: str, names: list[str]) -> list[str]:
         paths = (Path(folder, name) for name in names)

@@ -86,6 +86,21 @@ def test_each_way_of_failing_has_its_name(drive):
     assert "in recall" in drive(FILES, script)
 
 
+@pytest.mark.parametrize(
+    ("retain", "recall", "user"),
+    [("user, session", "q, *, user, n", "Ines"), ("session", "q, n, user='own'", "own"), ("s", "q, n, **more", None)],
+)
+def test_a_method_gets_the_user_wherever_it_names_it(drive, retain, recall, user):
+    async def script(start):
+        async with start() as memory:
+            await memory.send(Open())
+            assert (await memory.send(Retain(SESSION, "Ines"))).message == ""
+            assert (await memory.send(Recall("Who?", 3, "Ines"))).hits == (Hit(f"Who? 3 {user}"),)
+
+    said = "f\"{q} {n} {vars().get('more', vars()).get('user')}\""
+    drive(f"class M:\n def retain(self, {retain}): pass\n def recall(self, {recall}): return {said}", script)
+
+
 @pytest.mark.parametrize("way", TOGETHER)
 def test_the_writes_of_a_concurrent_memory_overlap(drive, way):
     async def script(start):

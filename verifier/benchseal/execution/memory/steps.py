@@ -35,6 +35,7 @@ from benchseal.model import Failure, Question
 LOCAL_USER = "user"
 _MOST_RESTARTS = 3
 _SECONDS_TO_CLOSE_AFTER_A_FAILURE = 10
+_NOT_SAVED = "The memory could not be saved. Its state may need more room (see --sandbox-state)."
 _KEEP_DATA = "Keep its data in picklable attributes, under BENCHSEAL_STATE or in a service"
 
 _P = ParamSpec("_P")
@@ -103,8 +104,7 @@ class MemorySteps:
         """Ingests, saves, and then asks these questions in the same process."""
         work = self._work
         work.client.phase, work.primed = "prepare", False
-        is_kept = bool(work.spec.state) or self._is_independent
-        saves = is_kept or bool(self._access.providers or self._access.services)
+        saves = bool(work.spec.state or self._is_independent or self._access.providers or self._access.services)
         if saves:
             shutil.rmtree(work.state, ignore_errors=True)
         async with self._process(questions, None, work.state if saves else None) as memory:
@@ -122,7 +122,7 @@ class MemorySteps:
                 return
             self._answering_since = time.monotonic()
             is_sound = await self._ask(memory, questions)
-            if is_sound and is_kept and self._saved.is_saved:
+            if is_sound and self._saved.is_saved:
                 work.client.phase = "prepare"
                 if not (found := await memory.send(self._probe(), self._half_of_the_time())).cause:
                     self._note_saved(probed=hashes(found))
@@ -163,7 +163,8 @@ class MemorySteps:
 
     def _say_that_it_is_lost(self) -> None:
         """No question has been asked of a state that is reused or delivered apart, so its loss proves no zero."""
-        work, why = self._work, self._saved.why_lost()
+        work = self._work
+        why = self._saved.why_lost() if self._saved.is_saved and work.state.exists() else _NOT_SAVED
         if work.spec.primed:
             cleaned = " A store that was cleaned up no longer holds it." if self._access.services else ""
             work.client.fail(f"{why}{cleaned} Drop --reuse-state. With --reuse-calls, no call is paid for again.")

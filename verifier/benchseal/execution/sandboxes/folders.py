@@ -67,7 +67,7 @@ def check_state(folder: Path, limit: int) -> None:
         for number, (_, status) in enumerate(_entries(folder), 1):
             limit -= status.st_size
             if limit < 0 or number > limits.STATE_FILES:
-                raise StateError("left a state over the limit on size or on the number of files")
+                raise StateError("left a state over the limit on the number of files or on size (see --sandbox-state)")
     except OSError as error:
         raise StateError(f"left a state that cannot be read ({error.strerror})") from None
 

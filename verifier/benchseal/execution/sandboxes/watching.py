@@ -89,4 +89,6 @@ def last_words(log: bytes) -> str:
     last_line = log.decode(errors="replace").strip().rpartition("\n")[2].strip()[:400]
     if last_line.startswith("ModuleNotFoundError"):
         last_line += ". A harness has only the packages that it lists under `requirements`"
+    if "No space left on device" in last_line:
+        last_line += ". If that is the state, --sandbox-state gives it more room"
     return last_line and f": {last_line}"

@@ -58,7 +58,7 @@ async def _receive_entries(wire: Wire, target: Path, room: int) -> None:
         if (room := room - size) < 0:
             break
         await _receive_file(wire, frame, path, size)
-    raise StateError("left a state over the limit on size or on the number of files")
+    raise StateError("left a state over the limit on the number of files or on size (see --sandbox-state)")
 
 
 async def _receive_file(wire: Wire, header: Frame, path: Path, size: int) -> None:
