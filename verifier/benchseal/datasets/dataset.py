@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import Field
-
 from benchseal.base import locations, storage
 from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import AnswerKey, Gold
@@ -26,7 +24,7 @@ class DatasetRef(Value):
     name: str
     title: str
     sha256: str
-    benchmark: BenchmarkName = Field(DEFAULT, exclude_if=lambda name: name == DEFAULT)
+    benchmark: BenchmarkName = DEFAULT
 
 
 @dataclass(frozen=True)
