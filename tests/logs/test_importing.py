@@ -86,3 +86,9 @@ def test_nothing_is_overwritten_and_flags_that_would_do_nothing_are_refused(impo
     assert "already exists" in import_(exit_code=2).stderr
     assert kept.read_text() == "Keep this."
     assert "--questions" in import_("--questions", kept, "--plant", 3, output="other", exit_code=2).stderr
+
+
+def test_ids_that_differ_only_in_letter_case_stay_apart_and_are_named(cli):
+    rows = [row | {"user": user} for user in ("Zoë", "zoë", "zoe\u0308") for row in ROWS[:4]]
+    said = cli("data", "import", save("logs.json", rows), "--output", "ours", "--plant", 1).stdout
+    assert "2 users" in said and "'Zoë' and 'zoë' count as different users" in said

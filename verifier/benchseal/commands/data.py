@@ -12,6 +12,7 @@ from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 
 _WORST_FIRST = ("fault", "warning", "note")
 _NOTES_OF_A_KIND = 12
+_LOOK_ALIKES_SHOWN = 5
 _LEFT_OUT = {
     "system": "system messages",
     "tool": "tool calls and their results",
@@ -80,6 +81,9 @@ def _reading(imported: Imported) -> Iterator[Block]:
         yield Paragraph(f"Dates such as 01/02/2024 were read {imported.dates}, as others in the logs must be.")
     if fields and "user" not in imported.fields:
         yield Paragraph("No field names the user, so each file counts as one. Name one with --user-field.", "warning")
+    for ids in imported.look_alike_users[:_LOOK_ALIKES_SHOWN]:
+        named = " and ".join(map(repr, ids[:_LOOK_ALIKES_SHOWN]))
+        yield Paragraph(f"{named} count as different users. If they are one, spell the id in one way.", "warning")
     if imported.undated_sessions:
         undated = count(imported.undated_sessions, "session")
         yield Paragraph(f"There is no date for {undated}. If a field has one, name it with --time-field.", "warning")

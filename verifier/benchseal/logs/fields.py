@@ -1,6 +1,9 @@
 """Tell which field of a record holds what, by the names that logs usually give them."""
 
 import re
+import string
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
@@ -99,8 +102,21 @@ def _agreed(record: dict[str, Any], names: list[str], meaning: Meaning, place: s
     return values[0] if values else None
 
 
-def as_name(value: Any) -> str:
-    """An id as text, whether a file gives it as 17, 17.0 or " 17"."""
+def as_cell(value: Any) -> str:
+    """A value as text, whether a file gives it as 17, 17.0 or " 17"."""
     if isinstance(value, float):
         value = None if value != value else int(value) if value.is_integer() else value
     return as_text(value).strip()
+
+
+def as_id(value: Any) -> str:
+    """The same text for ids that look the same. Letter case stays, since it tells some systems' ids apart."""
+    return unicodedata.normalize("NFKC", as_cell(value))
+
+
+def look_alikes(ids: Iterable[str]) -> list[tuple[str, ...]]:
+    """The groups of ids that differ only in letter case, or in spaces and punctuation at their ends."""
+    groups = defaultdict(list)
+    for name in ids:
+        groups[name.casefold().strip(string.punctuation + " ")].append(name)
+    return [tuple(group) for group in groups.values() if len(group) > 1]

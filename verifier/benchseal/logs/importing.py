@@ -18,7 +18,7 @@ from benchseal.base.console import progress
 from benchseal.benchmarks.reading import TASK_NAME, UNDATED
 from benchseal.datasets.manifest import MANIFEST, Manifest, bundled_names
 from benchseal.errors import UsageError
-from benchseal.logs.fields import Meaning
+from benchseal.logs.fields import Meaning, look_alikes
 from benchseal.logs.questions import QuestionSource
 from benchseal.logs.sources import LogOptions, Logs, open_logs
 from benchseal.logs.times import DateOrder
@@ -43,6 +43,7 @@ class Imported(Value):
     messages: int
     undated_sessions: int
     renamed_users: int
+    look_alike_users: tuple[tuple[str, ...], ...]
     short_histories: int  # with room for fewer facts than were asked for
     questions: int
     categories: dict[str, int]
@@ -78,6 +79,7 @@ def import_logs(references: Sequence[str], output: Path, options: LogOptions, so
         messages=counts["messages"],
         undated_sessions=counts["undated"],
         short_histories=counts["short"],
+        look_alike_users=look_alikes(names),
         renamed_users=len(renamed),
         questions=categories.total(),
         categories=categories,

@@ -9,7 +9,7 @@ from benchseal import limits
 from benchseal.base.textfiles import as_text, too_deep
 from benchseal.errors import UsageError
 from benchseal.logs.exports import from_chatgpt, from_claude
-from benchseal.logs.fields import Fields, Meaning, as_name, flattened
+from benchseal.logs.fields import Fields, Meaning, as_cell, as_id, flattened
 from benchseal.logs.times import Clock, Readings
 
 USER, ASSISTANT = "user", "assistant"
@@ -108,7 +108,7 @@ class MessageReader:
             yield from self._message(known, flat, here, self._conversations)
 
     def _message(self, known: Known, record: dict[str, Any], place: str, listed_in: int) -> Iterator[Message]:
-        speaker = as_name(known.get("role"))
+        speaker = as_id(known.get("role"))
         role = self.roles.get(speaker.casefold()) or _ROLE_OF.get(speaker.casefold())
         if role and role not in (USER, ASSISTANT):
             self.left_out[role] += 1
@@ -129,10 +129,10 @@ class MessageReader:
                 f"Name another field with --role-field, or {said}."
             )
         else:
-            user, time = as_name(known["user"]) if "user" in known else None, self.clock.read(known.get("time"), place)
+            user, time = as_id(known["user"]) if "user" in known else None, self.clock.read(known.get("time"), place)
             if not listed_in and "time" in known and time == (None, None):
                 raise UsageError(f"{place}: this row has no time, so its place is unknown. Fill it in, or remove it.")
-            yield Message(user, as_name(known.get("session")), listed_in, time, role, text)
+            yield Message(user, as_id(known.get("session")), listed_in, time, role, text)
 
     def _refuse_unknown_fields(self, known: Known, record: dict[str, Any], place: str) -> None:
         """A record may lack a field that others have, as an empty row does."""
@@ -149,7 +149,7 @@ def _texts(content: Any, others: list[str]) -> Iterator[str]:
     """The texts in a message's content. What its other parts are is added to `others`."""
     for part in content if isinstance(content, list) else [content]:
         if not isinstance(part, dict):
-            yield as_name(part)
+            yield as_cell(part)
             continue
         kind = str(part.get("type") or part.get("content_type") or "")
         if "tool" in kind or "function" in kind:
@@ -159,6 +159,6 @@ def _texts(content: Any, others: list[str]) -> Iterator[str]:
         elif isinstance(part.get("parts"), list):
             yield from _texts([inner for inner in part["parts"] if not isinstance(inner, list)], others)
         elif "text" in part:
-            yield as_name(part["text"].get("value") if isinstance(part["text"], dict) else part["text"])
+            yield as_cell(part["text"].get("value") if isinstance(part["text"], dict) else part["text"])
         else:
             others.append("image" if "image" in kind else "file")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from benchseal.benchmarks.refusals import declines
 from benchseal.errors import UsageError, suggest
-from benchseal.logs.fields import Fields, Meaning, as_name, flattened
+from benchseal.logs.fields import Fields, Meaning, as_cell, as_id, flattened
 from benchseal.logs.files import Meter, find_files
 from benchseal.logs.questions import WrittenTask
 from benchseal.logs.records import Records, read_records
@@ -56,7 +56,7 @@ def _read(path: Path) -> dict[str, list[OwnQuestion]]:
         if "question" not in fields.used or "answer" not in fields.used:
             raise UsageError(f"{place}: expected the columns user, question and answer. Name them in the first row.")
         if question and answer:
-            by_user[user].append(OwnQuestion(place, question, answer))
+            by_user[as_id(user)].append(OwnQuestion(place, question, answer))
         elif question or answer:
             remedy = "Fill it in, with 'Not mentioned' if the logs do not tell" if question else "Fill it in"
             raise UsageError(f"{place}: the {'answer' if question else 'question'} is empty. {remedy}.")
@@ -75,7 +75,7 @@ def _rows(path: Path, fields: Fields) -> Records:
 
 
 def _text(value: Any) -> str:
-    return ", ".join(map(as_name, value)) if isinstance(value, list) else as_name(value)
+    return ", ".join(map(as_cell, value)) if isinstance(value, list) else as_cell(value)
 
 
 def _under_names_of(users: Collection[str], questions: dict[str, list[OwnQuestion]]) -> dict[str, list[OwnQuestion]]:
