@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pytest
 
 from benchseal.benchmarks.keys import Gold
@@ -75,3 +78,11 @@ def test_a_control_that_misses_its_score_fails(cli, monkeypatch):
     monkeypatch.setattr("benchseal.benchmarks.benchmark.f1", lambda answer, gold: 0.999)
     for control in ("--oracle", "--noop"):
         assert "must score exactly" in cli("control", control, "--dataset", "sample", exit_code=1).stderr
+
+
+def test_stemming_loads_none_of_the_rest_of_nltk_and_leaves_it_whole():
+    code = (
+        "import sys; from benchseal.benchmarks.f1 import stem; assert stem('dying') == 'die'; "
+        "assert 'nltk' not in sys.modules and 'numpy' not in sys.modules; import nltk; assert nltk.word_tokenize"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar, get_args
 
@@ -81,6 +81,8 @@ def load_optional(path: Path, kind: type[S]) -> S | None:
 
 
 def parse(content: bytes, kind: type[S], name: str) -> S:
+    with suppress(ValidationError):  # the slower way below names what is wrong
+        return kind.model_validate_json(content)
     document = parse_json(content, name)
     found = document.get("format") if isinstance(document, dict) else None
     known = max(get_args(kind.model_fields["format"].annotation))

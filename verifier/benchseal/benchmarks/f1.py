@@ -2,12 +2,17 @@
 
 import re
 import string
+import sys
+import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, lru_cache
+from importlib.util import find_spec, module_from_spec
 from statistics import fmean
 
 _PUNCTUATION = str.maketrans("", "", string.punctuation)
+_IMPORTING = threading.Lock()
 _FILLERS = re.compile(r"\b(a|an|the|and)\b")
 
 
@@ -33,11 +38,28 @@ def stem(word: str) -> str:
 
 @cache
 def _porter() -> Callable[[str], str]:
-    """NLTK's is the paper's own, and faster ones stem some words differently. It is slow to import."""
-    from nltk.stem.porter import PorterStemmer
+    """NLTK's is the paper's own, and faster ones stem some words differently."""
+    with _IMPORTING, _without_the_rest_of_nltk():
+        from nltk.stem.porter import PorterStemmer
 
     porter: Callable[[str], str] = PorterStemmer().stem
     return porter
+
+
+@contextmanager
+def _without_the_rest_of_nltk() -> Iterator[None]:
+    """Its packages import all of it, which takes twenty times as long as the stemmer. Empty ones stand in a while."""
+    if "nltk" in sys.modules:
+        yield
+        return
+    try:
+        for name in ("nltk", "nltk.stem"):
+            if spec := find_spec(name):
+                sys.modules[name] = module_from_spec(spec)
+        yield
+    finally:
+        for name in [name for name in sys.modules.copy() if name.partition(".")[0] == "nltk"]:
+            del sys.modules[name]
 
 
 def _tokens(text: str) -> Counter[str]:

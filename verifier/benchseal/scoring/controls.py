@@ -25,3 +25,10 @@ def control_answers(selection: Selection, key: AnswerKey, name: str) -> dict[int
 
 def control_verdicts(selection: Selection, name: str) -> list[Verdict]:
     return [verify_task(selection, key, control_answers(selection, key, name)) for key in selection.keys]
+
+
+def control_scores(selection: Selection, name: str) -> list[list[float]]:
+    """The scores of those verdicts alone, by task, which takes a third of the time."""
+    mark, presentation = selection.benchmark.mark, selection.presentation
+    answered = ((key, control_answers(selection, key, name)) for key in selection.keys)
+    return [[mark(key, g, given.get(g.index, ""), presentation).score for g in key.golds] for key, given in answered]

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from statistics import fmean, stdev
 from typing import Any
 
@@ -10,7 +11,7 @@ from benchseal.benchmarks.benchmark import ANSWERABLE, F1, Benchmark, Scored
 from benchseal.benchmarks.keys import AnswerKey, sample_id_of
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
-from benchseal.scoring.controls import control_names, control_verdicts
+from benchseal.scoring.controls import control_names, control_scores
 from benchseal.scoring.crosscheck.marks import cross_check
 from benchseal.scoring.findings import Finding, finding
 from benchseal.scoring.judged import JudgeResult
@@ -118,7 +119,7 @@ def control_means(selection: Selection) -> dict[str, Means]:
     """They take most of a report's time and depend on the questions alone, so the last selection's are remembered."""
     questions = selection.presentation, tuple((key.task_id, key.golds) for key in selection.keys)
     if (known := _known_controls.get(questions)) is None:
-        known = {name: means(control_verdicts(selection, name)) for name in control_names(selection.benchmark)}
+        known = {name: _means(control_scores(selection, name)) for name in control_names(selection.benchmark)}
         _known_controls.clear()
         _known_controls[questions] = known
     return dict(known)
@@ -138,11 +139,14 @@ def mean(values: Iterable[float]) -> float | None:
 
 
 def means(verdicts: Sequence[Verdict]) -> Means:
-    rewards = [verdict.reward for verdict in verdicts if verdict.reward is not None]
-    if len(rewards) < len(verdicts):
+    return _means([[question.score for question in verdict.questions] for verdict in verdicts])
+
+
+def _means(attempts: Sequence[Sequence[float]]) -> Means:
+    """An attempt without scores is unmeasured, and then there is no mean."""
+    if not all(attempts):
         return Means(question_micro_mean=None, conversation_mean=None)
-    scores = (question.score for verdict in verdicts for question in verdict.questions)
-    return Means(question_micro_mean=mean(scores), conversation_mean=mean(rewards))
+    return Means(question_micro_mean=mean(chain(*attempts)), conversation_mean=mean(map(fmean, attempts)))
 
 
 def signature(selection: Selection, recipe: Mapping[str, str]) -> str:

@@ -12,6 +12,7 @@ from benchseal import limits
 from benchseal.base import storage
 from benchseal.base.console import say
 from benchseal.base.textfiles import parse_json, read_text
+from benchseal.benchmarks.benchmark import F1
 from benchseal.benchmarks.registry import find_benchmark
 from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
@@ -20,13 +21,14 @@ from benchseal.judging.folder import judges_on_record
 from benchseal.reporting.blocks import Block
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.sections import detail_blocks, summary_blocks
+from benchseal.scoring.crosscheck.marks import check_attempt
 from benchseal.scoring.failures import count_failures, mostly_failed
 from benchseal.scoring.report import EDITION, Report, ReusedCalls
 from benchseal.scoring.summary import Facts, control_means, signed_by_judge, summarize
 from benchseal.scoring.verdict import Verdict
 from benchseal.stored.attempts import AttemptTotals
 from benchseal.stored.facts import memory_figures, recipe, run_facts, run_findings, run_notes, subject
-from benchseal.stored.folder import RunFolder, locked, stored_verdicts
+from benchseal.stored.folder import Recall, RunFolder, locked, stored_verdicts
 from benchseal.stored.gateway_figures import gateway_figures
 from benchseal.stored.lost_calls import lost_calls, remember_lost_calls
 from benchseal.stored.migrations import upgraded_report
@@ -97,8 +99,16 @@ def work_ahead(selection: Selection) -> None:
 
     control_means(selection)
     compile_templates()
+    for kind in (Report, Verdict, Recall):
+        kind.model_rebuild()
     for module in ("benchseal.stored.pages", "benchseal.reporting.terminal"):
         import_module(module)
+
+
+def work_ahead_on(selection: Selection, verdict: Verdict) -> None:
+    """Do the part of a report that needs only this attempt's answers."""
+    if selection.benchmark.marking is F1:
+        check_attempt(selection, verdict)
 
 
 def write_reports(folder: RunFolder, selection: Selection) -> Report:
