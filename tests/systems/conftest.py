@@ -27,14 +27,14 @@ def alone(tmp_path, scripted):
     the OpenAI SDK in it reaches the scripted model.
     """
 
-    def run(memory, script, **variables):
+    def run(memory, script, exit_code=0, **variables):
         runtime = provide(with_memory(memory_harness(), memory))
         (tmp_path / "script.py").write_text(dedent(script))
         found = {"PYTHONPATH": runtime.packages, "NODE": runtime.node or "", "NODE_MODULES": runtime.node_modules or ""}
         environment = {"HOME": tmp_path, **found, **scripted.variables, **variables}
         command = [runtime.python, "-S", "script.py"]
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout.splitlines()[-1])
+        assert done.returncode == exit_code, done.stderr
+        return None if exit_code else json.loads(done.stdout.splitlines()[-1])
 
     return run

@@ -1,5 +1,6 @@
 """Each broken cell of docs/systems.md, shown again by a few lines that use the package and nothing of benchseal."""
 
+import signal
 import sqlite3
 from contextlib import closing
 from textwrap import dedent
@@ -103,3 +104,30 @@ def test_the_mcp_memory_server_acknowledges_simultaneous_writes_and_loses_most(a
     )
     assert acknowledged == 20
     assert 1 <= stored < 10
+
+
+GRAPHITI = """
+    import asyncio, json, os, datetime, kuzu
+    from graphiti_core import Graphiti
+    from graphiti_core.driver.kuzu_driver import KuzuDriver
+    from graphiti_core.graph_queries import get_fulltext_indices
+    from graphiti_core.llm_client.openai_generic_client import OpenAIGenericClient
+    is_new = not os.path.exists("graph.kuzu")
+    driver = KuzuDriver("graph.kuzu")
+    for query in get_fulltext_indices(driver.provider) if is_new else ():
+        kuzu.Connection(driver.db).execute(query)
+    graph = Graphiti(graph_driver=driver, llm_client=OpenAIGenericClient())
+    async def main():
+        for name in os.environ["NAMES"].split():
+            now = datetime.datetime.now(datetime.UTC)
+            await graph.add_episode(name, f"[today] Ines: My parrot is named {name}.", "conversation", now)
+        print(json.dumps("stored"), flush=True)
+        os._exit(0)
+    asyncio.run(main())
+"""
+
+
+def test_graphiti_on_kuzu_crashes_on_a_write_after_its_process_died(alone):
+    quiet = {"GRAPHITI_TELEMETRY_ENABLED": "false"}
+    assert alone("graphiti", GRAPHITI, NAMES="Zephyrine Aurelianus Bartholomew", **quiet) == "stored"
+    alone("graphiti", GRAPHITI, NAMES="Crispinella", exit_code=-signal.SIGSEGV, **quiet)
