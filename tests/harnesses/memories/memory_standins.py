@@ -84,6 +84,13 @@ class Provider(JsonStandIn):
         if "## New Messages" in last:
             new = last.partition("## New Messages")[2].partition("##")[0]
             return json.dumps({"memory": [{"text": line} for line in re.findall(r"user: (.+)", new)]})
+        if "Extract facts from the following chunk" in last:
+            lines = [line for line in last.partition("\nContent:\n")[2].splitlines() if re.match(r"\w+: ", line)]
+            unknown = dict.fromkeys(("when", "where", "who", "why"), "N/A")
+            return json.dumps({"facts": [{"what": line, "fact_type": "world", **unknown} for line in lines]})
+        if "### New facts" in last:
+            facts = re.findall(r"^\s*\[(F\d+)\] (.+?)(?: \(\w+=.*)?$", last, re.MULTILINE)
+            return json.dumps({"facts": [{"fact_id": id, "adds": "yes", "new": [text]} for id, text in facts]})
         if "[[ ## fact_before_filter ## ]]" in last:
             question, facts = re.findall(r"## \]\]\n(.+)", last)[:2]
             kept = [fact for fact in json.loads(facts)["fact"] if fact[2] in words(question)]
