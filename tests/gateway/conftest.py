@@ -8,7 +8,8 @@ from benchseal.gateway.access import Access, Models
 from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.calls import CHAT
 from benchseal.gateway.client import Client
-from benchseal.gateway.live import live_gateway
+from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import Live
 from benchseal.gateway.record import Record
 from benchseal.gateway.server import Server
 from benchseal.spec import RunSpec
@@ -31,7 +32,7 @@ def through(provider, tmp_path, monkeypatch):
     async def serve(use, sdk="OpenAI", model="m", proof=None, clients=None, **flags):
         spec = RunSpec(model=model, embedding_model="e", services={"store": f"{provider.origin}/api"}, **flags)
         async with (
-            live_gateway(spec.part(CallLimits)) as gateway,
+            Gateway(Live(spec.part(CallLimits))) as gateway,
             Server(
                 ours := Client(gateway, Access.of(spec.part(Models)), Record(tmp_path / "calls"), proof=proof)
             ) as server,
@@ -67,7 +68,7 @@ def ask(provider):
         ]
 
         async def go():
-            async with live_gateway(spec.part(CallLimits)) as gateway:
+            async with Gateway(Live(spec.part(CallLimits))) as gateway:
                 client = Client(gateway, Access.of(spec.part(Models)), record or Record(), proof=proof)
                 replies = await asyncio.gather(
                     *(client.ask(route, request) for request in requests), return_exceptions=True

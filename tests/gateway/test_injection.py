@@ -13,7 +13,7 @@ from benchseal.gateway.client import Client
 from benchseal.gateway.estimate import Estimator
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.injection import InjectedFault
-from benchseal.gateway.live import live_gateway
+from benchseal.gateway.live import Live
 from benchseal.gateway.proof import Proof
 from benchseal.gateway.record import Record, read_calls
 from benchseal.gateway.services import ServiceRequest
@@ -24,7 +24,7 @@ HELLO = {"model": "m", "messages": [{"role": "user", "content": 'Zoë said "hi"'
 @pytest.fixture
 def with_client(provider, tmp_path):
     async def go(use):
-        async with live_gateway(CallLimits()) as gateway:
+        async with Gateway(Live(CallLimits())) as gateway:
             access = Access.of(Models("m", embedding_model="hashed-words"))
             client = Client(gateway, access, Record(tmp_path / "calls"), proof=Proof(bundled=True))
             result = await use(client)

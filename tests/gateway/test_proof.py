@@ -10,7 +10,8 @@ from benchseal.gateway.access import Access, Models
 from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.calls import CHAT, EMBEDDINGS, Call, OutageError, Reply
 from benchseal.gateway.client import Client
-from benchseal.gateway.live import live_gateway
+from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import Live
 from benchseal.gateway.proof import FailedCalls, Proof
 from benchseal.gateway.record import Record
 from benchseal.spec import RunSpec
@@ -133,7 +134,7 @@ def test_giving_up_on_the_memory_model_is_measured_only_once_that_model_has_serv
     provider.respond = lambda seen: error(503, "busy", retry_after=60) if "slow" in seen.text else "fine"
 
     async def give_up():
-        async with live_gateway(spec.part(CallLimits)) as gateway:
+        async with Gateway(Live(spec.part(CallLimits))) as gateway:
             client = Client(gateway, Access.of(spec.part(Models)), Record(), proof=proof)
             slow = {"model": "extractor", "messages": [{"role": "user", "content": "slow"}]}
             waiting = asyncio.ensure_future(client.ask(CHAT, slow))

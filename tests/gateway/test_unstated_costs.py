@@ -7,7 +7,8 @@ from benchseal.gateway.access import Access, Models
 from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.calls import EMBEDDINGS, OutageError, inputs_to_embed
 from benchseal.gateway.client import Client
-from benchseal.gateway.live import Live, live_gateway
+from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import Live
 from benchseal.gateway.record import Record
 from benchseal.gateway.usage import Usage
 from benchseal.reporting.figures import usage_line
@@ -23,7 +24,7 @@ def embed(provider, tmp_path):
 
     async def send(*inputs, **flags):
         spec = RunSpec(embedding_model="e", prices=tmp_path / "prices.yaml", **flags)
-        async with live_gateway(spec.part(CallLimits)) as gateway:
+        async with Gateway(Live(spec.part(CallLimits))) as gateway:
             client = Client(gateway, Access.of(spec.part(Models)), Record())
             for given in inputs:
                 await client.ask(EMBEDDINGS, {"model": "e", "input": given})

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from math import inf
 
-from benchseal.gateway.access import Access as Access
+from benchseal.gateway.access import Access
 from benchseal.gateway.calls import CHAT, REFUSED, Call, Json, OutageError, Reply
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.gateway import Gateway, is_cancelled

@@ -55,6 +55,10 @@ def live_gateway(
 
 class Live(Transport):
     def __init__(self, limits: CallLimits, ledger: Ledger | None = None, questions: int = 0) -> None:
+        """One for a whole run, so that its limits hold over all attempts. A `ledger` replaces the limits' budget.
+
+        With the number of `questions` still to answer, it can say how long they take under a low rate limit.
+        """
         self._prices = Prices(limits.prices)
         self._retries = Retries(limits.retries + 1, questions)
         self._ledger = ledger or Ledger(limits.budget)
