@@ -15,6 +15,7 @@ _NAMES: dict[str, Any] = {"multiple": True, "callback": comma_separated, "metava
 @click.option("--allow", **_NAMES, help="Exit 0 although these are broken.")
 @click.option("--seed", type=int, metavar="N", help="Fixes the invented facts.  [default: a new one]")
 @spec_options(*(field for field in MEMORY_FIELDS if field not in ("memory", "timeout")))
+@click.option("--jobs", type=int, metavar="N", help="Scenarios at once.  [default: one a core]")
 @click.option(
     "--timeout", type=float, metavar="SECONDS", help="For each operation, not counting model calls.  [default: 60]"
 )

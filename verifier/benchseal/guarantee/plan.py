@@ -1,6 +1,7 @@
 """Turn the flags of `benchseal guarantees` into a plan. All that can be wrong with them shows here."""
 
 import json
+import os
 import secrets
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -98,7 +99,8 @@ def plan_guarantees(spec: RunSpec, only: Iterable[str] = (), allow: Iterable[str
     need = harness.needs.embedding_model
     if not access.embedding and (harness.settings.get(need) if isinstance(need, str) else need):
         access = replace(access, embedding=find_provider(HASHED_WORDS, "EMBEDDING"))
-    setup = set_up(spec, harness, access)
+    # A run starts more, to keep a model busy. Here most of the time goes to starting the memory again and again.
+    setup = set_up(spec.model_copy(update={"jobs": spec.jobs or os.cpu_count()}), harness, access)
     check_needs(harness, setup.access, setup.sandbox)
     seed = secrets.randbelow(1_000_000) if spec.seed is None else spec.seed
     seconds = spec.timeout if "timeout" in spec.model_fields_set else SECONDS_FOR_AN_OPERATION
