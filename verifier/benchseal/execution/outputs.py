@@ -35,7 +35,7 @@ def _answers(files: Mapping[str, bytes], asked: Collection[int]) -> dict[int, An
     name = "answers.json"
     if name not in files:
         raise UsageError(f"It must write {name} into BENCHSEAL_OUT.")
-    document = parse_json(_text_of(files[name]), name)
+    document = parse_json(files[name].decode("utf-8-sig", "replace"), name)
     if not isinstance(document, dict):
         raise UsageError(f'{name} must be an object from index to answer, such as {{"0": "..."}}.')
     return _by_index(document, asked)
@@ -45,12 +45,8 @@ def _optional(files: Mapping[str, bytes], name: str, asked: Collection[int]) -> 
     """Depth and long numbers are let through here, so that they spoil only the entry that has them."""
     document = None
     with suppress(UsageError), json_faults(name):
-        document = json.loads(_text_of(files.get(name, b"")), parse_int=_count)
+        document = json.loads(files.get(name, b"").decode("utf-8-sig", "replace"), parse_int=_count)
     return _by_index(document, asked) if isinstance(document, dict) else {}
-
-
-def _text_of(content: bytes) -> str:
-    return content.decode("utf-8-sig", errors="replace")
 
 
 def _by_index(document: Mapping[str, Any], asked: Collection[int]) -> dict[int, Any]:

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from pydantic import ConfigDict, ValidationError
 
-from benchseal.execution.sandboxes.protocol import Ending, Limits
+from benchseal.execution.sandboxes.protocol import Limits, Outcome
 from benchseal.execution.sandboxes.wire.stream import Wire, WireError
 from benchseal.model import Environment, Harness, SandboxName, Value
 
@@ -62,11 +62,8 @@ class Finished(Value):
 
     model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
 
-    problem: str | None = None  # the worker's own, so the attempt is unmeasured
-    failure: str | None = None
-    outputs: dict[str, bytes] = {}  # noqa: RUF012
-    log: bytes = b""
-    ending: Ending = Ending.CLEAN
+    problem: str = ""  # the worker's own, so the attempt is unmeasured
+    outcome: Outcome | None = None
     has_state: bool = False
 
 

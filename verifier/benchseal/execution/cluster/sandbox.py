@@ -148,9 +148,8 @@ class _Errand:
         await self._attend(wire)
         largest = 2 * (len(OUTPUT_FILES) * self._caps.output + limits.LOG_KEPT_BYTES)
         finished = await receive_value(wire, Finished, largest)
-        if finished.problem:
+        if not (outcome := finished.outcome):
             raise SandboxError(f"On a worker: {finished.problem}")
-        outcome = Outcome(finished.failure, finished.outputs, finished.log, finished.ending)
         if finished.has_state and launch.state_to:
             try:
                 await receive_folder(wire, launch.state_to, self._caps.state)

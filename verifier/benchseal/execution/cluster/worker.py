@@ -120,7 +120,7 @@ async def _serve(ticket: Ticket, run: _Run) -> None:
             )
             try:
                 outcome = await first_of(run.sandbox.run(launch), relay.listen())
-                finished = Finished(**{**vars(outcome), "outputs": dict(outcome.outputs)}, has_state=after.exists())
+                finished = Finished(outcome=outcome, has_state=after.exists())
             except BenchsealError as error:
                 finished = Finished(problem=str(error))
             relay.close()

@@ -37,7 +37,7 @@ def on_terminal(sandbox: Sandbox, variables: Mapping[str, str], rename: Callable
             termios.tcsetwinsize(theirs, termios.tcgetwinsize(_KEYBOARD))
             resources.callback(termios.tcsetattr, _KEYBOARD, termios.TCSAFLUSH, termios.tcgetattr(_KEYBOARD))
             tty.setcbreak(_KEYBOARD)  # Ctrl-C still reaches us, and ends the run
-        yield _OnTerminal(sandbox, ours, theirs, variables, rename, sandbox.name)
+        yield _OnTerminal(sandbox, ours, theirs, variables, rename, sandbox.name, sandbox.environment)
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,8 @@ class _OnTerminal:
     variables: Mapping[str, str]
     rename: Callable[[str], str]
     name: SandboxName
+    environment: Environment
     image: str | None = None
-
-    @property
-    def environment(self) -> Environment:
-        return self.sandbox.environment
 
     async def run(self, launch: Launch) -> Outcome:
         log, decoder = Log(limits.LOG_BYTES), codecs.getincrementaldecoder("utf-8")("replace")
