@@ -84,6 +84,9 @@ def test_a_copy_of_the_memory_harness_takes_a_memory(tmp_path):
     assert (chosen.memory, harness_from(chosen.files).takes_memory) == ("none 1", False)
 
 
+DIES_IN_NATIVE_CODE = "    def wait_ready(self): print('Traceback ZeroDivisionError'); __import__('os').abort()"
+
+
 @pytest.fixture
 def bundled(tmp_path, monkeypatch):
     """A copy of the bundled harnesses, into which a test can put a fault."""
@@ -99,6 +102,7 @@ def bundled(tmp_path, monkeypatch):
         ("memory/memories/none.py", "    def __init__(self): 1 / 0", "unmeasured"),
         ("kit/reader.py", "def read(*_): 1 / 0", "unmeasured"),
         ("memory/memories/none.py", "    def wait_ready(self): 1 / 0", "measured"),
+        ("memory/memories/none.py", DIES_IN_NATIVE_CODE, "measured"),
     ],
 )
 def test_a_crash_of_ours_is_unmeasured_and_the_memorys_is_not(cli, tmp_path, bundled, file, added, status):

@@ -64,7 +64,9 @@ class MemoryProcess:
             self.description = said.result().description
         # No question has been seen while the memory is made, so nobody can earn another try by failing there.
         harness = replace(self._harness, bundled=has_our_adapter(self._harness)) if is_first else self._harness
-        return replace(self._reply(said, harness, seconds), seconds=time.monotonic() - started)
+        reply = replace(self._reply(said, harness, seconds), seconds=time.monotonic() - started)
+        # The harness replies with its own errors, so a process that dies later was brought down by the memory.
+        return replace(reply, ours=False) if reply.cause == "died" and not is_first else reply
 
     async def stop(self, seconds: float = inf) -> Reply:
         """Closes the memory and stops its servers. If that takes too long, it is killed."""
