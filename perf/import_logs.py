@@ -1,9 +1,9 @@
 """How much memory `data import` needs for a 1 GB log, and what ten times the input costs.
 
-    python perf/import_logs.py [MEGABYTES]
+    python perf/import_logs.py [MEGABYTES [FORM...]]
 
-The logs are made of LoCoMo's turns, with about 1 MB for each user. Rows come in random order.
-The cost is CPU time, so that a busy machine does not change the ratio.
+FORM is rows.jsonl, rows.csv or conversations.json, and by default each in turn. The logs are made of LoCoMo's turns,
+with about 1 MB for each user, and rows come in random order. The cost is CPU time, which a busy machine changes little.
 """
 
 import csv
@@ -88,12 +88,12 @@ def costs(name: str, texts: Sequence[str], megabytes: int, folder: Path) -> Iter
     yield check("  CPU time, in that of a tenth", whole.cpu_seconds / tenth.cpu_seconds, at_most=MOST_GROWTH)
 
 
-def main(megabytes: int) -> bool:
+def main(megabytes: int, forms: Sequence[str]) -> bool:
     texts = [turn.text for key in open_dataset("locomo").keys for turn in key.conversation.turns]
     with tempfile.TemporaryDirectory() as folder:
-        met = [result for name in FORMS for result in costs(name, texts, megabytes, Path(folder))]
+        met = [result for name in forms or FORMS for result in costs(name, texts, megabytes, Path(folder))]
     return all(met)
 
 
 if __name__ == "__main__":
-    sys.exit(not main(int(sys.argv[1]) if sys.argv[1:] else 1024))
+    sys.exit(not main(int(sys.argv[1]) if sys.argv[1:] else 1024, sys.argv[2:]))

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import unicodedata
 import zipfile
 from collections import Counter
 from datetime import datetime, timedelta, timezone
@@ -71,6 +72,14 @@ FORMS = {
     "replies under the bot's id": [row | {"user_id": "bot-7"} if row["role"] == "assistant" else row for row in ROWS],
     "replies under no id": as_table([row | {"user_id": ""} if row["role"] == "assistant" else row for row in ROWS]),
     "other words for roles": [row | {"role": {"user": " Customer", "assistant": "BOT"}[row["role"]]} for row in ROWS],
+    "one thread for each user": [
+        {
+            "user": user,
+            "messages": without([row for row in ROWS if row["user_id"] == user], "user_id", "conversation_id"),
+        }
+        for user in EXPECTED
+    ],
+    "accents as two characters": unicodedata.normalize("NFD", as_lines(ROWS)),
     "seconds": timed(lambda time: time.timestamp()),
     "milliseconds": as_table(timed(lambda time: int(time.timestamp() * 1000))),
     "another zone": timed(lambda time: time.astimezone(timezone(timedelta(hours=-5))).isoformat()),
@@ -185,6 +194,7 @@ BAD = [
     (as_table(ROWS) + "a,b,c,d,e,f\n", "line 9: 6 cells"),
     (as_lines(ROWS) + '{"user_id": ', "line 7, column 13: not valid JSON"),
     (json.dumps(ROWS, indent=1)[:-9], "line 4.*not valid JSON"),
+    ("```json\n" + as_lines(ROWS), "line 1, column 1: not valid JSON"),
     (gzip.compress(as_lines(ROWS).encode())[:-9], "Cannot read logs.json"),
     ("[" * 500 + "]" * 500, "nested more than"),
     ([CONVERSATIONS[0] | {"messages": [ROWS[0], "hello"]}], "item 1, message 2: expected a role and content"),

@@ -103,14 +103,16 @@ def _agreed(record: dict[str, Any], names: list[str], meaning: Meaning, place: s
 
 
 def as_cell(value: Any) -> str:
-    """A value as text, whether a file gives it as 17, 17.0 or " 17"."""
+    """A value as text, whether a file gives it as 17, 17.0 or " 17", and an accent as one character or two."""
     if isinstance(value, float):
         value = None if value != value else int(value) if value.is_integer() else value
-    return as_text(value).strip()
+    return unicodedata.normalize("NFC", as_text(value).strip())
 
 
 def as_id(value: Any) -> str:
     """The same text for ids that look the same. Letter case stays, since it tells some systems' ids apart."""
+    if isinstance(value, str) and value.isascii():  # a large log has millions, and nearly all are like this
+        return value.strip()
     return unicodedata.normalize("NFKC", as_cell(value))
 
 

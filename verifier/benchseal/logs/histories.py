@@ -19,7 +19,7 @@ from benchseal.model import Conversation, Session, Turn
 
 ONLY_USER = "me"
 
-_PAUSE_SECONDS = 3600  # after which a new session begins, where a log has no sessions of its own
+_HOUR, _DAY = 3600, 86400
 _BYTES_BESIDE_TEXT = 200  # what each message counts for against the limit, since short ones take memory too
 
 
@@ -131,15 +131,22 @@ class Histories:
         return assistant_chat([_session(number, said) for number, said in enumerate(sessions, 1)])
 
     def _sessions(self, messages: list[_Said]) -> Iterator[list[_Said]]:
-        if messages[0].listed_in:
-            yield self._without_repeats(messages)
-            return
+        """Put the messages of one conversation, or of none, in order, and part them at long pauses."""
+        first = messages[0]
+        if first.listed_in:
+            messages = self._without_repeats(messages)
+        else:
+            # Rows with the same time keep their order if the log has one, and else a reply follows its question.
+            messages.sort(key=lambda said: (said.time or 0, self._is_shuffled and said.role == ASSISTANT))
+        pause = _DAY if first.session or first.listed_in else _HOUR
         session: list[_Said] = []
-        # Rows with the same time keep their order if the log has one, and else a reply follows its question.
-        for said in sorted(messages, key=lambda said: (said.time or 0, self._is_shuffled and said.role == ASSISTANT)):
-            if session and not said.session and (said.time or 0) - (session[-1].time or 0) > _PAUSE_SECONDS:
-                yield session
-                session = []
+        latest = inf
+        for said in messages:
+            if said.time is not None:
+                if said.time - latest > pause:
+                    yield session
+                    session = []
+                latest = said.time if latest == inf else max(latest, said.time)
             session.append(said)
         yield session
 

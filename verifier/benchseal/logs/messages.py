@@ -114,10 +114,10 @@ class MessageReader:
             self.left_out[role] += 1
             return
         others: list[str] = []
-        text = "\n".join(filter(None, _texts(known.get("text"), others))).replace("\r\n", "\n")
+        text = _text_of(known.get("text"), others)
         if record.get("tool_calls") or record.get("function_call"):
             others.append("tool")
-        if any(record.values()) and not others and not ("role" in known and "text" in known):
+        if not ("role" in known and "text" in known) and not others and any(record.values()):
             self._refuse_unknown_fields(known, record, place)
         self.left_out.update(others)
         if not text:
@@ -143,6 +143,11 @@ class MessageReader:
                     f"{place}: no field holds a message's {meaning}. Name it with --{meaning}-field. "
                     f"The fields are {as_text(names)}."
                 )
+
+
+def _text_of(content: Any, others: list[str]) -> str:
+    text = as_cell(content) if isinstance(content, str) else "\n".join(filter(None, _texts(content, others)))
+    return text.replace("\r\n", "\n")
 
 
 def _texts(content: Any, others: list[str]) -> Iterator[str]:

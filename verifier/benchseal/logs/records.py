@@ -18,6 +18,7 @@ Records = Iterator[tuple[str, Any]]
 
 _SNIFFED_BYTES = 256 * 1024
 _SNIFFED_LINES = 50
+_FEWEST_COLUMNS = 2
 _PARSED_WHOLE_BYTES = 16 * limits.MB
 _DECODER = json.JSONDecoder(strict=False)
 
@@ -28,10 +29,12 @@ def read_records(log: LogFile, meter: Meter, known_names: Callable[[Sequence[str
         start = _peek(file, _SNIFFED_BYTES).decode(errors="replace")
         if not start.strip():
             raise UsageError(f"{log.name} is empty. Check the path.")
-        if start.lstrip().startswith(("{", "[")):
+        is_json = start.lstrip().startswith(("{", "["))
+        titles, separator = ([], "") if is_json else _header(start, known_names)
+        if is_json or (".json" in log.path.name.casefold() and known_names(titles) < _FEWEST_COLUMNS):
             records = _from_json(file, log.name, meter)
         else:
-            records = _from_table(meter.reading(file, log.name), log.name, start, known_names)
+            records = _from_table(meter.reading(file, log.name), log.name, titles, separator)
         for record in records:
             meter.end_record()
             yield record
@@ -44,9 +47,13 @@ def _peek(file: IO[bytes], size: int) -> bytes:
     return content
 
 
-def _from_table(file: IO[bytes], name: str, start: str, known_names: Callable[[Sequence[str]], int]) -> Records:
+def _header(start: str, known_names: Callable[[Sequence[str]], int]) -> tuple[list[str], str]:
+    """The line that names the most fields, were the file a table, and the separator with which it does."""
     candidates = ((cells, each) for each in SEPARATORS for cells in first_lines(start, each, _SNIFFED_LINES))
-    titles, separator = max(candidates, key=lambda pair: (known_names(pair[0]), sum(map(bool, pair[0]))))
+    return max(candidates, key=lambda pair: (known_names(pair[0]), sum(map(bool, pair[0]))))
+
+
+def _from_table(file: IO[bytes], name: str, titles: list[str], separator: str) -> Records:
     header, has_begun = distinct_names(titles), False
     for line in table_lines(io.TextIOWrapper(file, "utf-8"), name, separator):
         number, cells = line

@@ -58,7 +58,10 @@ def open_logs(references: Sequence[str], options: LogOptions, scratch: Path) -> 
             order = reader.clock.order()
             users = {name: partial(histories.conversation, name, n, order) for name, n in histories.users().items()}
             if not users:
-                raise UsageError(f"{references[0]} holds no message by a user. Check --role-field and --user-field.")
+                raise UsageError(
+                    f"{', '.join(references[:3])} holds no message by a user that has both a text and the user's id. "
+                    "If other fields hold them, name those with --role-field, --text-field and --user-field."
+                )
             fields = {meaning: list(names) for meaning, names in reader.fields.used.items()}
             yield Logs(users, list(reader.forms), fields, reader.left_out, order)
     except sqlite3.OperationalError as error:

@@ -63,7 +63,7 @@ def as_date(seconds: float) -> str:
 
 @lru_cache(maxsize=1000)
 def _readings(text: str) -> Readings:
-    if match := _EITHER_ORDER.search(text[:60]):
+    if not text[:4].isdecimal() and (match := _EITHER_ORDER.search(text[:60])):
         first, _, second, year = match.groups()
         rest, year = f"{text[: match.start()]} {text[match.end() :]}", year if len(year) == 4 else f"20{year}"
         return _seconds(f"{year}-{second:0>2}-{first:0>2} {rest}"), _seconds(f"{year}-{first:0>2}-{second:0>2} {rest}")
