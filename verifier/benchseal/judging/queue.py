@@ -18,7 +18,7 @@ from benchseal.gateway.calls import CHAT, Call, OutageError, Reply
 from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.ledger import Ledger
-from benchseal.gateway.live import live_gateway
+from benchseal.gateway.live import Live
 from benchseal.gateway.record import Origin, Phase, Record, RecordedCall, read_calls
 from benchseal.judging.backing import Backing
 from benchseal.judging.controls import answers_of_controls, known_answers
@@ -43,9 +43,8 @@ async def judge_all(
     ledger: Ledger | None = None,
 ) -> None:
     """For answers that are all there. What these judges have already spent in `home` counts against the budget."""
-    async with live_gateway(
-        limits, [JudgeFolder.of(home, grader.judge).calls for grader in graders], ledger
-    ) as gateway:
+    ledger = ledger or Ledger.after(limits.budget, (JudgeFolder.of(home, grader.judge).calls for grader in graders))
+    async with Gateway(Live(limits, ledger)) as gateway:
         judges = JudgeQueue(gateway, home, selection, graders, limits.concurrency)
         judges.submit(verdicts)
         await judges.drain()

@@ -2,7 +2,7 @@
 
 from benchseal.benchmarks.forms import Form
 from benchseal.gateway.calls import Json, Reply
-from benchseal.gateway.providers.dialects import is_reasoning_model
+from benchseal.gateway.providers.habits import habits_of
 from benchseal.judging.reasoning import has_reasoning
 
 _PLAIN_TOKENS, _REASONING_TOKENS, _MOST_TOKENS = 1024, 4096, 16_384
@@ -13,7 +13,7 @@ class ReplyLength:
     """It grows in steps, as some servers refuse a limit that their context cannot hold."""
 
     def __init__(self, model: str) -> None:
-        self._tokens: int | None = _MOST_TOKENS if is_reasoning_model(model) else _PLAIN_TOKENS
+        self._tokens: int | None = _MOST_TOKENS if habits_of(model).reasons_as_openai else _PLAIN_TOKENS
 
     def limit(self, form: Form, was_cut_off: bool) -> Json:
         """A published prompt keeps its authors' limit, or their lack of one, until that proves too short."""

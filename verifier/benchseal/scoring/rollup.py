@@ -63,10 +63,6 @@ class Ranking(Value):
         """That have a question which the measure counts."""
         return len({question.rpartition("/")[0] for question in self.entries[0].scores})
 
-    @property
-    def is_on_headline(self) -> bool:
-        return self.on == self.entries[0].report.lead.id
-
 
 class Rollup(Stored):
     complete: bool  # every task of every result is measured, and no judge error remains

@@ -14,7 +14,6 @@ from benchseal.scoring.summary import mean
 from benchseal.scoring.uncertainty import percentile
 from benchseal.stored.attempts import AttemptTotals
 from benchseal.stored.folder import RunFolder, RunRecord
-from benchseal.stored.requests import describe_request as describe_request
 
 _LONGEST_VERSION = 64
 _PROBLEMS = {

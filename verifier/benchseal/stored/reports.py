@@ -133,14 +133,9 @@ def refresh_reports(folder: RunFolder) -> Report:
     """Write a run's reports anew, unless its folder is read-only. A run that is in progress is left alone."""
     if not os.access(folder.path, os.W_OK):
         say(f"{folder.path} is read-only, so its files stay as they are.")
-        return current_report(folder)
+        return build_report(folder, folder.selection, stored_verdicts(folder, folder.selection))
     with locked(folder):
         return write_reports(folder, folder.selection)
-
-
-def current_report(folder: RunFolder) -> Report:
-    """Added up anew, as the run's report.json may be missing or old."""
-    return build_report(folder, folder.selection, stored_verdicts(folder, folder.selection))
 
 
 class _Printed(Report):
