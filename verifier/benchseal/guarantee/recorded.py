@@ -100,8 +100,10 @@ class RecordedMemory:
         process = running_memory(context.harness, context.sandbox, self._server, self._client.clock, **place)
         self._process = await self._running.enter_async_context(process)
         reply = await self._process.send(operations.Open(), self._surroundings.seconds * _STARTS_ARE_SLOWER)
+        if self._events:  # it has started before, so only the state that it left can be to blame
+            reply = replace(reply, ours=False)
         offers = self._process.description
-        self.abilities = Abilities(
+        abilities = Abilities(
             users={"retain", "recall"} <= offers.with_user,
             **{name: name in offers.methods for name in ("wait_ready", "forget_user", "forget_session", "cleanup")},
             concurrent=offers.concurrent,
@@ -109,8 +111,9 @@ class RecordedMemory:
             models=bool(access.providers),
             store_version=offers.store_version,
         )
-        self.outlives_its_process |= self.abilities.remote
-        self._finish("start", reply, abilities=None if reply.cause else self.abilities)
+        self._finish("start", reply, abilities=None if reply.cause else abilities)
+        self.abilities = abilities
+        self.outlives_its_process |= abilities.remote
 
     async def stop(self) -> None:
         """A failure to close is on record, and the scenario goes on with the files as they were left."""
