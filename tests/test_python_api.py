@@ -4,12 +4,14 @@ import asyncio
 import json
 import signal
 import threading
+from pathlib import Path
 from statistics import fmean
 
 import pytest
 
 import benchseal
 from benchseal.base.concurrency import InterruptError, run_until_signal
+from benchseal.commands.opening import OpenOptions, open_result
 from support.harnesses import write_harness
 from support.results import fair_judge, right
 
@@ -59,3 +61,17 @@ def test_an_interrupt_in_a_running_loop_lets_the_work_tidy_up():
         loop.run_until_complete(cell())
     loop.close()
     assert tidied
+
+
+def test_a_run_is_found_beside_the_harness_that_it_is_named_for_and_fails_trial_by_trial(cli, provider):
+    provider.respond = lambda seen: "oak" if len(provider.seen) > 1 else "skip"
+    code = """
+    from kit.llm import ask
+    reply = ask("Which tree?")
+    save({} if reply == "skip" else {0: reply})
+    """
+    flags = {"dataset": "sample", "questions": ["conv-1/0"], "trials": 2, "jobs": 1, "sandbox": "none", "model": "m"}
+    report = benchseal.run(harness=write_harness("mine", code), run_id="mine", **flags)
+    with open_result([Path("mine")], OpenOptions()) as result:
+        outcomes = [row.outcome(None).name.lower() for row in result.rows()]
+    assert outcomes == ["failed", "wrong"] == sorted(report.outcomes.questions)

@@ -6,6 +6,7 @@ import pytest
 
 from benchseal.datasets.dataset import open_dataset
 from support.result_files import prediction, save
+from support.results import write_report
 
 
 @pytest.fixture
@@ -112,3 +113,14 @@ def test_a_files_own_verdicts_are_shown_and_never_rank_it(cli):
     (entry,) = result["unranked"]
     assert (result["rankings"], entry["reason"], entry["score"]) == ([], "No judge has read all its answers.", None)
     assert "87.5%" in Path("board/board.md").read_text()
+
+
+@pytest.mark.parametrize("answers", [{}, {"conv-1": {"1": {"0": "a"}}}, {"sample/conv-1": {"1000": {"0": "a"}}}])
+def test_a_damaged_judged_folder_costs_only_its_own_row(board, sample, rows, answers):
+    save("all/good.json", rows)
+    Path("all/odd/judges").mkdir(parents=True)
+    write_report("all/odd/report.json", sample)
+    save("all/odd/judged-answers.json", {"format": 1, "answers": answers})
+    result = board()
+    assert ("good.json", 1) in names(result["rankings"][0])
+    assert "judged-answers.json" in result["unranked"][0]["reason"]

@@ -122,7 +122,7 @@ def _why_not_replayable(record: RunRecord, first: _ReplayedAttempt, second: _Rep
     if first.missed != second.missed:
         return "Its requests vary from one replay to the next, by the time or by chance, say."
     if first.differences != second.differences:
-        return "Its answers vary from one replay to the next, by the time or by chance, say."
+        return "Its answers or its retrieval vary from one replay to the next, by the time or by chance, say."
     if first.first_missed and _names_today(first.first_missed) and not record.started.startswith(_today("%Y-%m-%d")):
         return "Its requests hold today's date, so they vary by the day."
     if first.missed and record.reused_state:

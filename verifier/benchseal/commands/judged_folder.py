@@ -3,10 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
 
 from benchseal import limits
 from benchseal.base import storage
 from benchseal.base.textfiles import read_own_json
+from benchseal.benchmarks.benchmark import UNKNOWN
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.dataset import reopen_dataset
 from benchseal.datasets.selection import Selection
@@ -26,7 +30,9 @@ JUDGED_ANSWERS = "judged-answers.json"
 
 
 class JudgedAnswers(Stored):
-    answers: dict[str, dict[int, dict[int, str]]]  # by task, trial and question
+    answers: dict[
+        str, dict[Annotated[int, Field(ge=1, le=limits.TRIALS)], dict[int, str]]
+    ]  # by task, trial and question
 
     @classmethod
     def of(cls, verdicts: Sequence[Verdict]) -> "JudgedAnswers":
@@ -55,7 +61,11 @@ def open_judged_folder(path: Path, name: str, dataset_name: str | None) -> Resul
     stated, stored = _stated_report(path / "report.json"), storage.load(path / JUDGED_ANSWERS, JudgedAnswers)
     dataset = reopen_dataset(stated.dataset, dataset_name, questions_only=True)
     asked = [question_id(task, n) for task, trials in stored.answers.items() for own in trials.values() for n in own]
-    selection = Selection(dataset, dataset.select(questions=asked), stated.presentation)
+    presentation = UNKNOWN if stated.presentation == UNKNOWN else dataset.benchmark.presentation(stated.presentation)
+    selection = Selection(dataset, dataset.select(questions=asked), presentation)
+    trials = {tuple(own) for own in stored.answers.values()}
+    if stored.answers.keys() != {key.task_id for key in selection.keys} or len(trials) != 1:
+        raise UsageError(f"{path / JUDGED_ANSWERS} does not have the same trials for each task. Restore the file.")
     verdicts = stored.marked(selection)
     fresh = summarize(selection, verdicts, stated.subject)
     report = _with_origin(fresh if stated.complete else without_overall_means(fresh), stated, selection)

@@ -87,7 +87,8 @@ def open_all(paths: Sequence[Path], options: OpenOptions, purpose: Purpose = "re
         for selection, verdicts, report in read_files(loose, given, options) if loose else ():
             if purpose != "verify" and isinstance(report, ImportedReport) and report.unscored:
                 raise BenchsealError(report.unscored)
-            results.append(Result(report.subject, selection, verdicts, report))
+            name = f"{report.subject} (files)" if any(one.name == report.subject for one in results) else report.subject
+            results.append(Result(name, selection, verdicts, report))
         results = [replace(one, report=audited(one.selection, one.verdicts, one.report)) for one in results]
         title = ", ".join(as_text(path.resolve().name) for path in given)
         yield Opened(title, results, guarantees, any(place.experiment for place in places))

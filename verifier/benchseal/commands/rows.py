@@ -24,7 +24,7 @@ def flat_rows(result: Result) -> Iterator[dict[str, Any]]:
             "gold": gold.answer if gold.answerable else None,
             "answer": marked.answer if marked else None,
             "status": "measured" if marked else "unmeasured",
-            "failed": row.failed,
+            "failed": result.causes.get(row.id),
             "score": row.judged(lead.name if lead else None) if report.benchmark.is_judged else by_rule,
             rule: by_rule,
             "declined": marked.declined if marked else None,

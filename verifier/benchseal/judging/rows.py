@@ -23,7 +23,7 @@ class AnswerRow(NamedTuple):
     retrieved: tuple[str, ...] | None  # None where the harness does not say
     ranks: Sequence[int | None] | None  # of each evidence turn among those; None where they name no turn or session
     trace: QuestionTrace | None  # with the text that a memory returned
-    failed: Cause | None = None
+    failed: Cause | None = None  # in this trial
     own_verdict: float | None = None  # that came in someone else's file
 
     @property

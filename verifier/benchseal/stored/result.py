@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from benchseal.datasets.selection import Selection
@@ -12,7 +13,7 @@ from benchseal.judging.judge import Place
 from benchseal.judging.rows import AnswerRow
 from benchseal.scoring.diagnosis import known_ranks
 from benchseal.scoring.outline import Outline
-from benchseal.scoring.report import Report
+from benchseal.scoring.report import Cause, Report
 from benchseal.scoring.verdict import Verdict
 from benchseal.stored.folder import Recall, RunFolder
 
@@ -28,12 +29,17 @@ class Result:
     home: Path | None = None  # the folder with its attempts and judges, if it has any
     experiment: str | None = None  # of the matrix that it is a run of
 
+    @cached_property
+    def causes(self) -> dict[str, Cause]:
+        """Of each question that failed in any trial."""
+        by_cause = self.report.failed.by_cause if self.report.failed else {}
+        return {name: cause for cause, names in by_cause.items() for name in names}
+
     def rows(self) -> Iterator[AnswerRow]:
-        failures, own = self.report.failed, self.report.own_verdicts
-        causes = {name: cause for cause, names in failures.by_cause.items() for name in names} if failures else {}
         for row in answer_rows(self.selection, self.verdicts, self.home):
-            stated = own.get(row.key.task_id, {}).get(str(row.gold.index))
-            yield row._replace(failed=causes.get(row.id), own_verdict=stated)
+            own = self.report.own_verdicts.get(row.key.task_id, {}).get(str(row.gold.index))
+            problem, was_answered = row.trace and row.trace.problem, row.marked and row.marked.answer.strip()
+            yield row._replace(failed=problem or (None if was_answered else self.causes.get(row.id)), own_verdict=own)
 
 
 def answer_rows(selection: Selection, verdicts: Sequence[Verdict], home: Path | None) -> Iterator[AnswerRow]:
@@ -66,8 +72,9 @@ def answer_rows(selection: Selection, verdicts: Sequence[Verdict], home: Path | 
 
 
 def locate(name: Path, runs_root: Path = RUNS_ROOT) -> Path:
-    """The path itself or, if nothing is there, what has that name under the root of the runs."""
-    for path in (name, runs_root / name):
+    """The path itself or else what has that name under the root. A run may be named for its harness or dataset."""
+    is_source = any(name.glob("*.toml")) or any(name.glob("*.py"))
+    for path in (runs_root / name, name) if is_source else (name, runs_root / name):
         if path.exists():
             return path
     raise UsageError(f"There is no {name}, here or in {runs_root}. {_nearest_run(name, runs_root)}")
