@@ -132,3 +132,11 @@ def test_verdicts_that_no_reply_backs_reach_no_level(cli, root):
     for command in ("verify", "replay"):
         assert cli(command, root / "leaky.zip", "--json", exit_code=1).json["level"] is None
     assert "no reply backs" in cli("pack", root / "leaky", exit_code=1).stderr
+
+
+def test_show_prints_what_the_memory_returned_and_a_bundle_keeps_it_out(cli, root, sample):
+    (hit,) = cli("show", root / "leaky", "conv-1/1", "--json").json["hits"]
+    assert hit["text"] in [turn.text for turn in sample.keys[1].conversation.turns]
+    assert (hit["is_foreign"], hit["is_evidence"]) == (True, False)
+    assert f"[from another conversation] {hit['text'][:20]}" in cli("show", root / "leaky", "conv-1/1").stdout
+    assert hit["text"][:30].encode() not in b"".join(entries(root / "leaky.zip").values())

@@ -3,6 +3,7 @@
 import shutil
 from contextlib import chdir
 from pathlib import Path
+from xml.etree import ElementTree
 
 import pytest
 
@@ -42,6 +43,15 @@ def test_its_bundle_is_verified_replayed_and_read_as_rows(cli, matrix, bundle):
     assert [f"{row['name']}/{row['dataset']}" for row in rows[::2]] == RUNS
     assert rows == benchseal.rows(matrix)
     assert len(benchseal.verify(bundle).rankings) == 2
+    assert list(cli("show", bundle, rows[0]["id"], "--json").json["results"]) == RUNS[::2]
+
+
+def test_its_table_and_figure_have_a_row_for_each_experiment(cli, bundle):
+    printed = cli("report", bundle, "--on", "f1", "--table", "csv", "--figure", "scores.svg")
+    assert [line.partition(",")[0] for line in printed.stdout.splitlines()] == ["system", "kept", "blank"]
+    assert "Stated by the submitter" in printed.stderr
+    assert ElementTree.parse("scores.svg").getroot().tag.endswith("svg")
+    assert "scores.svg" in cli("report", bundle, "--figure", "scores.png", exit_code=2).stderr
 
 
 def test_a_run_that_is_dropped_or_changed_is_named(cli, matrix, bundle):

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+from pydantic import Field
+
 from benchseal.benchmarks.keys import Gold, WrongGold
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
@@ -12,6 +14,7 @@ from benchseal.errors import UsageError
 from benchseal.gateway.calls import text_of
 from benchseal.gateway.record import RecordedCall, read_calls, with_requests
 from benchseal.gateway.routes import CHAT_ROUTES
+from benchseal.judging.explanation import explain
 from benchseal.judging.judge import Judgement
 from benchseal.judging.rows import AnswerRow
 from benchseal.model import QuestionTrace, Status, Stored, Value
@@ -42,6 +45,14 @@ class Hit(Value):
     cut: bool  # only the start of the text was recorded
     is_foreign: bool  # it is another conversation's text, and so no evidence
     is_evidence: bool
+
+
+class Point(Value):
+    """One thing that a judge was asked, such as an item of a rubric."""
+
+    point: str
+    score: float | None
+    reason: str
 
 
 class Exchange(Value):
@@ -80,7 +91,21 @@ class QuestionDetail(Stored):
     working: str | None = None  # how the score came about
     own_verdict: float | None = None  # that came in someone else's file
     judges: dict[str, Judgement]
+    points: dict[str, tuple[Point, ...]] = Field(default_factory=dict)  # by judge, where it was asked about several
     findings: tuple[Finding, ...] = ()  # of the whole result
+
+
+def details_in(results: Sequence[Result], wanted: str, trial: int) -> dict[str, QuestionDetail]:
+    """The question in each of a matrix's runs that asked it, by the run's name."""
+    details, refusals = {}, []
+    for result in results:
+        try:
+            details[result.name] = question_detail(result, wanted, trial)
+        except UsageError as error:
+            refusals.append(error)
+    if not details:
+        raise refusals[0]
+    return details
 
 
 def question_detail(result: Result, wanted: str, trial: int) -> QuestionDetail:
@@ -104,6 +129,7 @@ def question_detail(result: Result, wanted: str, trial: int) -> QuestionDetail:
         working=selection.benchmark.explain(key, gold, marked.answer, selection.presentation) if marked else None,
         own_verdict=row.own_verdict,
         judges=dict(row.judgements),
+        points=dict(_points(selection, row)),
         findings=result.report.findings,
         **(_recorded(RunFolder(result.home), selection, row, outline) if result.home and result.report.run else {}),
     )
@@ -121,6 +147,13 @@ def _find(result: Result, wanted: str, trial: int) -> AnswerRow:
         raise UsageError(f"{result.name} has no trial {trial}. Choose from 1 to {trials}.")
     one_task = replace(result, selection=replace(selection, keys=asked), verdicts=verdicts)
     return next(row for row in one_task.rows() if row.gold.index == gold.index)
+
+
+def _points(selection: Selection, row: AnswerRow) -> Iterator[tuple[str, tuple[Point, ...]]]:
+    for name, judgement in row.judgements.items():
+        parts = explain(selection.benchmark, row.gold, row.marked.answer if row.marked else "", judgement).parts
+        if any(part.point for part in parts):
+            yield name, tuple(Point(**part._asdict()) for part in parts)
 
 
 def _recorded(run: RunFolder, selection: Selection, row: AnswerRow, outline: Outline) -> dict[str, Any]:

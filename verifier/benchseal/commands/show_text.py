@@ -3,16 +3,17 @@
 from collections.abc import Iterator, Sequence
 
 from benchseal.base.words import count, percent, score, shorten
-from benchseal.commands.show import Hit, QuestionDetail, Source
+from benchseal.commands.show import Hit, Point, QuestionDetail, Source
 from benchseal.judging.judge import Judgement
-from benchseal.reporting.blocks import Block, Heading, Paragraph, Verbatim
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.findings import finding_blocks
 
 _REQUEST_SHOWN, _TURN_SHOWN = 6000, 1000  # characters; --json has them whole
 
 
-def detail_blocks(detail: QuestionDetail) -> Iterator[Block]:
-    yield Heading(f"{detail.question_id} ({detail.category}), trial {detail.trial}")
+def detail_blocks(detail: QuestionDetail, run: str = "") -> Iterator[Block]:
+    """`run` names it among those of a matrix."""
+    yield Heading(f"{run and f'{run}: '}{detail.question_id} ({detail.category}), trial {detail.trial}")
     yield from finding_blocks(detail.findings)
     yield Paragraph(f"Question{f', on {detail.date}' if detail.date else ''}: {detail.question}")
     trap = f" The trap: {detail.trap}" if detail.trap else ""
@@ -42,7 +43,7 @@ def detail_blocks(detail: QuestionDetail) -> Iterator[Block]:
     elif detail.is_judged and not detail.judges:
         yield Paragraph("No judge has scored it. Add one with `benchseal judge RUN --judge-model MODEL`.", "warning")
     for name, judgement in detail.judges.items():
-        yield from _judgement(name, judgement)
+        yield from _judgement(name, judgement, detail.points.get(name, ()))
 
 
 def _recalled(detail: QuestionDetail) -> Iterator[Block]:
@@ -86,11 +87,14 @@ def _calls(detail: QuestionDetail) -> Iterator[Block]:
         yield Paragraph(f"Its calls took {' and '.join(filter(None, spent))}, as the gateway measured them.")
 
 
-def _judgement(name: str, judgement: Judgement) -> Iterator[Block]:
+def _judgement(name: str, judgement: Judgement, points: Sequence[Point]) -> Iterator[Block]:
     verdict = {True: "correct", False: "wrong", None: "judge error"}[judgement.correct]
     if judgement.credit is not None:
         verdict = f"{score(judgement.credit)} of 1"
-    if judgement.reply is None:
+    if points:
+        yield Paragraph(f"{name}: {verdict}.")
+        yield Table(("point", "mark", "reason"), [(one.point, score(one.score), one.reason) for one in points])
+    elif judgement.reply is None:
         yield Paragraph(f"{name}: {verdict}, " + (f"by rule ({judgement.rule})." if judgement.rule else "no reply."))
     else:
         yield Paragraph(f"{name}: {verdict}. It replied:")
