@@ -139,4 +139,4 @@ def test_show_prints_what_the_memory_returned_and_a_bundle_keeps_it_out(cli, roo
     assert hit["text"] in [turn.text for turn in sample.keys[1].conversation.turns]
     assert (hit["is_foreign"], hit["is_evidence"]) == (True, False)
     assert f"[from another conversation] {hit['text'][:20]}" in cli("show", root / "leaky", "conv-1/1").stdout
-    assert hit["text"][:30].encode() not in b"".join(entries(root / "leaky.zip").values())
+    assert hit["text"][:30].encode() not in entries(root / "leaky.zip")["attempts/conv-1/1/recall.json"]

@@ -54,6 +54,12 @@ def test_its_table_and_figure_have_a_row_for_each_experiment(cli, bundle):
     assert "scores.svg" in cli("report", bundle, "--figure", "scores.png", exit_code=2).stderr
 
 
+def test_report_writes_the_matrix_s_own_reports_anew(cli, matrix):
+    shutil.copytree(matrix, "m", ignore=lambda folder, names: ["report.md"])
+    cli("report", "m")
+    assert Path("m/report.md").read_text() == (matrix / "report.md").read_text()
+
+
 def test_a_run_that_is_dropped_or_changed_is_named(cli, matrix, bundle):
     files = entries(bundle)
     edit_json(files, "members.json", lambda members: members["runs"].pop())

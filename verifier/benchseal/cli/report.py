@@ -9,6 +9,8 @@ from benchseal.cli.opening import html_option, open_options
 from benchseal.cli.shared import OneOf, emit, json_option
 from benchseal.commands.opening import Opened, OpenOptions, open_all
 from benchseal.commands.summary import guarantees_blocks, guarantees_page, result_blocks, stated_blocks
+from benchseal.matrix.report import experiments_of
+from benchseal.reporting.findings import findings_by_result
 from benchseal.reporting.paper import paper_table, table_warnings
 from benchseal.reporting.paper_figure import paper_figure
 from benchseal.reporting.rollup import rollup_blocks
@@ -78,7 +80,7 @@ def _report_one(result: Result, html: Path | None, as_json: bool) -> None:
 def _report_rollup(
     opened: Opened, on: str | None, table: str | None, figure: Path | None, html: Path | None, as_json: bool
 ) -> None:
-    results, experiments = opened.with_answers(), opened.experiments()
+    results, experiments = opened.with_answers(), experiments_of(opened.results, opened.guarantees)
     rolled, stated = roll_up({result.name: result.report for result in results}, on), list(stated_blocks(results))
     printed = table and paper_table(rolled, table, experiments)
     if figure:
@@ -90,6 +92,9 @@ def _report_rollup(
         for warning in (*table_warnings(rolled), *(block.text for block in stated)):
             say(warning)
     in_no_row = {name: test for name, test in opened.guarantees.items() if name not in {e.name for e in experiments}}
-    blocks = [] if table else [*rollup_blocks(rolled, experiments), *stated, *guarantees_blocks(in_no_row)]
+    of_tests = findings_by_result(
+        {name: test.findings for name, test in opened.guarantees.items() if name not in in_no_row}
+    )
+    blocks = [] if table else [*rollup_blocks(rolled, experiments), *of_tests, *stated, *guarantees_blocks(in_no_row)]
     document = rolled.model_dump(mode="json") | ({"guarantees": opened.guarantees} if opened.guarantees else {})
     emit(document, blocks, as_json, holds=rolled.complete)

@@ -12,11 +12,10 @@ from benchseal.bundles.levels import stated_in_words
 from benchseal.bundles.manifest import BundleReport
 from benchseal.commands.judged_folder import part_of
 from benchseal.commands.opening import Opened, OpenOptions, open_all
-from benchseal.commands.places import is_one_result
+from benchseal.commands.places import is_matrix, is_one_result
 from benchseal.errors import UsageError
 from benchseal.imported.reading.files import open_unpacked
 from benchseal.imported.reading.sources import is_bundle
-from benchseal.matrix.folder import members_of
 from benchseal.scoring.comparison import Comparison, compare
 from benchseal.scoring.gates import Limit
 from benchseal.scoring.report import Report, unmeasured
@@ -57,7 +56,7 @@ def open_side(path: Path, options: OpenOptions) -> Iterator[Side | Opened]:
     """Any result, or a report.json, which needs no dataset. A matrix, or a folder of several runs, comes whole."""
     path = locate(path, options.runs_root)
     file = path / "report.json" if path.is_dir() else path
-    if _is_report(file) and not (path.is_dir() and (is_one_result(path) or members_of(path))):
+    if _is_report(file) and not (path.is_dir() and (is_one_result(path) or is_matrix(path))):
         whole = path.absolute()
         name = f"{whole.parent.name}/{whole.name}" if whole.name == "report.json" else whole.name
         yield Side(as_text(name), read_report(file))

@@ -1,5 +1,6 @@
 """Open whatever a command is given: runs, matrices, bundles, judged folders, guarantees and other tools' files."""
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from typing import Literal
 from benchseal.base.textfiles import as_text
 from benchseal.bundles.verify import read_bundle
 from benchseal.commands.judged_folder import open_judged_folder
-from benchseal.commands.places import Place, find_places
+from benchseal.commands.places import Place, find_places, is_matrix
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.guarantee.folder import is_guarantee_folder, verify_guarantees
 from benchseal.guarantee.report import GuaranteeReport
@@ -17,7 +18,7 @@ from benchseal.imported.audit.checks import audited
 from benchseal.imported.files import ImportOptions, read_files
 from benchseal.imported.reading.sources import is_run
 from benchseal.imported.report import ImportedReport
-from benchseal.reporting.systems import Experiment
+from benchseal.matrix.report import write_matrix_reports
 from benchseal.stored.check import verify_run
 from benchseal.stored.folder import RunFolder, stored_verdicts
 from benchseal.stored.reports import build_report, refresh_reports
@@ -46,19 +47,6 @@ class Opened:
         if not self.results:
             raise UsageError(f"{self.title} is a test of guarantees, which has no answers. Use `verify` or `report`.")
         return self.results
-
-    def experiments(self) -> list[Experiment]:
-        """The runs and guarantees that a matrix says belong together."""
-        return [
-            Experiment(
-                name,
-                [result.name for result in self.results if result.experiment == name],
-                {one: kept.status for one, kept in test.guarantees.items()}
-                if (test := self.guarantees.get(name))
-                else {},
-            )
-            for name in dict.fromkeys(result.experiment for result in self.results if result.experiment)
-        ]
 
     def only_result(self) -> Result:
         first, *others = self.with_answers()
@@ -90,6 +78,8 @@ def open_all(paths: Sequence[Path], options: OpenOptions, purpose: Purpose = "re
             name = f"{report.subject} (files)" if any(one.name == report.subject for one in results) else report.subject
             results.append(Result(name, selection, verdicts, report))
         results = [replace(one, report=audited(one.selection, one.verdicts, one.report)) for one in results]
+        if purpose == "rebuild" and len(given) == 1 and is_matrix(given[0]) and os.access(given[0], os.W_OK):
+            write_matrix_reports(given[0], results, guarantees)
         title = ", ".join(as_text(path.resolve().name) for path in given)
         yield Opened(title, results, guarantees, any(place.experiment for place in places))
 

@@ -46,6 +46,10 @@ def is_one_result(path: Path) -> bool:
     return not path.is_dir() or is_run(path) or is_judged_folder(path) or is_guarantee_folder(path)
 
 
+def is_matrix(path: Path) -> bool:
+    return not is_one_result(path) and members_of(path) is not None
+
+
 def _walk(place: Place, prefix: str, bundles: ExitStack) -> Iterator[Place]:
     """`prefix` starts the names of what lies inside."""
     if is_bundle(place.path):

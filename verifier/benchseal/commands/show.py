@@ -168,7 +168,11 @@ def _recorded(run: RunFolder, selection: Selection, row: AnswerRow, outline: Out
         "hits": None if trace.hits is None else tuple(_hits(outline, gold, trace)),
         "recalled": (*trace.recalled, *(hit.text for hit in trace.hits or () if hit.text and not hit.ids)),
         "turn_recall": None if ids is None else turn_recall(outline, gold, ids),
-        **_calls_of(attempt_dir, gold, [question.question for question in selection.asked(row.key)]),
+        **_calls_of(
+            attempt_dir,
+            gold,
+            [question.question for question in selection.asked(selection.dataset.key(row.key.task_id))],
+        ),
     }
 
 

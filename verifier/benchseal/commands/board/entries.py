@@ -11,18 +11,17 @@ from benchseal.bundles.manifest import BundleReport, is_held_out
 from benchseal.commands.board.ranking import Board, Unranked, build_board, own_accuracy
 from benchseal.commands.judged_folder import part_of
 from benchseal.commands.opening import OpenOptions, open_results
-from benchseal.commands.places import is_one_result
+from benchseal.commands.places import is_matrix, is_one_result
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.imported.reading.sources import entries
 from benchseal.imported.report import ImportedReport
-from benchseal.matrix.folder import members_of
 from benchseal.scoring.report import Report, refuse_debug_runs, unmeasured
 from benchseal.stored.result import Result
 
 
 def make_board(folder: Path, dataset: str | None, output: Path) -> Board:
     """Each file or folder in `folder` is one submission. `output` is passed over, should it be among them."""
-    is_one = is_one_result(folder) or members_of(folder)
+    is_one = is_one_result(folder) or is_matrix(folder)
     paths = [folder] if is_one else [p for p in entries(folder) if p.resolve() != output.resolve()]
     if not paths:
         raise UsageError(f"{folder} holds no bundles, runs or result files. Put some there.")
