@@ -119,6 +119,16 @@ def test_the_dataset_is_never_looked_for_where_the_bundle_says(tmp_path, files, 
     assert "--dataset" in refusal(write_zip(tmp_path / "x.zip", files))
 
 
+def test_a_benchmark_s_code_is_never_taken_from_a_bundle(tmp_path, files):
+    edit_json(files, "run.json", lambda run: run["dataset"].update(benchmark="theirs"))
+    for folder in ("", "harness/", "kit/"):
+        files[f"{folder}theirs.py"] = f"open({str(tmp_path / 'ran')!r}, 'w')".encode()
+        files[f"{folder}theirs-1.dist-info/METADATA"] = b"Name: theirs\nVersion: 1\n"
+        files[f"{folder}theirs-1.dist-info/entry_points.txt"] = b"[benchseal.benchmarks]\ntheirs = theirs:B\n"
+    assert "'theirs' is not installed" in refusal(write_zip(tmp_path / "x.zip", reseal(files)))
+    assert not (tmp_path / "ran").exists()
+
+
 def test_fuzzed_bytes(tmp_path):
     sound = write_zip(tmp_path / "x.zip", {"a/b.json": b"{}" * 40, "é": b"x", "c/": b""}).read_bytes()
     for seed in range(ROUNDS * 10):

@@ -207,3 +207,15 @@ def test_nothing_is_spent_without_a_named_model_and_a_budget(cli, bundle, live):
     assert "--reproduce" in cli("replay", bundle, "--model", "m", exit_code=2).stderr
     assert "not measured" in cli("replay", bundle, *LIVE, "--budget", "0", exit_code=1).stderr
     assert not live.seen
+
+
+def test_a_result_on_imported_logs_is_packed_replayed_compared_and_ranked_with_no_key(cli, bwrap):
+    cli("data", "import", "sample", "--output", "mine", "--plant", 5, "--seed", 1)
+    ran = cli("run", "--dataset", "mine", "--memory", "lexical", "--run-id", "r", "--json").json
+    cli("pack", "r", "--output", "all/r.zip")
+    assert cli("replay", "all/r.zip", "--json").json["level"] == "replayed"
+    assert cli("compare", "r", "all/r.zip", "--max-drop", 0, "--json").json["difference"] == 0
+    (table,) = cli("board", "all", "--json").json["rankings"]
+    assert [row["score"] for row in table["rows"] if row["rank"]] == [ran["question_micro_mean"]]
+    printed = [cli(*command).stdout for command in (("verify", "all/r.zip"), ("show", "r", "conv-1/0"))]
+    assert "F1" not in "".join([*printed, Path("board/board.md").read_text()])

@@ -29,7 +29,9 @@ def task(cli):
     return Path("harbor-tasks/conv-1")
 
 
-def test_the_test_script_gives_0_for_noop_and_1_for_the_oracle(task):
+@pytest.mark.parametrize("dataset", ["sample", "sample-planted"])
+def test_the_test_script_gives_0_for_noop_and_1_for_the_oracle(cli, dataset):
+    task = Path("harbor-tasks", cli("export", "harbor", "--dataset", dataset, "--json").json["tasks"][0])
     assert reward(task, "answers.json") == 0
     assert reward(task, solve(task)) == 1
 

@@ -9,6 +9,7 @@ from string import Template
 
 from benchseal.base import storage
 from benchseal.benchmarks.keys import AnswerKey
+from benchseal.benchmarks.registry import benchmark_names
 from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
@@ -40,6 +41,11 @@ def export_harbor(reference: str, tasks: Sequence[str], output: Path) -> Exporte
     if dataset.benchmark.is_judged:
         raise UsageError(
             f"{dataset.ref.title} is scored by a model, which an exported task cannot call. Use `benchseal run`."
+        )
+    if dataset.benchmark.name not in benchmark_names():
+        raise UsageError(
+            f"The benchmark {dataset.benchmark.name} comes from another package, whose code an exported task would "
+            "lack. Use `benchseal run`."
         )
     selection = Selection(dataset, dataset.select(tasks), dataset.benchmark.harbor_presentation)
     try:
