@@ -75,3 +75,11 @@ def test_a_run_is_found_beside_the_harness_that_it_is_named_for_and_fails_trial_
     with open_result([Path("mine")], OpenOptions()) as result:
         outcomes = [row.outcome(None).name.lower() for row in result.rows()]
     assert outcomes == ["failed", "wrong"] == sorted(report.outcomes.questions)
+
+
+def test_the_guarantees_take_their_own_flags_and_no_others(cli, bwrap):
+    report = benchseal.guarantees(memory="sqlite", only="isolation, forget-user", jobs=1, run_id="g")
+    assert report.named("kept") == ["isolation", "forget-user"]
+    assert benchseal.verify("g") == report
+    with pytest.raises(benchseal.BenchsealError, match="takes no 'dataset'"):
+        benchseal.guarantees(memory="sqlite", dataset="sample")

@@ -55,7 +55,7 @@ def guarantees(*, only: str | Iterable[str] = (), allow: str | Iterable[str] = (
     from benchseal.guarantee.plan import plan_guarantees
     from benchseal.guarantee.run import run_guarantees
 
-    known = (*MEMORY_FIELDS, "seed", "only", "allow")
+    known = (*MEMORY_FIELDS, "seed", "jobs", "only", "allow")
     if unknown := next((name for name in flags if name not in known), None):
         raise UsageError(f"benchseal.guarantees takes no '{unknown}'. {suggest(unknown, known)}")
     only, allow = (names.replace(",", " ").split() if isinstance(names, str) else names for names in (only, allow))
