@@ -212,3 +212,8 @@ def test_a_judge_that_accepts_wrong_controls_is_marked_beside_its_figure(judge, 
     for name in ("report.md", "report.html"):
         text = next(Path("runs").glob(f"*/{name}")).read_text()
         assert ("% (unreliable)" in text, "is unreliable: it accepts 100.0%" in text) == (is_doubted, is_doubted)
+
+
+def test_a_judge_can_take_the_flex_tier(judge, provider):
+    judge("--judge-model", "gpt-5-mini", "--service-tier", "flex", "--sample", 2, "--seed", 1)
+    assert {seen.json.get("service_tier") for seen in provider.seen} == {"flex"}
