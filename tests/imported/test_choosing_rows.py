@@ -88,6 +88,12 @@ def test_a_final_verdict_leads_and_the_votes_stand_beside_it(spread):
     assert [others[how] for how in others if "votes" in how] == [pytest.approx(0.5)]
 
 
+def test_a_flag_that_goes_against_all_the_votes_is_no_final_verdict(rows):
+    voted = [{"question": row["question"], "prediction": "A guess", "result_saved": True} for row in rows]
+    path = save("r.json", [row | {"llm_judge_votes": [n > 0] * 3} for n, row in enumerate(voted)])
+    assert verify_file(path, "sample").claimed.stored_accuracy == 39 / 40
+
+
 @pytest.mark.parametrize(
     ("answer", "is_error"),
     [

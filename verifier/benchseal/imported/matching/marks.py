@@ -76,14 +76,14 @@ def _has_gold(answer: object, slot: Slot) -> bool:
 
 
 def _is_final(column: Column, passes: list[Column]) -> bool:
-    """Whether it is a plain pass or fail that lies within what the passes say."""
+    """Whether it is a plain pass or fail that never goes against all of the passes."""
     votes = [{slot: as_share(value) for value, slot in each.cells} for each in passes]
 
     def follows(value: object, slot: Slot) -> bool:
         share = as_share(value)
         return share in (0, 1) and any(cast.get(slot) != 1 - (share or 0) for cast in votes)
 
-    return column.share(follows) > NEARLY_ALL
+    return column.share(follows) == 1
 
 
 def _without_numbers(column: Column) -> list[str]:
