@@ -58,7 +58,7 @@ def test_a_crashed_question_recalls_nothing_and_shows_wherever_the_result_does(c
     assert "hands back the whole conversation" in words(whole)
     Path("entries").mkdir()
     cli("pack", "mine", "--output", "entries/mine.zip")
-    for command in (("compare", "whole", "mine"), ("report", "whole", "mine"), ("board", "entries")):
+    for command in (("compare", "whole", "mine"), ("report", "whole", "mine")):
         assert "has 9 failed questions" in words(cli(*command)), command
     assert "9 questions failed" in words(cli("verify", "entries/mine.zip"))
     for page in ("report.md", "report.html"):

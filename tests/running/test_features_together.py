@@ -50,7 +50,7 @@ def test_an_unreliable_judge_is_marked_on_a_board_and_in_the_verdict(cli, provid
     provider.respond = lambda seen: "CORRECT"
     harness = write_harness("h", 'save({q["index"]: "oak" for q in QUESTIONS})')
     cli(*RUN, "--harness", harness, "--dataset", "sample-longmemeval", *JUDGE, "--judge-controls")
-    assert "r: j (strict) is unreliable: it accepts 100.0%" in cli("board", "runs").stdout
+    assert "judge-unsound" in cli("board", "runs").stdout
     assert "gives 100.0% (unreliable)." in cli("verify", "runs/r").stdout
 
 

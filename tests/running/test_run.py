@@ -143,7 +143,7 @@ def test_with_no_sandbox_only_bundled_harnesses_run_unasked(cli, monkeypatch):
     assert report["sandbox"] == "none"
     assert "no-sandbox" in codes(report)
     stranger = ("run", "--harness", write_harness("h", "save({0: 'a'})"), "--dataset", "sample", "--limit", 1)
-    assert "apt-get install bubblewrap" in cli(*stranger, exit_code=2).stderr
+    assert "There is no sandbox here" in cli(*stranger, exit_code=2).stderr
     cli(*stranger, "--sandbox", "none")
 
 

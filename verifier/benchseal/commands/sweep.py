@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from benchseal.datasets.dataset import open_dataset
-from benchseal.datasets.splits import Pooling, choose_pool
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.gateway.access import Access, Models
@@ -44,18 +43,14 @@ class Sweep:
 
 
 def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
-    """One retrieval at the largest k serves them all."""
+    """Score the memory's retrieval at each k. One retrieval at the largest serves them all."""
     plan = _plan(spec, max(ks))
-    keys = plan.selection.keys
-    random = random_retrieval(
-        plan.selection.benchmark, keys, ks, "session" if plan.harness.settings["unit"] == "session" else "turn"
-    )
+    keys, benchmark = plan.selection.keys, plan.selection.benchmark
+    random = random_retrieval(benchmark, keys, ks, "session" if plan.harness.settings["unit"] == "session" else "turn")
     gateway = plan.gateway()
     results = attempt_live(plan, keys, gateway, "Retrieving")
-    pairs = zip(keys, results, strict=True)
-    attempts = [
-        MeasuredAttempt(key, each.attempt, each.outputs) for key, each in pairs if each.attempt.status == "measured"
-    ]
+    everyone = (MeasuredAttempt(key, each.attempt, each.outputs) for key, each in zip(keys, results, strict=True))
+    attempts = [one for one in everyone if one.attempt.status == "measured"]
     failed = count_failures(attempts)
     # An ingest may fail only because a sweep gives it no language model, so that proves no zero.
     may_be_the_ingest = "ingest" in failed.by_cause if plan.harness.ingests else failed.questions
@@ -63,11 +58,8 @@ def sweep(spec: RunSpec, ks: Sequence[int]) -> Sweep:
     # A hit may name many sources, and the last column should show all that the reader would get.
     longest = max((len(ids) for one in attempts for ids in one.rankings.values()), default=0)
     cutoffs = [*ks, longest] if longest > max(ks) else ks
-    retrieval = (
-        measure_retrieval(plan.selection.benchmark, [(one.key, one.rankings) for one in attempts], cutoffs)
-        if measured
-        else None
-    )
+    rankings = [(one.key, one.rankings) for one in attempts]
+    retrieval = measure_retrieval(benchmark, rankings, cutoffs) if measured else None
     failures = {result.attempt.task_id: reason for result in results if (reason := result.attempt.reason)}
     memory, complete = plan.harness.memory or "", measured and not failed.questions
     findings = (
@@ -88,11 +80,11 @@ def _plan(spec: RunSpec, top_k: int) -> Plan:
     harness = harness_for(spec, dataset.private)
     _refuse_if_it_needs_a_model(harness)
     access = replace(Access.of(spec.part(Models)), chat=None)  # even if the environment names a model
-    return plan_for(spec, access, dataset, choose_pool(dataset, spec.part(Pooling)), harness)
+    return plan_for(spec, access, dataset, harness)
 
 
 def _refuse_if_it_needs_a_model(harness: Harness) -> None:
-    """A run's advice, to add --model, would name a flag that a sweep does not have."""
+    """Refuse it here, since a run's advice, to add --model, would name a flag that a sweep does not have."""
     need = harness.needs.model
     if harness.settings.get(need) if isinstance(need, str) else need:
         otherwise = f", or add --set {need}=false" if isinstance(need, str) else ""

@@ -41,7 +41,7 @@ def members_of(path: Path) -> Members | None:
     if (path / MEMBERS).is_file():
         return storage.load(path / MEMBERS, Members)
     runs = [RunFolder(record.parent) for record in sorted(path.glob("[!.]*/run.json"))]
-    if not (runs and (path / "series.json").is_file()):
+    if not (runs and (path / "series.json").is_file()) or (path / "rounds/0").is_dir():
         return None
     runs.sort(key=lambda run: run.record.started)  # 0.1.0 kept no list
     return Members(runs=tuple(Member(name=run.path.name, dataset=run.record.dataset.name) for run in runs))

@@ -1,7 +1,5 @@
 """What an experiment leaves beside its run: the config that it came to, and a line for each answer."""
 
-from operator import not_
-
 from pydantic import Field
 
 from benchseal.base import storage
@@ -29,8 +27,8 @@ class QuestionResult(Stored):
     evidence: tuple[str, ...]
     retrieved: tuple[str, ...] | None
     judges: dict[str, bool | None]  # None for a judge error
-    credit: dict[str, float] = Field({}, exclude_if=not_)  # by the judges that gave neither 0 nor 1
-    is_judged: bool = Field(False, exclude_if=not_)  # then `score` is only F1, and the first judge's counts
+    credit: dict[str, float] = Field(default_factory=dict)  # by the judges that gave neither 0 nor 1
+    is_judged: bool = False  # then `score` is only F1, and the first judge's counts
 
 
 def write_results(folder: RunFolder, result: Result, plan: Plan, run_name: str, experiment: str) -> None:

@@ -1,6 +1,6 @@
 """What `probe` finds, and its thresholds. docs/measurements.md has the figures behind them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from statistics import fmean
 from typing import Literal
 
@@ -18,21 +18,15 @@ THRESHOLD = 0.2  # of the sample, right without its evidence
 SCAN_THRESHOLD = 0.05  # of the distinctive golds, in the harness's text
 FEWEST = 3  # one or two can be luck, however small the sample
 
-
 Measure = Literal["F1", "mark", "gold words"]
 
 
-def _share_of_gold_words(marked: QuestionVerdict) -> float:
-    """Where answers are whole sentences, F1 would let a harness hide the gold in one."""
+def _score(marked: QuestionVerdict, measure: Measure) -> float:
+    """The answer's mark, or its share of the gold's words. By F1, a harness could hide the gold in a sentence."""
+    if measure != "gold words":
+        return marked.score
     wanted = tokens(marked.gold)
     return (wanted & tokens(marked.answer)).total() / wanted.total()
-
-
-_MEASURES: dict[Measure, Callable[[QuestionVerdict], float]] = {
-    "F1": lambda marked: marked.score,
-    "mark": lambda marked: marked.score,
-    "gold words": _share_of_gold_words,
-}
 
 
 class Pass(Value):
@@ -44,7 +38,7 @@ class Pass(Value):
 
     @classmethod
     def of(cls, verdicts: Sequence[Verdict], measure: Measure = "F1") -> "Pass":
-        scores = {f"{v.task_id}/{q.index}": _MEASURES[measure](q) for v in verdicts for q in v.questions}
+        scores = {f"{v.task_id}/{q.index}": _score(q, measure) for v in verdicts for q in v.questions}
         return cls(
             mean=fmean(scores.values()),
             right=tuple(question for question, score in scores.items() if score >= RIGHT_FROM),

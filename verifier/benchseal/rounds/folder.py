@@ -34,10 +34,6 @@ class RoundFolder:
     def improver_calls(self) -> Path:
         return self.path / "improver" / "calls.jsonl"
 
-    @property
-    def improver_log(self) -> Path:
-        return self.path / "improver" / "log.txt"
-
     def calls(self) -> list[Path]:
         return [self.improver_calls, *records_of_calls(self.path / "train"), *records_of_calls(self.path / "dev")]
 

@@ -9,10 +9,9 @@ from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.gateway.access import Access, Models
 from benchseal.running.plan import Plan, plan_for
-from benchseal.scoring.summary import summarize
 from benchseal.spec import RunSpec
 from benchseal.stored.folder import RunFolder, stored_verdicts
-from benchseal.stored.reports import with_stored_judges
+from benchseal.stored.reports import build_report
 from benchseal.stored.result import find_run
 
 
@@ -36,7 +35,7 @@ def plan_from_run(path: Path, spec: RunSpec) -> Plan:
     if record.rounds and is_same_dataset and not side.held_out:
         note += " It was tuned in rounds on the pool that it reports."
     side = replace(side, tasks=_sampled(source, side.tasks, spec), notes=(*side.notes, note))
-    return replace(plan_for(spec, access, dataset, side, harness), rounds=record.rounds)
+    return replace(plan_for(spec, access, dataset, harness, side), rounds=record.rounds)
 
 
 def _with_its_split(source: RunFolder, dataset: Dataset, spec: RunSpec) -> RunSpec:
@@ -55,13 +54,11 @@ def _sampled(source: RunFolder, tasks: tuple[str, ...], spec: RunSpec) -> tuple[
     sampling = Sampling.parse(spec.sampling)
     if spec.rounds or not sampling.needs_rewards:
         return tasks
-    selection = RunFolder(source.path, spec.dataset if "dataset" in spec.model_fields_set else None).selection
-    verdicts = stored_verdicts(source, selection)
-    earlier = with_stored_judges(summarize(selection, verdicts, ""), source.path, selection, verdicts)
-    if reason := earlier.lead.waits_for_judge(str(source.path)):
+    run = RunFolder(source.path, spec.dataset if "dataset" in spec.model_fields_set else None)
+    score = build_report(run, run.selection, stored_verdicts(run, run.selection)).lead
+    if reason := score.waits_for_judge(str(source.path)):
         raise UsageError(f"--sampling {spec.sampling} picks by score, and {source.path} has none. {reason}")
-    by_task = earlier.lead.by_task
-    rewards = {task: reward for task in tasks if (reward := by_task.get(task)) is not None}
+    rewards = {task: reward for task, reward in score.by_task.items() if task in tasks}
     if not (picked := sampling.by_reward(rewards)):
         raise UsageError(f"No task of {source.path} has a reward {spec.sampling.replace('_', ' ')}. Change --sampling.")
     return tuple(picked)

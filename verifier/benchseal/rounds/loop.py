@@ -1,10 +1,11 @@
 """Make the rounds, one after the other. Each step is kept on disk, so a resumed run only reads those that are done."""
 
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 from benchseal.base import storage
 from benchseal.base.concurrency import InterruptError, run_until_signal
@@ -38,17 +39,12 @@ class RoundPlans:
     improver: Setup
 
 
-@dataclass(frozen=True)
-class Working:
+class Working(NamedTuple):
     """A round whose harness ran."""
 
-    folder: RoundFolder
     harness: Harness
-    report: Report  # on the train pool
-
-    @property
-    def rewards(self) -> dict[str, float]:
-        return self.report.lead.by_task
+    run: RunFolder  # on the train pool
+    report: Report
 
 
 @dataclass
@@ -59,7 +55,7 @@ class RoundLoop:
     working: dict[int, Working] = field(default_factory=dict)
 
     def run(self) -> None:
-        """Raises BenchsealError where a round stays unmeasured."""
+        """Make or read each round. Raises BenchsealError where one stays unmeasured."""
         last = self.plans.train.spec.rounds
         for number in range(last + 1):
             say(f"Round {number} of {last}.")
@@ -92,13 +88,13 @@ class RoundLoop:
 
     @property
     def _latest(self) -> Working:
-        """Not the best on the dev pool: which round that is would tell the improver about the pool."""
+        """The last round that ran. Lending the best on the dev pool would tell the improver about that pool."""
         return self.working[max(self.working)]
 
     def _improve(self, folder: RoundFolder) -> Harness | str:
         """The changed harness, or why there is none."""
         sampling, lent = self.plans.train.spec.sampling, self._latest.harness
-        if not (tasks := Sampling.parse(sampling).by_reward(self._latest.rewards)):
+        if not (tasks := Sampling.parse(sampling).by_reward(self._latest.report.lead.by_task)):
             return f"No task is left to study with --sampling {sampling}."
         improver = self.plans.improver.charged_to(self.series.ledger)
         with tempfile.TemporaryDirectory(prefix="benchseal-round-") as scratch:
@@ -107,7 +103,7 @@ class RoundLoop:
             outcome = run_until_signal(
                 run_improver(improver, self._feedback(tasks), before, after, folder.improver_calls)
             )
-            storage.write(folder.improver_log, outcome.log)
+            storage.write(folder.improver_calls.with_name("log.txt"), outcome.log)
             if outcome.failure:
                 return f"The improver {outcome.failure.rstrip('.')}."
             try:
@@ -116,10 +112,9 @@ class RoundLoop:
                 return f"The improver left no usable harness. {str(error).replace(f'{after}/', '')}"
         return revised if difference(lent, revised) else "The improver changed nothing."
 
-    def _feedback(self, tasks: Iterable[str]) -> dict[str, bytes]:
+    def _feedback(self, tasks: Collection[str]) -> dict[str, bytes]:
         """All that the improver learns, and it is all about the train pool."""
-        wanted, run = set(tasks), RunFolder(self._latest.folder.path / "train")
-        verdicts = [v for v in stored_verdicts(run, self.plans.train.selection) if v.task_id in wanted]
+        verdicts = [v for v in stored_verdicts(self._latest.run, self.plans.train.selection) if v.task_id in tasks]
         if judge := self._latest.report.lead.judge:
             verdicts = [_as_judged(verdict, judge) for verdict in verdicts]
         history = [
@@ -143,16 +138,14 @@ class RoundLoop:
         if folder.number and all(reasons) and (not train.lead.overall.mean or train.has("mostly-failed")):
             return RoundPoint(round=folder.number, failure=shorten(str(reasons[0]), _LONGEST_FAILURE))
         dev = self._run(folder, self.plans.dev, harness) if self.plans.dev else None
-        self.working[folder.number] = Working(folder, harness, train)
+        self.working[folder.number] = Working(harness, RunFolder(folder.path / "train"), train)
         failed = sum(pool.failed.questions for pool in (train, dev) if pool and pool.failed)
         return RoundPoint(round=folder.number, train=_means(train), dev=dev and _means(dev), failed_questions=failed)
 
     def _run(self, folder: RoundFolder, pool: Plan, harness: Harness) -> Report:
-        path = folder.path / pool.side
         notes = (*pool.notes, f"This is round {folder.number} of a run that tunes the harness on these pools.")
         plan = replace(as_in_a_round(pool), harness=harness, notes=notes, rounds=())
-        plan = self.series.member(plan, path.relative_to(self.series.path).as_posix())
-        finished = run_plan(plan)
+        finished = run_plan(self.series.member(plan, f"rounds/{folder.number}/{pool.side}"))
         report = finished.report
         if not report.holds or finished.interrupted:
             lost = [task.reason for task in unmeasured(report)] + [judge.reason for judge in report.judges]
@@ -168,7 +161,7 @@ def as_in_a_round(pool: Plan) -> Plan:
 
 
 def _as_judged(verdict: Verdict, judge: JudgeResult) -> Verdict:
-    """The improver is to raise the score that counts, so it is not shown F1 in its place."""
+    """The verdict with the judge's scores, since the improver is to raise the score that counts."""
     scores = judge.scores[verdict.task_id]
     marks = [q.model_copy(update={"score": scores[str(q.index)], "rule": "judged"}) for q in verdict.questions]
     return verdict.model_copy(update={"questions": tuple(marks), "reward": fmean(scores.values())})

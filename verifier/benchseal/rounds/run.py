@@ -38,7 +38,7 @@ def run_rounds(train: Plan) -> Finished:
     plans = _round_plans(train)
     check_access(train)
     with new_or_resumed_series(train, train.harness.name, _identity(plans), partial(_identity_in, plans)) as series:
-        loop = RoundLoop(_as_begun(plans, series.path), series)
+        loop = RoundLoop(_continuing(plans, series.path), series)
         if loop.plans.train.harness != train.harness:
             say(upgrade_note(series.path))
         try:
@@ -51,7 +51,7 @@ def run_rounds(train: Plan) -> Finished:
 
 
 def estimate_rounds(train: Plan) -> Estimate:
-    """Every round runs on both pools, and judges that do not give the headline read the chosen one alone."""
+    """Price every round on both pools. Judges that do not give the headline read the chosen round alone."""
     plans, rounds = _round_plans(train), train.spec.rounds
     pools = [as_in_a_round(pool) for pool in (train, plans.dev) if pool]
     first = later = list(map(estimate, pools))
@@ -74,23 +74,20 @@ def _round_plans(train: Plan) -> RoundPlans:
     return RoundPlans(train, dev, set_up_improver(train))
 
 
-def _identity(plans: RoundPlans) -> dict[str, object]:
+def _identity(plans: RoundPlans) -> dict[str, str]:
     train, improver = plans.train, plans.improver.harness
-    return resume.identity(resume.describe(train)) | {
+    judges = (grader.judge for grader in as_in_a_round(train).graders)
+    identity = resume.identity(resume.describe(train)) | {
         "number of rounds": train.spec.rounds,
         "improver": _named(improver),
         "sampling": train.spec.sampling,
         "split": train.split,
-        "judge of the rounds": _judge_of(train),
+        "judge of the rounds": next((f"{judge.name}@{judge.brief.prompt.sha256[:12]}" for judge in judges), None),
     }
+    return {name: str(value) for name, value in identity.items()}
 
 
-def _judge_of(train: Plan) -> str | None:
-    judges = (grader.judge for grader in as_in_a_round(train).graders)
-    return next((f"{judge.name}@{judge.brief.prompt.sha256[:12]}" for judge in judges), None)
-
-
-def _as_begun(plans: RoundPlans, path: Path) -> RoundPlans:
+def _continuing(plans: RoundPlans, path: Path) -> RoundPlans:
     """The plans with the harness, kit and defaults of round 0 in that folder, if an upgrade has changed them since."""
     first = RunFolder(RoundFolder(path, 0).path / "train")
     if not (first.path / "run.json").exists():
@@ -100,9 +97,9 @@ def _as_begun(plans: RoundPlans, path: Path) -> RoundPlans:
     return replace(plans, train=train, dev=dev)
 
 
-def _identity_in(plans: RoundPlans, path: Path, stored: Mapping[str, str]) -> dict[str, object]:
-    """No copy of the improver is kept. The user's must be the same but for its kit, and a bundled one may be newer."""
-    begun, improver = _as_begun(plans, path), plans.improver.harness
+def _identity_in(plans: RoundPlans, path: Path, stored: Mapping[str, str]) -> dict[str, str]:
+    """The identity as those rounds would state it. An upgrade may change a bundled improver, and the kit of any."""
+    begun, improver = _continuing(plans, path), plans.improver.harness
     then = stored.get("improver", "")
     is_same = then == _named(replace(improver, kit=begun.train.harness.kit))
     is_upgraded = improver.bundled and then.startswith(f"{improver.name}@")
@@ -114,15 +111,14 @@ def _named(improver: Harness) -> str:
 
 
 def _conclude(loop: RoundLoop) -> Finished:
-    """Nothing runs again: the chosen round's attempts at the train pool become the run's own."""
+    """Choose a round. Nothing runs again: the chosen round's attempts at the train pool become the run's own."""
     train, folder = loop.plans.train, RunFolder(loop.series.path)
     points = [record.point for record in loop.records]
     best = max(points, key=_merit)
-    chosen = loop.working[best.round]
-    source = RunFolder(chosen.folder.path / "train")
+    harness, source, _ = loop.working[best.round]
     plan = replace(
         loop.series.member(train),
-        harness=chosen.harness,
+        harness=harness,
         notes=(*train.notes, *_notes(loop, best)),
         rounds=tuple(point.model_copy(update={"chosen": point is best}) for point in points),
     )
@@ -130,12 +126,10 @@ def _conclude(loop: RoundLoop) -> Finished:
         for name in ("run.json", "report.json"):  # a round's false zeros were mended, so the choice is made again
             (folder.path / name).unlink(missing_ok=True)
     if not (folder.path / "run.json").exists():
-        for name in ("attempts", "harness"):
-            shutil.rmtree(folder.path / name, ignore_errors=True)
-        copy_state(source.path / "attempts", folder.path / "attempts")
-        if (source.path / "judges").exists():
-            shutil.rmtree(folder.path / "judges", ignore_errors=True)
-            copy_state(source.path / "judges", folder.path / "judges")
+        shutil.rmtree(folder.path / "harness", ignore_errors=True)
+        for made in filter(Path.exists, (source.path / "attempts", source.path / "judges")):
+            shutil.rmtree(folder.path / made.name, ignore_errors=True)
+            copy_state(made, folder.path / made.name)
         if environment := source.environment():
             storage.save(folder.path / "environment.json", environment)
         as_it_ran = source.record.model_dump(include={"started", "image", "reused_calls"})
@@ -166,7 +160,7 @@ def _notes(loop: RoundLoop, best: RoundPoint) -> Iterator[str]:
 
 
 def _unfinished(loop: RoundLoop, error: BenchsealError) -> Finished:
-    """No round is chosen yet, so the report has the curve so far and no score."""
+    """Report the curve so far, with no score, as no round is chosen yet."""
     train = loop.plans.train
     reason, record = f"Round {len(loop.records)} did not finish. {error}", resume.describe(train)
     verdicts = [verify_task(train.selection, key, None, reason=reason) for key in train.selection.keys]

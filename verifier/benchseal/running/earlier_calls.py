@@ -15,7 +15,7 @@ from benchseal.gateway.routes import MODEL_ROUTES
 from benchseal.judging.folder import read_judges
 from benchseal.running.budget import records_of_calls
 from benchseal.stored.folder import RunFolder
-from benchseal.stored.result import find_run
+from benchseal.stored.result import find_run, locate
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,7 @@ class EarlierCalls:
     def find(cls, path: Path | None, runs_root: Path) -> "EarlierCalls":
         if not path:
             return cls()
-        if not path.exists() and (runs_root / path).exists():
-            path = runs_root / path
+        path = locate(path, runs_root)
         runs = _experiments(path) or [RunFolder(path) if path.is_file() else find_run(path, runs_root)]
         for run in runs:
             if not (run.path / "status.json").is_file():
@@ -55,8 +54,7 @@ class EarlierCalls:
     def of_attempt(self, task_id: str, trial: int) -> Iterator[RecordedCall]:
         for run in (run for run in self.runs if task_id in run.record.questions):
             for call in read_calls(run.attempt_folder(task_id, trial).calls):
-                has_failed = call.problem or failure_in(call.route, call.as_reply())
-                if call.route in MODEL_ROUTES and not has_failed:
+                if call.route in MODEL_ROUTES and not (call.problem or failure_in(call.route, call.as_reply())):
                     yield call
 
     def of_judges(self) -> list[RecordedCall]:

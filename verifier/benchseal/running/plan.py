@@ -65,12 +65,12 @@ class Plan(Setup):
 
 def plan_run(spec: RunSpec) -> Plan:
     access, dataset = Access.of(spec.part(Models)), open_dataset(spec.dataset)
-    pool = choose_pool(dataset, spec.part(Pooling))
-    return plan_for(spec, access, dataset, pool, harness_for(spec, dataset.private))
+    return plan_for(spec, access, dataset, harness_for(spec, dataset.private))
 
 
-def plan_for(spec: RunSpec, access: Access, dataset: Dataset, pool: ChosenPool, harness: Harness) -> Plan:
-    """Choose the questions from the pool, and find the runs whose work is reused."""
+def plan_for(spec: RunSpec, access: Access, dataset: Dataset, harness: Harness, pool: ChosenPool | None = None) -> Plan:
+    """Choose the questions, by default from the pool that the flags name, and find the runs whose work is reused."""
+    pool = pool or choose_pool(dataset, spec.part(Pooling))
     keys = fair_sample(dataset.select(pool.tasks, spec.questions, spec.limit), spec.sample, spec.seed)
     by_default = dataset.benchmark.harbor_presentation if spec.harbor_by_default else None
     selection = Selection(dataset, keys, dataset.benchmark.presentation(spec.presentation or by_default))

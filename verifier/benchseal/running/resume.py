@@ -3,7 +3,7 @@
 import re
 import secrets
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -19,15 +19,13 @@ from benchseal.execution.harness.secret_settings import refuse_secrets
 from benchseal.execution.harness.settings import is_prompt
 from benchseal.running.budget import continued_ledger, records_of_calls
 from benchseal.running.held_out import counted
-from benchseal.running.mending import add_what_it_lacked, with_what_it_lacked
+from benchseal.running.mending import additions, amend, take_additions
 from benchseal.running.plan import Destination, Plan
 from benchseal.running.upgrade import bundled_in, continuing, upgrade_note
 from benchseal.stored.folder import BundledFiles, HarnessRecord, RunFolder, RunRecord, RunStatus, locked
 from benchseal.version import __version__
 
 T = TypeVar("T")
-
-NOTHING_TO_RESUME = "There is nothing to resume, so this run starts from the beginning."
 
 _RUN_ID = re.compile(r"\w([\w .+=@-]{0,98}[\w+=@-])?")
 _LONGEST_NAME = 50  # characters, of up to four bytes each
@@ -44,16 +42,16 @@ def new_or_resumed_folder(plan: Plan) -> Iterator[RunFolder]:
     for name in () if destination.run_id is None else destination.run_id.split("/"):
         check_run_id(name)
     with ExitStack() as claims:
-        if not (folder := to_resume(plan) if destination.resume else None):
+        if not (path := to_resume(plan) if destination.resume else None):
             refuse_secrets(plan.harness.settings)
             record = describe(plan)
             path = destination.runs_root / (destination.run_id or record.id)
             check_free(path)
             if plan.held_out:
                 record = claims.enter_context(counted(plan, record, path))
-            folder = _create(plan, record, path)
-        claims.enter_context(locked(folder))
-        yield add_what_it_lacked(folder, describe(plan)) if destination.resume else folder
+            _create(plan, record, path)
+        claims.enter_context(locked(folder := RunFolder(path)))
+        yield take_additions(folder, describe(plan)) if destination.resume else folder
 
 
 def plan_in(folder: RunFolder, plan: Plan) -> Plan:
@@ -62,9 +60,7 @@ def plan_in(folder: RunFolder, plan: Plan) -> Plan:
     if begun.harness != plan.harness:
         say(upgrade_note(folder.path))
     ledger = plan.ledger or continued_ledger(plan.calls.budget, limits.get("budget"), records_of_calls(folder.path))
-    if ledger.cap != limits.get("budget"):
-        changed = folder.record.model_copy(update={"limits": limits | {"budget": ledger.cap}})
-        storage.save(folder.path / "run.json", changed)
+    amend(folder, limits=limits | {"budget": ledger.cap})
     harness = replace(begun.harness, recorded=folder.environment())
     return replace(begun, seed=folder.record.seed, harness=harness).charged_to(ledger)
 
@@ -138,8 +134,8 @@ def write_start_files(folder: RunFolder, plan: Plan, record: RunRecord) -> None:
     storage.save(folder.path / "run.json", record)
 
 
-def _create(plan: Plan, record: RunRecord, path: Path) -> RunFolder:
-    """Built aside and then renamed, so that a run folder is either whole or absent."""
+def _create(plan: Plan, record: RunRecord, path: Path) -> None:
+    """Build the folder aside and rename it, so that a run folder is either whole or absent."""
     draft = RunFolder(path.with_name(f".{secrets.token_hex(4)}.tmp"))
     try:
         write_start_files(draft, plan, record)
@@ -149,35 +145,38 @@ def _create(plan: Plan, record: RunRecord, path: Path) -> RunFolder:
         raise storage.cannot_write(path, error) from error
     finally:
         shutil.rmtree(draft.path, ignore_errors=True)
-    return RunFolder(path)
 
 
-def to_resume(plan: Plan) -> RunFolder | None:
+def to_resume(plan: Plan) -> Path | None:
     """The run with this id or, with no id, the latest that this command could have started."""
-    found = readable(
-        plan.destination, "run.json", lambda path: (RunFolder(path.parent).record, RunFolder(path.parent).status())
-    )
-    runs = [RunFolder(path.parent) for path in sorted(found, key=lambda path: found[path][1].state == "complete")]
+    found = readable(plan.destination, "run.json", lambda path: (RunFolder(path).record, RunFolder(path).status()))
+    runs = [RunFolder(path) for path in sorted(found, key=lambda path: found[path][1].state == "complete")]
     if plan.destination.run_id and runs:
         runs[0].refuse_if_debug("resumed")
-    runs = [run for run in runs if not run.record.debug]
-    for run in runs:
-        if not _differences(run, plan):
-            return run
-    if runs:
-        raise cannot_resume(runs[0].path, _differences(runs[0], plan))
-    say(NOTHING_TO_RESUME)
+    return first_unchanged((run.path, _differences(run, plan)) for run in runs if not run.record.debug)
+
+
+def first_unchanged(candidates: Iterable[tuple[Path, list[str]]]) -> Path | None:
+    """The first folder that nothing differs from. If all differ, the first of them is refused with the reasons."""
+    refusal = None
+    for path, changed in candidates:
+        if not changed:
+            return path
+        refusal = refusal or cannot_resume(path, changed)
+    if refusal:
+        raise refusal
+    say("There is nothing to resume, so this run starts from the beginning.")
     return None
 
 
 def readable(destination: Destination, name: str, read: Callable[[Path], T]) -> dict[Path, T]:
-    """The files of that name, latest first: in the folder with that id or, with no id, in all under the root."""
+    """Read the folders that have a file of that name, latest first: the one with the id, or all under the root."""
     root, run_id = destination.runs_root, destination.run_id
     found = [root / run_id / name] if run_id else root.glob(f"[!.]*/{name}")
     contents = {}
     for path in sorted(filter(Path.exists, found), key=lambda path: -path.stat().st_mtime):
         try:
-            contents[path] = read(path)
+            contents[path.parent] = read(path.parent)
         except UsageError as error:
             if run_id:
                 raise
@@ -189,8 +188,10 @@ def cannot_resume(path: Path, changed: list[str]) -> UsageError:
     return UsageError(f"{path} cannot be resumed: {'; '.join(changed)}. Undo that, or start a new run.")
 
 
-def changes(before: Mapping[str, object], now: Mapping[str, object]) -> list[str]:
-    """How two identities differ. Another harness has other settings, so then those go unsaid."""
+def changes(before: Mapping[str, object], now: Mapping[str, object], seed: int, given_seed: int | None) -> list[str]:
+    """How two identities and their seeds differ. Another harness has other settings, so then those go unsaid."""
+    if given_seed is not None:
+        before, now = {**before, "seed": seed}, {**now, "seed": given_seed}
     names = ["harness"] if before.get("harness") != now.get("harness") else {**before, **now}
     return [
         f"the {name} was {shorten(str(before.get(name)), 60)} and is now {shorten(str(now.get(name)), 60)}"
@@ -214,6 +215,5 @@ def identity(record: RunRecord) -> dict[str, object]:
 
 def _differences(run: RunFolder, plan: Plan) -> list[str]:
     wanted = describe(continuing(run, plan))
-    stored = with_what_it_lacked(run, wanted)
-    same_seed = stored.seed if plan.spec.seed is None else plan.spec.seed
-    return changes(identity(stored) | {"seed": stored.seed}, identity(wanted) | {"seed": same_seed})
+    stored = run.record.model_copy(update=additions(run, wanted))
+    return changes(identity(stored), identity(wanted), stored.seed, plan.spec.seed)

@@ -33,9 +33,7 @@ def reusing(plan: Plan) -> Plan:
 def _check_reusable(source: RunFolder, plan: Plan) -> None:
     record, harness = source.record, plan.harness
     if not harness.ingests:
-        raise UsageError(
-            f"The harness {harness.name} has no `prepare` command, so it has no state. Drop --reuse-state."
-        )
+        raise UsageError(f"The harness {harness.name} ingests nothing, so it has no state. Drop --reuse-state.")
     if record.services and harness.cleanup:
         raise UsageError(
             f"{source.path} kept its state in a remote store, and cleaned that up when it ended. Drop --reuse-state. "

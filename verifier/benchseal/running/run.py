@@ -23,6 +23,7 @@ from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.record import Record
 from benchseal.judging.queue import JudgeQueue
 from benchseal.running.leftovers import clean_up, leftovers_in, needs_cleanup
+from benchseal.running.mending import amend
 from benchseal.running.plan import Plan
 from benchseal.running.progress import Progress
 from benchseal.running.resume import new_or_resumed_folder, plan_in
@@ -47,7 +48,7 @@ def run_plan(plan: Plan) -> Finished:
     plan, interrupted = reusing(plan), False
     check_access(plan)
     with new_or_resumed_folder(plan) as folder:
-        plan, folder = plan_in(folder, plan), RunFolder(folder.path)
+        plan = plan_in(folder, plan)
         if plan.destination.resume:
             check_access(plan)  # a budget that it kept needs prices
         plan.earlier.say_if_useless(plan.selection, plan.providers)
@@ -70,7 +71,7 @@ def run_plan(plan: Plan) -> Finished:
 
 
 def check_access(plan: Plan) -> None:
-    """Find out before any work whether a run lacks a key, a price or a judge's prompt."""
+    """Find out before any work whether a run lacks a key or a price."""
     Live(plan.calls).check(*plan.providers)
 
 
@@ -96,15 +97,15 @@ async def _attempt(
     if not ((leftovers := leftovers_in(folder, plan)) or to_do):
         return
     questions = {attempt_dir: len(key.golds) for key, attempt_dir in folder.attempts(plan.selection)}
-    progress = Progress(questions, ended=questions.keys() - {attempt_dir for _, attempt_dir in to_do})
+    progress = Progress(questions, [attempt_dir for _, attempt_dir in to_do])
 
     async def save(job: Job, result: AttemptResult) -> None:
         attempt_dir = folder.attempt_folder(job.key.task_id, job.trial)
         if result.cleaned_up:
             attempt_dir.set_open_scope(None)
         judges.submit([await asyncio.to_thread(verify_and_save, plan.selection, job.key, attempt_dir, result)])
-        progress.note_end(attempt_dir)
-        if progress.attempts_left == min(plan.jobs, len(to_do)) - 1:  # this job is the first to find no more to do
+        progress.open.pop(attempt_dir, None)
+        if len(progress.open) == min(plan.jobs, len(to_do)) - 1:  # this job is the first to find no more to do
             await asyncio.to_thread(_work_ahead, plan.selection)
 
     async with open_runner(plan, gateway, proof) as runner:
@@ -143,7 +144,7 @@ def _jobs(plan: Plan, to_do: ToDo, gateway: Gateway, progress: Progress) -> Iter
             scope,
             state=attempt_dir.state,
             primed=bool(plan.state_from),
-            answered=partial(progress.note_answers, attempt_dir),
+            answered=partial(progress.open.__setitem__, attempt_dir),
         )
 
 
@@ -155,10 +156,9 @@ def _note_sandbox(folder: RunFolder, sandbox: Sandbox, is_begun: bool) -> None:
             f"{folder.path} cannot be resumed: the image was {record.image} and is now {sandbox.image}. "
             "Start a new run."
         )
-    notes = record.notes
+    amend(folder, image=sandbox.image)
     if not is_begun:
         storage.save(folder.path / "environment.json", sandbox.environment)
     elif (before := folder.environment()) and (changes := ", ".join(before.changes_to(sandbox.environment))):
-        notes = tuple(dict.fromkeys((*notes, f"The run was resumed with other versions: {changes}.")))
-    if (sandbox.image, notes) != (record.image, record.notes):
-        storage.save(folder.path / "run.json", record.model_copy(update={"image": sandbox.image, "notes": notes}))
+        note = f"The run was resumed with other versions: {changes}."
+        amend(folder, notes=tuple(dict.fromkeys((*record.notes, note))))

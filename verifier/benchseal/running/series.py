@@ -8,7 +8,6 @@ from pathlib import Path
 from pydantic import Field
 
 from benchseal.base import storage
-from benchseal.base.console import say
 from benchseal.execution.harness.secret_settings import refuse_secrets
 from benchseal.gateway.ledger import Ledger
 from benchseal.model import Stored
@@ -20,7 +19,7 @@ from benchseal.stored.folder import RunFolder, holding
 
 _RECORD = "series.json"
 
-IdentityIn = Callable[[Path, Mapping[str, str]], Mapping[str, object]]
+IdentityIn = Callable[[Path, Mapping[str, str]], dict[str, str]]
 """The identity that a command has as the continuation of the series in that folder, which has that identity."""
 
 
@@ -64,18 +63,18 @@ class Series:
 
 @contextmanager
 def new_or_resumed_series(
-    plan: Plan, name: str, identity: Mapping[str, object], upgraded: IdentityIn | None = None
+    plan: Plan, name: str, identity: dict[str, str], upgraded: IdentityIn | None = None
 ) -> Iterator[Series]:
     """Hold the lock on a new folder, or on the one that `--resume` finds. `name` starts its id if the plan has none.
 
     `upgraded` is for an identity that holds things which an upgrade changes.
     """
-    destination = plan.destination
-    if not (path := _to_resume(plan, upgraded or (lambda *_: identity)) if destination.resume else None):
+    destination, begun = plan.destination, _changed_series(plan, upgraded or (lambda *_: identity))
+    if not (path := resume.first_unchanged(begun) if destination.resume else None):
         path = destination.runs_root / (destination.run_id or resume.new_run_id(name))
         resume.check_free(path)
         refuse_secrets(plan.harness.settings)
-        storage.save(path / _RECORD, SeriesRecord(seed=plan.seed, identity=_as_text(identity)))
+        storage.save(path / _RECORD, SeriesRecord(seed=plan.seed, identity=identity))
     with holding(path / ".series.lock"):
         record = storage.load(path / _RECORD, SeriesRecord)
         stored = migrations.budget_of_series(path) if record.budget is None else record.budget
@@ -86,25 +85,14 @@ def new_or_resumed_series(
         yield Series(path, record.seed, ledger)
 
 
-def _as_text(identity: Mapping[str, object]) -> dict[str, str]:
-    return {key: str(value) for key, value in identity.items()}
-
-
-def _to_resume(plan: Plan, identity: IdentityIn) -> Path | None:
-    refusals = []
-    found = resume.readable(plan.destination, _RECORD, lambda path: storage.load(path, SeriesRecord))
+def _changed_series(plan: Plan, identity: IdentityIn) -> Iterator[tuple[Path, list[str]]]:
+    """Each series of this kind that could be resumed, with how the command differs from it."""
+    found = resume.readable(plan.destination, _RECORD, lambda path: storage.load(path / _RECORD, SeriesRecord))
     for path, stored in found.items():
-        wanted = _as_text(identity(path.parent, stored.identity))
-        before = dict.fromkeys(wanted, "None") | stored.identity  # an earlier release knew fewer flags
-        seed = stored.seed if plan.spec.seed is None else plan.spec.seed
-        if not (changed := resume.changes({**before, "seed": stored.seed}, {**wanted, "seed": seed})):
-            return path.parent
+        wanted = identity(path, stored.identity)
         if plan.destination.run_id or stored.identity.keys() & wanted.keys():
-            refusals.append(resume.cannot_resume(path.parent, changed))
-    if refusals:
-        raise refusals[0]
-    say(resume.NOTHING_TO_RESUME)
-    return None
+            before = dict.fromkeys(wanted, "None") | stored.identity  # a flag that it does not name was not given
+            yield path, resume.changes(before, wanted, stored.seed, plan.spec.seed)
 
 
 def _records_in(series: Path) -> list[Path]:

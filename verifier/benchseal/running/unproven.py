@@ -24,7 +24,7 @@ def unmeasured_if_unproven(result: AttemptResult, failed_calls: FailedCalls, pro
 
 
 def unmeasured(attempt: Attempt, reason: str) -> Attempt:
-    """Its state may lack what the failed calls should have put there, so no other run may reuse it."""
+    """The attempt as unmeasured. Its state may lack what the failed calls should have put there, so none reuses it."""
     return attempt.model_copy(update={"status": "unmeasured", "reason": reason, "primed": False})
 
 
@@ -48,15 +48,10 @@ def reopen_unproven(folder: RunFolder, selection: Selection, proof: Proof) -> No
     """Make unmeasured the attempts that are stored as measured without the proof for it."""
     stored = [(key, each, add_record(proof, each.calls)) for key, each in folder.attempts(selection)]
     for key, attempt_dir, failed_calls in stored:
-        if (attempt := attempt_dir.attempt()) and (
-            reason := _why_unproven(attempt, attempt_dir.calls, failed_calls, proof)
-        ):
+        if not (attempt := attempt_dir.attempt()) or attempt.status != "measured":
+            continue
+        doubt = proof.doubt(failed_calls, bool(attempt.reason))
+        if reason := migrations.why_no_zero(attempt, attempt_dir.calls) or doubt:
             for name in ("attempt.json", "answers.json", "recall.json"):
                 (attempt_dir.path / name).unlink(missing_ok=True)
             verify_and_save(selection, key, attempt_dir, AttemptResult(unmeasured(attempt, reason), Outputs(), b""))
-
-
-def _why_unproven(attempt: Attempt, calls: Path, failed_calls: FailedCalls, proof: Proof) -> str | None:
-    if attempt.status != "measured":
-        return None
-    return migrations.why_no_zero(attempt, calls) or proof.doubt(failed_calls, bool(attempt.reason))

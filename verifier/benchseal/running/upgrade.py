@@ -49,7 +49,7 @@ def with_harness_of(run: RunFolder, plan: Plan) -> Plan:
 
 
 def bundled_in(plan: Plan) -> tuple[str, ...]:
-    """A folder of the user's is all theirs, even where it began as a copy of a bundled harness."""
+    """The harness's files that came with benchseal. A user's folder has none, even if it began as a copy."""
     is_named = plan.spec.harness in bundled_names() and not plan.spec.from_run
     return bundled_files(plan.harness.files) if plan.harness.bundled or is_named else ()
 
@@ -59,7 +59,7 @@ def upgrade_note(path: Path) -> str:
 
 
 def _names(harness: str, memory: str | None) -> tuple[str, str]:
-    """Without the memory's version."""
+    """The names of a harness and its memory, without the memory's version."""
     return harness, (memory or "").rpartition(" ")[0]
 
 
