@@ -31,6 +31,7 @@ from benchseal.running.reuse import reusing, take_state
 from benchseal.running.runner import Job, attempt_all, open_runner
 from benchseal.running.unproven import reopen_unproven, verify_and_save
 from benchseal.scoring.report import Report
+from benchseal.scoring.verdict import Verdict
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunStatus
 
 ToDo = Sequence[tuple[AnswerKey, AttemptFolder]]
@@ -103,10 +104,11 @@ async def _attempt(
         attempt_dir = folder.attempt_folder(job.key.task_id, job.trial)
         if result.cleaned_up:
             attempt_dir.set_open_scope(None)
-        judges.submit([await asyncio.to_thread(verify_and_save, plan.selection, job.key, attempt_dir, result)])
+        verdict = await asyncio.to_thread(verify_and_save, plan.selection, job.key, attempt_dir, result)
+        judges.submit([verdict])
         progress.open.pop(attempt_dir, None)
-        if len(progress.open) == min(plan.jobs, len(to_do)) - 1:  # this job is the first to find no more to do
-            await asyncio.to_thread(_work_ahead, plan.selection)
+        is_first_idle = len(progress.open) == min(plan.jobs, len(to_do)) - 1  # this job finds no more to do
+        await asyncio.to_thread(_work_ahead, plan.selection, verdict, is_first_idle)
 
     async with open_runner(plan, gateway, proof) as runner:
         await clean_up(plan, runner, leftovers)
@@ -119,11 +121,13 @@ async def _attempt(
         await (attempting if plan.spec.debug else first_of(attempting, progress.show(gateway)))
 
 
-def _work_ahead(selection: Selection) -> None:
-    """Load and begin the report while the last calls are open. Before the first call, that would only delay it."""
-    from benchseal.stored.reports import work_ahead
+def _work_ahead(selection: Selection, verdict: Verdict, is_first_idle: bool) -> None:
+    """Begin the report while other calls are open. Loading its code any earlier would delay the first call."""
+    from benchseal.stored.reports import work_ahead, work_ahead_on
 
-    work_ahead(selection)
+    work_ahead_on(selection, verdict)
+    if is_first_idle:
+        work_ahead(selection)
 
 
 def _jobs(plan: Plan, to_do: ToDo, gateway: Gateway, progress: Progress) -> Iterator[Job]:
