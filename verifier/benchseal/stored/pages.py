@@ -1,19 +1,24 @@
 """Write results as web pages. Each kind of page is imported when it is asked for, as a run needs only one."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from benchseal.base import storage
 from benchseal.reporting.blocks import Block
-from benchseal.reporting.conclusion import Conclusion
 from benchseal.reporting.html.answers import Answers, Sheet
 from benchseal.reporting.html.page import render
 from benchseal.reporting.html.result import result_page
-from benchseal.reporting.systems import Experiment
-from benchseal.scoring.comparison import Comparison
 from benchseal.scoring.report import Report
-from benchseal.scoring.rollup import Rollup
 from benchseal.stored.result import Result
+
+if TYPE_CHECKING:
+    from benchseal.reporting.conclusion import Conclusion
+    from benchseal.reporting.systems import Experiment
+    from benchseal.scoring.comparison import Comparison
+    from benchseal.scoring.rollup import Rollup
 
 _MOST_RUNS_EXPLORED = 12
 
