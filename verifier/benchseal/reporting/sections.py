@@ -80,7 +80,7 @@ def _scores(report: Report, path: str | None) -> Iterator[Block]:
     yield from no_score_yet(report, path) if path else ()
     scores = main_scores(report)
     yield from (Paragraph(f"Judged by {each.judge.name}.") for each in scores if each.judge)
-    yield _between_controls(report, [*scores, *_by_conversation(report)])
+    yield _between_controls(report, [*scores, *by_conversation(report)])
     yield from finding_blocks(report.findings)
     if scores[0].overall.mean is not None:
         yield from _categories(report, scores)
@@ -169,7 +169,7 @@ def _failures(report: Report) -> Iterator[Block]:
         yield Paragraph(log if report.debug else f"{log} To step through it, run again with --debug.", "quiet")
 
 
-def _by_conversation(report: Report) -> list[Score]:
+def by_conversation(report: Report) -> list[Score]:
     """The lead's second mean, in which every conversation counts alike. Only a score by rule has one."""
     if (lead := report.lead).id != report.by_rule.id:
         return []

@@ -32,7 +32,14 @@ from benchseal.reporting.html.parts import (
 from benchseal.reporting.judges import by_rule_beside, is_unsound, judge_blocks
 from benchseal.reporting.overturned import Gap
 from benchseal.reporting.rounds import are_judged, curve_blocks
-from benchseal.reporting.sections import covered, detail_blocks, main_scores, no_score_yet, nothing_was_asked
+from benchseal.reporting.sections import (
+    by_conversation,
+    covered,
+    detail_blocks,
+    main_scores,
+    no_score_yet,
+    nothing_was_asked,
+)
 from benchseal.reporting.why import outcome_blocks
 from benchseal.scoring.judged import JudgeResult
 from benchseal.scoring.report import Report, RoundPoint, unmeasured
@@ -127,7 +134,9 @@ def _against_control(mean: float, interval: Interval | None, control: str, floor
 def _scale(report: Report, shown: Score) -> list[Part]:
     if shown.overall.mean is None:
         return []
-    own = replace(score_bar(report.subject, shown.overall.mean, shown.overall.interval), strong=True)
+    others = [each for each in by_conversation(report) if each.overall.mean is not None]
+    remark = ", ".join(f"{each.title} {score(each.overall.mean)}" for each in others)
+    own = replace(score_bar(report.subject, shown.overall.mean, shown.overall.interval, remark), strong=True)
     return [between_controls([own], shown, report)]
 
 
