@@ -11,7 +11,7 @@ from benchseal.reporting.findings import finding_blocks, findings_cell
 from benchseal.reporting.html.answers import Answers, gold_in_words
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.page import Lead, Page, Part, Section
-from benchseal.reporting.html.parts import all_scores, behind_findings, folds, side_by_side
+from benchseal.reporting.html.parts import all_scores, behind_findings, folds, paragraphs, side_by_side
 from benchseal.reporting.sections import covered
 from benchseal.scoring.findings import Finding
 from benchseal.scoring.report import Report
@@ -53,18 +53,22 @@ def verdict_page(results: Sequence[Checked]) -> Page:
 
 def _opening(result: Checked) -> list[Part]:
     lead = Lead(_LEADS[result.conclusion.outcome], "", result.conclusion.statement)
-    return [lead, *finding_blocks(result.report.findings), *all_scores(result.report)]
+    warnings = paragraphs(result.summary, "warning")
+    return [lead, *finding_blocks(result.report.findings), *all_scores(result.report), *warnings]
 
 
 def _sections(result: Checked) -> list[Section]:
     conclusion, findings, answers = result.conclusion, result.report.findings, result.answers
+    questions: list[Part] = []
+    if answers:
+        questions = [Paragraph(answers.basis, "quiet"), explorer(answers, behind_findings(findings))]
     return [
         *side_by_side(
             Section("Why", [Paragraph(reason) for reason in conclusion.reasons]),
             Section("What stays unproven", [Paragraph(doubt) for doubt in conclusion.unproven]),
         ),
         Section("Evidence", [block for finding in findings for block in _evidence(finding, answers)]),
-        Section("Questions", [explorer(answers, behind_findings(findings))] if answers else []),
+        Section("Questions", questions),
         Section("Details", folds([Heading("Figures"), *result.summary])),
     ]
 

@@ -9,7 +9,7 @@ function unpack([data, said]) {
     parts: parts.map(([point, score, reason]) => ({ point: said[point], score, reason: said[reason] })),
   });
 
-  // `marks` are by unit: that of the page's measure, of the judge who decides, of a file's own verdict, of the rule.
+  // `marks` are by unit: first that of the page's measure, then the one that decides the outcome, then the rest.
   function answer(packed, position, figures) {
     const sheet = sheets[position];
     if (!packed) return { sheet, outcome: outcomes.at(-1), text: "", score: null, marks: new Map(), judgements: [] };
@@ -17,7 +17,9 @@ function unpack([data, said]) {
     const judgements = packed.at(-1).map(judgementOf);
     const by = (name) => judgements.find(({ judge }) => judge === name)?.score ?? null;
     const marks = new Map(figures ? [[data.measure, figures[position]]] : []);
-    for (const [unit, mark] of [["judge", data.judge === ownVerdict ? null : by(data.judge)], ["own verdict", by(ownVerdict)], [data.ruleUnit, score]]) {
+    const [own, byRule] = [["own verdict", by(ownVerdict)], [data.ruleUnit, score]];
+    const deciding = data.judge === null ? byRule : data.judge === ownVerdict ? own : ["judge", by(data.judge)];
+    for (const [unit, mark] of [deciding, own, byRule]) {
       if (mark !== null && !marks.has(unit)) marks.set(unit, mark);
     }
     return {
