@@ -1,13 +1,16 @@
 import json
 import random
+import re
 import shutil
 from dataclasses import replace
+from html import unescape
 
 import pytest
 from page_runs import MARKUP, run_on_sample, spoiled
 
 from benchseal.base.storage import load
 from benchseal.commands.opening import OpenOptions, open_result
+from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.selection import Selection
 from benchseal.gateway.usage import Usage
 from benchseal.reporting.html.answers import Answers, Sheet
@@ -15,14 +18,17 @@ from benchseal.reporting.html.charts import Axis
 from benchseal.reporting.html.explorer import explorer
 from benchseal.reporting.html.parts import cost_plot
 from benchseal.reporting.html.result import result_page
+from benchseal.reporting.sections import summary_blocks
+from benchseal.scoring.comparison import compare
 from benchseal.scoring.diagnosis import Diagnosis, known_ranks
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import Means, Report, RoundPoint
 from benchseal.scoring.rollup import roll_up
+from benchseal.scoring.summary import summarize
 from benchseal.scoring.verdict import verify_task
-from benchseal.stored.pages import write_rollup_page
-from benchseal.stored.result import answer_rows
-from support.results import write_report
+from benchseal.stored.pages import write_comparison_page, write_result_page, write_rollup_page
+from benchseal.stored.result import Result, answer_rows
+from support.results import marked, write_report
 
 
 @pytest.fixture
@@ -109,6 +115,19 @@ def test_a_rollup_names_every_tied_run_and_draws_every_run(page_runs, tmp_path):
     page = page_of(tmp_path)
     assert "7 runs are level: a, b, c, d, e, f and g." in page
     assert all(f"<title>{name}: " in page for name in "abcdefg")
+
+
+def test_a_score_of_a_benchmarks_own_is_never_called_f1(tmp_path):
+    selection, verdicts = marked(open_dataset("sample-planted"), lambda gold: "xyzzy", "open")
+    report = summarize(selection, verdicts, "wrong").model_copy(update={"figures": {"own_figure": 0.25}})
+    results = [Result(name, selection, verdicts, report) for name in "ab"]
+    write_result_page(tmp_path / "one.html", results[0], list(summary_blocks(report)))
+    write_rollup_page(tmp_path / "many.html", roll_up({"a": report, "b": report}), results)
+    write_comparison_page(tmp_path / "pair.html", compare(report, report), *((report, each) for each in results))
+    pages = [(tmp_path / f"{name}.html").read_text(encoding="utf-8") for name in ("one", "many", "pair")]
+    assert [re.findall(r"\bF1\b", page.partition("<body>")[2]) for page in pages] == [[], [], []]
+    assert all(report.lead.meaning in unescape(page) and "reworded" in page for page in pages)
+    assert "own figure 0.250" in pages[0]
 
 
 def test_a_comparison_names_its_winner(cli, locomo, tmp_path):
