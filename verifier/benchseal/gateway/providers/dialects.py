@@ -9,7 +9,7 @@ from benchseal.gateway.caching.leaders import CACHEABLE
 from benchseal.gateway.calls import CHAT, EMBEDDINGS, MESSAGES, RESPONSES, Call, Json
 from benchseal.gateway.hashes import BLOCK, Prefix
 from benchseal.gateway.providers import anthropic
-from benchseal.gateway.providers.habits import Habits, habits_of
+from benchseal.gateway.providers.habits import Habits
 from benchseal.gateway.providers.provider import Provider
 from benchseal.gateway.providers.served_model import ServedModel
 from benchseal.gateway.routes import CHAT_ROUTES
@@ -26,11 +26,6 @@ class Outgoing:
     body: bytes
     prefixes: Sequence[Prefix]  # those that the provider will cache
     most_output_tokens: int
-
-
-def is_reasoning_model(model: str) -> bool:
-    """As far as the name tells, which it does only for OpenAI's."""
-    return habits_of(model).reasons_as_openai
 
 
 async def outgoing(call: Call, model: ServedModel, breakpoints: Breakpoints, capped: bool) -> Outgoing:
