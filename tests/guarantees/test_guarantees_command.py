@@ -74,6 +74,11 @@ def test_verify_refuses_an_edited_folder(cli, leaky, edit, message):
     assert message in cli("verify", "copy", exit_code=1).stderr
 
 
+def test_another_tools_history_is_not_taken_for_ours(cli, rows):
+    Path("history.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    assert cli("verify", "history.jsonl", "--dataset", "sample", "--json").json["questions"] == len(rows)
+
+
 def test_a_failing_provider_is_no_result(cli, provider, tmp_path):
     provider.respond = lambda seen: error(401, "invalid_api_key")
     memory = write_memory("DropsQueuedWrites", tmp_path)

@@ -1,5 +1,6 @@
 """Write the folder of a test of guarantees, open it, and check it again from its history."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from benchseal.base import storage
@@ -10,10 +11,15 @@ from benchseal.guarantee.history import Event, read_history
 from benchseal.guarantee.outcomes import Outcomes, outcomes_of
 from benchseal.guarantee.report import GuaranteeReport
 
+_LINE_BYTES = 4096
+
 
 def is_guarantee_folder(path: Path) -> bool:
-    """Also true of the report or the history in such a folder."""
-    return (_folder_of(path) / history.FILE).is_file()
+    """Also true of the report or the history in such a folder. Another tool's file of that name has other keys."""
+    with suppress(OSError), (_folder_of(path) / history.FILE).open("rb") as file:
+        first = file.readline(_LINE_BYTES)
+        return b'"scenario"' in first and b'"operation"' in first
+    return False
 
 
 def write_report(folder: Path, written: GuaranteeReport) -> None:
