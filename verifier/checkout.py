@@ -8,8 +8,9 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 DEPENDENCIES = (
-    *("aiohttp", "charset_normalizer", "click", "docker", "filelock", "genai_prices", "ijson", "jinja2", "nltk"),
-    *("numpy", "orjson", "packaging", "pip", "platformdirs", "pydantic", "rapidfuzz", "rich", "tomli_w", "yaml"),
+    *("aiohttp", "charset_normalizer", "click", "dateutil", "docker", "filelock", "genai_prices", "ijson", "jinja2"),
+    *("nltk", "numpy", "orjson", "packaging", "pip", "platformdirs", "pydantic", "rapidfuzz", "rich", "tomli_w"),
+    *("truststore", "yaml"),
 )
 
 

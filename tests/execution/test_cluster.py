@@ -133,7 +133,7 @@ def test_a_replay_runs_on_the_workers_and_calls_nobody(cluster, cli, provider, m
 def test_a_time_out_on_a_worker_is_measured(cluster, cli):
     cluster.have_workers(1)
     flags = ("--harness", write_harness("h", "time.sleep(60)"), "--timeout", "0.2", "--run-id", "r", "--json")
-    assert cli("run", *SMALL, *flags, "--cluster", cluster.address).json["complete"]
+    assert cli("run", *SMALL, *flags, "--cluster", cluster.address, exit_code=1).json["complete"]
     assert "timed out" in Path("runs/r/attempts/conv-1/1/attempt.json").read_text()
 
 

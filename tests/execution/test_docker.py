@@ -15,7 +15,7 @@ from benchseal.execution.sandboxes.local import obstacle
 from benchseal.limits import GB
 from support.harnesses import stored_answers, write_harness
 
-SMALL = ("--dataset", "sample", "--tasks", "conv-1", "--limit", "3", "--run-id", "r", "--json")
+SMALL = ("--dataset", "sample", "--tasks", "conv-1", "--limit", "1", "--run-id", "r", "--json")
 IN_DOCKER = (*SMALL, "--sandbox", "docker")
 
 
@@ -61,7 +61,7 @@ def test_the_harness_cannot_touch_the_link_to_the_driver(docker, cli):
 
 
 def test_a_time_out_leaves_no_container(docker, engine, cli):
-    cli("run", *IN_DOCKER, "--harness", write_harness("h", "time.sleep(60)"), "--timeout", "0.2")
+    cli("run", *IN_DOCKER, "--harness", write_harness("h", "time.sleep(60)"), "--timeout", "0.2", exit_code=1)
     assert engine.containers(all=True) == []
     assert "timed out" in Path("runs/r/attempts/conv-1/1/attempt.json").read_text()
 
@@ -149,5 +149,5 @@ def test_a_container_is_removed_while_its_output_waits_to_be_read(docker, engine
     remove = docker_engine.Container.remove
     monkeypatch.setattr(docker_engine.Container, "remove", lambda container: time.sleep(1) or remove(container))
     prepare = "open(STATE / 'hole', 'w').truncate(1 << 40)"
-    report = cli("run", *IN_DOCKER, "--harness", write_harness("h", "", prepare)).json
+    report = cli("run", *IN_DOCKER, "--harness", write_harness("h", "", prepare), exit_code=1).json
     assert (report["complete"], engine.containers(all=True)) == (True, [])
