@@ -19,7 +19,7 @@ from measuring import check
 ROOT = Path(__file__).resolve().parents[1]
 sys.path += [str(ROOT / folder) for folder in ("tests", "tests/guarantees", "harnesses")]
 
-from planted import DEFECTS, MODEL_REPLY, SOUND, guarantees_of  # noqa: E402
+from planted_defects import DEFECTS, MODEL_REPLY, SOUND, guarantees_of  # noqa: E402
 
 from support.provider import KEY, StandIn  # noqa: E402
 

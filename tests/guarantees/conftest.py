@@ -1,5 +1,5 @@
 import pytest
-from planted import MODEL_REPLY
+from planted_defects import MODEL_REPLY
 
 from benchseal.guarantee import model_calls, script
 

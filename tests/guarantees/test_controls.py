@@ -1,7 +1,7 @@
 """The checks have controls: each planted defect is caught under its name, and a sound memory raises no alarm."""
 
 import pytest
-from planted import DEFECTS, guarantees_of
+from planted_defects import DEFECTS, guarantees_of
 
 SOUND_ON = {
     "CallsModels": ["private-prompts", "erased-from-prompts", "no-silent-loss"],

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import jsonschema
 import pytest
-from planted import write_memory
+from planted_defects import write_memory
 
 import benchseal
 from benchseal.base import storage
