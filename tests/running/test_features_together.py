@@ -51,7 +51,7 @@ def test_an_unreliable_judge_is_marked_on_a_board_and_in_the_verdict(cli, provid
     harness = write_harness("h", 'save({q["index"]: "oak" for q in QUESTIONS})')
     cli(*RUN, "--harness", harness, "--dataset", "sample-longmemeval", *JUDGE, "--judge-controls")
     assert "judge-unsound" in cli("board", "runs").stdout
-    assert "gives 100.0% (unreliable)." in cli("verify", "runs/r").stdout
+    assert "judge-unsound" in cli("verify", "runs/r").stdout
 
 
 def test_a_sweep_says_that_its_embeddings_are_a_mock_s(cli, monkeypatch):

@@ -61,6 +61,8 @@ def run_matrix(path: Path, flags: RunSpec) -> FinishedMatrix:
         with suppress(InterruptError, KeyboardInterrupt):
             for experiment, tests in () if is_interrupted else asked.items():
                 guarantees[experiment] = guarantees[experiment] or new_guarantees(series, experiment, tests)
+                if (report := guarantees[experiment]) and report.interrupted:
+                    break
         return write_matrix_reports(series.path, results, guarantees)
 
 
