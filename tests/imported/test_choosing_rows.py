@@ -88,8 +88,13 @@ def test_a_final_verdict_leads_and_the_votes_stand_beside_it(spread):
     assert [others[how] for how in others if "votes" in how] == [pytest.approx(0.5)]
 
 
+def test_a_flag_that_never_changes_gives_way_to_verdicts_that_do(rows):
+    path = save("r.json", [{"judged": True, "judge_failed": False} | row for row in rows])
+    assert verify_file(path, "sample").report.fields.verdicts == ("correct",)
+
+
 def test_a_flag_that_goes_against_all_the_votes_is_no_final_verdict(rows):
-    voted = [{"question": row["question"], "prediction": "A guess", "result_saved": True} for row in rows]
+    voted = [{"question": r["question"], "prediction": "A guess", "result_saved": n != 5} for n, r in enumerate(rows)]
     path = save("r.json", [row | {"llm_judge_votes": [n > 0] * 3} for n, row in enumerate(voted)])
     assert verify_file(path, "sample").claimed.stored_accuracy == 39 / 40
 

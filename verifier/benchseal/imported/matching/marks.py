@@ -9,6 +9,7 @@ Names = tuple[str, ...]
 
 _NOT_A_VERDICT = names.vocabulary("f1 bleu rouge recall precision exact em hit retrieval evidence error abstained bert")
 _NO_VERDICT = ("", "n a", "na", "nan", "none", "null")
+_FEWEST_TO_VARY = 20
 _VERDICT_WORDS = (
     names.JUDGE | {"llm", "j"},
     names.vocabulary("correct correctness accuracy acc passed"),
@@ -30,6 +31,7 @@ def verdict_fields(columns: list[Column], answers: Column, has_rubrics: bool) ->
 
     marks = [c for c in columns if _NOT_A_VERDICT.isdisjoint(tokens(c.name)) and _holds_marks(c, has_rubrics)]
     found = list(filter(_rank_of_name, marks)) or [column for column in marks if _follows_answers(column, answers)]
+    found = [column for column in found if not _is_constant(column)] or found  # such as `judged: true`
     # Where a pass mark stands beside the rubric's score, the score says more.
     level = [column for column in found if has_rubrics and standing(column)[:2] == max(map(standing, found))[:2]]
     best = passes_of([c for c in level if c.share(_is_partial_credit)] or found)
@@ -54,6 +56,10 @@ def _holds_marks(column: Column, has_rubrics: bool) -> bool:
         return all(share in (0, 0.5, 1) or (has_rubrics and share is not None) for share in shares)
 
     return len(read.cells) > MOST * len(given.cells) and read.share(is_mark) > NEARLY_ALL
+
+
+def _is_constant(column: Column) -> bool:
+    return len(column.cells) >= _FEWEST_TO_VARY and len({as_share(value) for value, _ in column.cells}) == 1
 
 
 def _is_partial_credit(value: object, _: Slot) -> bool:
