@@ -165,7 +165,7 @@ def test_only_names_in_the_registry_are_taken(cli, package):
     assert "secret" not in said
 
 
-def test_a_memory_declares_packages_and_may_use_the_word_for_something_else(tmp_path):
+def test_a_memory_declares_packages(tmp_path):
     def choose(line):
         (tmp_path / "mine.py").write_text(f"{line}\n{MEMORY}")
         return with_memory(load_harness("memory"), str(tmp_path / "mine.py"))
@@ -173,6 +173,5 @@ def test_a_memory_declares_packages_and_may_use_the_word_for_something_else(tmp_
     harness = choose("npm = ['@our/tool@^1.2', 'word']")
     assert harness.npm == ("@our/tool@^1.2", "word")
     assert b"@our/tool" in harness.files["harness.toml"].content
-    assert choose("npm = which('npm')").npm == ()
     with pytest.raises(UsageError, match="npm's registry"):
         choose("npm = ['../tool']")

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pydantic import JsonValue
 
 from benchseal.errors import UsageError
-from benchseal.gateway.keys import is_placeholder, key_in, secret_of
+from benchseal.gateway.keys import is_placeholder, key_in
 from benchseal.model import Settings
 
 _NAMES_A_SECRET = re.compile(
@@ -50,7 +50,7 @@ def _secrets_in(name: str, value: JsonValue) -> Iterator[str]:
 
 
 def _is_named_as_a_secret(name: str, text: str) -> bool:
-    if is_placeholder(secret_of(text)):
+    if is_placeholder(text.removeprefix("Bearer ")):
         return False
     return bool(_NAMES_A_SECRET.search(name) or (_MAY_NAME_A_SECRET.search(name) and _RANDOM.fullmatch(text)))
 

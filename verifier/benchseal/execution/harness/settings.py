@@ -91,9 +91,9 @@ def _like(default: JsonValue, name: str, value: JsonValue) -> JsonValue:
 
 def _parsed(name: str, value: JsonValue, kind: type, **bounds: Any) -> JsonValue:
     annotation, wanted = _KINDS[kind]
+    bounded: Any = Annotated[annotation, Field(**bounds)]
     try:
-        adapter: TypeAdapter[JsonValue] = TypeAdapter(Annotated[annotation, Field(**bounds)])
-        return adapter.validate_python(_as_text(value).strip())
+        return TypeAdapter[JsonValue](bounded).validate_python(_as_text(value).strip())
     except ValidationError as error:
         limit = error.errors()[0].get("ctx", {})
         wanted = (
