@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchseal.base.concurrency import all_of
 from benchseal.execution.crashes import is_ours, traceback_in
+from benchseal.execution.sandboxes.protocol import Outcome
 from benchseal.execution.work import FAILURE_OF, Work
 from benchseal.model import Question
 
@@ -37,7 +38,7 @@ class Commands:
         outcome = await work.run(work.launch(self._harness.prepare, (), None, work.state))
         work.primed, work.prepare_seconds = not outcome.failure, time.monotonic() - work.launched
         if outcome.failure:
-            work.fail("ingest", outcome.failure, ours=is_ours(self._harness, outcome.ending))
+            work.fail("ingest", outcome.failure, ours=self._is_ours(outcome))
             work.traceback = traceback_in(outcome.log)
 
     async def _batch(self) -> None:
@@ -61,4 +62,7 @@ class Commands:
         outcome = await work.run(work.launch(self._harness.answer, questions, state_from, state_to))
         outcome = outcome.spoiled(work.take_outputs(outcome, questions))
         if outcome.failure:
-            work.fail(FAILURE_OF[outcome.ending], outcome.failure, ours=is_ours(self._harness, outcome.ending))
+            work.fail(FAILURE_OF[outcome.ending], outcome.failure, ours=self._is_ours(outcome))
+
+    def _is_ours(self, outcome: Outcome) -> bool:
+        return is_ours(self._harness, outcome.ending) and not self._work.context.logged_as_under_test(outcome.log)

@@ -44,6 +44,8 @@ class RunContext:
     timeout: float
     jobs: asyncio.Semaphore
     sandbox_name: SandboxName  # as the harness is told it. A replay keeps the run's, which may shape the requests
+    # An older run's kit has no exit code for a failure of the model or the memory, and says so in the log.
+    logged_as_under_test: Callable[[bytes], bool] = lambda log: False
 
 
 def new_scope() -> str:
