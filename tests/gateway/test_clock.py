@@ -48,3 +48,8 @@ def test_the_harnesss_own_time_counts(runs_out):
 def test_calls_are_bounded_by_their_number_whatever_the_providers_speed(runs_out, latency):
     assert not runs_out(calls(140, latency))
     assert runs_out(calls(141, latency))
+
+
+def test_more_time_brings_no_more_calls(runs_out):
+    assert not runs_out(lambda clock, let_pass: clock.extend(5) or let_pass(14))
+    assert runs_out(lambda clock, let_pass: clock.extend(5) or calls(141, 0)(clock, let_pass))

@@ -40,6 +40,10 @@ class Clock:
             return f"made more than {int(self._most_calls):,} calls (a larger --timeout allows more)"
         return None
 
+    def extend(self, seconds: float) -> None:
+        """Allows so much more time, and no more calls."""
+        self._seconds += seconds
+
     async def expired(self) -> None:
         """Returns when the time or the calls are used up. Await this once for each process that is running."""
         self._change(processes=1)
