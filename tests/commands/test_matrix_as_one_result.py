@@ -2,12 +2,18 @@
 
 import shutil
 from contextlib import chdir
+from dataclasses import replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 import benchseal
+from benchseal.commands.compare import Criteria
+from benchseal.commands.compare_matrices import compare_any
+from benchseal.commands.opening import OpenOptions, open_all
+from benchseal.commands.pack import pack_any
+from benchseal.scoring.findings import MOCK
 from support.bundles import edit_json, entries, write_zip
 
 MATRIX = """
@@ -27,14 +33,14 @@ def matrix(tmp_path_factory, bwrap):
     return root / "runs/m"
 
 
-@pytest.fixture
-def bundle(cli, matrix):
-    cli("pack", "m", "--runs-root", matrix.parent)
-    return "m.zip"
+@pytest.fixture(scope="module")
+def bundle(matrix):
+    return pack_any(Path("m"), matrix.parent, None, matrix.parent.with_name("m.zip"), answers_only=False).bundle
 
 
 def test_its_bundle_is_verified_replayed_and_read_as_rows(cli, matrix, bundle):
-    verified = cli("verify", bundle, "--json").json
+    verified = cli("verify", bundle, "--json", "--html", "verdict.html").json
+    assert "isolation" in Path("verdict.html").read_text().partition("<h2>Guarantees</h2>")[2]
     assert [(one["name"], one["level"]) for one in verified["results"]] == [(name, "rescored") for name in RUNS]
     assert verified["guarantees"]["kept"]["guarantees"]["isolation"]["status"] == "kept"
     replayed = cli("replay", bundle, "--json").json
@@ -43,7 +49,8 @@ def test_its_bundle_is_verified_replayed_and_read_as_rows(cli, matrix, bundle):
     assert [f"{row['name']}/{row['dataset']}" for row in rows[::2]] == RUNS
     assert rows == benchseal.rows(matrix)
     assert len(benchseal.verify(bundle).rankings) == 2
-    assert list(cli("show", bundle, rows[0]["id"], "--json").json["results"]) == RUNS[::2]
+    shown = cli("show", bundle, rows[0]["id"], "--json").json["results"]
+    assert (list(shown), "retrieval" in shown[RUNS[0]]["stated"]) == (RUNS[::2], True)
 
 
 def test_its_table_and_figure_have_a_row_for_each_experiment(cli, bundle):
@@ -52,6 +59,23 @@ def test_its_table_and_figure_have_a_row_for_each_experiment(cli, bundle):
     assert "Stated by the submitter" in printed.stderr
     assert ElementTree.parse("scores.svg").getroot().tag.endswith("svg")
     assert "scores.svg" in cli("report", bundle, "--figure", "scores.png", exit_code=2).stderr
+
+
+def test_a_rollup_of_a_bundle_marks_what_is_only_stated_in_every_form(cli, bundle):
+    rolled = cli("report", bundle, "--on", "recall", "--html", "page.html", "--figure", "scores.svg", "--json").json
+    assert "retrieval" in rolled["stated"][RUNS[0]]
+    assert "not checked: the retrieval figures, " in Path("page.html").read_text()
+    assert "not checked: the retrieval figures." in " ".join(
+        "".join(ElementTree.parse("scores.svg").getroot().itertext()).split()
+    )
+
+
+def test_a_guarantee_that_is_kept_only_under_the_mock_fails_a_gate(matrix):
+    with open_all([matrix], OpenOptions()) as real:
+        mocked = replace(real, guarantees={"kept": real.guarantees["kept"].model_copy(update={"findings": (MOCK,)})})
+        worse, same = (compare_any(a, mocked, Criteria("f1", max_drop=0.01)) for a in (real, mocked))
+    assert (worse.outcome, same.outcome) == ("regression", "pass")
+    assert worse.guarantee_findings["B: kept/guarantees"] == (MOCK,)
 
 
 def test_report_writes_the_matrix_s_own_reports_anew(cli, matrix):

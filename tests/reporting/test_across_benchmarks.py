@@ -72,13 +72,15 @@ def test_neither_of_two_runs_of_one_system_is_joined_to_its_other_benchmark(repo
 @pytest.mark.parametrize("names", [("a1", "b1"), ("a1", "b1", "a2", "b2")])
 def test_the_guarantees_join_their_experiments_row(reports, names):
     rollup = roll_up({name: reports[name] for name in names})
-    experiments = [Experiment("b", ["b1", "b2"]), Experiment("a", ["a1", "a2"], KEPT)]
+    experiments = [Experiment("b", ["b1", "b2"]), Experiment("a", ["a1", "a2"], KEPT, [MOCK])]
     rows = rows_of(rollup, experiments)
     assert {name: list(row.values())[-3:] for name, row in rows.items()} == {
-        "a": ["1 of 3", "isolation", "forget-user"],
+        "a": ["1 of 3 (mock)", "isolation", "forget-user"],
         "b": ["", "", ""],
     }
-    assert "| 1 of 3 | isolation | forget-user |" in to_markdown(rollup_blocks(rollup, experiments))
+    printed = to_markdown(rollup_blocks(rollup, experiments))
+    assert "| 1 of 3 (mock) | isolation | forget-user |" in printed
+    assert "mock (a/guarantees): " in printed
 
 
 def test_the_figure_puts_each_score_interval_and_control_at_its_place(reports):

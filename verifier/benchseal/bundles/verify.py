@@ -61,8 +61,8 @@ def read_bundle(archive: Path, folder: RunFolder) -> Bundle:
     """Check and score the run that was unpacked from the archive into that folder."""
     if missing := [name for name in (MANIFEST, "run.json", "report.json") if not (folder.path / name).is_file()]:
         raise UsageError(
-            f"{archive} is not a bundle of a run: it has no {missing[0]} at its top. `benchseal pack` writes one; "
-            "unpack any other zip file, and give its folder."
+            f"{archive} is not a bundle of one run: it has no {missing[0]} at its top. `benchseal pack RUN` writes "
+            "one; unpack any other zip file, and give its folder."
         )
     for pattern in (MANIFEST, "run.json", "attempts/*/*/attempt.json", "judges/*/judge.json"):
         for path in folder.path.glob(pattern):

@@ -8,12 +8,12 @@ from benchseal.base.console import say
 from benchseal.cli.opening import html_option, open_options
 from benchseal.cli.shared import OneOf, emit, json_option
 from benchseal.commands.opening import Opened, OpenOptions, open_all
-from benchseal.commands.summary import guarantees_blocks, guarantees_page, result_blocks, stated_blocks
+from benchseal.commands.summary import guarantees_blocks, guarantees_page, result_blocks, stated_blocks, stated_by_name
 from benchseal.matrix.report import experiments_of
-from benchseal.reporting.findings import findings_by_result
 from benchseal.reporting.paper import paper_table, table_warnings
 from benchseal.reporting.paper_figure import paper_figure
 from benchseal.reporting.rollup import rollup_blocks
+from benchseal.reporting.systems import guarantee_findings
 from benchseal.scoring.rollup import roll_up
 from benchseal.stored.pages import write_result_page, write_rollup_page
 from benchseal.stored.result import Result
@@ -28,7 +28,9 @@ def _svg(ctx: click.Context, param: click.Parameter, file: Path | None) -> Path 
 @click.command()
 @click.argument("runs", metavar="RUN...", nargs=-1, required=True, type=click.Path(path_type=Path))
 @click.option(
-    "--on", metavar="MEASURE", help="Rank on f1, judge, recall, answerable or a category.  [default: the headline]"
+    "--on",
+    metavar="MEASURE",
+    help="Rank on f1, judge, verdicts, recall, answerable or a category.  [default: the headline]",
 )
 @click.option("--table", type=OneOf(["csv", "latex", "markdown"]), help="Print only a table, for a paper.")
 @click.option(
@@ -82,19 +84,18 @@ def _report_rollup(
 ) -> None:
     results, experiments = opened.with_answers(), experiments_of(opened.results, opened.guarantees)
     rolled, stated = roll_up({result.name: result.report for result in results}, on), list(stated_blocks(results))
+    in_no_row = {name: test for name, test in opened.guarantees.items() if name not in {e.name for e in experiments}}
+    remarks = [*stated, *guarantees_blocks(in_no_row)]
     printed = table and paper_table(rolled, table, experiments)
     if figure:
-        storage.write(figure, paper_figure(rolled, experiments))
+        drawn = {"retrieval" if on == "recall" else "judges" if each.judge else "" for each in rolled.rankings}
+        storage.write(figure, paper_figure(rolled, experiments, [line.text for line in stated_blocks(results, drawn)]))
     if html:
-        write_rollup_page(html, rolled, results, experiments)
+        write_rollup_page(html, rolled, results, experiments, remarks)
     if printed:
         click.echo(printed, nl=False)
-        for warning in (*table_warnings(rolled), *(block.text for block in stated)):
+        for warning in (*table_warnings(rolled), *(line.text for line in (*guarantee_findings(experiments), *stated))):
             say(warning)
-    in_no_row = {name: test for name, test in opened.guarantees.items() if name not in {e.name for e in experiments}}
-    of_tests = findings_by_result(
-        {name: test.findings for name, test in opened.guarantees.items() if name not in in_no_row}
-    )
-    blocks = [] if table else [*rollup_blocks(rolled, experiments), *of_tests, *stated, *guarantees_blocks(in_no_row)]
-    document = rolled.model_dump(mode="json") | ({"guarantees": opened.guarantees} if opened.guarantees else {})
-    emit(document, blocks, as_json, holds=rolled.complete)
+    extras = {"guarantees": opened.guarantees, "stated": stated_by_name(results)}
+    document = rolled.model_dump(mode="json") | {key: value for key, value in extras.items() if value}
+    emit(document, [] if table else [*rollup_blocks(rolled, experiments), *remarks], as_json, holds=rolled.complete)

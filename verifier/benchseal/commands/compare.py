@@ -81,6 +81,11 @@ def compare_sides(a: Side, b: Side, criteria: Criteria) -> Compared:
                 f"{file.name} does not say how its questions were put. If it was as for {other.name}, "
                 f"read it with --presentation {other.report.presentation}."
             )
+    stated = tuple(
+        f"{name} is a bundle. {stated_in_words(report.stated)}"
+        for name, report, _ in (a, b)
+        if isinstance(report, BundleReport)
+    )
     # A gate must not pass because B left out the questions that it would have failed.
     a, b, notes = (a, b, ()) if criteria.has_gates else _on_shared_questions(a, b)
     comparison = compare(a.report, b.report, (a.name, b.name), criteria.on, criteria.max_drop, criteria.limits)
@@ -89,10 +94,7 @@ def compare_sides(a: Side, b: Side, criteria: Criteria) -> Compared:
         comparison = comparison.model_copy(update={"measure": f"{by_rule.unit} over {a.report.questions:,} questions"})
     if comparison.on == "f1" and a.report.own_verdicts and b.report.own_verdicts:
         notes += ("F1 favours short answers. --on verdicts compares the verdicts that came with the files.",)
-    for name, report, _ in (a, b):
-        if isinstance(report, BundleReport):
-            notes += (f"{name} is a bundle. {stated_in_words(report.stated)}",)
-    return Compared(comparison.model_copy(update={"notes": notes + comparison.notes}), a, b)
+    return Compared(comparison.model_copy(update={"notes": notes + stated + comparison.notes}), a, b)
 
 
 def _on_shared_questions(a: Side, b: Side) -> tuple[Side, Side, tuple[str, ...]]:

@@ -7,12 +7,14 @@ from benchseal.base.words import score
 from benchseal.commands.compare import Compared, Criteria, Side, compare_sides
 from benchseal.commands.opening import Opened
 from benchseal.errors import UsageError
+from benchseal.guarantee.report import GuaranteeReport
 from benchseal.model import Stored
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.comparison import comparison_blocks
 from benchseal.reporting.figures import signed, signed_span
-from benchseal.reporting.findings import findings_cell
+from benchseal.reporting.findings import findings_by_result, findings_cell
 from benchseal.scoring.comparison import Comparison
+from benchseal.scoring.findings import Code, Finding
 from benchseal.stored.result import Result
 
 Outcome = Literal["regression", "outage", "unknown", "pass", "compared"]  # the worst first
@@ -26,6 +28,7 @@ class MatrixComparison(Stored):
     outcome: Outcome
     comparisons: dict[str, Comparison]  # by the run's name in B
     guarantees_lost: dict[str, tuple[str, ...]]  # by experiment: kept in A, and not in B. Any fails a gate
+    guarantee_findings: dict[str, tuple[Finding, ...]]  # by side and experiment
     notes: tuple[str, ...]
 
     @property
@@ -69,6 +72,11 @@ def _compare_matrices(a: Opened, b: Opened, criteria: Criteria) -> MatrixCompari
         outcome="regression" if lost and criteria.has_gates else min(outcomes, key=get_args(Outcome).index),
         comparisons=comparisons,
         guarantees_lost=lost,
+        guarantee_findings={
+            f"{letter}: {name}/guarantees": test.findings
+            for letter, side in (("A", a), ("B", b))
+            for name, test in side.guarantees.items()
+        },
         notes=tuple(f"Only in {title}, and so not compared: {names}." for title, names in alone.items() if names),
     )
 
@@ -84,8 +92,14 @@ def _runs_of(side: Opened, by_name: bool) -> dict[tuple[str | None, str], Result
 def _guarantees_lost(a: Opened, b: Opened, by_name: bool) -> Iterator[tuple[str, tuple[str, ...]]]:
     for name, before in a.guarantees.items():
         after = b.guarantees.get(name) if by_name else next(iter(b.guarantees.values()), None)
-        if lost := tuple(one for one in before.named("kept") if not (after and one in after.named("kept"))):
+        kept = after.named("kept") if after and _faults(after) <= _faults(before) else ()
+        if lost := tuple(one for one in before.named("kept") if one not in kept):
             yield name, lost
+
+
+def _faults(test: GuaranteeReport) -> set[Code]:
+    """A guarantee that B keeps only under the mock, say, does not stand for one that A kept without it."""
+    return {finding.code for finding in test.findings if finding.unranks}
 
 
 def matrix_comparison_blocks(found: MatrixComparison) -> Iterator[Block]:
@@ -103,8 +117,11 @@ def matrix_comparison_blocks(found: MatrixComparison) -> Iterator[Block]:
         for name, one in found.comparisons.items()
     ]
     yield Table(("run", "outcome", "A", "B", "B minus A", "95% interval", "findings"), rows)
+    yield from findings_by_result(found.guarantee_findings)
     for name, lost in found.guarantees_lost.items():
-        yield Paragraph(f"{name} kept these guarantees in A, and not in B: {', '.join(lost)}.", "warning")
+        yield Paragraph(
+            f"{name} kept these guarantees in A, and B does not show them kept: {', '.join(lost)}.", "warning"
+        )
     yield from (Paragraph(note, "warning") for note in found.notes)
     for comparison in found.comparisons.values():
         yield from comparison_blocks(comparison)

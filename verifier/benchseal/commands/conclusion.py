@@ -20,7 +20,7 @@ def conclude(verified: Verified) -> Conclusion:
     if not verified.is_sound:
         return Conclusion(outcome, statement)
     if unranking := verified.report.unranking:
-        statement += f" But no ranking takes this result, because of {findings_cell(unranking)}."
+        statement += f" No ranking takes this result, because of what was found: {findings_cell(unranking)}."
     return Conclusion(outcome, statement, list(_support(verified)), list(_unproven(verified)))
 
 

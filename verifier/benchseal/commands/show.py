@@ -8,6 +8,7 @@ from typing import Any
 from pydantic import Field
 
 from benchseal.benchmarks.keys import Gold, WrongGold
+from benchseal.bundles.manifest import BundleReport
 from benchseal.datasets.errata import load_errata
 from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError
@@ -93,6 +94,7 @@ class QuestionDetail(Stored):
     judges: dict[str, Judgement]
     points: dict[str, tuple[Point, ...]] = Field(default_factory=dict)  # by judge, where it was asked about several
     findings: tuple[Finding, ...] = ()  # of the whole result
+    stated: tuple[str, ...] | None = None  # in a bundle: the keys of its report that are only the submitter's word
 
 
 def details_in(results: Sequence[Result], wanted: str, trial: int) -> dict[str, QuestionDetail]:
@@ -131,6 +133,7 @@ def question_detail(result: Result, wanted: str, trial: int) -> QuestionDetail:
         judges=dict(row.judgements),
         points=dict(_points(selection, row)),
         findings=result.report.findings,
+        stated=result.report.stated if isinstance(result.report, BundleReport) else None,
         **(_recorded(RunFolder(result.home), selection, row, outline) if result.home and result.report.run else {}),
     )
 
@@ -158,6 +161,7 @@ def _points(selection: Selection, row: AnswerRow) -> Iterator[tuple[str, tuple[P
 
 def _recorded(run: RunFolder, selection: Selection, row: AnswerRow, outline: Outline) -> dict[str, Any]:
     """What only a run has. A bundle holds no requests and no recalled text."""
+    wordings = [question.question for question in selection.asked(selection.dataset.key(row.key.task_id))]
     attempt_dir = run.attempt_folder(row.key.task_id, row.trial)
     attempt, gold, ids, trace = attempt_dir.attempt(), row.gold, row.retrieved, row.trace or QuestionTrace()
     return {
@@ -168,11 +172,7 @@ def _recorded(run: RunFolder, selection: Selection, row: AnswerRow, outline: Out
         "hits": None if trace.hits is None else tuple(_hits(outline, gold, trace)),
         "recalled": (*trace.recalled, *(hit.text for hit in trace.hits or () if hit.text and not hit.ids)),
         "turn_recall": None if ids is None else turn_recall(outline, gold, ids),
-        **_calls_of(
-            attempt_dir,
-            gold,
-            [question.question for question in selection.asked(selection.dataset.key(row.key.task_id))],
-        ),
+        **_calls_of(attempt_dir, gold, wordings),
     }
 
 

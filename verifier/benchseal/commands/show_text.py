@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from benchseal.base.words import count, percent, score, shorten
+from benchseal.bundles.levels import stated_in_words
 from benchseal.commands.show import Hit, Point, QuestionDetail, Source
 from benchseal.judging.judge import Judgement
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
@@ -15,6 +16,8 @@ def detail_blocks(detail: QuestionDetail, run: str = "") -> Iterator[Block]:
     """`run` names it among those of a matrix."""
     yield Heading(f"{run and f'{run}: '}{detail.question_id} ({detail.category}), trial {detail.trial}")
     yield from finding_blocks(detail.findings)
+    if stated := [key for key in detail.stated or () if key in ("retrieval", "judges")]:
+        yield Paragraph(stated_in_words(stated), "warning")
     yield Paragraph(f"Question{f', on {detail.date}' if detail.date else ''}: {detail.question}")
     trap = f" The trap: {detail.trap}" if detail.trap else ""
     yield Paragraph(f"Gold: {detail.gold}" if detail.gold is not None else f"Gold: to decline.{trap}")
@@ -68,7 +71,8 @@ def _hit_line(hit: Hit) -> str:
 def _calls(detail: QuestionDetail) -> Iterator[Block]:
     if not detail.calls:
         yield Heading("Prompt")
-        yield Verbatim("No recorded model call is known to be for this question.")
+        unknown = "No recorded model call is known to be for this question."
+        yield Verbatim(unknown if detail.stated is None else "A bundle holds no prompts, as they quote the data.")
     for number, call in enumerate(detail.calls, 1):
         which = f" {number} of {len(detail.calls)}" if len(detail.calls) > 1 else ""
         yield Heading(f"Prompt{which}")

@@ -1,6 +1,6 @@
 """What every command prints about a result, whatever its kind."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from benchseal.bundles.levels import stated_in_words
@@ -25,12 +25,16 @@ def result_blocks(report: Report) -> Iterator[Block]:
     return summary_blocks(report)
 
 
-def stated_blocks(results: Sequence[Result]) -> Iterator[Paragraph]:
-    """The figures that the bundles among them only state."""
-    bundles = {result.name: result.report.stated for result in results if isinstance(result.report, BundleReport)}
-    if bundles:
-        stated = dict.fromkeys(chain(*bundles.values()))
-        yield Paragraph(f"Read from {', '.join(bundles)}. {stated_in_words(list(stated))}", "warning")
+def stated_by_name(results: Sequence[Result]) -> dict[str, tuple[str, ...]]:
+    """For each bundle among them, the keys of its report whose figures it only states."""
+    return {result.name: result.report.stated for result in results if isinstance(result.report, BundleReport)}
+
+
+def stated_blocks(results: Sequence[Result], shown: Container[str] | None = None) -> Iterator[Paragraph]:
+    """The figures that the bundles among them only state. `shown` has the keys of an output that has only some."""
+    bundles = stated_by_name(results)
+    if stated := [key for key in dict.fromkeys(chain(*bundles.values())) if shown is None or key in shown]:
+        yield Paragraph(f"Read from {', '.join(bundles)}. {stated_in_words(stated)}", "warning")
 
 
 def guarantees_blocks(tests: Mapping[str, GuaranteeReport]) -> Iterable[Block]:

@@ -36,5 +36,4 @@ def write_verdict(file: Path, results: Sequence[Verified], guarantees: Mapping[s
     if not results:
         return storage.write(file, guarantees_page(guarantees))
     parts = [(conclude(one), one.result, list(result_blocks(one.report))) for one in results]
-    parts[-1][2].extend(guarantees_blocks(guarantees))
-    return write_verdict_page(file, parts)
+    return write_verdict_page(file, parts, list(guarantees_blocks(guarantees)))

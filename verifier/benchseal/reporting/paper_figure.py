@@ -56,8 +56,8 @@ class _Row(NamedTuple):
         return len(self.label) * _LINE + 3.5
 
 
-def paper_figure(rollup: Rollup, experiments: Sequence[Experiment] = ()) -> str:
-    """A panel for each benchmark, and in each a row for every system and every control."""
+def paper_figure(rollup: Rollup, experiments: Sequence[Experiment] = (), remarks: Iterable[str] = ()) -> str:
+    """A panel for each benchmark, and in each a row for every system and every control. `remarks` end its notes."""
     check_columns(rollup, "figure")
     rankings = rollup.rankings
     findings = [finding for ranking in rankings for entry in ranking.entries for finding in entry.report.findings]
@@ -74,7 +74,7 @@ def paper_figure(rollup: Rollup, experiments: Sequence[Experiment] = ()) -> str:
     for first in range(0, len(panels), abreast):
         top = _draw_panels(svg, panels[first : first + abreast], rows, top)
     room = int((width - 2 * _MARGIN) / (_SMALL_FONT * _LETTER))
-    notes = [line for note in _notes(rows, findings, letters) for line in _lines(note, room)]
+    notes = [line for note in (*_notes(rows, findings, letters), *remarks) for line in _lines(note, room)]
     height = _write(svg, notes, _MARGIN, top, _SMALL_FONT, fill=_GREY) + _MARGIN
     paper.set("height", f"{height:g}")
     svg.attrib |= {"width": f"{width:g}pt", "height": f"{height:g}pt", "viewBox": f"0 0 {width:g} {height:g}"}

@@ -10,7 +10,13 @@ from benchseal.reporting.findings import findings_by_result, findings_cell
 from benchseal.reporting.judges import judge_columns, judge_figures
 from benchseal.reporting.retrieval import share_warning
 from benchseal.reporting.sections import covered
-from benchseal.reporting.systems import Experiment, benchmark_of, has_a_ranking_per_benchmark, system_blocks
+from benchseal.reporting.systems import (
+    Experiment,
+    benchmark_of,
+    guarantee_findings,
+    has_a_ranking_per_benchmark,
+    system_blocks,
+)
 from benchseal.scoring.report import Report, first_failure, unmeasured
 from benchseal.scoring.rollup import Entry, Ranking, Rollup
 from benchseal.scoring.scores import Score
@@ -50,6 +56,7 @@ def overview_blocks(rollup: Rollup, experiments: Sequence[Experiment]) -> Iterat
         for name, ranking in zip(group_names(rollup), rollup.rankings, strict=True)
     ]
     yield Table(("group", "dataset", "runs"), rows)
+    yield from guarantee_findings(experiments)
     for number, ranking in enumerate(rollup.rankings[1:], 2):
         yield Paragraph(f"Groups 1 and {number} cannot be compared: {ranking.apart}.", "warning")
 

@@ -8,6 +8,8 @@ from benchseal.base.words import score
 from benchseal.errors import UsageError
 from benchseal.reporting.blocks import Block, Paragraph, Table
 from benchseal.reporting.figures import full_title, span
+from benchseal.reporting.findings import findings_by_result, findings_cell
+from benchseal.scoring.findings import Finding
 from benchseal.scoring.rollup import Entry, Ranking, Rollup
 
 
@@ -17,12 +19,13 @@ class Experiment(NamedTuple):
     name: str
     results: Sequence[str]  # by their names in the rollup
     guarantees: Mapping[str, str] = {}  # the status of each: kept, broken or not_tested
+    findings: Sequence[Finding] = ()  # of the test of those guarantees
 
 
 class System(NamedTuple):
     name: str
     entries: Sequence[Entry | None]  # for each ranking of the rollup
-    guarantees: Mapping[str, str]
+    experiment: Experiment | None = None
 
     @property
     def findings(self) -> str:
@@ -38,8 +41,8 @@ def systems_of(rollup: Rollup, experiments: Sequence[Experiment] = ()) -> list[S
     """The experiments in their order, and then the other results, joined where the same system made them."""
     named = [{entry.name: entry for entry in ranking.entries} for ranking in rollup.rankings]
     systems = [
-        System(name, [next((own.pop(result) for result in results if result in own), None) for own in named], kept)
-        for name, results, kept in experiments
+        System(each.name, [next((own.pop(name) for name in each.results if name in own), None) for own in named], each)
+        for each in experiments
     ]
     rows: dict[Hashable, list[Entry | None]] = {}
     for column, own in enumerate(named):
@@ -53,7 +56,7 @@ def systems_of(rollup: Rollup, experiments: Sequence[Experiment] = ()) -> list[S
     for row, (first, *_) in zip(rows.values(), present, strict=True):
         is_unique = labels[first.system] == 1
         name = first.title if len(named) == 1 else first.system if is_unique else f"{first.system} ({first.name})"
-        systems.append(System(name, row, {}))
+        systems.append(System(name, row))
     return systems
 
 
@@ -90,18 +93,24 @@ def check_columns(rollup: Rollup, what: str) -> None:
 def guarantee_cells(systems: Sequence[System]) -> list[dict[str, str]]:
     """For each system, by column. There are none if no system has guarantees."""
 
-    def cells(statuses: Mapping[str, str]) -> dict[str, str]:
+    def cells(experiment: Experiment) -> dict[str, str]:
+        statuses, doubts = experiment.guarantees, experiment.findings
         kept, broken, untested = (
             [name for name in statuses if statuses[name] == status] for status in ("kept", "broken", "not_tested")
         )
         words = {
-            "guarantees kept": f"{len(kept)} of {len(statuses)}",
+            "guarantees kept": f"{len(kept)} of {len(statuses)}" + (f" ({findings_cell(doubts)})" if doubts else ""),
             "broken": ", ".join(broken) or "none",
             "not tested": ", ".join(untested) or "none",
         }
         return words if statuses else dict.fromkeys(words, "")
 
-    return [cells(system.guarantees) if any(other.guarantees for other in systems) else {} for system in systems]
+    experiments = [system.experiment or Experiment(system.name, ()) for system in systems]
+    return [cells(each) if any(other.guarantees for other in experiments) else {} for each in experiments]
+
+
+def guarantee_findings(experiments: Sequence[Experiment]) -> list[Paragraph]:
+    return findings_by_result({f"{experiment.name}/guarantees": experiment.findings for experiment in experiments})
 
 
 def system_blocks(rollup: Rollup, experiments: Sequence[Experiment]) -> list[Block]:
@@ -119,7 +128,8 @@ def system_blocks(rollup: Rollup, experiments: Sequence[Experiment]) -> list[Blo
         for system, cells in zip(systems, guarantees, strict=True)
     ]
     apart = " Each benchmark has a measure of its own, so there is no mean across them." * (len(benchmarks) > 1)
-    return [Table(("system", *columns, "findings", *guarantees[0]), rows), Paragraph(f"Intervals are 95%.{apart}")]
+    table = Table(("system", *columns, "findings", *guarantees[0]), rows)
+    return [table, *guarantee_findings(experiments), Paragraph(f"Intervals are 95%.{apart}")]
 
 
 def _score_cell(entry: Entry | None) -> str:

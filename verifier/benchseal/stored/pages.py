@@ -31,7 +31,11 @@ def write_result_page(file: Path, result: Result, summary: Sequence[Block]) -> N
 
 
 def write_rollup_page(
-    file: Path, rollup: Rollup, results: Sequence[Result], experiments: Sequence[Experiment] = ()
+    file: Path,
+    rollup: Rollup,
+    results: Sequence[Result],
+    experiments: Sequence[Experiment] = (),
+    remarks: Sequence[Block] = (),
 ) -> None:
     """Each entry of the rollup has the name of one of the results."""
     from benchseal.reporting.html.rollup import rollup_page
@@ -41,7 +45,7 @@ def write_rollup_page(
         _first_trials({entry.title: named[entry.name] for entry in ranking.entries[:_MOST_RUNS_EXPLORED]})
         for ranking in rollup.rankings
     ]
-    storage.write(file, render(rollup_page(rollup, all_answers, experiments)))
+    storage.write(file, render(rollup_page(rollup, all_answers, experiments, remarks)))
 
 
 def write_comparison_page(file: Path, comparison: Comparison, a: Compared, b: Compared) -> None:
@@ -52,7 +56,9 @@ def write_comparison_page(file: Path, comparison: Comparison, a: Compared, b: Co
     storage.write(file, render(comparison_page(comparison, a[0], b[0], _first_trials(results) if results else None)))
 
 
-def write_verdict_page(file: Path, verified: Sequence[tuple[Conclusion, Result, Sequence[Block]]]) -> None:
+def write_verdict_page(
+    file: Path, verified: Sequence[tuple[Conclusion, Result, Sequence[Block]]], guarantees: Sequence[Block] = ()
+) -> None:
     """Each result comes with what `verify` concludes, and with the blocks that it prints after that."""
     from benchseal.reporting.html.verdict import Checked, verdict_page
 
@@ -60,7 +66,7 @@ def write_verdict_page(file: Path, verified: Sequence[tuple[Conclusion, Result, 
         Checked(result.name, conclusion, result.report, summary, _all_trials(result) if result.verdicts else None)
         for conclusion, result, summary in verified
     ]
-    storage.write(file, render(verdict_page(checked)))
+    storage.write(file, render(verdict_page(checked, guarantees)))
 
 
 def _all_trials(result: Result) -> Answers:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from benchseal.base.words import count, listed, score
-from benchseal.reporting.blocks import Heading, Paragraph, Table
+from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.figures import against_chance, signed, too_few
 from benchseal.reporting.findings import findings_cell
 from benchseal.reporting.html.answers import Answers
@@ -35,13 +35,15 @@ from benchseal.reporting.systems import Experiment
 from benchseal.scoring.rollup import Entry, Ranking, Rollup
 
 
-def rollup_page(rollup: Rollup, all_answers: Sequence[Answers], experiments: Sequence[Experiment] = ()) -> Page:
-    """`all_answers` has an item for each ranking."""
+def rollup_page(
+    rollup: Rollup, all_answers: Sequence[Answers], experiments: Sequence[Experiment], remarks: Sequence[Block]
+) -> Page:
+    """`all_answers` has an item for each ranking. The `remarks` stand at the top."""
     entries = [entry for ranking in rollup.rankings for entry in ranking.entries]
     datasets = listed(dict.fromkeys(entry.report.dataset.title for entry in entries))
     page = Page(
         title=f"{count(len(entries), 'run')} on {datasets}",
-        opening=list(overview_blocks(rollup, experiments)),
+        opening=[*overview_blocks(rollup, experiments), *remarks],
         footer=[Paragraph(f"{entry.name}: {entry.report.signature}", "quiet") for entry in entries],
     )
     if len(rollup.rankings) == 1:

@@ -33,12 +33,14 @@ class Checked(NamedTuple):
     answers: Answers | None  # None where nothing could be scored
 
 
-def verdict_page(results: Sequence[Checked]) -> Page:
+def verdict_page(results: Sequence[Checked], guarantees: Sequence[Block]) -> Page:
+    """`guarantees` is what the terminal shows about their tests, if there are any."""
+    tested = Section("Guarantees", [block for block in guarantees if block != Heading("Guarantees")])
     footer = [Paragraph(f"{result.name}: {result.report.signature}", "quiet") for result in results]
     if len(results) == 1:
         (only,) = results
         subtitle = f"{only.report.dataset.title} · {covered(only.report)}"
-        return Page(f"Verdict on {only.report.subject}", _opening(only), subtitle, _sections(only), footer)
+        return Page(f"Verdict on {only.report.subject}", _opening(only), subtitle, [*_sections(only), tested], footer)
     rows = [(r.name, r.report.dataset.title, r.conclusion.outcome, findings_cell(r.report.findings)) for r in results]
     sections = []
     for result in results:
@@ -48,7 +50,7 @@ def verdict_page(results: Sequence[Checked]) -> Page:
         sections.append(Section(result.name, _opening(result)))
         sections += [replace(section, listed=False) for section in _sections(briefly)]
     opening = [Table(("result", "dataset", "verdict", "findings"), rows)]
-    return Page(f"Verdicts on {count(len(results), 'result')}", opening, sections=sections, footer=footer)
+    return Page(f"Verdicts on {count(len(results), 'result')}", opening, sections=[*sections, tested], footer=footer)
 
 
 def _opening(result: Checked) -> list[Part]:
