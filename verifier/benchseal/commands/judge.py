@@ -7,6 +7,7 @@ from pathlib import Path
 
 from benchseal.base import storage
 from benchseal.base.concurrency import InterruptError, run_until_signal
+from benchseal.bundles.levels import stated_in_words
 from benchseal.bundles.manifest import BundleReport
 from benchseal.commands.judged_folder import JUDGED_ANSWERS, JudgedAnswers, is_judged_folder, part_of
 from benchseal.commands.opening import OpenOptions, open_result
@@ -57,7 +58,9 @@ def find_answers(paths: Sequence[Path], options: OpenOptions, sample: int | None
         elif result.home and is_judged_folder(result.home):
             return ToJudge(result.home, result.selection, result)
     if isinstance(result.report, BundleReport):  # its level says nothing about a new judge
-        result = replace(result, report=Report(**{name: getattr(result.report, name) for name in Report.model_fields}))
+        report = Report(**{name: getattr(result.report, name) for name in Report.model_fields})
+        stated = [key for key in result.report.stated if key != "judges"]
+        result = replace(result, report=report.with_notes(stated_in_words(stated)) if stated else report)
     content = " ".join(f"{v.metric} {v.data_sha256} {v.task_id} {v.answers_sha256}" for v in result.verdicts)
     return ToJudge(options.runs_root / f"judged-{storage.sha256(content)[:12]}", result.selection, result)
 
