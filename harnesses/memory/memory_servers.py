@@ -60,7 +60,8 @@ def running(server: Mapping[str, Any], settings: Mapping[str, Any]) -> Iterator[
                 command_line(words), env=variables, stdin=subprocess.DEVNULL, stdout=log, stderr=log
             )
         except OSError as error:
-            raise StoreError(f"The server {words[0]} cannot be started: {error.strerror}.") from None
+            cure = "Install it with `requirements` or `npm`, or give its full path in a system folder such as /usr."
+            raise StoreError(f"The server {words[0]} cannot be started: {error.strerror}. {cure}") from None
         try:
             if address and (problem := _wait_until_ready(process, address)):
                 raise StoreError(f"The server {name} {problem}: {_show(name, log)}")
