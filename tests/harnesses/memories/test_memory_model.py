@@ -1,6 +1,7 @@
 """`--memory-model`: the memory extracts with one model, and the reader answers with another."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,8 @@ from memory_standins import Provider
 
 from support.provider import StandIn
 
-RUN = ("run", "--dataset", "sample", "--tasks", "conv-1", "--limit", "2", "--json")
+WHOLE = ("run", "--dataset", "sample", "--json")
+RUN = (*WHOLE, "--tasks", "conv-1", "--limit", "2")
 EXTRACTS = """
     from kit.llm import ask
     from kit.memory import memory_model
@@ -30,7 +32,7 @@ EXTRACTS = """
 def run(cli, tmp_path, provider):
     (tmp_path / "prices.json").write_text('{"big": {"input": 10, "output": 0}, "small": {"input": 1, "output": 0}}')
     flags = ("--memory", memory_file(tmp_path, EXTRACTS), "--model", "big", "--prices", "prices.json", "--run-id", "r")
-    return lambda *more, **options: cli(*RUN, *flags, "--memory-model", "small", *more, **options)
+    return lambda *more, start=RUN, **options: cli(*start, *flags, "--memory-model", "small", *more, **options)
 
 
 def test_each_model_has_its_own_server_and_cost_and_the_bundle_replays(cli, run, provider, monkeypatch):
@@ -62,6 +64,7 @@ def test_a_memory_model_that_nothing_calls_is_pointed_out(run):
 
 
 def test_a_reused_state_is_not_credited_to_another_memory_model_nor_shown_as_cheaper(cli, run):
+    run = partial(run, start=WHOLE)  # a board ranks no partial run
     run()
     again = ("--run-id", "again", "--reuse-state", "runs/r")
     for other in ("large", "big"):
@@ -70,6 +73,8 @@ def test_a_reused_state_is_not_credited_to_another_memory_model_nor_shown_as_che
     warned = cli("report", "runs/r", "runs/again").stdout
     assert "The cost of again is not its whole cost" in warned
     assert "The cost of r is" not in warned
+    costs = {row["name"]: row["cost_usd"] for row in cli("board", "runs", "--json").json["rankings"][0]["rows"]}
+    assert (costs["r"] > 0, costs["again"]) == (True, None)
 
 
 def test_a_mock_in_place_of_the_memory_s_model_is_a_finding_also_where_its_state_is_reused(cli, run, monkeypatch):
