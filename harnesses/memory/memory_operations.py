@@ -27,6 +27,7 @@ class Operations:
         self._server_logs: list[Callable[[], str]] = []
         self._opened: Plugin | None = None
         self._as_made: Snapshot | None = None
+        self._as_saved: Snapshot | None = None
         self._files_when_saved: memory_state.Files | None = None
         self._answering: Answering | None = None
 
@@ -98,9 +99,10 @@ class Operations:
         assert self._as_made, "Open was not told that the memory will be saved."
         snapshot = Snapshot(self._plugin)
         self._files_when_saved = memory_state.save(snapshot.changes_from(self._as_made), keep_files=keep_files)
+        self._as_saved = snapshot
         return {"left_out": snapshot.left_out}
 
-    def ask(self, question: Fields, questions: int, user: str) -> None:
+    def ask(self, question: Fields, questions: int, user: str) -> Fields:
         asked, reader = task.question_from(question), self._reader
         self._answering = self._answering or Answering(questions, threads=1 if reader.works_in_turn else None)
 
@@ -110,6 +112,7 @@ class Operations:
         announce(asked.index)  # a memory makes its calls with clients of its own
         recalled = recall(task.bare_question(asked.question))
         self._answering.add(asked, lambda _: reader.answer(asked, recalled, recall))
+        return {"recall_failed": bool(recalled.failure)}
 
     @cached_property
     def _reader(self) -> Reader:
@@ -124,13 +127,22 @@ class Operations:
             self._answering.finish()
 
     def close(self) -> None:
-        was_changed = self._files_when_saved not in (None, memory_state.files())
+        was_changed = self._recalls_left_a_trace()
         with self._servers:
             if self._opened:
                 self._opened.close()
         if was_changed:
             memory_state.put_files_back()
         memory_state.drop_kept_files()
+
+    def _recalls_left_a_trace(self) -> bool:
+        """In the saved files, or in a variable that close() could write to them."""
+        if self._files_when_saved is None or not self._as_saved:
+            return False
+        may_write = self._answering and self._plugin.has("close")
+        if may_write and Snapshot(self._plugin).differs_from(self._as_saved):
+            return True
+        return self._files_when_saved != memory_state.files()
 
 
 def _stands_in() -> bool:

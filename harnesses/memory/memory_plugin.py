@@ -78,17 +78,20 @@ class Plugin:
             "store_version": None if version is None else " ".join(str(version).split())[:200],
         }
 
+    def has(self, method: str) -> bool:
+        return method in self._parameters
+
     def takes(self, method: str, name: str) -> bool:
-        """Where `retain` knows no users, a `user` with a default is the memory's own affair."""
+        """Unless both `retain` and `recall` know users, a `user` with a default is the memory's own affair."""
         parameter = self._parameters.get(method, {}).get(name)
-        if parameter and name == "user" and name not in self._parameters["retain"]:
+        if parameter and name == "user" and not all(name in self._parameters[each] for each in ("retain", "recall")):
             return parameter.default is parameter.empty
         return bool(parameter)
 
     @_blaming_the_memory()
     def call(self, method: str, *arguments: object, **offered: object) -> Any:
         """Does nothing if the memory lacks that method. Of what is offered, the method gets what it names."""
-        if method not in self._parameters:
+        if not self.has(method):
             return None
         parameters = self._parameters[method]
         if named := {name: value for name, value in offered.items() if self.takes(method, name)}:
@@ -105,7 +108,9 @@ class Plugin:
             self._is_recalling = True
             return _as_hits(self.call("recall", question, k, user=user, date=date))[:k]
         except _Interruption:
-            raise StoreError("recall() did not return in half of the time that was left (see --timeout).") from None
+            raise StoreError(
+                "recall() took too long, and was interrupted. A larger --timeout gives it longer."
+            ) from None
         finally:
             self._is_recalling = False
 
@@ -122,7 +127,7 @@ class Plugin:
         self.call("close")
         if self._loop:
             self._loop.close()
-        if "close" not in self._parameters:
+        if not self.has("close"):
             self.instance = None
 
     def while_idle(self, wait: Callable[[], _T]) -> _T:

@@ -39,6 +39,9 @@ class Snapshot:
             except Exception:  # pickle raises errors of many kinds
                 self.left_out.append(place[1])
 
+    def differs_from(self, other: "Snapshot") -> bool:
+        return self._hashes != other._hashes
+
     def changes_from(self, as_made: "Snapshot") -> bytes:
         """What a new instance would not have by itself. So a setting or an address is read again, not carried over."""
         changed = {

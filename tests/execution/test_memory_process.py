@@ -9,6 +9,8 @@ import pytest
 
 from benchseal.datasets.dataset import open_dataset
 from benchseal.execution.memory.operations import ForgetSession, ForgetUser, Open, Recall, Retain
+from benchseal.execution.memory.patience import Patience
+from benchseal.gateway.clock import Clock
 from benchseal.model import Hit, Session, Turn
 from support.harnesses import processes_with, stored_answers
 from support.provider import StandIn
@@ -101,6 +103,19 @@ def test_a_method_gets_the_user_wherever_it_names_it(drive, retain, recall, user
     drive(f"class M:\n def retain(self, {retain}): pass\n def recall(self, {recall}): return {said}", script)
 
 
+def test_a_user_with_a_default_in_retain_alone_keeps_that_default(drive):
+    async def script(start):
+        async with start() as memory:
+            await memory.send(Open())
+            await memory.send(Retain(SESSION, "Ines"))
+            assert (await memory.send(Recall("Who?", 3, "Ines"))).hits == (Hit("own"),)
+
+    drive(
+        "class M:\n def retain(self, s, user='own'): self.user = user\n def recall(self, q, k): return self.user",
+        script,
+    )
+
+
 @pytest.mark.parametrize("way", TOGETHER)
 def test_the_writes_of_a_concurrent_memory_overlap(drive, way):
     async def script(start):
@@ -156,10 +171,39 @@ FAULTS = {
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_one_recall_that_hangs_or_crashes_costs_one_question(cli, sample, monkeypatch, fault):
-    monkeypatch.setattr("benchseal.execution.memory.steps.MemorySteps._half_of_the_time", lambda _: 1.5)
+    monkeypatch.setattr("benchseal.execution.memory.patience.Patience.seconds", 1.5)
     monkeypatch.setattr("benchseal.execution.memory.process._SECONDS_TO_GIVE_UP", 1)
     (kind, code), second = FAULTS[fault], sample.keys[0].golds[1].question
     Path("mine.py").write_text(ONE_BAD_QUESTION.format(kind=kind, fault=code, question=second))
     cli("run", "--memory", "mine.py", "--dataset", "sample", "--tasks", "conv-1", "--run-id", "r")
     assert set(map(str, range(20))) - stored_answers("runs/r").keys() == {"1"}
     assert json.loads(Path("runs/r/attempts/conv-1/1/attempt.json").read_text())["status"] == "measured"
+
+
+def test_many_crashes_cost_only_their_questions_and_earn_a_failed_recall_no_second_try(cli, sample):
+    first, *crashing = (sample.keys[0].golds[index].question for index in (0, 2, 5, 8, 11))
+    fault = f"os._exit(3) if question != {first!r} else print('first asked') or 1 / 0"
+    Path("mine.py").write_text(ONE_BAD_QUESTION.format(kind="", fault=fault, question=(first, *crashing)))
+    cli("run", "--memory", "mine.py", "--dataset", "sample", "--tasks", "conv-1", "--run-id", "r")
+    assert set(range(20)) - set(map(int, stored_answers("runs/r"))) == {0, 2, 5, 8, 11}
+    assert Path("runs/r/attempts/conv-1/1/log.txt").read_text().splitlines().count("first asked") == 1
+
+
+def test_a_hang_gets_a_minute_by_default_and_its_time_is_given_back_until_five_come_in_a_row():
+    clock = Clock(1800)
+    patience = Patience(clock)
+
+    def hang():
+        left = clock.left
+        clock.extend(-patience.seconds)
+        patience.note_loss(left)
+
+    assert patience.seconds == 900
+    for _ in range(50):
+        patience.note_reply(0.01)
+        hang()
+    assert (patience.seconds, clock.left, patience.has_run_out) == (60, 1800, False)
+    patience.note_reply(20)
+    for _ in range(5):
+        hang()
+    assert (patience.seconds, clock.left, patience.has_run_out) == (200, 1600, True)

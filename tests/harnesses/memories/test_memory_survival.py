@@ -111,3 +111,13 @@ def test_no_recall_leaves_a_trace_in_a_saved_state(cli, tmp_path):
     cli(*RUN, *APART, "--run-id", "apart", "--reuse-state", "runs/first")
     assert (recalled("first"), recalled("apart")) == (["1 1", "2 2"], ["1 1", "1 1"])
     assert "retaining" not in stored("apart", "log.txt")
+
+
+def test_nor_does_a_question_that_close_writes_down(cli, tmp_path):
+    write_memory(tmp_path, "self.asked = []", "pass", "self.asked.append(question) or ['The same.']")
+    with Path("mine.py").open("a") as file:
+        file.write("    def close(self):\n        append(STATE / 'asked', self.asked)\n")
+    cli(*RUN, "--run-id", "r")
+    saved = [path for path in Path("runs/r/attempts").rglob("*") if path.is_file() and "state" in path.parts]
+    assert "variables.pickle" in [path.name for path in saved]
+    assert "asked" not in [path.name for path in saved]

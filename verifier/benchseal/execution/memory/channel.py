@@ -28,6 +28,7 @@ class Said(Value):
     under_test: bool = False
     hits: tuple[Hit, ...] = ()
     left_out: tuple[str, ...] = ()
+    recall_failed: bool = False
     description: Description = Description()
 
 

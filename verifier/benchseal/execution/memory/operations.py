@@ -120,6 +120,8 @@ class Reply:
     seconds: float = 0
     hits: tuple[Hit, ...] = ()
     left_out: tuple[str, ...] = ()  # the variables that `Save` could not pickle
+    recall_failed: bool = False  # in an `Ask`, which is done all the same
+    was_interrupted: bool = False
     ending: Ending | None = None  # of a process that has died
 
     @property

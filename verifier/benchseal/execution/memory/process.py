@@ -57,14 +57,16 @@ class MemoryProcess:
             arguments["servers"] = [server.model_dump() for server in self._harness.servers]
         started, said = time.monotonic(), self._channel.post(operation.name, arguments)
         await self._wait(said, seconds)
-        if interrupt and not said.done() and self.alive:
+        if is_late := interrupt and not said.done() and self.alive:
             self._channel.post("interrupt", {})
             await self._wait(said, _SECONDS_TO_GIVE_UP)
         if is_first and said.done():
             self.description = said.result().description
         # No question has been seen while the memory is made, so nobody can earn another try by failing there.
         harness = replace(self._harness, bundled=has_our_adapter(self._harness)) if is_first else self._harness
-        reply = replace(self._reply(said, harness, seconds), seconds=time.monotonic() - started)
+        reply = replace(
+            self._reply(said, harness, seconds), seconds=time.monotonic() - started, was_interrupted=is_late
+        )
         # The harness replies with its own errors, so a process that dies later was brought down by the memory.
         return replace(reply, ours=False) if reply.cause == "died" and not is_first else reply
 
@@ -107,7 +109,8 @@ class MemoryProcess:
         if awaited.done():
             said = awaited.result()
             ours = bool(said.cause) and harness.bundled and not said.under_test
-            return Reply(said.cause, " ".join(said.message.split())[:1000], ours, 0, said.hits, said.left_out)
+            message = " ".join(said.message.split())[:1000]
+            return Reply(said.cause, message, ours, 0, said.hits, said.left_out, said.recall_failed)
         if self.alive:
             return Reply("no_reply", f"gave no reply within {seconds:.3g} s")
         outcome = self._running.result()

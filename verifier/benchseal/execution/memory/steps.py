@@ -25,6 +25,7 @@ from benchseal.execution.memory.operations import (
     Reply,
     Save,
 )
+from benchseal.execution.memory.patience import Patience
 from benchseal.execution.memory.process import MemoryProcess
 from benchseal.execution.memory.saved import SavedIngest, hashes, probe
 from benchseal.execution.sandboxes.protocol import Ending, WorkerLostError
@@ -33,7 +34,7 @@ from benchseal.execution.work import FAILURE_OF, Work
 from benchseal.model import Failure, Question
 
 LOCAL_USER = "user"
-_MOST_RESTARTS = 3
+_MOST_WORKERS_TRIED = 3
 _SECONDS_TO_CLOSE_AFTER_A_FAILURE = 10
 _NOT_SAVED = "The memory could not be saved. Its state may need more room (see --sandbox-state)."
 _KEEP_DATA = "Keep its data in picklable attributes, under BENCHSEAL_STATE or in a service"
@@ -46,7 +47,7 @@ def _again_after_a_lost_worker(step: Callable[_P, Coroutine[Any, Any, _T]]) -> C
     """A cluster cannot start a process again by itself, since its operations must be sent again too."""
 
     async def tried(*arguments: _P.args, **options: _P.kwargs) -> _T:
-        for _ in range(_MOST_RESTARTS - 1):
+        for _ in range(_MOST_WORKERS_TRIED - 1):
             try:
                 return await step(*arguments, **options)
             except WorkerLostError as loss:
@@ -65,6 +66,7 @@ class MemorySteps:
         self._saved = SavedIngest(free=False)
         self._waiting = dict.fromkeys(self._task.questions)
         self._answering_since = time.monotonic()
+        self._patience = Patience(work.client.clock)
 
     async def ingest_and_answer(self) -> None:
         work = self._work
@@ -124,7 +126,7 @@ class MemorySteps:
             is_sound = await self._ask(memory, questions)
             if is_sound and self._saved.is_saved:
                 work.client.phase = "prepare"
-                if not (found := await memory.send(self._probe(), self._half_of_the_time())).cause:
+                if not (found := await memory.send(self._probe(), self._seconds_to_recall())).cause:
                     self._note_saved(probed=hashes(found))
                 is_sound = found.status != "unknown"
             await self._end(memory, questions, is_sound=is_sound)
@@ -139,9 +141,10 @@ class MemorySteps:
         if self._is_independent:
             await all_of(*(self._ask_anew([question], restore=survives) for question in self._task.questions))
             return
-        for _ in range(_MOST_RESTARTS):
-            if self._waiting and not work.is_over:
-                await self._ask_anew(list(self._waiting), restore=survives)
+        while (waiting := list(self._waiting)) and not (work.is_over or self._patience.has_run_out):
+            await self._ask_anew(waiting, restore=survives)
+            if len(self._waiting) == len(waiting):
+                return
 
     @_again_after_a_lost_worker
     async def _survives(self) -> bool:
@@ -190,16 +193,27 @@ class MemorySteps:
             return True
         self._work.client.phase = "answer"
         for question in questions:
-            ask = Ask(question, len(questions), self._user)
-            if (reply := await memory.send(ask, self._half_of_the_time(), interrupt=True)).cause:
-                self._fail("crash", reply)
+            reply = await self._recall(memory, Ask(question, len(questions), self._user))
+            if reply.cause or reply.recall_failed:  # it gets no second try, should a new process take over
                 self._settle([question])
+            if reply.cause:
+                self._fail("crash", reply)
                 return False
         if (reply := await memory.send(FinishAnswers())).cause:
             self._fail("questions", reply)
         if reply.status != "unknown":
             self._settle(questions)
         return reply.status != "unknown"
+
+    async def _recall(self, memory: MemoryProcess, ask: Ask) -> Reply:
+        clock, seconds = self._work.client.clock, self._seconds_to_recall()
+        spent, left = clock.spent, clock.left
+        reply = await memory.send(ask, seconds, interrupt=True)
+        if reply.cause or reply.was_interrupted:
+            self._patience.note_loss(left)
+        else:
+            self._patience.note_reply(clock.spent - spent)
+        return reply
 
     async def _end(self, memory: MemoryProcess, questions: Sequence[Question], *, is_sound: bool) -> None:
         """A state that cannot be kept is no failure here, since whoever needs it finds that out."""
@@ -235,9 +249,8 @@ class MemorySteps:
     def _probe(self) -> Recall:
         return probe(self._sessions, self._user)
 
-    def _half_of_the_time(self) -> float:
-        """What one recall may take, so that one that hangs leaves time for the others."""
-        return self._work.client.clock.left / 2 if len(self._task.questions) > 1 else inf
+    def _seconds_to_recall(self) -> float:
+        return self._patience.seconds if len(self._task.questions) > 1 else inf
 
     def _note_saved(self, **facts: object) -> None:
         self._saved = self._saved.model_copy(update=facts)
