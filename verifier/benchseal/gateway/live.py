@@ -2,11 +2,10 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
-from pathlib import Path
 from typing import TypeVar
 
 from yarl import URL
@@ -17,7 +16,7 @@ from benchseal.gateway.caching.breakpoints import Breakpoints
 from benchseal.gateway.caching.leaders import Leaders
 from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.calls import Call, Reply, StopError
-from benchseal.gateway.gateway import Charge, Gateway, Transport, is_cancelled
+from benchseal.gateway.gateway import Charge, Transport, is_cancelled
 from benchseal.gateway.ledger import Ledger
 from benchseal.gateway.providers.dialects import Outgoing, outgoing
 from benchseal.gateway.providers.faults import Retryable
@@ -41,16 +40,6 @@ _FLEX_SECONDS = 900  # that a call at that tier may wait in the provider's queue
 
 class _RewriteError(Exception):
     """Gives up a call's turn without its prefix counting as cached."""
-
-
-def live_gateway(
-    limits: CallLimits, earlier: Sequence[Path] = (), ledger: Ledger | None = None, questions: int = 0
-) -> Gateway:
-    """One for a whole run, so that its limits hold over all attempts. Without a ledger, `earlier` records are spent.
-
-    With the number of `questions` still to answer, it can say how long they take under a low rate limit.
-    """
-    return Gateway(Live(limits, ledger or Ledger.after(limits.budget, earlier), questions))
 
 
 class Live(Transport):
