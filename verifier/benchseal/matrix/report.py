@@ -9,7 +9,6 @@ from benchseal.guarantee.report import GuaranteeReport
 from benchseal.guarantee.text import conclusion
 from benchseal.matrix.folder import GUARANTEES
 from benchseal.reporting.blocks import Block, Paragraph
-from benchseal.reporting.findings import finding_blocks
 from benchseal.reporting.markdown import to_markdown
 from benchseal.reporting.rollup import rollup_blocks
 from benchseal.reporting.systems import Experiment
@@ -43,7 +42,6 @@ class FinishedMatrix:
     def blocks(self) -> Iterator[Block]:
         yield from rollup_blocks(self.rollup, self.experiments)
         for name, report in self.guarantees.items():
-            yield from finding_blocks(report.findings if report else (), f"{name}/{GUARANTEES}")
             if not (report and report.holds):
                 outcome = conclusion(report) if report else "They were not tested."
                 yield Paragraph(f"Guarantees of {name}, in {name}/{GUARANTEES}: {outcome}", "warning")
@@ -53,8 +51,11 @@ def experiments_of(results: Sequence[Result], guarantees: GuaranteesByExperiment
     experiments = []
     for name in dict.fromkeys(result.experiment for result in results if result.experiment):
         outcomes = report.guarantees if (report := guarantees.get(name)) else {}
+        findings = report.findings if report else ()
         runs = [result.name for result in results if result.experiment == name]
-        experiments.append(Experiment(name, runs, {title: outcome.status for title, outcome in outcomes.items()}))
+        experiments.append(
+            Experiment(name, runs, {title: outcome.status for title, outcome in outcomes.items()}, findings)
+        )
     return experiments
 
 

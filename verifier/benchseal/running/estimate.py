@@ -119,10 +119,10 @@ def rehearse_judges(
             wanted += (c for c in cases_of(*answers_of_controls(selection).values()) if c.digest not in paid_for)
         if judge.controls:
             wanted += cases_of(*known_answers(selection).values())
-        calls = (Call.of_request(CHAT, grader.request(case)) for case in wanted if judge.on(case).correct is None)
+        calls = (Call.of_request(CHAT, judge.request(case)) for case in wanted if judge.on(case).correct is None)
         distinct, free = {call.sha256: call for call in calls}, Record(reusable=earlier)
         to_pay = (call for call in distinct.values() if not free.take_reusable(call, grader.provider.server))
-        for call in chain(to_pay, (Call.of_request(CHAT, grader.request(case)) for case in likely)):
+        for call in chain(to_pay, (Call.of_request(CHAT, judge.request(case)) for case in likely)):
             estimator.count(call, grader.provider)
     return estimator
 

@@ -17,7 +17,7 @@ from benchseal.gateway.access import Access
 from benchseal.gateway.call_limits import CallLimits
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.ledger import Ledger
-from benchseal.gateway.live import live_gateway
+from benchseal.gateway.live import Live
 from benchseal.model import Harness, SandboxName
 from benchseal.running.open_files import within_open_files
 from benchseal.spec import RunSpec
@@ -50,7 +50,7 @@ class Setup:
 
     def gateway(self, questions: int = 0) -> Gateway:
         """A live gateway. Told how many questions are left, it can say how long a low rate limit makes them take."""
-        return live_gateway(self.calls, ledger=self.ledger, questions=questions)
+        return Gateway(Live(self.calls, self.ledger, questions))
 
 
 def harness_for(spec: RunSpec, private: Sequence[Path] = ()) -> Harness:
