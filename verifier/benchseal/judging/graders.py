@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from benchseal.benchmarks.benchmark import Benchmark, Case
+from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.errors import UsageError
 from benchseal.gateway.call_limits import CallLimits
-from benchseal.gateway.calls import Json
 from benchseal.gateway.live import Live
 from benchseal.gateway.providers.provider import Provider, find_provider
 from benchseal.judging.judge import Judge
@@ -31,9 +30,6 @@ class Grader:
     judge: Judge
     provider: Provider
     shares_verdicts: bool = True  # with later runs; a debug run passes nothing on
-
-    def request(self, case: Case) -> Json:
-        return self.judge.request(case)
 
 
 def graders_from(flags: Judging, benchmark: Benchmark) -> list[Grader]:
