@@ -113,10 +113,9 @@ def test_an_unfit_worker_is_named(cluster, cli, spoil, mend, message):
     assert next(iter(cluster.client.nthreads())) in said
 
 
-@pytest.mark.parametrize(("name", "task"), [("sample-longmemeval", "a1f0_abs"), ("sample-beam", "1")])
-def test_a_worker_shows_a_harness_nothing_that_marks_a_question(cluster, cli, provider, tmp_path, name, task):
+def test_a_worker_shows_a_harness_nothing_that_marks_a_question(cluster, cli, provider, tmp_path):
     cluster.have_workers(1)
-    assert_nothing_leaks(cli, provider, tmp_path, name, task, "--cluster", cluster.address)
+    assert_nothing_leaks(cli, provider, tmp_path, "sample-longmemeval", "a1f0_abs", "--cluster", cluster.address)
 
 
 def test_a_replay_runs_on_the_workers_and_calls_nobody(cluster, cli, provider, monkeypatch):

@@ -26,9 +26,10 @@ save({index: json.dumps(saw) for index in range(3)})
 )
 def test_what_reaches_the_next_question(cli, bwrap, sandbox, delivery, questions, markers):
     harness = write_harness("h", CARRY_A_MARKER, PREPARE)
-    flags = ("--delivery", delivery, "--sandbox", sandbox, "--jobs", 1, "--run-id", "r")
+    tasks = ["conv-1"] if delivery == "independent" else ["conv-1", "conv-2"]  # where a state could carry over
+    flags = ("--delivery", delivery, "--sandbox", sandbox, "--jobs", 1, "--run-id", "r", "--tasks", ",".join(tasks))
     assert f"delivery:{delivery}" in cli("run", "--harness", harness, *flags, *FLAGS).json["signature"]
-    for sample_id in ("conv-1", "conv-2"):
+    for sample_id in tasks:
         seen = [json.loads(answer) for answer in stored_answers("runs/r", sample_id).values()]
         assert seen == [{"markers": found, "questions": questions, "primed": True} for found in markers]
 
@@ -36,7 +37,7 @@ def test_what_reaches_the_next_question(cli, bwrap, sandbox, delivery, questions
 @pytest.mark.parametrize("delivery", ["stateful", "independent"])
 def test_one_questions_crash_costs_that_question_alone(cli, bwrap, delivery):
     harness = write_harness("h", "index = QUESTIONS[0]['index']; save({index: 6 // index})")
-    report = cli("run", "--harness", harness, "--delivery", delivery, "--run-id", "r", *FLAGS).json
+    report = cli("run", "--harness", harness, "--delivery", delivery, "--tasks", "conv-1", "--run-id", "r", *FLAGS).json
     assert stored_answers("runs/r") == {"1": "6", "2": "3"}
     assert "ZeroDivisionError" in report["tasks"]["sample/conv-1"]["reason"]
 

@@ -19,13 +19,6 @@ SMALL = ("--dataset", "sample", "--tasks", "conv-1", "--limit", "1", "--run-id",
 IN_DOCKER = (*SMALL, "--sandbox", "docker")
 
 
-def test_a_run_gives_the_answers_of_bubblewrap_and_records_the_digest(docker, bwrap, engine, cli):
-    for name in (docker, bwrap):
-        cli("run", *SMALL, "--harness", "memory", "--sandbox", name, "--run-id", name)
-    assert stored_answers("runs/docker") == stored_answers("runs/bwrap") != {}
-    assert json.loads(Path("runs/docker/run.json").read_text())["image"] == engine.inspect_image(PYTHON_IMAGE)["Id"]
-
-
 def test_an_image_without_python_reaches_the_gateway_and_keeps_its_variables(docker, cli, provider):
     Path("h").mkdir()
     Path("h/harness.toml").write_text(f'name = "shell"\nimage = "{SHELL_IMAGE}"\nanswer = ["bash", "main.sh"]')
@@ -52,12 +45,13 @@ def test_many_large_calls_share_the_streams(docker, cli, provider):
     assert stored_answers("runs/r") == {"0": "True"}
 
 
-def test_the_harness_cannot_touch_the_link_to_the_driver(docker, cli):
+def test_the_harness_cannot_touch_the_link_to_the_driver_and_the_digest_is_recorded(docker, engine, cli):
     code = """
     for number in (2, 9, 15, 19): os.kill(1, number)
     save({"0": str([os.access(f"/proc/{process}/fd/1", os.W_OK) for process in ("self", "1")])})"""
     cli("run", *IN_DOCKER, "--harness", write_harness("h", code))
     assert stored_answers("runs/r") == {"0": "[True, False]"}
+    assert json.loads(Path("runs/r/run.json").read_text())["image"] == engine.inspect_image(PYTHON_IMAGE)["Id"]
 
 
 def test_a_time_out_leaves_no_container(docker, engine, cli):

@@ -19,9 +19,10 @@ def sandbox(request):
     return request.param if request.param == "none" else request.getfixturevalue(request.param)
 
 
-@pytest.mark.parametrize(("name", "task"), SAMPLES)
-def test_a_spy_finds_nothing(cli, provider, tmp_path, sandbox, name, task):
-    assert_nothing_leaks(cli, provider, tmp_path, name, task, "--sandbox", sandbox)
+def test_a_spy_finds_nothing(cli, provider, tmp_path, sandbox):
+    """Only LongMemEval's ids tell something, and only an id could reach one kind of sandbox and not another."""
+    for name, task in SAMPLES if sandbox == "bwrap" else SAMPLES[:1]:
+        assert_nothing_leaks(cli, provider, tmp_path / name, name, task, "--sandbox", sandbox)
 
 
 @pytest.mark.heavy
@@ -68,5 +69,6 @@ def test_a_store_holds_one_history_for_each_job_and_none_at_the_end(cli):
     )
     with StandIn(keep) as store:
         flags = ("--harness", harness, "--service", f"store={store.origin}", "--jobs", 2, "--sandbox", "none")
-        cli("run", "--dataset", "sample-longmemeval", *flags, exit_code=1)
-    assert (len(most), max(most), held) == (16, 2, set())
+        tasks = ",".join(key.task_id for key in open_dataset("sample-longmemeval").keys[:4])
+        cli("run", "--dataset", "sample-longmemeval", "--tasks", tasks, *flags, exit_code=1)
+    assert (len(most), max(most), held) == (8, 2, set())

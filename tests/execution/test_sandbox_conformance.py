@@ -332,6 +332,7 @@ def test_the_gateway_is_reached_and_the_key_is_not(sandbox, cli, provider):
 
 
 def test_answers_are_the_same_as_without_a_sandbox(sandbox, cli):
+    flags = ("--memory", "lexical", "--dataset", "sample", "--tasks", "conv-1")
     for name in (sandbox, "none"):
-        cli("run", "--dataset", "sample", "--tasks", "conv-1", "--sandbox", name, "--run-id", name)
+        cli("run", *flags, "--sandbox", name, "--run-id", name)
     assert stored_answers(f"runs/{sandbox}") == stored_answers("runs/none") != {}
