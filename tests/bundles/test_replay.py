@@ -61,22 +61,19 @@ def test_an_edited_answer_is_shown_though_the_bundle_rescores(cli, bwrap):
 
 
 def test_edited_retrieval_is_only_stated_until_a_rerun_finds_it_out(cli, bwrap, sample):
-    cli("run", "--dataset", "sample", "--memory", "lexical", "--set", "top_k=1", "--run-id", "r")
+    flags = ("--dataset", "sample", "--tasks", "conv-1", "--memory", "lexical", "--set", "top_k=1", "--run-id", "r")
+    ran = cli("run", *flags, "--json").json
     cli("pack", "r")
     honest = cli("replay", "r.zip", "--json").json
     assert (honest["level"], "retrieval" in honest["stated"]) == ("replayed", False)
     assert cli("replay", "r.zip", "--reproduce", "--json").json["recall"]["difference"] == 0
 
     files = entries("r.zip")
-    for key in sample.keys:
-        best = {gold.index: gold.evidence[:1] for gold in key.golds}
-        edit_json(files, f"attempts/{key.sample_id}/1/recall.json", lambda it, best=best: it.update(retrieved=best))
+    best = {gold.index: gold.evidence[:1] for gold in sample.keys[0].golds}
+    edit_json(files, "attempts/conv-1/1/recall.json", lambda recall: recall.update(retrieved=best))
     forged = forge("x.zip", files)
     verified = cli("verify", forged, "--json").json
-    assert (
-        verified["retrieval"]["turn_recall"]["1"]
-        > cli("verify", "r.zip", "--json").json["retrieval"]["turn_recall"]["1"]
-    )
+    assert verified["retrieval"]["turn_recall"]["1"] > ran["retrieval"]["turn_recall"]["1"]
     assert (verified["level"], "retrieval" in verified["stated"]) == ("rescored", True)
     replayed = cli("replay", forged, "--json", exit_code=1).json
     assert (replayed["level"], {found["part"] for found in replayed["differences"]}) == ("rescored", {"retrieved"})

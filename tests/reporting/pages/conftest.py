@@ -5,7 +5,9 @@ from page_runs import answers_harness, respond, run_on_sample
 
 from support.provider import KEY, StandIn
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+# With no GPU, its emulation and further processes only cost time.
+FLAGS += ["--disable-gpu", "--disable-software-rasterizer", "--in-process-gpu", "--disable-site-isolation-trials"]
 
 
 @pytest.fixture(scope="session")
@@ -22,19 +24,13 @@ def page_runs(own_environment, sample, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser(needs):
+def tab(needs):
     executable = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     needs(not executable and "needs Chromium on PATH")
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=executable, args=QUIET) as started:
-        yield started
-
-
-@pytest.fixture(scope="module")
-def tab(browser):
-    with browser.new_context() as context:
-        yield context.new_page()
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=executable, args=FLAGS) as browser:
+        yield browser.new_page()
 
 
 @pytest.fixture
@@ -53,7 +49,8 @@ def visit(tab):
         tab.set_viewport_size({"width": width, "height": 800})
         tab.emulate_media(color_scheme=scheme)
         opened.append(path.absolute().as_uri())
-        tab.goto("about:blank")  # or a change of the state alone would not load the page anew
+        if state:
+            tab.goto("about:blank")  # or a change of the state alone would not load the page anew
         tab.goto(opened[-1] + state)
         return tab
 
