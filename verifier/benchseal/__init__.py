@@ -96,8 +96,6 @@ def compare(
     from benchseal.commands.opening import OpenOptions
     from benchseal.scoring.report import Report
 
-    if max_drop is not None and not 0 <= max_drop < 1:
-        raise UsageError(f"max_drop is {max_drop:g}. Scores run from 0 to 1, so write two points as 0.02.")
     with ExitStack() as opened:
         first, second = (
             Side(name, side)

@@ -13,10 +13,9 @@ from benchseal.datasets.dataset import open_dataset
 from benchseal.model import QuestionTrace, RecalledHit
 from benchseal.reporting.blocks import Heading, Paragraph, Table, Verbatim
 from benchseal.reporting.conclusion import Conclusion
-from benchseal.reporting.html import to_html
 from benchseal.reporting.html.answers import Answers, Sheet
 from benchseal.reporting.html.explorer import explorer
-from benchseal.reporting.html.page import Custom, Page, render
+from benchseal.reporting.html.page import Custom, Page, render, to_html
 from benchseal.scoring.findings import finding
 from benchseal.stored.pages import write_verdict_page
 from support.judges import judge_answers

@@ -7,7 +7,7 @@ from benchseal.base.console import say
 from benchseal.cli.shared import emit, json_option
 from benchseal.commands.board.entries import make_board
 from benchseal.commands.board.text import TITLE, board_blocks, entry_blocks
-from benchseal.reporting.html import to_html
+from benchseal.reporting.html.page import to_html
 from benchseal.reporting.markdown import to_markdown
 
 

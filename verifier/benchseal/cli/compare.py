@@ -13,12 +13,6 @@ from benchseal.reporting.comparison import comparison_blocks
 from benchseal.scoring.gates import FIGURES, Limit
 
 
-def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> float | None:
-    if value is not None and not 0 <= value < 1:
-        raise click.BadParameter(f"{value:g}. Scores run from 0 to 1, so write two points as 0.02.")
-    return value
-
-
 @click.command()
 @click.argument("a", type=click.Path(path_type=Path))
 @click.argument("b", type=click.Path(path_type=Path))
@@ -27,9 +21,7 @@ def _share(ctx: click.Context, param: click.Parameter, value: float | None) -> f
     metavar="MEASURE",
     help="f1, judge, verdicts (each file's own), recall, answerable or a category.  [default: the headline]",
 )
-@click.option(
-    "--max-drop", type=float, callback=_share, metavar="X", help="Exit 1 if B is lower than A by more than this."
-)
+@click.option("--max-drop", type=float, metavar="X", help="Exit 1 if B is lower than A by more than this.")
 @click.option(
     "--max",
     "limits",
@@ -67,7 +59,7 @@ def compare(
 
 
 def _write_page(file: Path, found: Compared | MatrixComparison) -> None:
-    from benchseal.reporting.html import to_html
+    from benchseal.reporting.html.page import to_html
     from benchseal.stored.pages import write_comparison_page
 
     if isinstance(found, MatrixComparison):

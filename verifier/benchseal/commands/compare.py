@@ -46,6 +46,10 @@ class Criteria:
     max_drop: float | None = None
     limits: Sequence[Limit] = ()
 
+    def __post_init__(self) -> None:
+        if (drop := self.max_drop) is not None and not 0 <= drop < 1:
+            raise UsageError(f"The allowed drop is {drop:g}. Scores run from 0 to 1, so write two points as 0.02.")
+
     @property
     def has_gates(self) -> bool:
         return self.max_drop is not None or bool(self.limits)

@@ -1,18 +1,16 @@
 """What `verify` opens with: the claim, what the answers support, and what remains unproven."""
 
 from collections.abc import Iterator
-from typing import Literal
 
 from benchseal.base.words import count, percent, score
 from benchseal.bundles.levels import stated_in_words
 from benchseal.bundles.manifest import BundleReport
 from benchseal.commands.verify import Verified
+from benchseal.imported.audit.claims import lacks_verdicts
 from benchseal.imported.audit.verdicts import OWN_VERDICTS
 from benchseal.imported.report import ImportedReport
-from benchseal.reporting.conclusion import Conclusion
+from benchseal.reporting.conclusion import Conclusion, Outcome
 from benchseal.reporting.findings import findings_cell
-
-Outcome = Literal["holds", "does not hold", "cannot be verified", "no claim"]
 
 
 def conclude(verified: Verified) -> Conclusion:
@@ -34,7 +32,7 @@ def _outcome(verified: Verified) -> tuple[Outcome, str]:
     if not report.holds:
         why = "it has no answers to score." if isinstance(report, ImportedReport) else "it is unfinished."
         return _fails("cannot be verified", claim, why)
-    if not verified.is_verifiable:
+    if not claimed.holds and lacks_verdicts(report, claimed):
         how = "Get them with `benchseal judge FILE --judge-model MODEL`."
         return _fails("cannot be verified", claim, f"a judge scores this benchmark, and there are no verdicts. {how}")
     extent = _extent(verified)

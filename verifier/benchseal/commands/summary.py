@@ -45,7 +45,7 @@ def guarantees_blocks(tests: Mapping[str, GuaranteeReport]) -> Iterable[Block]:
 
 def guarantees_page(tests: Mapping[str, GuaranteeReport]) -> str:
     from benchseal.guarantee.page import guarantee_page
-    from benchseal.reporting.html import to_html
+    from benchseal.reporting.html.page import to_html
 
     first, *others = tests.values()
     return to_html("Guarantees", list(guarantees_blocks(tests))) if others else guarantee_page(first)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from benchseal.errors import UsageError
-from benchseal.imported.audit.claims import check_claim, claimed_in, lacks_verdicts
+from benchseal.imported.audit.claims import check_claim, claimed_in
 from benchseal.imported.report import Claimed
 from benchseal.scoring.report import Report
 from benchseal.stored.result import Result
@@ -28,10 +28,6 @@ class Verified:
     @property
     def holds(self) -> bool:
         return self.is_sound and self.claimed.holds
-
-    @property
-    def is_verifiable(self) -> bool:
-        return self.is_sound and (self.claimed.holds or not lacks_verdicts(self.report, self.claimed))
 
 
 def verify(results: Sequence[Result], claim: Decimal | None = None) -> list[Verified]:

@@ -6,10 +6,12 @@ from typing import Literal
 
 from benchseal.reporting.blocks import Block, Heading, Paragraph
 
+Outcome = Literal["holds", "does not hold", "cannot be verified", "no claim"]
+
 
 @dataclass(frozen=True)
 class Conclusion:
-    outcome: Literal["holds", "does not hold", "cannot be verified", "no claim"]
+    outcome: Outcome
     statement: str  # the outcome as a sentence, with the claim and its extent
     reasons: Sequence[str] = ()
     unproven: Sequence[str] = ()

@@ -12,6 +12,10 @@ def span(interval: Interval | None) -> str:
     return "-" if interval is None else f"{interval[0]:.3f} to {interval[1]:.3f}"
 
 
+def score_with_span(mean: float | None, interval: Interval | None) -> str:
+    return f"{score(mean)} ({span(interval)})" if interval else score(mean)
+
+
 def percent_span(interval: Interval | None) -> str:
     return "-" if interval is None else f"{interval[0]:.1%} to {interval[1]:.1%}"
 

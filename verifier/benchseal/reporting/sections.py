@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from benchseal.base.words import capitalized, count, percent, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table, Verbatim
@@ -159,9 +160,7 @@ def _failures(report: Report) -> Iterator[Block]:
     for position, ((status, reason), names) in enumerate(list(tasks_by_cause.items())[:_MOST_REASONS]):
         which = ", ".join(names) if len(names) <= 3 else count(len(names), "task")
         blocks = reason_blocks(f"{which} {'not measured' if status == 'unmeasured' else 'scored as written'}.", reason)
-        yield from (
-            block for block in blocks if isinstance(block, Paragraph) or not position
-        )  # one traceback is enough
+        yield from islice(blocks, 1) if position else blocks  # one traceback is enough
     if more := sum(map(len, list(tasks_by_cause.values())[_MOST_REASONS:])):
         yield Paragraph(f"{count(more, 'more task')} went wrong in other ways, which report.md lists.", "warning")
     if report.run and any(status == "measured" for status, _ in tasks_by_cause):

@@ -4,10 +4,9 @@ from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from typing import NamedTuple
 
-from benchseal.base.words import score
 from benchseal.errors import UsageError
 from benchseal.reporting.blocks import Block, Paragraph, Table
-from benchseal.reporting.figures import full_title, span
+from benchseal.reporting.figures import full_title, score_with_span
 from benchseal.reporting.findings import findings_by_result, findings_cell
 from benchseal.scoring.findings import Finding
 from benchseal.scoring.rollup import Entry, Ranking, Rollup
@@ -133,6 +132,4 @@ def system_blocks(rollup: Rollup, experiments: Sequence[Experiment]) -> list[Blo
 
 
 def _score_cell(entry: Entry | None) -> str:
-    if entry is None or not entry.overall.interval:
-        return score(entry.overall.mean if entry else None)
-    return f"{score(entry.overall.mean)} ({span(entry.overall.interval)})"
+    return score_with_span(entry.overall.mean, entry.overall.interval) if entry else "-"

@@ -8,11 +8,10 @@ from benchseal.bundles.levels import LEVELS
 from benchseal.commands.board.ranking import Board, BoardTable, Standing, Unranked
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.reporting.failures import failed_cell, failure_summary
-from benchseal.reporting.figures import percent_span, span
+from benchseal.reporting.figures import percent_span, score_with_span
 from benchseal.reporting.findings import evidence_blocks, finding_blocks, findings_cell
 from benchseal.reporting.sections import not_held_out
 from benchseal.scoring.report import CrossCheck
-from benchseal.scoring.uncertainty import Interval
 
 TITLE = "Leaderboard"
 
@@ -90,10 +89,10 @@ def _table(rows: Sequence[dict[str, str]]) -> Table:
 
 
 def _scores(row: Standing, ranking: BoardTable) -> dict[str, str]:
-    scores: dict[str, tuple[float | None, Interval | None]] = {ranking.measure: (row.score, row.interval)}
+    scores = {ranking.measure: score_with_span(row.score, row.interval)}
     if ranking.ranked_by == "question_micro_mean":
-        scores["conversation mean"] = row.conversation_mean, row.conversation_interval
-    return {name: f"{score(mean)} ({span(among)})" if among else score(mean) for name, (mean, among) in scores.items()}
+        scores["conversation mean"] = score_with_span(row.conversation_mean, row.conversation_interval)
+    return scores
 
 
 def _cells(row: Standing, ranking: BoardTable) -> dict[str, str]:

@@ -24,12 +24,7 @@ from benchseal.reporting.html.parts import (
     side_by_side,
     what_it_measures,
 )
-from benchseal.reporting.rollup import (
-    group_names,
-    overview_blocks,
-    ranking_blocks,
-    shown,
-)
+from benchseal.reporting.rollup import group_names, overview_blocks, ranking_blocks, shown
 from benchseal.reporting.sections import covered
 from benchseal.reporting.systems import Experiment
 from benchseal.scoring.rollup import Entry, Ranking, Rollup
