@@ -83,6 +83,13 @@ def test_the_guarantees_join_their_experiments_row(reports, names):
     assert "mock (a/guarantees): " in printed
 
 
+def test_the_guarantees_are_shown_though_the_runs_cannot_be_compared(reports, sample):
+    rollup = roll_up({"a1": reports["a1"], "b1": summarize(*marked(sample, lambda gold: "", "harbor"), "b")})
+    printed = to_markdown(rollup_blocks(rollup, [Experiment("a", ["a1"], KEPT), Experiment("b", ["b1"])]))
+    assert "They stand in 2 groups" in printed
+    assert "| a | 1 of 3 | isolation | forget-user |" in printed
+
+
 def test_the_figure_puts_each_score_interval_and_control_at_its_place(reports):
     svg = ElementTree.fromstring(paper_figure(roll_up(reports)))
     texts = [text.text for text in svg.iter(f"{SVG}text")]

@@ -13,7 +13,7 @@ from benchseal.reporting.sections import covered
 from benchseal.reporting.systems import (
     Experiment,
     benchmark_of,
-    guarantee_findings,
+    guarantee_table,
     has_a_ranking_per_benchmark,
     system_blocks,
 )
@@ -56,9 +56,9 @@ def overview_blocks(rollup: Rollup, experiments: Sequence[Experiment]) -> Iterat
         for name, ranking in zip(group_names(rollup), rollup.rankings, strict=True)
     ]
     yield Table(("group", "dataset", "runs"), rows)
-    yield from guarantee_findings(experiments)
     for number, ranking in enumerate(rollup.rankings[1:], 2):
         yield Paragraph(f"Groups 1 and {number} cannot be compared: {ranking.apart}.", "warning")
+    yield from guarantee_table(experiments)
 
 
 def ranking_blocks(ranking: Ranking) -> Iterator[Block]:

@@ -112,6 +112,15 @@ def guarantee_findings(experiments: Sequence[Experiment]) -> list[Paragraph]:
     return findings_by_result({f"{experiment.name}/guarantees": experiment.findings for experiment in experiments})
 
 
+def guarantee_table(experiments: Sequence[Experiment]) -> list[Block]:
+    """For a rollup that cannot have a row for each system, as its runs on one benchmark are not comparable."""
+    if not (tested := [System(each.name, (), each) for each in experiments if each.guarantees]):
+        return []
+    cells = guarantee_cells(tested)
+    rows = [(system.name, *own.values()) for system, own in zip(tested, cells, strict=True)]
+    return [Table(("experiment", *cells[0]), rows), *guarantee_findings(experiments)]
+
+
 def system_blocks(rollup: Rollup, experiments: Sequence[Experiment]) -> list[Block]:
     """The table that a rollup opens with, if it has several benchmarks or any guarantees."""
     benchmarks = [benchmark_of(ranking) for ranking in rollup.rankings]
