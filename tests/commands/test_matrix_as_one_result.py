@@ -80,7 +80,7 @@ def test_a_guarantee_that_is_kept_only_under_the_mock_fails_a_gate(matrix):
 
 def test_report_writes_the_matrix_s_own_reports_anew(cli, matrix):
     shutil.copytree(matrix, "m", ignore=lambda folder, names: ["report.md"])
-    cli("report", "m")
+    cli("report", "m/report.json")
     assert Path("m/report.md").read_text() == (matrix / "report.md").read_text()
 
 
@@ -95,7 +95,7 @@ def test_a_run_that_is_dropped_or_changed_is_named(cli, matrix, bundle):
 
 def test_gates_hold_for_each_run_and_each_guarantee(cli, matrix, bundle):
     gate = ("--on", "f1", "--max-drop", 0.01, "--json")
-    same = cli("compare", bundle, matrix, *gate).json
+    same = cli("compare", bundle, matrix / "report.json", *gate).json
     assert (same["outcome"], list(same["comparisons"])) == ("pass", RUNS)
 
     worse = cli("compare", matrix / "kept", matrix / "blank", *gate, exit_code=1).json

@@ -72,7 +72,7 @@ def draft_run(source: RunFolder, folder: Path, answers_only: bool) -> None:
             "Finish it with `run --resume` or `judge`, then pack."
         )
     if reason := report.lead.waits_for_judge(str(source.path)):
-        say(f"This bundle will hold no score, and no board will rank it. {reason}")
+        say(f"{source.path} will have no score in the bundle, and no board will rank it. {reason}")
     _fill(RunFolder(folder), source, answers_only)
     _copy_judges(folder, source, verdicts)
     _seal(RunFolder(folder), source.selection, answers_only)

@@ -59,6 +59,7 @@ class Criteria:
 def open_side(path: Path, options: OpenOptions) -> Iterator[Side | Opened]:
     """Any result, or a report.json, which needs no dataset. A matrix, or a folder of several runs, comes whole."""
     path = locate(path, options.runs_root)
+    path = path.parent if path.name == "report.json" and is_matrix(path.parent) else path
     file = path / "report.json" if path.is_dir() else path
     if _is_report(file) and not (path.is_dir() and (is_one_result(path) or is_matrix(path))):
         whole = path.absolute()

@@ -10,7 +10,7 @@ from typing import Literal
 from benchseal.base.textfiles import as_text
 from benchseal.bundles.verify import read_bundle
 from benchseal.commands.judged_folder import open_judged_folder
-from benchseal.commands.places import Place, find_places, is_matrix
+from benchseal.commands.places import Place, find_places, folder_for_report, is_matrix
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.guarantee.folder import is_guarantee_folder, verify_guarantees
 from benchseal.guarantee.report import GuaranteeReport
@@ -62,7 +62,7 @@ def open_all(paths: Sequence[Path], options: OpenOptions, purpose: Purpose = "re
 
     A bundle's files are there until the block ends.
     """
-    given = [locate(path, options.runs_root) for path in paths]
+    given = [folder_for_report(locate(path, options.runs_root)) for path in paths]
     results, loose, guarantees = [], [], {}
     with ExitStack() as bundles:
         for place in (places := find_places(given, options.dataset, bundles)):

@@ -50,6 +50,13 @@ def is_matrix(path: Path) -> bool:
     return not is_one_result(path) and members_of(path) is not None
 
 
+def folder_for_report(path: Path) -> Path:
+    """A report.json holds no answers, so one that lies in its result's folder stands for that folder."""
+    folder = path.parent
+    is_own_report = path.name == "report.json" and (is_run(folder) or is_judged_folder(folder) or is_matrix(folder))
+    return folder if is_own_report else path
+
+
 def _walk(place: Place, prefix: str, bundles: ExitStack) -> Iterator[Place]:
     """`prefix` starts the names of what lies inside."""
     if is_bundle(place.path):
