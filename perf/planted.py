@@ -86,7 +86,7 @@ def main() -> bool:
     seen = {name: [figures[name] for figures in by_seed] for name in by_seed[0]}
     for name, values in seen.items():
         print(f"{name:<26}{' '.join(f'{value:.3f}' for value in values)}   mean {fmean(values):.3f}")
-    gains = [f["hybrid recall, reworded"] - f["lexical recall, reworded"] for f in by_seed]
+    gains = [round(f["hybrid recall, reworded"] - f["lexical recall, reworded"], 9) for f in by_seed]
     checks = [
         check("the oracle, at worst", min(seen["oracle"]), at_least=1),
         check("listing every candidate, at best", max(seen["listing"]), at_most=0),

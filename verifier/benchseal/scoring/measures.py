@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import NamedTuple
 
+from benchseal.base.words import count
 from benchseal.benchmarks.benchmark import ANSWERABLE
 from benchseal.errors import UsageError, unknown
 from benchseal.scoring.report import Report, unmeasured
@@ -75,6 +76,9 @@ def _scored(kind: str, sides: Sequence[Named]) -> Measured:
     scores, first = _common_score(kind, sides), sides[0].report
     tables = [side.report.table(score.by_question) for side, score in zip(sides, scores, strict=True)]
     if kind == first.by_rule.id:
+        if kind == first.lead.id and scores[0].missing == "questions left out":
+            title = f"{scores[0].unit} over {count(first.questions, 'question')}"
+            return Measured(title, replace(scores[0], title=title), tables)
         if kind == first.lead.id:
             return Measured(f"the {scores[0].title}", scores[0], tables)
         warning = f"{scores[0].unit} is not this benchmark's score. A judge gives that."
