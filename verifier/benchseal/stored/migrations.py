@@ -13,8 +13,9 @@ from typing import TypeVar
 
 from pydantic import ConfigDict
 
-from benchseal.base import storage
+from benchseal.base import locations, storage
 from benchseal.benchmarks.benchmark import Benchmark
+from benchseal.errors import UsageError
 from benchseal.execution.harness import provenance
 from benchseal.execution.sandboxes.watching import KILLED
 from benchseal.gateway.proof import failure_in
@@ -23,7 +24,7 @@ from benchseal.gateway.providers.replies import flaw_in
 from benchseal.gateway.record import read_calls, with_requests
 from benchseal.gateway.routes import MODEL_ROUTES
 from benchseal.judging.soundness import unsound_judges
-from benchseal.model import Attempt, SourceFile, Stored
+from benchseal.model import Attempt, Harness, SourceFile, Stored
 from benchseal.scoring.failures import mostly_failed
 from benchseal.scoring.findings import MOCK, MOCK_INGEST, Finding, finding, no_sandbox
 from benchseal.scoring.report import Report
@@ -78,6 +79,23 @@ def bundled_earlier(files: Mapping[str, SourceFile]) -> tuple[str, ...]:
     """The files of a stored harness that came with an earlier release. Its bundles, and its first runs, do not say."""
     listed = Path(__file__).with_name("released_harnesses.txt").read_text(encoding="ascii")
     return provenance.among(files, listed.split()[::2])
+
+
+def logged_as_under_test(kit: Mapping[str, SourceFile], log: bytes) -> bool:
+    """Whether an earlier kit lays a crash on the model or the memory. The first had no way to tell, and always did."""
+    if "blame.py" in kit:
+        return False
+    sentence = b"The model or the memory under test failed."
+    return sentence in log or not any(sentence in file.content for file in kit.values())
+
+
+def refuse_outdated_copy(harness: Harness) -> None:
+    """A copy of the memory harness of 0.1.0 would crash on today's kit, and be scored for it."""
+    if any(b"from kit.errors import say_if_under_test" in file.content for file in harness.files.values()):
+        raise UsageError(
+            f"The harness {harness.name} is a copy of the memory harness of 0.1.0, which does not run on today's kit. "
+            f"Use --harness memory with --memory and --set, or change a new copy of {locations.HARNESSES / 'memory'}."
+        )
 
 
 def presentation_by_default(release: str, benchmark: Benchmark) -> str | None:
