@@ -39,8 +39,6 @@ _FIXED_ON_RESUME = (
 def new_or_resumed_folder(plan: Plan) -> Iterator[RunFolder]:
     """Hold the lock on the plan's folder: the one that `--resume` finds, or a new one."""
     destination = plan.destination
-    for name in () if destination.run_id is None else destination.run_id.split("/"):
-        check_run_id(name)
     with ExitStack() as claims:
         if not (path := to_resume(plan) if destination.resume else None):
             refuse_secrets(plan.harness.settings)

@@ -17,7 +17,6 @@ from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.attempt import AttemptResult, new_scope
 from benchseal.execution.sandboxes.protocol import Sandbox
 from benchseal.gateway.gateway import Gateway
-from benchseal.gateway.live import Live
 from benchseal.gateway.proof import Proof
 from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.record import Record
@@ -73,7 +72,7 @@ def run_plan(plan: Plan) -> Finished:
 
 def check_access(plan: Plan) -> None:
     """Find out before any work whether a run lacks a key or a price."""
-    Live(plan.calls).check(*plan.providers)
+    plan.gateway().transport.check(*plan.providers)
 
 
 async def _attempt_and_judge(plan: Plan, folder: RunFolder) -> str | None:
