@@ -6,6 +6,7 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,6 +26,7 @@ from benchseal.running.plan import Plan
 from benchseal.running.setup import Setup
 from benchseal.running.unproven import unmeasured_if_unproven
 from benchseal.scoring.foreign import ForeignText
+from benchseal.stored import migrations
 
 T = TypeVar("T")
 
@@ -68,7 +70,8 @@ async def open_runner(setup: Setup, gateway: Gateway, proof: Proof | None) -> As
     async with open_sandbox(setup.sandbox, setup.harness, caps, setup.private, spec.cluster) as sandbox:
         with _shown(setup, sandbox) as shown:
             jobs, timeout = asyncio.Semaphore(setup.jobs), math.inf if spec.debug else spec.timeout
-            context = RunContext(setup.harness, shown, spec.delivery, timeout, jobs, setup.sandbox)
+            is_under_test = partial(migrations.logged_as_under_test, setup.harness.kit)
+            context = RunContext(setup.harness, shown, spec.delivery, timeout, jobs, setup.sandbox, is_under_test)
             yield Runner(context, setup.access, gateway, proof)
 
 

@@ -21,6 +21,7 @@ from benchseal.gateway.live import Live
 from benchseal.model import Harness, SandboxName
 from benchseal.running.open_files import within_open_files
 from benchseal.spec import RunSpec
+from benchseal.stored import migrations
 
 _DEFAULT_MEMORY = "lexical"
 _JOBS_WHILE_WAITING, _MOST_JOBS_WHILE_WAITING = 10, 64
@@ -57,6 +58,8 @@ def harness_for(spec: RunSpec, private: Sequence[Path] = ()) -> Harness:
     """Load the harness with its memory and settings. It may hold nothing from the `private` folders or the runs."""
     private = [*private, spec.runs_root]
     harness = load_harness(spec.harness, private)
+    if not (spec.resume or spec.reuse_state):  # those two go on with the earlier run's kit
+        migrations.refuse_outdated_copy(harness)
     if harness.takes_memory:
         harness = with_memory(harness, spec.memory or _DEFAULT_MEMORY, private)
     elif spec.memory:
