@@ -1,19 +1,26 @@
+import asyncio
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from benchseal.base import locations
 from benchseal.errors import UsageError
+from benchseal.execution.attempt import AttemptSpec, run_attempt
 from benchseal.execution.crashes import is_ours, traceback_in
-from benchseal.execution.harness.harness import harness_from, load_harness
+from benchseal.execution.harness.harness import harness_from, load_harness, read_folder
 from benchseal.execution.sandboxes.protocol import Ending
 from benchseal.execution.sandboxes.watching import describe
+from benchseal.gateway.record import Record
+from benchseal.model import Conversation, Question, Task
 from benchseal.running.plan import plan_run
+from benchseal.running.runner import open_runner
 from benchseal.spec import RunSpec
 from kit.blame import EXIT_UNDER_TEST
 
+FROZEN = Path(__file__).parents[1] / "frozen"
 MEMORY = "class Mine:\n    def retain(self, session): {}\n    def recall(self, question, k): return []\n"
 RUN = ("run", "--dataset", "sample", "--limit", "1", "--tasks", "conv-1", "--sandbox", "none", "--run-id", "r")
 
@@ -121,13 +128,41 @@ def test_a_failed_ingest_carries_the_memorys_own_traceback(cli, tmp_path):
     assert 'chosen_memory.py", line 2, in retain' in first_frame
 
 
-def test_no_crash_is_ours_where_a_users_code_or_an_older_kit_ran():
+def test_no_crash_is_ours_where_a_users_code_ran():
     ours = load_harness("loop")
     assert is_ours(ours, describe(1, b"")[0])
     assert not is_ours(ours, describe(EXIT_UNDER_TEST, b"")[0])
     assert not is_ours(ours, Ending.TIMED_OUT)
     assert not is_ours(replace(ours, bundled=False), Ending.CRASHED)
-    assert not is_ours(replace(ours, kit={}), Ending.CRASHED)
+
+
+@pytest.mark.parametrize(
+    ("release", "printed", "status"),
+    [
+        ("locomo-run-2", "ZeroDivisionError", "unmeasured"),
+        ("locomo-run-2", "The model or the memory under test failed.", "measured"),
+        ("crashed-run-1", "ZeroDivisionError", "measured"),  # that kit cannot tell
+    ],
+)
+def test_a_crash_on_an_older_runs_kit_is_judged_as_that_release_did(tmp_path, release, printed, status):
+    shutil.unpack_archive(FROZEN / f"{release}.zip", tmp_path / "old")
+    now = plan(harness="loop")
+    crashing = replace(
+        now.harness, kit=read_folder(tmp_path / "old/kit"), answer=("sh", "-c", f"echo {printed}; exit 1")
+    )
+
+    async def run():
+        async with open_runner(replace(now, harness=crashing), now.gateway(), None) as runner:
+            task = Task("t", "", Conversation((), ()), (Question(0, "Who?"),))
+            return await run_attempt(runner.context, AttemptSpec(task), runner.client(Record()))
+
+    assert asyncio.run(run()).attempt.status == status
+
+
+def test_a_copy_of_the_last_releases_memory_harness_is_refused_with_the_cure(tmp_path):
+    shutil.unpack_archive(FROZEN / "locomo-run-2.zip", tmp_path / "old")
+    with pytest.raises(UsageError, match="Use --harness memory"):
+        plan(harness=str(tmp_path / "old/harness"))
 
 
 def test_a_long_traceback_keeps_both_ends():

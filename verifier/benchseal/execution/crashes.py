@@ -14,8 +14,7 @@ def is_ours(harness: Harness, ending: Ending) -> bool:
     Anyone's code can exit as it likes. So this is asked only where none is in the sandbox, and nobody
     can earn another try by it. A limit that is broken is never ours.
     """
-    kit_tells = "blame.py" in harness.kit  # an older run's copy does not
-    return harness.bundled and kit_tells and ending in (Ending.CRASHED, Ending.BAD_FILES)
+    return harness.bundled and ending in (Ending.CRASHED, Ending.BAD_FILES)
 
 
 def stop_if_killed(harness: Harness, ending: Ending) -> None:
