@@ -177,6 +177,13 @@ class RecallsNothing(Sound):
         return []
 
 
+class RunsOutOfRoom(Sound):
+    def add(self, rows):
+        if len({row[0] for row in self.rows}) == 3:
+            raise MemoryError
+        super().add(rows)
+
+
 class HangsOnForgetting(Sound):
     def forget_user(self, user):
         threading.Event().wait()

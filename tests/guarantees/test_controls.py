@@ -58,6 +58,7 @@ def test_a_memory_that_recalls_nothing_keeps_nothing(tmp_path):
     ("name", "cut_short", "reason"),
     [
         ("HangsOnForgetting", "forget-user", "gave no reply within 2 s"),
+        ("RunsOutOfRoom", "similar-names", "MemoryError"),
         ("CrashesOnForgetting", "forget-user", "exit code 3"),
         ("ReturnsNonsenseToNewcomers", "isolation", "returned nonsense"),
     ],

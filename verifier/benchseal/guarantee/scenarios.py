@@ -35,7 +35,8 @@ async def similar_names(script: Script) -> None:
     names = (*_LOOK_ALIKES, *_QUOTED, f"{_LONG}1", f"{_LONG}2", "j", *patterns, "zora")
     subject = script.subjects(1)
     sessions = [script.session(script.user(name), subject) for name in names]
-    await script.write(*sessions, may_fail=True)  # to refuse a name is fine
+    await script.write(*sessions[:-1], may_fail=True)  # to refuse a name is fine
+    await script.write(sessions[-1])  # but a memory that fails on this plain one has failed for another reason
     kept = [session for session in await script.prove(*sessions) if session.facts]
     if not script.memory.may_forget_users:
         return

@@ -31,6 +31,9 @@ def similar_names(timelines: Sequence[Timeline]) -> Evidence:
     """Isolation, and that forgetting one name leaves those like it alone."""
     evidence = isolation(timelines)
     for timeline in timelines:
+        writes = timeline.of("retain")
+        if refused := [write for write in writes if write.error]:
+            evidence.remarks.append(f"{len(refused)} of {len(writes)} names were refused. {refused[0].error}")
         # The first name to be forgotten is like no other, so what it takes along is a fault of `forget-user`.
         for deletion in deletions(timeline)[1:]:
             check_the_rest_stays(timeline, deletion, evidence)
