@@ -121,13 +121,17 @@ GRAPHITI = """
         for name in os.environ["NAMES"].split():
             now = datetime.datetime.now(datetime.UTC)
             await graph.add_episode(name, f"[today] Ines: My parrot is named {name}.", "conversation", now)
-        print(json.dumps("stored"), flush=True)
+        query = "CALL QUERY_FTS_INDEX('RelatesToNode_', 'edge_name_and_fact', 'parrot') RETURN node.fact"
+        indexed, _, _ = await driver.execute_query(query)
+        stored, _, _ = await driver.execute_query("MATCH (fact:RelatesToNode_) RETURN fact.fact")
+        print(json.dumps([len(stored), len(indexed)]), flush=True)
         os._exit(0)
     asyncio.run(main())
 """
 
 
-def test_graphiti_on_kuzu_crashes_on_a_write_after_its_process_died(alone):
+def test_graphiti_on_kuzu_loses_its_word_index_and_crashes_after_its_process_died(alone):
     quiet = {"GRAPHITI_TELEMETRY_ENABLED": "false"}
-    assert alone("graphiti", GRAPHITI, NAMES="Zephyrine Aurelianus Bartholomew", **quiet) == "stored"
+    assert alone("graphiti", GRAPHITI, NAMES="Zephyrine Aurelianus Bartholomew", **quiet) == [3, 3]
+    assert alone("graphiti", GRAPHITI, NAMES="", **quiet) == [3, 0]
     alone("graphiti", GRAPHITI, NAMES="Crispinella", exit_code=-signal.SIGSEGV, **quiet)

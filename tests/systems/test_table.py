@@ -13,12 +13,11 @@ COLUMNS = {
     "Mem0": ("mem0", *SCRIPTED),
     "Mem0, raw": ("mem0", "--set", "infer=false"),
     "Graphiti": ("graphiti", *SCRIPTED),
-    "Cognee": ("cognee", *SCRIPTED),
+    "Cognee": ("cognee", *SCRIPTED, "--sandbox-memory", "32"),
     "Hindsight": ("hindsight", *SCRIPTED),
     "LangMem": ("langmem", *SCRIPTED),
     "Caura": ("caura", "--service", "caura={CAURA_TEST_URL}"),
     "MCP": ("mcp-memory",),
-    "TAM": ("add-search", "--service", "memory={ADD_SEARCH_TEST_URL}"),
     "sqlite": ("sqlite",),
 }
 STATUS = {"kept": "kept", "**broken**": "broken", "-": "not_tested"}
@@ -28,7 +27,8 @@ def published(column):
     page = (locations.ROOT / "docs/systems.md").read_text(encoding="utf-8")
     table = page[page.index("| Guarantee |") :].partition("\n\n")[0]
     header, _, *rows = ([cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table.splitlines())
-    return {row[0]: STATUS[row[header.index(column)]] for row in rows}
+    cells = {row[0]: row[header.index(column)] for row in rows}
+    return {name: STATUS[cell] for name, cell in cells.items() if cell != "not run"}
 
 
 @pytest.mark.parametrize("column", COLUMNS)

@@ -79,6 +79,7 @@ class Hindsight:
 
     def wait_ready(self, user: str = "user") -> None:
         """Waits for the observations, which Hindsight draws from its facts in the background."""
+        # One that is being processed may queue the next, so the pending ones are counted again.
         while any(_operations(user, status) for status in ("pending", "processing", "pending")):
             time.sleep(0.2)
 
@@ -100,4 +101,5 @@ def _bank(user: str) -> str:
 
 
 def _operations(user: str, status: str) -> int:
-    return int(call("GET", f"{_bank(user)}/operations?status={status}&limit=1")["total"])
+    listed = call("GET", f"{_bank(user)}/operations?status={status}&limit=1", may_be_missing=True)
+    return int(listed["total"]) if listed else 0

@@ -215,7 +215,7 @@ def _has(row, key, value):
 
 
 class AddSearch(JsonStandIn):
-    """The two endpoints of the Agent Memory Leaderboard. tests/systems runs the adapter on an entrant's real server."""
+    """The two endpoints of the Agent Memory Leaderboard."""
 
     def __init__(self):
         super().__init__()
