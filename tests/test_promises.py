@@ -40,6 +40,7 @@ def command_line(command, path="benchseal"):
 def surface():
     yield from command_line(commands)
     yield from (f"python benchseal.{name}" for name in benchseal.__all__ if hasattr(benchseal, name))
+    yield from (f"python benchseal.benchmark.{name}" for name in import_module("benchseal.benchmark").__all__)
     yield from (f"python benchseal.run({name})" for name in RunSpec.model_fields)
     for function in (benchseal.verify, benchseal.compare, benchseal.rows):
         yield from (f"python benchseal.{function.__name__}({name})" for name in inspect.signature(function).parameters)
