@@ -1,9 +1,11 @@
 import gc
 import json
 import os
+import secrets
 from functools import cache
 from importlib.machinery import SourceFileLoader
 from pathlib import Path
+from random import Random
 
 import pytest
 from click.testing import CliRunner
@@ -13,6 +15,7 @@ from benchseal.datasets.dataset import open_dataset
 from benchseal.datasets.manifest import find_manifest
 from benchseal.datasets.pins import PinnedFiles
 from benchseal.execution.sandboxes.local import obstacle
+from benchseal.guarantee import model_calls, script
 from support.datasets import conversations, write_dataset
 from support.provider import KEY, StandIn
 from support.result_files import make_rows
@@ -55,6 +58,22 @@ def no_wait_for_the_disk():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "fsync", lambda descriptor: None)
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def short_waits(request):
+    """Heavy tests and perf/guarantee_controls.py run the guarantees with their real waits."""
+    with pytest.MonkeyPatch.context() as patch:
+        if request.config.option.markexpr == "not heavy":
+            patch.setattr(script, "_PAUSES", (0.15,))
+            patch.setattr(model_calls, "_SECONDS_OF_A_FAULT", 0.1)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def repeatable_seeds(request, monkeypatch):
+    """Each run of a test still gets a new seed, and so another shuffle, but the same ones every time."""
+    monkeypatch.setattr(secrets, "randbits", Random(request.node.name).getrandbits)
 
 
 @pytest.fixture(scope="session", autouse=True)

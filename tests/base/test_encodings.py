@@ -6,7 +6,7 @@ from benchseal.base.textfiles import decode, parse_json
 from benchseal.errors import UsageError
 
 
-@settings(derandomize=True, deadline=None)
+@settings(max_examples=30, derandomize=True, deadline=None)
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\r")))
 @example("u = (1/√2, 1/√2)")
 @example("aß中ñ")

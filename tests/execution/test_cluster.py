@@ -70,7 +70,7 @@ def test_a_cluster_without_workers_is_refused(cluster, cli, monkeypatch):
 def test_a_killed_worker_changes_nothing_and_costs_nothing(cluster, cli, provider):
     workers = cluster.have_workers(2)
     harness = write_harness("h", ASKING, PREPARE)
-    flags = (*SMALL, "--harness", harness, "--model", "m", "--delivery", "stateful", "--json")
+    flags = (*SMALL, "--harness", harness, "--model", "m", "--delivery", "stateful", "--seed", 1, "--json")
     here = cli("run", *flags, "--run-id", "here").json
     provider.seen.clear()
     provider.respond = on_call(4, lambda: kill_the_busy_one(workers))

@@ -325,6 +325,7 @@ def test_the_gateway_is_reached_and_the_key_is_not(sandbox, cli, provider):
     save({"0": ask("hello"), "1": "".join(seen)})"""
     provider.respond = lambda seen: f"you sent {seen.headers['authorization']}"
     flags = f"--dataset sample --tasks conv-1 --limit 2 --sandbox {sandbox} --model m --run-id r".split()
+    flags += ["--presentation", "harbor"]  # which keeps the order of the questions
     cli("run", "--harness", write_harness("h", code), *flags)
     assert provider.seen[0].headers["authorization"] == f"Bearer {KEY}"
     assert stored_answers("runs/r")["0"] == "you sent Bearer [key]"

@@ -4,10 +4,10 @@ import pytest
 from planted_defects import DEFECTS, guarantees_of
 
 SOUND_ON = {
-    "CallsModels": ["private-prompts", "erased-from-prompts", "no-silent-loss"],
-    "Rewrites": ["forget-session", "durability"],
-    "IndexesLate": ["forget-session", "concurrency"],
-    "WritesInTheBackground": ["no-silent-loss"],
+    "CallsModels": ["erased-from-prompts", "no-silent-loss"],
+    "Rewrites": ["isolation", "durability"],
+    "IndexesLate": ["concurrency"],
+    "WritesInTheBackground": ["private-prompts", "no-silent-loss"],
     "KeepsOnlySome": ["durability", "concurrency"],
     "RefusesOddNames": ["similar-names"],
 }
@@ -19,9 +19,19 @@ PROBLEMS = {
     "ForgetsUntilTheNextWrite": "A forgotten fact comes back after more writes.",
     "KeepsALockFile": "The memory does not start again after it is killed.",
 }
+# One for each way in which a check can fail. The others are variations on these.
+BY_DEFAULT = {
+    *("CachesByQuestion", "SharesTheCurrentUser", "MatchesWithLike", "StarDeletesAll", "PromptsWithEveryone"),
+    *("ForgetsOnlyAHundred", "ForgetsUntilTheNextWrite", "SavesNoDeletionOfASession", "ForgetsEveryonesSession"),
+    *("KeepsAHistoryTable", "PromptsWithOldMessages", "SavesEveryThirdWrite", "ErasesAtStart", "KeepsALockFile"),
+    *("WritesWithoutALock", "DropsWhatItCannotEmbed", "DropsOnAMalformedReply", "DropsQueuedWrites"),
+}
 
 
-@pytest.mark.parametrize(("seed", "name"), list(enumerate(DEFECTS)))
+@pytest.mark.parametrize(
+    ("seed", "name"),
+    [pytest.param(*each, marks=[pytest.mark.heavy] * (each[1] not in BY_DEFAULT)) for each in enumerate(DEFECTS)],
+)
 def test_a_planted_defect_is_caught(name, seed, model, tmp_path):
     report = guarantees_of(name, tmp_path, only=[DEFECTS[name]], seed=seed)
     outcome = report.guarantees[DEFECTS[name]]

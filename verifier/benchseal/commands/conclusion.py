@@ -19,7 +19,7 @@ def conclude(verified: Verified) -> Conclusion:
         return Conclusion(outcome, statement)
     if unranking := verified.report.unranking:
         statement += f" No ranking takes this result, because of what was found: {findings_cell(unranking)}."
-    return Conclusion(outcome, statement, list(_support(verified)), list(_unproven(verified)))
+    return Conclusion(outcome, statement, list(_support(verified, outcome)), list(_unproven(verified)))
 
 
 def _outcome(verified: Verified) -> tuple[Outcome, str]:
@@ -100,7 +100,7 @@ def _extent(verified: Verified) -> str:
     return f"on only {report.questions:,} of the {len(golds):,} questions of {title}"
 
 
-def _support(verified: Verified) -> Iterator[str]:
+def _support(verified: Verified, outcome: Outcome) -> Iterator[str]:
     report = verified.report
     yield from (f"The judge {judge.name} gives {percent(judge.accuracy)}." for judge in report.judges)
     if not report.benchmark.is_judged and report.lead.overall.mean is not None:
@@ -114,4 +114,7 @@ def _support(verified: Verified) -> Iterator[str]:
         yield f"The offline cross-check, which is evidence and not the score, {found}."
     elif report.by_rule.id == "f1":
         yield "The offline cross-check, which is evidence and not the score, can mark none of these answers."
-    yield f"Findings: {findings_cell(report.findings)}." if report.findings else "No findings."
+    if report.findings:
+        yield f"Findings: {findings_cell(report.findings)}."
+    elif outcome != "cannot be verified":  # there it would read as a pass
+        yield "No findings."
