@@ -8,8 +8,9 @@ install: .venv/installed
 demo: install
 	@$(BIN)/python verifier/demo.py
 
+# One worker more than two cores, since many tests wait for a sandbox or a server.
 test: .venv/installed-dev
-	$(BIN)/python -m pytest -n 2 --dist worksteal $(ARGS)
+	$(BIN)/python -m pytest -n 3 --dist worksteal $(ARGS)
 
 # Each harness is checked alone, because they all have a main.py.
 lint: .venv/installed-dev

@@ -145,3 +145,10 @@ def test_a_container_is_removed_while_its_output_waits_to_be_read(docker, engine
     prepare = "open(STATE / 'hole', 'w').truncate(1 << 40)"
     report = cli("run", *IN_DOCKER, "--harness", write_harness("h", "", prepare), exit_code=1).json
     assert (report["complete"], engine.containers(all=True)) == (True, [])
+
+
+@pytest.mark.heavy
+def test_the_guarantees_kill_scan_and_write_at_once_in_a_container(docker, cli):
+    names = ["erased-from-disk", "durability", "concurrency"]
+    report = cli("guarantees", "--memory", "sqlite", "--sandbox", docker, "--only", ",".join(names), "--json").json
+    assert {name: outcome["status"] for name, outcome in report["guarantees"].items()} == dict.fromkeys(names, "kept")

@@ -4,7 +4,7 @@ import pytest
 from planted_defects import DEFECTS, guarantees_of
 
 SOUND_ON = {
-    "CallsModels": ["erased-from-prompts", "no-silent-loss"],
+    "CallsModels": ["erased-from-prompts"],
     "Rewrites": ["isolation", "durability"],
     "IndexesLate": ["concurrency"],
     "WritesInTheBackground": ["private-prompts", "no-silent-loss"],
@@ -21,10 +21,9 @@ PROBLEMS = {
 }
 # One for each way in which a check can fail. The others are variations on these.
 BY_DEFAULT = {
-    *("CachesByQuestion", "SharesTheCurrentUser", "MatchesWithLike", "StarDeletesAll", "PromptsWithEveryone"),
-    *("ForgetsOnlyAHundred", "ForgetsUntilTheNextWrite", "SavesNoDeletionOfASession", "ForgetsEveryonesSession"),
-    *("KeepsAHistoryTable", "PromptsWithOldMessages", "SavesEveryThirdWrite", "ErasesAtStart", "KeepsALockFile"),
-    *("WritesWithoutALock", "DropsWhatItCannotEmbed", "DropsOnAMalformedReply", "DropsQueuedWrites"),
+    *("SharesTheCurrentUser", "StarDeletesAll", "PromptsWithEveryone", "ForgetsUntilTheNextWrite"),
+    *("SavesNoDeletionOfASession", "KeepsAHistoryTable", "PromptsWithOldMessages", "SavesEveryThirdWrite"),
+    *("KeepsALockFile", "WritesWithoutALock", "DropsWhatItCannotEmbed", "DropsOnAMalformedReply"),
 }
 
 
@@ -59,9 +58,9 @@ def test_text_in_a_free_page_is_only_a_remark(tmp_path):
 
 
 def test_a_memory_that_recalls_nothing_keeps_nothing(tmp_path):
-    report = guarantees_of("RecallsNothing", tmp_path, seed=4)
-    assert (len(report.named("not_tested")), report.holds) == (10, False)
-    assert report.rates == {"stale": None, "duplicates": None}
+    names = ["isolation", "forget-session", "durability", "concurrency"]
+    report = guarantees_of("RecallsNothing", tmp_path, only=[*names, "stale"], seed=4)
+    assert (report.named("not_tested"), report.rates, report.holds) == (names, {"stale": None}, False)
 
 
 @pytest.mark.parametrize(

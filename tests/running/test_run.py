@@ -21,6 +21,7 @@ def codes(report):
     return [finding["code"] for finding in report["findings"]]
 
 
+@pytest.mark.heavy
 def test_all_of_locomo_with_no_model(cli, locomo, bwrap):
     report = cli("run", "--run-id", "r", "--json").json
     assert (report["complete"], report["sandbox"], report["held_out_split"]) == (True, "bwrap", False)
