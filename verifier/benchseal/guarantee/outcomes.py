@@ -59,7 +59,7 @@ def timelines_of(history: Iterable[Event]) -> dict[str, Timeline]:
     scenarios: dict[str, list[Event]] = {}
     for event in history:
         scenarios.setdefault(event.scenario, []).append(event)
-    return {name: Timeline(name, events) for name, events in scenarios.items()}
+    return {name: Timeline(events) for name, events in scenarios.items()}
 
 
 def _outcome(guarantee: Guarantee, timelines: Mapping[str, Timeline], abilities: Abilities) -> Outcome:

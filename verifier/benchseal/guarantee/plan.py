@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 from benchseal.base.words import shorten
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import harness_sha256
-from benchseal.execution.harness.needs import check_needs
+from benchseal.execution.harness.needs import check_needs, is_needed
 from benchseal.gateway.access import Access, Models
 from benchseal.gateway.providers.provider import HASHED_WORDS, find_provider
 from benchseal.guarantee.catalogue import GUARANTEES, RATES, known_names
@@ -96,8 +96,7 @@ def plan_guarantees(spec: RunSpec, only: Iterable[str] = (), allow: Iterable[str
     allowed = known_names(allow, with_rates=False)
     spec = with_implied_flags(spec)
     harness, access = harness_for(spec), Access.of(spec.part(Models))
-    need = harness.needs.embedding_model
-    if not access.embedding and (harness.settings.get(need) if isinstance(need, str) else need):
+    if not access.embedding and is_needed(harness.needs.embedding_model, harness):
         access = replace(access, embedding=find_provider(HASHED_WORDS, "EMBEDDING"))
     # A run starts more, to keep a model busy. Here most of the time goes to starting the memory again and again.
     setup = set_up(spec.model_copy(update={"jobs": spec.jobs or os.cpu_count()}), harness, access)

@@ -14,6 +14,11 @@ def check_needs(harness: Harness, access: Access, sandbox: SandboxName) -> None:
         raise UsageError(f"The {who} needs {' It also needs '.join(missing)}")
 
 
+def is_needed(need: bool | str, harness: Harness) -> bool:
+    """Whether a declared need applies. A name stands for the setting that turns it on."""
+    return bool(harness.settings.get(need) if isinstance(need, str) else need)
+
+
 def together(harness: Needs, memory: Needs) -> Needs:
     return Needs(
         model=_either(harness.model, memory.model),
@@ -34,11 +39,9 @@ def _missing(harness: Harness, access: Access, sandbox: SandboxName) -> Iterator
         ("a model", "--model", needs.model, access.chat or (harness.memory and access.memory)),
         ("an embedding model", "--embedding-model", needs.embedding_model, access.embedding),
     ):
-        if isinstance(need, str):
-            if harness.settings.get(need) and not provider:
-                yield f"{what}. Name one with {flag}, or use --set {need}=false."
-        elif need and not provider:
-            yield f"{what}. Name one with {flag}."
+        if is_needed(need, harness) and not provider:
+            otherwise = f", or use --set {need}=false" if isinstance(need, str) else ""
+            yield f"{what}. Name one with {flag}{otherwise}."
     given = {service.name.lower().replace("-", "_") for service in access.services}
     for name in needs.services:
         if name.lower().replace("-", "_") not in given:

@@ -24,8 +24,7 @@ class Write:
 class Timeline:
     """The events of one scenario up to its end. Those after the end delete what it wrote to a remote store."""
 
-    def __init__(self, name: str, events: Sequence[Event]) -> None:
-        self.name = name
+    def __init__(self, events: Sequence[Event]) -> None:
         self.events = list(takewhile(lambda event: event.operation != "end", events))
         self.end = events[len(self.events)] if len(events) > len(self.events) else None
         self.abilities = next((event.abilities for event in events if event.abilities), Abilities())
