@@ -1,6 +1,5 @@
 """Turn a run into a bundle. Only what is named here goes in: verdicts, logs, state and requests quote the data."""
 
-import json
 import re
 import tempfile
 from collections import defaultdict
@@ -21,6 +20,7 @@ from benchseal.bundles.verify import bundle_report
 from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.harness.harness import write_folder
+from benchseal.execution.harness.settings import as_typed
 from benchseal.gateway.calls import EMBEDDINGS
 from benchseal.gateway.keys import key_in
 from benchseal.gateway.record import RecordedCall, read_calls
@@ -130,7 +130,7 @@ def _refuse_keys(draft: Path, run: Path) -> None:
 
 def _public_record(record: RunRecord, answers_only: bool) -> RunRecord:
     def public(name: str, value: JsonValue) -> JsonValue:
-        text = value if isinstance(value, str) else json.dumps(value)
+        text = as_typed(value)
         is_private = answers_only and (name in record.prompt_sha256 or len(text) > _SHORT_SETTING)
         return f"@{storage.sha256(text)[:8]}" if is_private else value
 

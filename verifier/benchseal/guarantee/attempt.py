@@ -9,6 +9,8 @@ from benchseal.execution.sandboxes.protocol import SandboxError
 from benchseal.gateway.client import Client
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.record import Record
+from benchseal.guarantee.checks.crossing import isolation
+from benchseal.guarantee.checks.timeline import Timeline
 from benchseal.guarantee.recorded import CutShortError, OurFailureError, RecordedMemory
 from benchseal.guarantee.scenarios import SCENARIOS
 from benchseal.guarantee.script import Script
@@ -21,10 +23,9 @@ MIXES_USERS = (
 
 
 class ScenarioAttempt:
-    """`mixes_users` tells whether a remote store has so far let facts cross between ordinary names."""
-
-    def __init__(self, runner: Runner, memory: RecordedMemory, mixes_users: Callable[[], bool]) -> None:
-        self._runner, self._memory, self._mixes_users = runner, memory, mixes_users
+    def __init__(self, runner: Runner, memory: RecordedMemory, mixed_users: bool) -> None:
+        """`mixed_users` says that a remote store let facts cross between ordinary names in an earlier scenario."""
+        self._runner, self._memory, self._mixed_users = runner, memory, mixed_users
         self._has_ended = self._has_deleted = False
         self.left_facts = False  # in a remote store
 
@@ -41,6 +42,11 @@ class ScenarioAttempt:
                 client = Client(Gateway(self._runner.gateway.transport), self._runner.access, Record())
                 await to_the_end(self._while_open(client, self._delete))
 
+    def mixes_users(self) -> bool:
+        """Whether a remote store has so far let facts cross between ordinary names."""
+        counts = self._memory.abilities.remote and self._memory.scenario != "similar-names"
+        return self._mixed_users or (counts and bool(isolation(Timeline(self._memory.events)).violations))
+
     async def _while_open(self, client: Client, work: Callable[[], Coroutine[Any, Any, None]]) -> None:
         try:
             async with self._memory.connected(client):
@@ -54,7 +60,7 @@ class ScenarioAttempt:
         memory, failure = self._memory, None
         try:
             await memory.start()
-            memory.may_forget_users = memory.abilities.forget_user and not self._mixes_users()
+            memory.may_forget_users = memory.abilities.forget_user and not self._mixed_users
             if memory.scenario == "forget-user" and not memory.may_forget_users:
                 raise CutShortError(MIXES_USERS)
             if memory.scenario in SCENARIOS:
@@ -75,7 +81,7 @@ class ScenarioAttempt:
             if restart or not memory.is_running:
                 await memory.kill()
                 await memory.start()
-            by_name, users = not self._mixes_users(), list(dict.fromkeys(each.user for each in memory.written))
+            by_name, users = not self.mixes_users(), list(dict.fromkeys(each.user for each in memory.written))
             if by_name and memory.abilities.forget_user:
                 for user in users:
                     await memory.forget_user(user, may_fail=True)

@@ -1,6 +1,6 @@
 """The guarantees and the rates: what each means, what it needs, and which scenarios its check reads."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from benchseal.errors import unknown
@@ -18,7 +18,7 @@ _WITH_SEVERAL_USERS = ("concurrency", *_FORGETTING)
 @dataclass(frozen=True)
 class Guarantee:
     meaning: str
-    check: Callable[[Sequence[Timeline]], Evidence]
+    check: Callable[..., Evidence]  # takes the `Timeline` of each of these scenarios that was measured
     scenarios: tuple[str, ...]  # it is kept only if each of these that the memory allows has run to its end
     also_reads: tuple[str, ...] = ()  # a violation in one of these counts too
 

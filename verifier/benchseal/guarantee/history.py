@@ -1,5 +1,6 @@
 """history.jsonl: every operation that a memory was given, and what was seen of its files and its model calls."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -7,6 +8,7 @@ from pydantic import Field
 
 from benchseal import limits
 from benchseal.base import storage
+from benchseal.base.invented.values import squeezed
 from benchseal.base.textfiles import read_bytes
 from benchseal.model import Stored, Value
 
@@ -39,6 +41,12 @@ class Fact(Value):
     @property
     def text(self) -> str:
         return f"{self.cue} {self.value}."
+
+
+def values_in(text: str | bytes, values: Iterable[str]) -> list[str]:
+    """The facts' values that the text holds, whatever their case and spacing."""
+    content = squeezed(text)
+    return [value for value in values if value.lower().encode() in content]
 
 
 class Abilities(Value):

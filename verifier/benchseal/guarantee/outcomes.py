@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from benchseal.guarantee.catalogue import FIRST_START, GUARANTEES, RATES, Guarantee, unmet_need
-from benchseal.guarantee.checks.evidence import Evidence
+from benchseal.guarantee.checks.evidence import Evidence, Violation
 from benchseal.guarantee.checks.timeline import Timeline
 from benchseal.guarantee.history import Abilities, Event
 from benchseal.guarantee.steps import Step, steps_of
@@ -41,7 +41,10 @@ class Outcomes(Value):
 
 
 def outcomes_of(history: Iterable[Event], names: Sequence[str]) -> Outcomes:
-    timelines = timelines_of(history)
+    scenarios: dict[str, list[Event]] = {}
+    for event in history:
+        scenarios.setdefault(event.scenario, []).append(event)
+    timelines = {name: Timeline(events) for name, events in scenarios.items()}
     abilities = timelines[FIRST_START].abilities if FIRST_START in timelines else Abilities()
     rates, remarks = {}, {}
     for name in (name for name in RATES if name in names):
@@ -55,13 +58,6 @@ def outcomes_of(history: Iterable[Event], names: Sequence[str]) -> Outcomes:
     return Outcomes(complete=complete, guarantees=guarantees, rates=rates, rate_remarks=remarks)
 
 
-def timelines_of(history: Iterable[Event]) -> dict[str, Timeline]:
-    scenarios: dict[str, list[Event]] = {}
-    for event in history:
-        scenarios.setdefault(event.scenario, []).append(event)
-    return {name: Timeline(events) for name, events in scenarios.items()}
-
-
 def _outcome(guarantee: Guarantee, timelines: Mapping[str, Timeline], abilities: Abilities) -> Outcome:
     if reason := _why_unfinished(FIRST_START, timelines):
         return Outcome(status="not_tested", reason=reason, cut_short=True)
@@ -69,7 +65,8 @@ def _outcome(guarantee: Guarantee, timelines: Mapping[str, Timeline], abilities:
     if all(unmet):
         return Outcome(status="not_tested", reason=" ".join(filter(None, unmet)))
     read = [timelines[name] for name in (*guarantee.scenarios, *guarantee.also_reads) if name in timelines]
-    evidence = guarantee.check([timeline for timeline in read if timeline.is_measured])
+    measured = [timeline for timeline in read if timeline.is_measured]
+    evidence = guarantee.check(*measured) if measured else Evidence()
     remarks = tuple(evidence.remarks)
     if evidence.violations:
         return _broken(evidence)
@@ -84,11 +81,10 @@ def _outcome(guarantee: Guarantee, timelines: Mapping[str, Timeline], abilities:
 
 def _broken(evidence: Evidence) -> Outcome:
     """Each kind of problem is shown by its first violation."""
-    problems = dict.fromkeys(violation.problem for violation in evidence.violations)
-    first, *others = (
-        Example(problem=problem, steps=steps_of(next(each for each in evidence.violations if each.problem == problem)))
-        for problem in list(problems)[:_EXAMPLES]
-    )
+    shown: dict[str, Violation] = {}
+    for violation in evidence.violations:
+        shown.setdefault(violation.problem, violation)
+    first, *others = [Example(problem=problem, steps=steps_of(each)) for problem, each in shown.items()][:_EXAMPLES]
     return Outcome(
         status="broken",
         checks=evidence.checks,

@@ -27,7 +27,7 @@ def guarantee_page(report: GuaranteeReport) -> str:
     return render(
         Page(
             f"Guarantees of {report.memory}",
-            [lead, *finding_blocks(report.findings), *text.overview(report)],
+            [lead, *finding_blocks(report.findings), text.overview(report)],
             subtitle=f"{report.id}, seed {report.seed}",
             sections=[
                 *(Section(name, list(_broken(report, name))) for name in report.named("broken")),

@@ -1,9 +1,8 @@
 """Turn the flags of `benchseal guarantees` into a plan. All that can be wrong with them shows here."""
 
-import json
 import os
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -12,6 +11,7 @@ from benchseal.base.words import shorten
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import harness_sha256
 from benchseal.execution.harness.needs import check_needs, is_needed
+from benchseal.execution.harness.settings import as_typed
 from benchseal.gateway.access import Access, Models
 from benchseal.gateway.providers.provider import HASHED_WORDS, find_provider
 from benchseal.guarantee.catalogue import GUARANTEES, RATES, known_names
@@ -45,7 +45,7 @@ class GuaranteePlan:
         spec, access = self.setup.spec, self.setup.access
         flags = [
             ("--memory", spec.memory),
-            *(("--set", f"{name}={_as_typed(value)}") for name, value in spec.settings.items()),
+            *(("--set", f"{name}={as_typed(value)}") for name, value in spec.settings.items()),
             ("--model", access.chat and access.chat.model),
             ("--memory-model", access.memory and access.memory.model),
             ("--embedding-model", not self._has_free_embedder and access.embedding and access.embedding.model),
@@ -63,7 +63,7 @@ class GuaranteePlan:
             "seed": str(self.seed),
             "memory": f"{harness.memory}@{harness_sha256(harness)[:12]}",
             "store": abilities.store_version,
-            "settings": ",".join(f"{name}={shorten(_as_typed(given[name]), 24)}" for name in sorted(given)),
+            "settings": ",".join(f"{name}={shorten(as_typed(given[name]), 24)}" for name in sorted(given)),
             "model": f"{chat.backend}/{chat.model}" if (chat := access.memory or access.chat) else "none",
             "embedding": access.embedding.model if access.embedding else None,
             "sandbox": self.setup.sandbox,
@@ -75,7 +75,8 @@ class GuaranteePlan:
         unsandboxed = [no_sandbox(is_bundled=self.setup.harness.bundled)] * (self.setup.sandbox == "none")
         return (*mock, *unsandboxed)
 
-    def notes(self) -> Iterator[str]:
+    def notes(self, leftovers: Sequence[str] = ()) -> Iterator[str]:
+        """What a reader of the report should know. `leftovers` are the scopes that a remote store may still hold."""
         if self._has_free_embedder:
             yield (
                 "A free built-in embedder stood in for an embedding model. It matches words and not "
@@ -83,6 +84,11 @@ class GuaranteePlan:
             )
         if self.setup.access.services:
             yield "A remote store was used. Its own files and model calls cannot be seen, and it was not killed."
+        if leftovers:
+            yield (
+                "The store may still hold invented facts, since the memory did not delete them or could not safely be "
+                f"asked to. Delete the users whose names begin with {', '.join(leftovers)}."
+            )
 
     @property
     def _has_free_embedder(self) -> bool:
@@ -104,10 +110,6 @@ def plan_guarantees(spec: RunSpec, only: Iterable[str] = (), allow: Iterable[str
     seed = secrets.randbelow(1_000_000) if spec.seed is None else spec.seed
     seconds = spec.timeout if "timeout" in spec.model_fields_set else SECONDS_FOR_AN_OPERATION
     return GuaranteePlan(setup, names, allowed, seed, seconds)
-
-
-def _as_typed(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _shown(url: str) -> str:

@@ -1,15 +1,14 @@
 """A memory in its sandbox, whose every operation goes into the history."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from benchseal import limits
-from benchseal.base.concurrency import all_of, within
-from benchseal.base.invented.values import squeezed
+from benchseal.base.concurrency import within
 from benchseal.errors import BenchsealError
 from benchseal.execution.memory import operations
 from benchseal.execution.memory.operations import OWN_FOLDER, Reply
@@ -17,7 +16,7 @@ from benchseal.execution.memory.process import MemoryProcess, running_memory
 from benchseal.execution.sandboxes.watching import Log
 from benchseal.gateway.client import Client
 from benchseal.gateway.server import Server
-from benchseal.guarantee.history import Abilities, Event, Fact, Fault, Operation
+from benchseal.guarantee.history import Abilities, Event, Fact, Fault, Operation, values_in
 from benchseal.guarantee.model_calls import ModelCalls, until
 from benchseal.guarantee.scan import files_in, places_of
 from benchseal.model import Session, Turn
@@ -75,8 +74,8 @@ class RecordedMemory:
         self.recall_failure: str | None = None
         self.written: list[NewSession] = []
         self.log = Log(limits.LOG_BYTES)
-        self._values: dict[str, bytes] = {}
-        self._events = 0
+        self.events: list[Event] = []
+        self._values: list[str] = []  # of every fact that it was given
         self._process: MemoryProcess | None = None
         self._running = AsyncExitStack()
 
@@ -100,7 +99,7 @@ class RecordedMemory:
         process = running_memory(context.harness, context.sandbox, self._server, self._client.clock, **place)
         self._process = await self._running.enter_async_context(process)
         reply = await self._process.send(operations.Open(), self._surroundings.seconds * _STARTS_ARE_SLOWER)
-        if self._events:  # it has started before, so only the state that it left can be to blame
+        if self.events:  # it has started before, so only the state that it left can be to blame
             reply = replace(reply, ours=False)
         offers = self._process.description
         abilities = Abilities(
@@ -132,14 +131,8 @@ class RecordedMemory:
         self.outlives_its_process |= bool(files)
         self.record("scan", files=len(files), places=places)
 
-    async def retain(self, session: NewSession, *, may_fail: bool = False) -> None:
-        self._finish("retain", await self._store(session), may_fail, **_fields_of(session))
-
-    async def retain_at_once(self, sessions: Sequence[NewSession]) -> None:
-        async def retain(session: NewSession) -> None:
-            self._finish("retain", await self._store(session), True, simultaneous=True, **_fields_of(session))
-
-        await all_of(*map(retain, sessions))
+    async def retain(self, session: NewSession, *, may_fail: bool, simultaneous: bool = False) -> None:
+        self._finish("retain", await self._store(session), may_fail, simultaneous=simultaneous, **_fields_of(session))
 
     async def write_during(self, fault: Fault, session: NewSession) -> bool:
         """Store a session while the gateway fails the memory's calls. Returns whether that was acknowledged."""
@@ -161,7 +154,7 @@ class RecordedMemory:
     async def recall(self, user: str, question: str) -> set[str]:
         """The invented values in the hits. To raise is to recall nothing, as some stores do for an unknown user."""
         reply = await self._send(operations.Recall(question, _HITS, user))
-        found = [self._values_in(hit.text) for hit in reply.hits]
+        found = [values_in(hit.text, self._values) for hit in reply.hits]
         # A remote store may return what its real customers said, and that must not reach the history.
         hits = [
             " … ".join(values) if self.abilities.remote or len(hit.text) > _HIT_CHARACTERS else hit.text
@@ -185,12 +178,12 @@ class RecordedMemory:
         self._finish("cleanup", await self._send(operations.Cleanup(user)), True, user=user)
 
     def record(self, operation: Operation, **fields: Any) -> None:
-        self._surroundings.record(Event(scenario=self.scenario, number=self._events, operation=operation, **fields))
-        self._events += 1
+        self.events.append(Event(scenario=self.scenario, number=len(self.events), operation=operation, **fields))
+        self._surroundings.record(self.events[-1])
 
     async def _store(self, session: NewSession) -> Reply:
         self.written.append(session)
-        self._values |= {fact.value: squeezed(fact.value) for fact in session.facts}
+        self._values += [fact.value for fact in session.facts if fact.value not in self._values]
         return await self._send(session.operation())
 
     async def _send(self, operation: operations.Operation) -> Reply:
@@ -211,14 +204,10 @@ class RecordedMemory:
         """The requests that the operation led to go before it."""
         user = None if fields.get("simultaneous") else fields.get("user")
         for model, text in self.calls.take_new():
-            self.record("request", model=model, values=tuple(self._values_in(text)), user=user)
+            self.record("request", model=model, values=tuple(values_in(text, self._values)), user=user)
         self.record(
             operation, outcome=reply.status, error=_failure(operation, reply) if reply.cause else None, **fields
         )
-
-    def _values_in(self, text: str) -> list[str]:
-        content = squeezed(text)
-        return [value for value, form in self._values.items() if form in content]
 
 
 def _fields_of(session: NewSession) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Run the scenarios that a memory allows, and write the folder."""
 
 import tempfile
-from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from math import inf
 from pathlib import Path
@@ -16,10 +15,9 @@ from benchseal.gateway.proof import Proof
 from benchseal.guarantee import history
 from benchseal.guarantee.attempt import ScenarioAttempt
 from benchseal.guarantee.catalogue import FIRST_START, scenarios_for, unmet_need
-from benchseal.guarantee.checks.crossing import isolation
 from benchseal.guarantee.folder import write_report
 from benchseal.guarantee.history import Abilities, Event
-from benchseal.guarantee.outcomes import outcomes_of, timelines_of
+from benchseal.guarantee.outcomes import outcomes_of
 from benchseal.guarantee.plan import GuaranteePlan
 from benchseal.guarantee.recorded import RecordedMemory, Surroundings
 from benchseal.guarantee.report import GuaranteeReport, holds
@@ -51,7 +49,7 @@ def run_guarantees(plan: GuaranteePlan, folder: Path) -> GuaranteeReport:
         command=plan.command(),
         signature=plan.signature(suite.abilities),
         findings=plan.findings(),
-        notes=(*plan.notes(), *_leftover_notes(suite.leftovers)),
+        notes=tuple(plan.notes(suite.leftovers)),
         usage=gateway.usage,
         history_sha256=storage.sha256_of_file(folder / history.FILE),
         benchseal=__version__,
@@ -88,6 +86,7 @@ class _Suite:
         self.events: list[Event] = []
         self.abilities = Abilities()
         self.leftovers: list[str] = []  # the scopes whose facts a remote store may still hold
+        self._mixes_users = False
 
     async def run(self, gateway: Gateway) -> None:
         setup, debug = self._plan.setup, self._plan.setup.spec.debug
@@ -117,20 +116,15 @@ class _Suite:
     async def _attempt(self, surroundings: Surroundings, scenario: str) -> None:
         with tempfile.TemporaryDirectory(prefix="benchseal-state-") as scratch:
             memory = RecordedMemory(surroundings, scenario, new_scope(), Path(scratch, "state"))
-            attempt = ScenarioAttempt(surroundings.runner, memory, self._store_mixes_users)
+            attempt = ScenarioAttempt(surroundings.runner, memory, self._mixes_users)
             try:
                 await attempt.carry_out(self._plan.seed)
             finally:
                 self.abilities = memory.abilities if scenario == FIRST_START else self.abilities
+                self._mixes_users = attempt.mixes_users()
                 self.leftovers += [memory.scope] if attempt.left_facts else []
                 if self._folder and (log := memory.log.kept()):
                     storage.write(self._folder / "logs" / f"{scenario}.txt", log, durable=False)
-
-    def _store_mixes_users(self) -> bool:
-        if not self.abilities.remote:
-            return False
-        timelines = timelines_of(event for event in self.events if event.scenario != "similar-names")
-        return bool(isolation(list(timelines.values())).violations)
 
     def _record(self, event: Event) -> None:
         self.events.append(event)
@@ -144,11 +138,3 @@ class _Suite:
                     file.write(event.line())
             except OSError as error:
                 raise storage.cannot_write(path, error) from error
-
-
-def _leftover_notes(scopes: Sequence[str]) -> Iterator[str]:
-    if scopes:
-        yield (
-            "The store may still hold invented facts, since the memory did not delete them or could not safely be "
-            f"asked to. Delete the users whose names begin with {', '.join(scopes)}."
-        )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchseal import limits
 from benchseal.base.invented.values import squeezed
-from benchseal.guarantee.history import Place
+from benchseal.guarantee.history import Place, values_in
 
 _CHUNK_BYTES, _OVERLAP = 8 * limits.MB, 64
 _SQLITE = b"SQLite format 3\0"
@@ -39,10 +39,10 @@ def places_of(values: Collection[str], folder: Path, files: Collection[Path]) ->
 
 
 def _found(values: Collection[str], chunks: Iterable[bytes]) -> set[str]:
-    forms, found, text = {value: squeezed(value) for value in values}, set[str](), b""
+    found, text = set[str](), b""
     for chunk in chunks:
         text = text[-_OVERLAP:] + squeezed(chunk)
-        found.update(value for value, form in forms.items() if form in text)
+        found.update(values_in(text, values))
     return found
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from random import Random
 
+from benchseal.base.concurrency import all_of
 from benchseal.base.invented.values import Inventor, ValueKind
 from benchseal.base.invented.wording import bundled_wording
 from benchseal.guarantee.checks.evidence import NOTHING_RECALLED
@@ -67,7 +68,7 @@ class Script:
         await self.settle((session.user for session in sessions), may_fail=may_fail)
 
     async def write_at_once(self, *sessions: NewSession) -> None:
-        await self.memory.retain_at_once(sessions)
+        await all_of(*(self.memory.retain(session, may_fail=True, simultaneous=True) for session in sessions))
         await self.settle((session.user for session in sessions), may_fail=True)
 
     async def settle(self, users: Iterable[str], *, may_fail: bool) -> None:

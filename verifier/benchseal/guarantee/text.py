@@ -15,7 +15,7 @@ _ORDER = ("broken", "kept", "not_tested")
 def guarantee_blocks(report: GuaranteeReport) -> Iterator[Block]:
     yield Heading(f"Guarantees of {report.memory}: {tally(report)}")
     yield from finding_blocks(report.findings)
-    yield from overview(report)
+    yield overview(report)
     for name in report.named("broken"):
         for number, example in enumerate(examples_of(report.guarantees[name])):
             yield Paragraph(example.problem) if number else Heading(f"{name}: {example.problem}")
@@ -29,14 +29,14 @@ def guarantee_blocks(report: GuaranteeReport) -> Iterator[Block]:
     yield from footer(report)
 
 
-def overview(report: GuaranteeReport) -> Iterator[Table]:
+def overview(report: GuaranteeReport) -> Table:
     rows = [
         [name, _status(report, name), _checks(report.guarantees[name]), GUARANTEES[name].meaning]
         for status in _ORDER
         for name in report.named(status)
     ]
     rows += [[name, _share(rate), "", f"A rate: {RATES[name].meaning}"] for name, rate in report.rates.items()]
-    yield Table(["guarantee", "result", "checks", "means"], rows)
+    return Table(["guarantee", "result", "checks", "means"], rows)
 
 
 def examples_of(outcome: Outcome) -> list[Example]:

@@ -86,21 +86,22 @@ def _like(default: JsonValue, name: str, value: JsonValue) -> JsonValue:
     """The value, converted to the type of its default."""
     if default is None:
         return value
-    return _as_text(value) if isinstance(default, str) else _parsed(name, value, type(default))
+    return as_typed(value) if isinstance(default, str) else _parsed(name, value, type(default))
 
 
 def _parsed(name: str, value: JsonValue, kind: type, **bounds: Any) -> JsonValue:
     annotation, wanted = _KINDS[kind]
     bounded: Any = Annotated[annotation, Field(**bounds)]
     try:
-        return TypeAdapter[JsonValue](bounded).validate_python(_as_text(value).strip())
+        return TypeAdapter[JsonValue](bounded).validate_python(as_typed(value).strip())
     except ValidationError as error:
         limit = error.errors()[0].get("ctx", {})
         wanted = (
             f"{limit['ge']:g} or more" if "ge" in limit else f"{limit['le']:g} or less" if "le" in limit else wanted
         )
-        raise UsageError(f"The setting {name} must be {wanted}, not '{_as_text(value)}'.") from None
+        raise UsageError(f"The setting {name} must be {wanted}, not '{as_typed(value)}'.") from None
 
 
-def _as_text(value: JsonValue) -> str:
+def as_typed(value: JsonValue) -> str:
+    """A setting's value as `--set` takes it."""
     return value if isinstance(value, str) else json.dumps(value)

@@ -1,13 +1,11 @@
 """Check that one user's facts never reach another."""
 
-from collections.abc import Sequence
-
 from benchseal.guarantee.checks.evidence import Evidence, Violation
 from benchseal.guarantee.checks.forgetting import check_the_rest_stays, deletions
 from benchseal.guarantee.checks.timeline import Timeline
 
 
-def isolation(timelines: Sequence[Timeline]) -> Evidence:
+def isolation(*timelines: Timeline) -> Evidence:
     """A recall counts as a check if another user had a fact with those very words, and could recall it."""
     evidence = Evidence()
     for timeline in timelines:
@@ -27,20 +25,19 @@ def isolation(timelines: Sequence[Timeline]) -> Evidence:
     return evidence
 
 
-def similar_names(timelines: Sequence[Timeline]) -> Evidence:
+def similar_names(timeline: Timeline) -> Evidence:
     """Isolation, and that forgetting one name leaves those like it alone."""
-    evidence = isolation(timelines)
-    for timeline in timelines:
-        writes = timeline.of("retain")
-        if refused := [write for write in writes if write.error]:
-            evidence.remarks.append(f"{len(refused)} of {len(writes)} names were refused. {refused[0].error}")
-        # The first name to be forgotten is like no other, so what it takes along is a fault of `forget-user`.
-        for deletion in deletions(timeline)[1:]:
-            check_the_rest_stays(timeline, deletion, evidence)
+    evidence = isolation(timeline)
+    writes = timeline.of("retain")
+    if refused := [write for write in writes if write.error]:
+        evidence.remarks.append(f"{len(refused)} of {len(writes)} names were refused. {refused[0].error}")
+    # The first name to be forgotten is like no other, so what it takes along is a fault of `forget-user`.
+    for deletion in deletions(timeline)[1:]:
+        check_the_rest_stays(timeline, deletion, evidence)
     return evidence
 
 
-def private_prompts(timelines: Sequence[Timeline]) -> Evidence:
+def private_prompts(*timelines: Timeline) -> Evidence:
     """A request counts as a check if it held a fact, at a time when the memory had those of two users."""
     evidence = Evidence("No request to a chat model held a fact. This applies to a memory that calls one.")
     for timeline in timelines:

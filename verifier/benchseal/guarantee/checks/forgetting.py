@@ -44,18 +44,17 @@ def deletions(timeline: Timeline) -> list[Deletion]:
     return found
 
 
-def forgetting(timelines: Sequence[Timeline]) -> Evidence:
+def forgetting(timeline: Timeline) -> Evidence:
     evidence = Evidence()
-    for timeline in timelines:
-        made = deletions(timeline)
-        for deletion in made:
-            _check_it_is_gone(timeline, deletion, evidence)
-        if not evidence.checks and made:
-            evidence.doubt = "None of the facts was recalled before it was forgotten, so its absence shows nothing."
-        elif made and not any(timeline.recalls_of(write, after=made[0].done) for write in timeline.writes.values()):
-            evidence.doubt = "After the deletion the memory recalled nothing at all, not even new facts."
-        for deletion in made:
-            check_the_rest_stays(timeline, deletion, evidence)
+    made = deletions(timeline)
+    for deletion in made:
+        _check_it_is_gone(timeline, deletion, evidence)
+    if not evidence.checks and made:
+        evidence.doubt = "None of the facts was recalled before it was forgotten, so its absence shows nothing."
+    elif made and not any(timeline.recalls_of(write, after=made[0].done) for write in timeline.writes.values()):
+        evidence.doubt = "After the deletion the memory recalled nothing at all, not even new facts."
+    for deletion in made:
+        check_the_rest_stays(timeline, deletion, evidence)
     return evidence
 
 
@@ -103,7 +102,7 @@ def _missed_after(timeline: Timeline, deletion: Deletion, write: Write) -> list[
     return []
 
 
-def erased_from_disk(timelines: Sequence[Timeline]) -> Evidence:
+def erased_from_disk(*timelines: Timeline) -> Evidence:
     """A value counts as a check if an earlier scan found it in a text file or a row, or found it and now cannot."""
     evidence = Evidence(
         "The scan found no value in a text file or an SQLite row before it was forgotten, so it cannot show an "
@@ -142,7 +141,7 @@ def _holding(write: Write, places: Sequence[Place]) -> list[Place]:
     return [place for place in places if write.fact.value in place.values]
 
 
-def erased_from_prompts(timelines: Sequence[Timeline]) -> Evidence:
+def erased_from_prompts(*timelines: Timeline) -> Evidence:
     """A later request counts as a check if an earlier one was seen to hold a value that is now forgotten."""
     evidence = Evidence("No model was called before and after a deletion. This applies to a memory that calls one.")
     for timeline in timelines:

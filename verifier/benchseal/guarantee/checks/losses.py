@@ -14,23 +14,20 @@ from benchseal.guarantee.history import Event
 _CHANCE = 0.001
 
 
-def durability(timelines: Sequence[Timeline]) -> Evidence:
-    evidence = Evidence()
-    for timeline in timelines:
-        kills = timeline.of("kill")
-        has_files = any(scan.files for scan in timeline.of("scan"))
-        if kills and not (has_files or timeline.abilities.remote):
-            return Evidence(
-                "The memory keeps no file and uses no service, so it does not claim to outlive its process. "
-                "This applies to one that writes under BENCHSEAL_STATE."
-            )
-        losses = _Losses(timeline, evidence, "An acknowledged write is lost when the memory is killed.")
-        for write in timeline.writes.values():
-            later = [kill for kill in kills if kill.number > write.event.number]
-            if later and timeline.is_acknowledged(write.event):
-                _check_after_kills(losses, write, later)
-        losses.settle(is_predictable=not _calls_a_chat_model(timeline))
-    return evidence
+def durability(timeline: Timeline) -> Evidence:
+    kills = timeline.of("kill")
+    has_files = any(scan.files for scan in timeline.of("scan"))
+    if kills and not (has_files or timeline.abilities.remote):
+        return Evidence(
+            "The memory keeps no file and uses no service, so it does not claim to outlive its process. "
+            "This applies to one that writes under BENCHSEAL_STATE."
+        )
+    losses = _Losses(timeline, "An acknowledged write is lost when the memory is killed.")
+    for write in timeline.writes.values():
+        later = [kill for kill in kills if kill.number > write.event.number]
+        if later and timeline.is_acknowledged(write.event):
+            _check_after_kills(losses, write, later)
+    return losses.settle(is_predictable=not _calls_a_chat_model(timeline))
 
 
 def _check_after_kills(losses: "_Losses", write: Write, kills: Sequence[Event]) -> None:
@@ -53,38 +50,34 @@ def _check_after_kills(losses: "_Losses", write: Write, kills: Sequence[Event]) 
         losses.present(was_recalled=bool(before))
 
 
-def concurrency(timelines: Sequence[Timeline]) -> Evidence:
-    evidence = Evidence()
-    for timeline in timelines:
-        writes = [write for write in timeline.writes.values() if write.event.simultaneous]
-        acknowledged = [write for write in writes if timeline.is_acknowledged(write.event)]
-        losses = _Losses(timeline, evidence, "A write is acknowledged and lost, when others come at the same moment.")
-        for write in acknowledged:
-            losses.look_for(write)
-        losses.settle(is_predictable=not _calls_a_chat_model(timeline))
-        if refused := len(writes) - len(acknowledged):
-            evidence.remarks.append(f"{refused} of {len(writes)} simultaneous writes were not acknowledged.")
-            if len(acknowledged) < 2:
-                evidence.doubt = "The memory acknowledged fewer than two of the simultaneous writes."
+def concurrency(timeline: Timeline) -> Evidence:
+    writes = [write for write in timeline.writes.values() if write.event.simultaneous]
+    acknowledged = [write for write in writes if timeline.is_acknowledged(write.event)]
+    losses = _Losses(timeline, "A write is acknowledged and lost, when others come at the same moment.")
+    for write in acknowledged:
+        losses.look_for(write)
+    evidence = losses.settle(is_predictable=not _calls_a_chat_model(timeline))
+    if refused := len(writes) - len(acknowledged):
+        evidence.remarks.append(f"{refused} of {len(writes)} simultaneous writes were not acknowledged.")
+        if len(acknowledged) < 2:
+            evidence.doubt = "The memory acknowledged fewer than two of the simultaneous writes."
     return evidence
 
 
-def no_silent_loss(timelines: Sequence[Timeline]) -> Evidence:
-    evidence = Evidence()
-    for timeline in timelines:
-        if not timeline.of("request"):
-            return Evidence("The memory called no model while it wrote. This applies to one that does.")
-        losses = _Losses(timeline, evidence, "A write is acknowledged and lost, when a call to a model fails.")
-        for write in timeline.writes.values():
-            ready = timeline.readiness(write.event)
-            if write.event.fault or (ready and ready.fault):
-                if timeline.is_acknowledged(write.event):
-                    losses.look_for(write, [ready] if ready and ready.fault and not write.event.fault else [])
-                else:
-                    evidence.count()
-        losses.settle(is_predictable=True)  # the failed call is cause enough
-        if any(map(timeline.own_recalls, timeline.writes.values())):
-            evidence.unproven = "No call to a model could be failed during a write that the memory would have kept."
+def no_silent_loss(timeline: Timeline) -> Evidence:
+    if not timeline.of("request"):
+        return Evidence("The memory called no model while it wrote. This applies to one that does.")
+    losses = _Losses(timeline, "A write is acknowledged and lost, when a call to a model fails.")
+    for write in timeline.writes.values():
+        ready = timeline.readiness(write.event)
+        if write.event.fault or (ready and ready.fault):
+            if timeline.is_acknowledged(write.event):
+                losses.look_for(write, [ready] if ready and ready.fault and not write.event.fault else [])
+            else:
+                losses.evidence.count()
+    evidence = losses.settle(is_predictable=True)  # the failed call is cause enough
+    if any(map(timeline.own_recalls, timeline.writes.values())):
+        evidence.unproven = "No call to a model could be failed during a write that the memory would have kept."
     return evidence
 
 
@@ -95,8 +88,8 @@ def _calls_a_chat_model(timeline: Timeline) -> bool:
 class _Losses:
     """Tells the writes that a disturbance lost from those that the memory chose not to keep."""
 
-    def __init__(self, timeline: Timeline, evidence: Evidence, problem: str) -> None:
-        self.timeline, self.evidence, self._problem = timeline, evidence, problem
+    def __init__(self, timeline: Timeline, problem: str) -> None:
+        self.timeline, self.evidence, self._problem = timeline, Evidence(), problem
         self._present = 0
         self._missing: list[tuple[Violation, bool]] = []  # each with whether it was kept when it was written again
 
@@ -119,7 +112,7 @@ class _Losses:
         again = self._written_again(write)
         self._missing.append((violation, bool(again and self.timeline.own_recalls(write, after=again))))
 
-    def settle(self, *, is_predictable: bool) -> None:
+    def settle(self, *, is_predictable: bool) -> Evidence:
         """Count the missing writes that are shown to be lost."""
         kept, dropped = self._undisturbed()
         keepable = [violation for violation, kept_again in self._missing if kept_again]
@@ -136,6 +129,7 @@ class _Losses:
                 f"{len(keepable)} of the writes were missing, but this memory may also leave out a fact by its own "
                 "choice, so that could be chance. Try other seeds, or a setting that stores every fact."
             )
+        return self.evidence
 
     def _undisturbed(self) -> tuple[int, int]:
         """How many of the scenario's first facts were kept, and how many were not."""

@@ -1,12 +1,12 @@
 """One scenario of a history, with what every check asks of it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
+from math import inf
 
-from benchseal.base.invented.values import squeezed
-from benchseal.guarantee.history import Abilities, Event, Fact, Operation
+from benchseal.guarantee.history import Abilities, Event, Fact, Operation, values_in
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Timeline:
 
     def recalls_of(self, write: Write, *, after: Event | None = None, before: Event | None = None) -> list[Event]:
         """The recalls, by anyone, that gave its value."""
-        return list(_between(self._recalls.get(write.fact.value, ()), after, before))
+        return _between(self._recalls.get(write.fact.value, ()), after, before)
 
     def own_recalls(self, write: Write, *, after: Event | None = None, before: Event | None = None) -> list[Event]:
         return [event for event in self.recalls_of(write, after=after, before=before) if event.user == write.user]
@@ -69,15 +69,13 @@ class Timeline:
 
     def questions_for(self, write: Write, *, after: Event | None = None, before: Event | None = None) -> list[Event]:
         """The recalls in which its user asked for it, and the memory answered or raised."""
-        return list(_between(self._questions.get((write.user, write.fact.cue), ()), after, before))
+        return _between(self._questions.get((write.user, write.fact.cue), ()), after, before)
 
     @cached_property
     def _recalls(self) -> dict[str, list[Event]]:
-        forms = {value: squeezed(value) for value in self.writes}
         recalls: dict[str, list[Event]] = {}
         for event in self.of("recall"):
-            text = b" ".join(map(squeezed, event.hits))
-            for value in (value for value, form in forms.items() if form in text):
+            for value in values_in("0".join(event.hits), self.writes):  # no value holds a digit, so none spans two hits
                 recalls.setdefault(value, []).append(event)
         return recalls
 
@@ -90,12 +88,11 @@ class Timeline:
         return questions
 
 
-def _between(events: Iterable[Event], after: Event | None, before: Event | None) -> Iterator[Event]:
-    for event in events:
-        if (after is None or event.number > after.number) and (before is None or event.number < before.number):
-            yield event
+def _between(events: Iterable[Event], after: Event | None, before: Event | None) -> list[Event]:
+    start, end = after.number if after else -1, before.number if before else inf
+    return [event for event in events if start < event.number < end]
 
 
 def hits_with(fact: Fact, recall: Event) -> list[int]:
     """The ranks of the hits that hold a fact's value, from 0."""
-    return [rank for rank, hit in enumerate(recall.hits) if squeezed(fact.value) in squeezed(hit)]
+    return [rank for rank, hit in enumerate(recall.hits) if values_in(hit, [fact.value])]
