@@ -51,9 +51,7 @@ def write_archive(folder: Path, target: Path) -> None:
                 entry.external_attr = (stat.S_IFREG | (0o755 if path.stat().st_mode & 0o100 else 0o644)) << 16
                 with path.open("rb") as source, archive.open(entry, "w") as packed:
                     shutil.copyfileobj(source, packed)
-        too_large = (
-            f"is larger than {limits.in_words(limits.BUNDLE_BYTES)}" if file.tell() > limits.BUNDLE_BYTES else ""
-        )
+        too_large = file.tell() > limits.BUNDLE_BYTES and f"is larger than {limits.in_words(limits.BUNDLE_BYTES)}"
         if fault := too_large or _fault(archive.infolist()):
             advice = "Pack the run with --answers-only, or one with fewer trials."
             raise UsageError(f"No one could open this bundle: it {fault}. {advice}")

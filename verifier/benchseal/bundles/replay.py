@@ -52,8 +52,24 @@ class _ReplayedAttempt:
 def replay(bundle: Bundle, spec: RunSpec, install: bool = False) -> Replayed:
     plan = plan_bundle(bundle, spec, _recorded_access(bundle.folder.record), install)
     replays, reason, environment = run_until_signal(_replay_all(bundle, plan))
-    replayed = _conclude(bundle, plan, replays, reason)
-    return replayed.model_copy(update={"notes": (*replayed.notes, *_other_versions(plan.harness, environment))})
+    report = bundle.report
+    changed = tuple(difference for replayed in replays for difference in replayed.differences)
+    missed = next((replayed.first_missed for replayed in replays if replayed.first_missed), None)
+    holds = report.holds and not (changed or missed)
+    return Replayed(
+        **bundle.at_level("replayed" if holds else report.level),
+        sandbox=plan.sandbox,
+        questions=sum(len(replayed.key.golds) for replayed in replays),
+        notes=(*bundle.corrections, *_notes(bundle, replays, holds), *_other_versions(plan.harness, environment)),
+        outcome="replayed" if holds else "not replayable" if reason else "differs",
+        reason=reason,
+        calls_replayed=sum(replayed.served for replayed in replays),
+        calls_missed=sum(len(replayed.missed) for replayed in replays),
+        calls_unused=sum(replayed.unused for replayed in replays),
+        missed_request=_described(missed) if missed else None,
+        prompt_diff=None if holds or reason else "\n".join(_prompt_diff(plan.harness)) or None,
+        differences=changed,
+    )
 
 
 def _other_versions(harness: Harness, here: Environment) -> Iterator[str]:
@@ -137,27 +153,6 @@ def _today(layout: str) -> str:
 def _names_today(call: Call) -> bool:
     padded = [_today(layout) for layout in _DATE_LAYOUTS]
     return any(date.encode() in call.body for date in (*padded, *(d.replace(" 0", " ").lstrip("0") for d in padded)))
-
-
-def _conclude(bundle: Bundle, plan: Plan, replays: Sequence[_ReplayedAttempt], reason: str | None) -> Replayed:
-    report = bundle.report
-    changed = tuple(difference for replayed in replays for difference in replayed.differences)
-    missed = next((replayed.first_missed for replayed in replays if replayed.first_missed), None)
-    holds = report.holds and not (changed or missed)
-    return Replayed(
-        **bundle.at_level("replayed" if holds else report.level),
-        sandbox=plan.sandbox,
-        questions=sum(len(replayed.key.golds) for replayed in replays),
-        notes=(*bundle.corrections, *_notes(bundle, replays, holds)),
-        outcome="replayed" if holds else "not replayable" if reason else "differs",
-        reason=reason,
-        calls_replayed=sum(replayed.served for replayed in replays),
-        calls_missed=sum(len(replayed.missed) for replayed in replays),
-        calls_unused=sum(replayed.unused for replayed in replays),
-        missed_request=_described(missed) if missed else None,
-        prompt_diff=None if holds or reason else "\n".join(_prompt_diff(plan.harness)) or None,
-        differences=changed,
-    )
 
 
 def _described(call: Call) -> str:

@@ -27,12 +27,10 @@ from benchseal.running.plan import Plan
 from benchseal.scoring.findings import MOCK
 from benchseal.scoring.judged import JudgeResult
 from benchseal.scoring.outline import Outline
-from benchseal.scoring.report import Report
 from benchseal.scoring.retrieval import turn_recall
 from benchseal.scoring.uncertainty import difference_interval
 from benchseal.scoring.verdict import Verdict
 from benchseal.spec import RunSpec
-from benchseal.stored.folder import RunRecord
 
 SMALLEST_SAMPLE = 20  # with fewer, the interval is so wide that nearly any score agrees
 
@@ -66,7 +64,7 @@ def draw_sample(bundle: Bundle, spec: RunSpec, size: int, ledger: Ledger, instal
 
 def reproduce(sample: Sample) -> Reproduced:
     bundle, plan, grader, keys, seed = sample
-    report, record = bundle.report, bundle.folder.record
+    report = bundle.report
     asked = ask_sample(plan, keys, "Reproducing")
     verdicts, usage = asked.verdicts, asked.usage
     scores = {(verdict.task_id, q.index): q.score for verdict in verdicts for q in verdict.questions}
@@ -83,7 +81,7 @@ def reproduce(sample: Sample) -> Reproduced:
         **dict(score),
         sandbox=plan.sandbox,
         questions=len(scores),
-        notes=(*bundle.corrections, *_notes(record, plan, verdicts), *_judge_notes(report, grader)),
+        notes=(*bundle.corrections, *_notes(bundle, plan, grader, verdicts)),
         outcome="reproduced" if agrees else "differs",
         seed=seed,
         recall=recall,
@@ -151,12 +149,8 @@ def _judge_live(
     return {(place.task_id, place.number): judgement.score for place, judgement in judged.items()}, usage
 
 
-def _judge_notes(report: Report, grader: Grader | None) -> Iterator[str]:
-    if grader and grader.judge.model != report.judges[0].model:
-        yield f"The bundle names the judge {report.judges[0].model}, and this ran with {grader.judge.model}."
-
-
-def _notes(record: RunRecord, plan: Plan, verdicts: Sequence[Verdict]) -> Iterator[str]:
+def _notes(bundle: Bundle, plan: Plan, grader: Grader | None, verdicts: Sequence[Verdict]) -> Iterator[str]:
+    record, judge = bundle.folder.record, bundle.report.lead.judge
     names = record.model, record.memory_model, record.embedding_model
     for named, used in zip(names, (plan.access.chat, plan.access.memory, plan.access.embedding), strict=True):
         if used and used.model != named:
@@ -167,3 +161,5 @@ def _notes(record: RunRecord, plan: Plan, verdicts: Sequence[Verdict]) -> Iterat
         yield "The delivery is stateful, and the sample leaves out questions that may have changed the state."
     if failure := next((verdict.reason for verdict in verdicts if verdict.reason), None):
         yield f"In the live run: {failure}"
+    if grader and judge and grader.judge.model != judge.model:
+        yield f"The bundle names the judge {judge.model}, and this ran with {grader.judge.model}."

@@ -42,14 +42,12 @@ class MatrixComparison(Stored):
 def compare_any(a: Side | Opened, b: Side | Opened, criteria: Criteria) -> Compared | MatrixComparison:
     if isinstance(a, Opened) and isinstance(b, Opened):
         return _compare_matrices(a, b, criteria)
-    return compare_sides(_one_side(a), _one_side(b), criteria)
+    first, second = (side if isinstance(side, Side) else _side_in(side, side.only_result()) for side in (a, b))
+    return compare_sides(first, second, criteria)
 
 
-def _one_side(side: Side | Opened) -> Side:
-    if isinstance(side, Side):
-        return side
-    result = side.only_result()
-    return Side(f"{side.title}/{result.name}", result.report, result)
+def _side_in(matrix: Opened, run: Result) -> Side:
+    return Side(f"{matrix.title}/{run.name}", run.report, run)
 
 
 def _compare_matrices(a: Opened, b: Opened, criteria: Criteria) -> MatrixComparison:
@@ -61,8 +59,8 @@ def _compare_matrices(a: Opened, b: Opened, criteria: Criteria) -> MatrixCompari
         raise UsageError(f"{b.title} has no counterpart of {lacking} in {a.title}. Run both from the same file.")
     comparisons = {}
     for key in (key for key in first if key in second):
-        sides = (Side(f"{side.title}/{run.name}", run.report, run) for side, run in ((a, first[key]), (b, second[key])))
-        comparisons[second[key].name] = compare_sides(next(sides), next(sides), criteria).comparison
+        compared = compare_sides(_side_in(a, first[key]), _side_in(b, second[key]), criteria)
+        comparisons[second[key].name] = compared.comparison
     lost = dict(_guarantees_lost(a, b, by_name))
     outcomes: list[Outcome] = [comparison.outcome for comparison in comparisons.values()]
     alone = {a.title: lacking, b.title: ", ".join(second[key].name for key in second if key not in first)}

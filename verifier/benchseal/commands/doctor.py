@@ -15,8 +15,7 @@ from benchseal.execution.choice import has_dask, open_sandbox
 from benchseal.execution.sandboxes.local import obstacle
 from benchseal.execution.sandboxes.protocol import Launch, Limits, Outcome
 from benchseal.gateway.providers.provider import find_provider
-from benchseal.model import Harness, SandboxName, SourceFile
-from benchseal.spec import RunSpec
+from benchseal.model import DEFAULT_DATASET, Harness, SandboxName, SourceFile
 from benchseal.version import __version__
 
 _MOUNTED = b"This file came from the host."
@@ -79,7 +78,7 @@ def examine() -> dict[str, Check]:
 def _bwrap() -> Check:
     if platform.system() != "Linux":
         return Check(False, "bubblewrap is for Linux. On this system the sandbox is Docker.")
-    if (check := _tried("bwrap")).ok:
+    if (check := _checked(lambda: _tried("bwrap"))).ok:
         return check
     with suppress(OSError):
         system = platform.freedesktop_os_release()
@@ -101,7 +100,7 @@ def _docker(*, may_pull: bool) -> Check:
             has_image = bool(api.inspect_image(default_image()))
     if not (has_image or may_pull):
         return Check(True, f"The engine answers. To try a container too, first run: docker pull {default_image()}")
-    if (check := _tried("docker")).ok:
+    if (check := _checked(lambda: _tried("docker"))).ok:
         return check
     if _SELINUX.is_file() and _SELINUX.read_text() == "1":
         advice = "Under SELinux, a container reads only files with its own label."
@@ -119,14 +118,11 @@ def _tried(name: SandboxName) -> Check:
         async with open_sandbox(name, _TRIAL, Limits()) as sandbox:
             return await sandbox.run(Launch(_TRIAL.answer, {}, "doctor", lambda: asyncio.sleep(_SECONDS_FOR_THE_TRIAL)))
 
-    def check() -> Check:
-        outcome = asyncio.run(run())
-        if _MOUNTED in outcome.log:
-            return Check(True, "A sandbox starts, and reads a mounted file.")
-        said = outcome.log.decode(errors="replace").strip() or outcome.failure
-        return Check(False, f"A sandbox starts, but cannot read a mounted file ({said}).")
-
-    return _checked(check)
+    outcome = asyncio.run(run())
+    if _MOUNTED in outcome.log:
+        return Check(True, "A sandbox starts, and reads a mounted file.")
+    said = outcome.log.decode(errors="replace").strip() or outcome.failure
+    return Check(False, f"A sandbox starts, but cannot read a mounted file ({said}).")
 
 
 def _checked(check: Callable[[], Check]) -> Check:
@@ -137,11 +133,10 @@ def _checked(check: Callable[[], Check]) -> Check:
 
 
 def _data() -> Check:
-    manifest, folder = find_manifest(RunSpec().dataset)
-    path = PinnedFiles(manifest, folder).path
-    if not path.exists():
-        return Check(False, f"{manifest.title} will be downloaded to {path} on first use.")
-    return Check(True, f"{open_dataset(manifest.name).path} matches its pin.")
+    files = PinnedFiles(*find_manifest(DEFAULT_DATASET))
+    if not files.path.exists():
+        return Check(False, f"{files.manifest.title} will be downloaded to {files.path} on first use.")
+    return Check(True, f"{open_dataset(DEFAULT_DATASET).path} matches its pin.")
 
 
 def _model() -> Check:

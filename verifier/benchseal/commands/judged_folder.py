@@ -30,9 +30,8 @@ JUDGED_ANSWERS = "judged-answers.json"
 
 
 class JudgedAnswers(Stored):
-    answers: dict[
-        str, dict[Annotated[int, Field(ge=1, le=limits.TRIALS)], dict[int, str]]
-    ]  # by task, trial and question
+    # By task, trial and question.
+    answers: dict[str, dict[Annotated[int, Field(ge=1, le=limits.TRIALS)], dict[int, str]]]
 
     @classmethod
     def of(cls, verdicts: Sequence[Verdict]) -> "JudgedAnswers":

@@ -62,7 +62,8 @@ def _walk(place: Place, prefix: str, bundles: ExitStack) -> Iterator[Place]:
     if is_bundle(place.path):
         place = place._replace(path=bundles.enter_context(unpacked(place.path)), archive=place.path)
         if (place.path / MEMBERS).is_file():
-            _check_matrix_bundle(place)
+            if changes := list(changed_files(storage.load(place.path / MANIFEST, MatrixManifest), place.path)):
+                raise BenchsealError(f"{place.archive} was changed after it was packed. {' '.join(changes[:5])}")
             yield from matrix_places(place, storage.load(place.path / MEMBERS, Members), prefix)
         else:
             yield place
@@ -87,8 +88,3 @@ def matrix_places(matrix: Place, members: Members, prefix: str = "") -> Iterator
                 "--resume`, or give the folders of the runs that it has."
             )
         yield Place(matrix.path / path, prefix + path, dataset, prefix + experiment, matrix.archive)
-
-
-def _check_matrix_bundle(place: Place) -> None:
-    if changes := list(changed_files(storage.load(place.path / MANIFEST, MatrixManifest), place.path)):
-        raise BenchsealError(f"{place.archive} was changed after it was packed. {' '.join(changes[:5])}")

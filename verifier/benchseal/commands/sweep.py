@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from benchseal.datasets.dataset import open_dataset
 from benchseal.errors import UsageError
 from benchseal.execution.harness.harness import harness_sha256
+from benchseal.execution.harness.needs import is_needed
 from benchseal.gateway.access import Access, Models
 from benchseal.gateway.usage import Usage
 from benchseal.model import Harness
@@ -85,8 +86,7 @@ def _plan(spec: RunSpec, top_k: int) -> Plan:
 
 def _refuse_if_it_needs_a_model(harness: Harness) -> None:
     """Refuse it here, since a run's advice, to add --model, would name a flag that a sweep does not have."""
-    need = harness.needs.model
-    if harness.settings.get(need) if isinstance(need, str) else need:
+    if is_needed(need := harness.needs.model, harness):
         otherwise = f", or add --set {need}=false" if isinstance(need, str) else ""
         raise UsageError(
             f"The memory {harness.memory} needs a language model, and a sweep calls none. "

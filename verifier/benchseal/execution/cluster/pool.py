@@ -18,7 +18,6 @@ from benchseal.execution.cluster.messages import Assignment, Ready, Ticket, rece
 from benchseal.execution.cluster.survey import obstacles_of, present_workers
 from benchseal.execution.sandboxes.protocol import SandboxError
 from benchseal.execution.sandboxes.wire.stream import Wire, WireError
-from benchseal.model import Environment
 
 SECONDS_WITHOUT_WORKERS = 60.0
 _SECONDS_BETWEEN_COUNTS = 0.5
@@ -40,17 +39,9 @@ class WorkerPool:
         self._members: list[Member] = []
         self._keepers: dict[str, asyncio.Task[None]] = {}
         self._changed = asyncio.Condition()
-        self._first: Ready | None = None
+        self.first: Ready | None = None  # the first worker that is ready says which image and versions a run has
         self._problem: str | None = None
         self._given_up: str | None = None
-
-    @property
-    def image(self) -> str | None:
-        return self._first.image if self._first else None
-
-    @property
-    def environment(self) -> Environment:
-        return (self._first or Ready()).environment
 
     @asynccontextmanager
     async def slot(self) -> AsyncIterator[Member]:
@@ -76,7 +67,7 @@ class WorkerPool:
                 self._update(await present_workers(self._client))
                 if not all(keeper.done() for keeper in self._keepers.values()):
                     hopeful_at, self._given_up = time.monotonic(), None
-                elif (self._problem and not self._first) or time.monotonic() - hopeful_at > SECONDS_WITHOUT_WORKERS:
+                elif (self._problem and not self.first) or time.monotonic() - hopeful_at > SECONDS_WITHOUT_WORKERS:
                     self._given_up = self._problem or "The cluster has no worker left. Start one."
                     await self._announce()
                 await asyncio.sleep(_SECONDS_BETWEEN_COUNTS)
@@ -101,7 +92,7 @@ class WorkerPool:
                 await asyncio.sleep(_SECONDS_UNTIL_ASKED_AGAIN)
         except SandboxError as error:
             self._problem = str(error)
-            if self._first or len(self._keepers) > 1:
+            if self.first or len(self._keepers) > 1:
                 console.say(f"Leaving a worker out. {error}")
 
     async def _employ(self, member: Member, wire: Wire) -> None:
@@ -128,10 +119,10 @@ class WorkerPool:
         ready = await receive_value(wire, Ready, limits.MB)
         if ready.problem:
             raise SandboxError(f"On the worker {address}: {ready.problem}")
-        self._first = self._first or ready
-        if ready.image != self.image:
-            raise SandboxError(f"The worker {address} has the image {ready.image}, not {self.image}. Pin it by digest.")
-        if changes := ", ".join(self.environment.changes_to(ready.environment)):
+        self.first = run = self.first or ready
+        if ready.image != run.image:
+            raise SandboxError(f"The worker {address} has the image {ready.image}, not {run.image}. Pin it by digest.")
+        if changes := ", ".join(run.environment.changes_to(ready.environment)):
             console.say(f"The worker {address} has other versions than the run records ({changes}). Pin them.")
         return wire
 

@@ -55,9 +55,9 @@ async def open_cluster(address: str, work: Assignment) -> AsyncIterator["Cluster
         following = asyncio.ensure_future(pool.follow())
         resources.push_async_callback(lambda: to_the_end(asyncio.wait([following])))
         resources.callback(following.cancel)
-        async with pool.slot():  # the first worker that is ready says which image there is
-            cluster = Cluster(client, listener, pool, work.caps, work.sandbox, pool.image, pool.environment)
-        yield cluster
+        async with pool.slot():
+            assert pool.first, "a slot is that of a worker which is ready"
+        yield Cluster(client, listener, pool, work.caps, work.sandbox, pool.first.image, pool.first.environment)
 
 
 @dataclass(frozen=True)

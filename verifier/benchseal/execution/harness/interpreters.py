@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -33,8 +34,10 @@ def find_interpreter(specifier: str | None) -> Interpreter:
     if specifier is None or fits(own.version, specifier):
         return own
     for path in _candidates():
-        if (found := _describe(path)) and fits(found.version, f"{KIT_NEEDS},{specifier}"):
-            return found
+        with suppress(ValueError):  # it did not describe itself
+            found = _real(*json.loads(output_of(path, "-I", "-c", _DESCRIBE)))
+            if fits(found.version, f"{KIT_NEEDS},{specifier}"):
+                return found
     raise BenchsealError(
         f"The harness needs Python {specifier}, and this machine has no such Python that is also {KIT_NEEDS}. "
         "Install one, with pyenv or uv for example, or put it on PATH."
@@ -62,9 +65,8 @@ def _candidates() -> Iterator[Path]:
         yield from (path for path in sorted(folder.glob("python3.*")) if re.fullmatch(r"python3\.\d\d", path.name))
 
 
-def _describe(path: Path) -> Interpreter | None:
-    try:
-        answer = subprocess.run([path, "-I", "-c", _DESCRIBE], capture_output=True, check=True, timeout=30)
-        return _real(*json.loads(answer.stdout))
-    except (OSError, subprocess.SubprocessError, ValueError):
-        return None
+def output_of(*command: str | Path) -> bytes:
+    """What a program of this machine prints, or nothing if it fails."""
+    with suppress(OSError, subprocess.SubprocessError):
+        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=60).stdout
+    return b""

@@ -2,13 +2,13 @@
 
 import json
 import shutil
-import subprocess
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchseal.errors import BenchsealError
+from benchseal.execution.harness.interpreters import output_of
 from benchseal.execution.harness.packages import cached_folder, install_once, run_installer
 from benchseal.model import Environment
 
@@ -42,7 +42,7 @@ def described_node(printed: bytes) -> Node | None:
 
 
 def find_node() -> Node:
-    if not (node := described_node(_output_of(*DESCRIBE_NODE))):
+    if not (node := described_node(output_of(*DESCRIBE_NODE))):
         raise BenchsealError("The harness has `npm` packages, and this machine has no Node.js. Put `node` on PATH.")
     return node
 
@@ -89,15 +89,9 @@ def _pinned(packages: Sequence[str], pins: Mapping[str, str]) -> tuple[list[str]
 
 def _npm() -> str:
     npm = shutil.which("npm")
-    if not npm or _output_of(npm, "config", "get", _OTHER_SOURCES[-1]).strip() in (b"", b"undefined"):
+    if not npm or output_of(npm, "config", "get", _OTHER_SOURCES[-1]).strip() in (b"", b"undefined"):
         raise BenchsealError(
             "`npm` packages need a recent npm on this machine: an older one cannot be kept from running their code "
             "outside the sandbox. Install Node.js, then run: npm install --global npm@11"
         )
     return npm
-
-
-def _output_of(*command: str) -> bytes:
-    with suppress(OSError, subprocess.SubprocessError):
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=60).stdout
-    return b""
