@@ -29,7 +29,8 @@ RUNS = ["kept/sample", "kept/sample-longmemeval", "blank/sample", "blank/sample-
 def matrix(tmp_path_factory, bwrap):
     with chdir(root := tmp_path_factory.mktemp("matrix")):
         Path("m.yaml").write_text(MATRIX)
-        assert benchseal.run(config=Path("m.yaml"), run_id="m", seed=1).complete
+        made = benchseal.run(config=Path("m.yaml"), run_id="m", seed=1)
+    assert made.complete and made.guarantees["kept"].named("kept") == ["isolation"]
     return root / "runs/m"
 
 
@@ -51,6 +52,12 @@ def test_its_bundle_is_verified_replayed_and_read_as_rows(cli, matrix, bundle):
     assert len(benchseal.verify(bundle).rankings) == 2
     shown = cli("show", bundle, rows[0]["id"], "--json").json["results"]
     assert (list(shown), "retrieval" in shown[RUNS[0]]["stated"]) == (RUNS[::2], True)
+
+
+def test_python_gets_the_guarantees_that_the_command_shows(cli, matrix, bundle):
+    for path in (matrix, bundle):
+        shown = cli("verify", path, "--json").json["guarantees"]
+        assert benchseal.verify(path).model_dump(mode="json")["guarantees"] == shown != {}
 
 
 def test_its_table_and_figure_have_a_row_for_each_experiment(cli, bundle):

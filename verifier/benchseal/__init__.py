@@ -14,33 +14,35 @@ from benchseal.version import __version__
 
 if TYPE_CHECKING:
     from benchseal.commands.compare_matrices import MatrixComparison
+    from benchseal.commands.matrix import MatrixRollup
     from benchseal.guarantee.report import GuaranteeReport
     from benchseal.scoring.comparison import Comparison
     from benchseal.scoring.report import Report
-    from benchseal.scoring.rollup import Rollup
     from benchseal.spec import RunSpec
 
 __all__ = ["BenchsealError", "Report", "__version__", "compare", "guarantees", "rows", "run", "verify"]
 
 
 @overload
-def run(*, config: str | os.PathLike[str], **flags: Any) -> "Rollup": ...
+def run(*, config: str | os.PathLike[str], **flags: Any) -> "MatrixRollup": ...
 @overload
 def run(**flags: Any) -> "Report": ...
-def run(**flags: Any) -> "Report | Rollup":
+def run(**flags: Any) -> "Report | MatrixRollup":
     """`benchseal run`. A flag such as `--run-id` is `run_id`; docs/results.md has the few that differ.
 
-    With `config` it runs that matrix, and returns the rollup of its runs.
+    With `config` it runs that matrix, and returns the rollup of its runs, with their `guarantees`.
     """
+    from benchseal.commands.matrix import MatrixRollup
     from benchseal.commands.run import start
     from benchseal.matrix.run import run_matrix
 
     config = flags.pop("config", None)
     spec = _spec(flags, "benchseal.run")
-    made: Report | Rollup
+    made: Report | MatrixRollup
     if config:
         matrix = run_matrix(Path(config), spec)
-        made, path, reports = matrix.rollup, matrix.path, matrix.reports
+        made = MatrixRollup(**dict(matrix.rollup), guarantees=matrix.guarantees)
+        path, reports = matrix.path, matrix.reports
     else:
         finished = start(spec)
         made, path, reports = finished.report, finished.path, [finished.report]
@@ -65,15 +67,17 @@ def guarantees(*, only: str | Iterable[str] = (), allow: str | Iterable[str] = (
 
 def verify(
     path: str | os.PathLike[str], *, dataset: str | None = None, task_id: str | None = None
-) -> "Report | Rollup | GuaranteeReport":
+) -> "Report | MatrixRollup | GuaranteeReport":
     """Score one result again: answers, a run folder, a bundle or another tool's file. A matrix gives its rollup."""
+    from benchseal.commands.matrix import MatrixRollup
     from benchseal.commands.opening import OpenOptions, open_all
     from benchseal.imported.report import ImportedReport
     from benchseal.scoring.rollup import roll_up
 
     with open_all([_path(path, "verify")], OpenOptions(dataset=dataset, task_id=task_id), "verify") as opened:
         if opened.has_matrix:
-            return roll_up({result.name: result.report for result in opened.results})
+            rollup = roll_up({result.name: result.report for result in opened.results})
+            return MatrixRollup(**dict(rollup), guarantees=opened.guarantees)
         if len(opened.guarantees) == 1 and not opened.results:
             return next(iter(opened.guarantees.values()))
         report = opened.only_result().report
