@@ -191,6 +191,30 @@ def test_the_budget_caps_the_whole_matrix(cli, provider):
     assert any("prompt was not used" in note for note in by_name["a"]["notes"])
 
 
+def test_what_the_guarantees_cost_before_a_kill_still_counts_against_the_budget(cli, provider):
+    Path("prices.yaml").write_text("m: {input: 0, output: 500000}")  # a dollar a call
+    Path("pays.py").write_text(
+        "import os, time\nfrom kit.llm import chat\nclass Pays:\n"
+        "    def recall(self, question, k, user): return []\n"
+        "    def retain(self, session, user):\n"
+        f"        if os.path.exists({str(Path.cwd() / 'runs/m/a/guarantees')!r}):\n"
+        "            chat([dict(role='user', content=str(time.time()))], model='m', max_tokens=2)\n"
+    )
+    matrix("- {name: a, memory_system: {type: pays.py, model_id: m}, guarantees: {only: isolation}}")
+    run = (*RUN, "--prices", "prices.yaml", "--sandbox", "none", "--jobs", 1)
+
+    def respond(seen):
+        if len(provider.seen) == 2:
+            process.send_signal(signal.SIGKILL)
+        return completion("an answer", prompt_tokens=1)
+
+    provider.respond = respond
+    with Command(*run, "--budget", 5) as process:
+        assert process.wait() == -signal.SIGKILL
+    printed = cli(*run, "--resume", "--budget", 1.5, exit_code=1).json
+    assert (printed["complete"], len(provider.seen)) == (True, 2)
+
+
 def test_ctrl_c_ends_the_matrix_with_a_rollup(cli):
     write_harness("h", f"Path({str(Path.cwd() / 'started')!r}).touch()\ntime.sleep(60)")
     matrix("- {name: a, agent: {harness: h}}\n- {name: b, memory_system: {type: none}}")

@@ -7,12 +7,28 @@ from dataclasses import replace
 from benchseal.base.concurrency import InterruptError
 from benchseal.base.console import say
 from benchseal.errors import BenchsealError
+from benchseal.gateway.ledger import Ledger
+from benchseal.gateway.usage import Usage
 from benchseal.guarantee.folder import verify_guarantees
 from benchseal.guarantee.plan import GuaranteePlan
 from benchseal.guarantee.report import GuaranteeReport
 from benchseal.guarantee.run import run_guarantees
 from benchseal.matrix.folder import GUARANTEES
 from benchseal.running.series import Series
+
+
+class _StoringLedger(Ledger):
+    """Stores each call's cost in the series as it ends. Guarantees keep no calls from which to count after a kill."""
+
+    def __init__(self, series: Series) -> None:
+        super().__init__(series.ledger.cap)
+        self.spent, self._series = series.ledger.spent, series
+
+    def add(self, usage: Usage, assumed_usd: float = 0.0) -> None:
+        super().add(usage, assumed_usd)
+        if usage.cost_usd or assumed_usd:
+            with self._series.spending_off_the_record() as stored:
+                stored.add(usage, assumed_usd)
 
 
 def kept_guarantees(series: Series, experiment: str, plan: GuaranteePlan, is_new: bool) -> GuaranteeReport | None:
@@ -36,9 +52,8 @@ def new_guarantees(series: Series, experiment: str, plan: GuaranteePlan) -> Guar
         plan = replace(plan, seed=series.seed % 1_000_000)  # every memory gets the same facts
     say(f"Guarantees of {experiment}")
     try:
-        with series.spending_off_the_record() as ledger:
-            charged = replace(plan, setup=plan.setup.charged_to(ledger))
-            return run_guarantees(charged, series.path / experiment / GUARANTEES)
+        charged = replace(plan, setup=plan.setup.charged_to(_StoringLedger(series)))
+        return run_guarantees(charged, series.path / experiment / GUARANTEES)
     except InterruptError:
         raise
     except (BenchsealError, OSError) as error:
