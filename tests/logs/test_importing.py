@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from benchseal.base.invented.wording import bundled_wording
 from benchseal.datasets.dataset import open_dataset
 from support.result_files import as_table, save
 
@@ -47,6 +48,15 @@ def test_the_seed_fixes_the_bytes_and_is_new_unless_it_is_given(import_):
     first, other = (import_("--plant", 2, "--json", output=name).json for name in ("a", "b"))
     again = import_("--plant", 2, "--seed", first["seed"], "--json", output="deep/c").json
     assert first["sha256"] == again["sha256"] != other["sha256"]
+
+
+def test_a_user_who_speaks_of_every_thing_that_could_be_planted_is_left_out(cli):
+    everything = ", ".join(f"my {thing}" for kind in bundled_wording().kinds for thing in kind.things)
+    talker = ROWS[0] | {"user": "cy", "text": everything}
+    said = cli("data", "import", save("logs.json", [*ROWS, talker]), "--output", "ours", "--plant", 1, "--json").json
+    assert (said["users"], said["left_out"]) == (2, {"unasked": 1})
+    alone = cli("data", "import", save("alone.json", [talker]), "--output", "none", "--plant", 1, exit_code=2)
+    assert "No user's history" in alone.stderr
 
 
 def test_a_datasets_conversations_serve_as_logs(cli, sample):

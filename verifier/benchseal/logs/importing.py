@@ -19,12 +19,15 @@ from benchseal.benchmarks.reading import TASK_NAME, UNDATED
 from benchseal.datasets.manifest import MANIFEST, Manifest, bundled_names
 from benchseal.errors import UsageError
 from benchseal.logs.fields import Meaning, look_alikes
-from benchseal.logs.questions import QuestionSource
+from benchseal.logs.own_questions import OwnQuestions
+from benchseal.logs.planted_facts import PlantedFacts
 from benchseal.logs.sources import LogOptions, Logs, open_logs
 from benchseal.logs.times import DateOrder
 from benchseal.model import Value
 
 RENAMED_USERS = "users.json"
+
+QuestionSource = OwnQuestions | PlantedFacts
 
 
 class Imported(Value):
@@ -51,9 +54,10 @@ class Imported(Value):
 
 
 def import_logs(references: Sequence[str], output: Path, options: LogOptions, source: QuestionSource) -> Imported:
-    """The folder appears whole, or not at all."""
+    """Write the dataset. Its folder appears whole, or not at all."""
     with _draft_of(output) as draft, open_logs(references, options, draft.parent) as logs:
-        source.begin(logs.users)
+        if isinstance(source, OwnQuestions):
+            source.assign_to(logs.users)
         names = _task_names(logs.users)
         counts, categories = Counter[str](), Counter[str]()
         manifest = Manifest(name=_dataset_name(output), benchmark=source.benchmark)
@@ -74,11 +78,7 @@ def import_logs(references: Sequence[str], output: Path, options: LogOptions, so
         forms=logs.forms,
         fields=logs.fields,
         dates=logs.dates,
-        users=counts["users"],
-        sessions=counts["sessions"],
-        messages=counts["messages"],
-        undated_sessions=counts["undated"],
-        short_histories=counts["short"],
+        **counts,
         look_alike_users=look_alikes(names),
         renamed_users=len(renamed),
         questions=categories.total(),
@@ -90,18 +90,20 @@ def import_logs(references: Sequence[str], output: Path, options: LogOptions, so
 def _tasks(
     logs: Logs, names: dict[str, str], source: QuestionSource, counts: Counter[str], categories: Counter[str]
 ) -> Iterator[dict[str, Any]]:
+    """Each task that has a question. `counts` gets its sizes, under the names that `Imported` gives them."""
     with progress("Writing", len(names)) as advance:
         for done, (user, name) in enumerate(names.items()):
             advance(done, name)
-            if (task := source.task(user, name, conversation := logs.users[user]())) is None:
+            if (written := source.task(user, name, conversation := logs.users[user]())) is None:
                 logs.left_out["unasked"] += 1
                 continue
+            task, asked = written
             sessions = conversation.sessions
             counts.update(users=1, sessions=len(sessions), messages=sum(len(session.turns) for session in sessions))
-            counts.update(undated=sum(session.date == UNDATED for session in sessions))
-            counts.update(short=len(task.categories) < (source.each or 0))
-            categories.update(task.categories)
-            yield task.document
+            counts.update(undated_sessions=sum(session.date == UNDATED for session in sessions))
+            counts.update(short_histories=len(asked) < source.each)
+            categories.update(asked)
+            yield task
 
 
 def _write_list(path: Path, items: Iterable[object]) -> None:

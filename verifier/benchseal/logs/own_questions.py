@@ -9,7 +9,6 @@ from benchseal.benchmarks.refusals import declines
 from benchseal.errors import UsageError, suggest
 from benchseal.logs.fields import Fields, Meaning, as_cell, as_id, flattened
 from benchseal.logs.files import Meter, find_files
-from benchseal.logs.questions import WrittenTask
 from benchseal.logs.records import Records, read_records
 from benchseal.model import Conversation
 
@@ -26,16 +25,28 @@ class OwnQuestion(NamedTuple):
 class OwnQuestions:
     benchmark = "locomo"
     origin = "Made by `benchseal data import --questions FILE`."
-    seed: int | None = None
-    each: int | None = None
+    seed = None
+    each = 0  # no user has too few
 
     def __init__(self, path: Path) -> None:
         self._by_user = _read(path)
 
-    def begin(self, users: Collection[str]) -> None:
-        self._by_user = _under_names_of(users, self._by_user)
+    def assign_to(self, users: Collection[str]) -> None:
+        """Put the questions under the logs' own names for their users, which may differ in letter case."""
+        by_folded = defaultdict(list)
+        for user in users:
+            by_folded[user.casefold()].append(user)
+        matched: dict[str, list[OwnQuestion]] = defaultdict(list)
+        for name, own in self._by_user.items():
+            meant = [name] if name in users else by_folded[name.casefold()] if name else list(users)
+            if len(meant) != 1:
+                fault = f"the logs have no user {name!r}" if name else "the question names no user"
+                raise UsageError(f"{own[0].place}: {fault}. {suggest(name, users)}")
+            matched[meant[0]] += own
+        self._by_user = matched
 
-    def task(self, user: str, name: str, conversation: Conversation) -> WrittenTask | None:
+    def task(self, user: str, name: str, conversation: Conversation) -> tuple[dict[str, Any], list[str]] | None:
+        """The user's task as the benchmark reads it, and the category of each question. None if there is none."""
         if not (questions := self._by_user.get(user)):
             return None
         kinds = [_ADVERSARIAL if declines(own.answer) else _SINGLE_HOP for own in questions]
@@ -44,7 +55,7 @@ class OwnQuestions:
             for own, kind in zip(questions, kinds, strict=True)
         ]
         document = {"sample_id": name, "conversation": _as_locomo(conversation), "qa": rows}
-        return WrittenTask(document, [category for _, category in kinds])
+        return document, [category for _, category in kinds]
 
 
 def _read(path: Path) -> dict[str, list[OwnQuestion]]:
@@ -76,21 +87,6 @@ def _rows(path: Path, fields: Fields) -> Records:
 
 def _text(value: Any) -> str:
     return ", ".join(map(as_cell, value)) if isinstance(value, list) else as_cell(value)
-
-
-def _under_names_of(users: Collection[str], questions: dict[str, list[OwnQuestion]]) -> dict[str, list[OwnQuestion]]:
-    """The questions under the logs' own names for their users, which may differ in letter case."""
-    by_folded = defaultdict(list)
-    for user in users:
-        by_folded[user.casefold()].append(user)
-    matched: dict[str, list[OwnQuestion]] = defaultdict(list)
-    for name, own in questions.items():
-        meant = [name] if name in users else by_folded[name.casefold()] if name else list(users)
-        if len(meant) != 1:
-            fault = f"the logs have no user {name!r}" if name else "the question names no user"
-            raise UsageError(f"{own[0].place}: {fault}. {suggest(name, users)}")
-        matched[meant[0]] += own
-    return dict(matched)
 
 
 def _as_locomo(conversation: Conversation) -> dict[str, Any]:
