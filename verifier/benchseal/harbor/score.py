@@ -17,10 +17,8 @@ from benchseal.model import Conversation
 def main(answers: Path, reward: Path) -> None:
     stored = json.loads(Path(__file__).with_name("key.json").read_bytes())
     golds = TypeAdapter(tuple[Gold, ...]).validate_python(stored["golds"])
-    key, benchmark = (
-        AnswerKey(stored["task_id"], golds, lambda: Conversation((), ())),
-        find_benchmark(stored["benchmark"]),
-    )
+    key = AnswerKey(stored["task_id"], golds, lambda: Conversation((), ()))
+    benchmark = find_benchmark(stored["benchmark"])
     is_usable = answers.is_file() and not answers.is_symlink() and answers.stat().st_size <= limits.OUTPUT_BYTES
     files = {"answers.json": answers.read_bytes()} if is_usable else {}
     outputs, fault = read_outputs(files, [gold.index for gold in golds])

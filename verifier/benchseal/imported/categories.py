@@ -1,7 +1,6 @@
 """Recognise a benchmark's categories as other tools write them: by name and, where they have one, by number."""
 
 import re
-from collections.abc import Iterator
 
 from benchseal.base.textfiles import as_text
 from benchseal.benchmarks.benchmark import Benchmark
@@ -12,17 +11,11 @@ _NUMBER = re.compile(r"(?:cat(?:egory)?[\W_]*)?([1-9])(?:[.,]0+)?(?:[ _:(-].*)?"
 class Categories:
     def __init__(self, benchmark: Benchmark) -> None:
         self.unanswerable = benchmark.unanswerable_category
-        self._words = {name: re.split("[-_]", name) for name in benchmark.categories}
-        self._patterns = {name: re.compile(r"[\W_]?".join(words), re.IGNORECASE) for name, words in self._words.items()}
-        self._numbers = {name: str(n) for n, name in enumerate(benchmark.categories, 1) if benchmark.is_numbered}
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._words)
-
-    @property
-    def words(self) -> set[str]:
-        """Those that their names are made of, apart and joined."""
-        return {word for words in self._words.values() for word in (*words, "".join(words))}
+        self.names = benchmark.categories
+        parts = {name: re.split("[-_]", name) for name in self.names}
+        self.words = {word for words in parts.values() for word in (*words, "".join(words))}  # apart and joined
+        self._patterns = {name: re.compile(r"[\W_]?".join(words), re.IGNORECASE) for name, words in parts.items()}
+        self._numbers = {name: str(n) for n, name in enumerate(self.names, 1) if benchmark.is_numbered}
 
     def number(self, category: str | None) -> str | None:
         return self._numbers.get(category or "")

@@ -16,7 +16,7 @@ from benchseal.imported.reading.answers import AnswersFile, mark_answers, task_n
 from benchseal.imported.reading.other_benchmarks import refuse_other_benchmarks
 from benchseal.imported.reading.rows import Sheet, join
 from benchseal.imported.reading.sources import are_parts_of_one, group_by_result, read_source, say_unread, title
-from benchseal.imported.score import ImportedRows, has_predictions, score_imported
+from benchseal.imported.score import has_predictions, score_imported
 from benchseal.model import DEFAULT_DATASET
 from benchseal.scoring.report import Report
 from benchseal.scoring.summary import summarize
@@ -90,8 +90,8 @@ def _imported_results(
         say_unread([path for path in rest if path not in named], "no answers")
         paths = [path for path in paths if path in answered or (path in rest and path in named)]
     for group in group_by_result(paths, are_one):
-        imported = ImportedRows.of(title(group, paths), [sheets[path] for path in group], questions, chosen)
-        yield score_imported(imported, questions, presentation, options.accept_near)
+        parts = [sheets[path] for path in group]
+        yield score_imported(title(group, paths), parts, questions, chosen, presentation, options.accept_near)
 
 
 def _joins(path: Path, answered: Sequence[Path], sheets: dict[Path, Sheet]) -> bool:

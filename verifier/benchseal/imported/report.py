@@ -69,7 +69,6 @@ class ImportedReport(Report):
     near_matches: tuple[NearMatch, ...]
     coverage: Coverage | None
     claimed: Claimed
-    own_verdicts: Scores = Field(default_factory=dict)  # what the aligned rows state; the mean of several passes
     own_f1: Scores = Field(default_factory=dict)
     overturned: tuple[Overturned, ...] = ()
     unscored: str | None  # why there is no score, if there is none

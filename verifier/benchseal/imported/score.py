@@ -1,7 +1,7 @@
 """From the rows of other people's files to a selection, its verdicts and an audited report."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from math import isclose
 
 from benchseal.datasets.dataset import Dataset
@@ -24,27 +24,6 @@ from benchseal.scoring.tables import Group, Scores
 from benchseal.scoring.verdict import Verdict, verify_task
 
 
-@dataclass(frozen=True)
-class ImportedRows:
-    """One system's rows, from one file or several."""
-
-    name: str
-    sheets: Sequence[Sheet]
-    fields: Fields
-    alignment: Alignment
-
-    @classmethod
-    def of(cls, name: str, sheets: Sequence[Sheet], questions: Questions, prediction: str | None) -> "ImportedRows":
-        rows = [row for sheet in sheets for row in sheet.rows]
-        try:
-            fields = choose_fields(sheets, questions, prediction)
-        except UsageError as error:
-            raise UsageError(f"{name}: {error}") from None
-        alignment = align(rows, fields, questions)
-        refuse_several_systems(name, alignment, fields)
-        return cls(name, sheets, fields, alignment)
-
-
 def has_predictions(sheet: Sheet, questions: Questions, prediction: str | None) -> bool:
     try:
         return choose_fields([sheet], questions, prediction).prediction is not None
@@ -54,22 +33,33 @@ def has_predictions(sheet: Sheet, questions: Questions, prediction: str | None) 
 
 
 def score_imported(
-    imported: ImportedRows, questions: Questions, presentation: str, accept_near: bool
+    name: str,
+    sheets: Sequence[Sheet],
+    questions: Questions,
+    prediction: str | None,
+    presentation: str,
+    accept_near: bool,
 ) -> tuple[Selection, list[Verdict], ImportedReport]:
-    alignment, fields, dataset = imported.alignment, imported.fields, questions.dataset
+    """Score one system's rows, from one file or several. `prediction` is the field that the user chose, if any."""
+    rows, dataset = [row for sheet in sheets for row in sheet.rows], questions.dataset
+    try:
+        fields = choose_fields(sheets, questions, prediction)
+    except UsageError as error:
+        raise UsageError(f"{name}: {error}") from None
+    alignment = align(rows, fields, questions)
+    refuse_several_systems(name, alignment, fields)
     aligned = alignment.chosen if accept_near else alignment.exact
     selection, verdicts = _mark(dataset, aligned if fields.prediction else {}, fields, presentation)
-    read = sum(len(sheet.rows) for sheet in imported.sheets)
-    claimed, findings = _audit(imported, questions)
+    claimed, findings = _audit(sheets, alignment, fields, questions)
     summary = summarize(
-        selection, verdicts, imported.name, {"source": "imported", "matches": "near" if accept_near else "exact"}
+        selection, verdicts, name, {"source": "imported", "matches": "near" if accept_near else "exact"}
     )
     summary = summary.model_copy(update={"own_verdicts": _stated(aligned, fields, "accuracy"), "findings": findings})
     complete = selection.questions == len(questions.slots)
     report = ImportedReport(
         **dict(summary if complete else without_overall_means(summary)),
-        rows=RowCounts(read=read, aligned=len(aligned), unaligned=read - len(aligned)),
-        aligned_by="id" if any(sheet.by_id and sheet.rows for sheet in imported.sheets) else "question text",
+        rows=RowCounts(read=len(rows), aligned=len(aligned), unaligned=len(rows) - len(aligned)),
+        aligned_by="id" if any(sheet.by_id and sheet.rows for sheet in sheets) else "question text",
         fields=fields,
         near_matches=tuple(
             NearMatch(question_id=slot.id, question=row.question, accepted=accept_near)
@@ -78,7 +68,7 @@ def score_imported(
         coverage=_coverage(summary, verdicts, questions.slots) if verdicts else None,
         claimed=claimed,
         own_f1=_stated(aligned, fields, "f1"),
-        unscored=None if verdicts else _why_unscored(imported, dataset),
+        unscored=None if verdicts else _why_unscored(name, alignment, fields, dataset),
     )
     return selection, verdicts, report
 
@@ -99,6 +89,7 @@ def _mark(
 
 
 def _stated(aligned: dict[Slot, Row], fields: Fields, measure: str) -> Scores:
+    """What the aligned rows state. An accuracy is the mean of its passes."""
     scores: Scores = {}
     for slot, row in aligned.items():
         if (value := measures(row, fields).get(measure)) is not None:
@@ -117,15 +108,17 @@ def _coverage(report: Report, verdicts: Sequence[Verdict], slots: Sequence[Slot]
     )
 
 
-def _audit(imported: ImportedRows, questions: Questions) -> tuple[Claimed, tuple[Finding, ...]]:
-    alignment, fields, categories = imported.alignment, imported.fields, questions.categories
+def _audit(
+    sheets: Sequence[Sheet], alignment: Alignment, fields: Fields, questions: Questions
+) -> tuple[Claimed, tuple[Finding, ...]]:
+    categories = questions.categories
     slot_of = {row: slot for slot, row in (*alignment.chosen.items(), *alignment.repeats)}
     chosen = Tally.of(alignment.chosen.items(), fields, categories)
-    whole = Tally.of(((slot_of.get(row), row) for sheet in imported.sheets for row in sheet.rows), fields, categories)
+    whole = Tally.of(((slot_of.get(row), row) for sheet in sheets for row in sheet.rows), fields, categories)
     findings = list(audit_rows(alignment, fields, questions)) if whole.rows else []
     misnamed = list(misnamed_in_rows(alignment, categories))
     summary: dict[str, float] = {}
-    for sheet in imported.sheets:
+    for sheet in sheets:
         figures = figures_in(sheet.stated, fields, categories)
         tallies = [chosen, whole]  # a summary may fairly be about all of the rows
         if 0 < len(sheet.rows) < whole.rows:
@@ -134,7 +127,7 @@ def _audit(imported: ImportedRows, questions: Questions) -> tuple[Claimed, tuple
             tallies += whole.by_conversation()
         if len(sheet.rows) in (0, whole.rows):
             summary |= {figure.path: figure.value for figure in figures if figure.is_overall and figure.is_share}
-        findings += _in_file(check_summary(figures, tallies), sheet.name if len(imported.sheets) > 1 else None)
+        findings += check_summary(figures, tallies, f"{sheet.name}: " if len(sheets) > 1 else "")
         misnamed += misnamed_in_summary(sheet.stated, figures, tallies[0], categories)
     if misnamed := list(dict.fromkeys(misnamed)):
         message = "Category names stand against other numbers or figures than the dataset's."
@@ -161,21 +154,17 @@ def _claimed(tally: Tally, fields: Fields, questions: Questions, summary: dict[s
     )
 
 
-def _in_file(findings: Iterator[Finding], name: str | None) -> list[Finding]:
-    return [f.model_copy(update={"message": f"{name}: {f.message}"}) if name else f for f in findings]
-
-
-def _why_unscored(imported: ImportedRows, dataset: Dataset) -> str:
-    if not imported.alignment.exact:
+def _why_unscored(name: str, alignment: Alignment, fields: Fields, dataset: Dataset) -> str:
+    if not alignment.exact:
         key = dataset.keys[0]
         ids = f" If its rows have ids like {key.sample_id}/0 or {key.sample_id}-q000, add --trust-ids."
         return (
-            f"{imported.name} has no rows with a question of {dataset.ref.title}, so it cannot be "
+            f"{name} has no rows with a question of {dataset.ref.title}, so it cannot be "
             "verified. Ask for the per-question results, with each question and its predicted answer, or name "
             f"another dataset with --dataset.{'' if key.golds[0].source_id else ids}"
         )
-    gold = f" '{imported.fields.gold}' holds the dataset's own gold answers." if imported.fields.gold else ""
+    gold = f" '{fields.gold}' holds the dataset's own gold answers." if fields.gold else ""
     return (
-        f"{imported.name} has no predictions, so it gets no QA score.{gold} "
+        f"{name} has no predictions, so it gets no QA score.{gold} "
         "If a field does hold predicted answers, name it with --prediction-field."
     )

@@ -20,7 +20,6 @@ from benchseal.judging.prompts import prompt_names
 from benchseal.matrix.config import Agent, Benchmark, MemorySystem
 from benchseal.matrix.folder import GUARANTEES, Member
 from benchseal.matrix.reading import Placed, Written
-from benchseal.model import Harness
 from benchseal.running.plan import Plan, plan_run
 from benchseal.running.run import check_access
 from benchseal.spec import RunSpec
@@ -62,15 +61,17 @@ def _plan_run(written: Written, spec: RunSpec) -> Plan:
         if keys[-1] not in spec.settings:
             with part.at(*keys):
                 settings[keys[-1]] = resolve_settings(plan.harness, {keys[-1]: value})[keys[-1]]
-    harness = replace(plan.harness, settings=settings)
     if not spec.resume:
         with written.experiment.at():
             refuse_secrets(settings)
     if prompt and "prompt" not in settings:
-        note = f"The harness {harness.name} has no `prompt` setting, so the benchmark's prompt was not used."
-        return replace(plan, harness=harness, notes=(*plan.notes, note))
-    keeps_prompt = not prompt or "prompt" in spec.settings
-    return replace(plan, harness=harness if keeps_prompt else _with_prompt(harness, str(prompt), written))
+        note = f"The harness {plan.harness.name} has no `prompt` setting, so the benchmark's prompt was not used."
+        plan = replace(plan, notes=(*plan.notes, note))
+    elif prompt and "prompt" not in spec.settings:
+        with written.benchmark.at("answer_prompt" if written.benchmark.value.answer_prompt else "answer_prompt_file"):
+            check_placeholders(plan.harness.name, settings["prompt"], prompt)
+        settings["prompt"] = prompt
+    return replace(plan, harness=replace(plan.harness, settings=settings))
 
 
 def _plan_guarantees(written: Written, fields: dict[str, Any]) -> GuaranteePlan | None:
@@ -172,9 +173,3 @@ def _prompt(part: Placed[Benchmark]) -> str | None:
         raise part.fault("`answer_prompt` and `answer_prompt_file` are both given. Keep one.", "answer_prompt_file")
     with part.at("answer_prompt_file"):
         return read_text(part.path(file))
-
-
-def _with_prompt(harness: Harness, prompt: str, written: Written) -> Harness:
-    with written.benchmark.at("answer_prompt" if written.benchmark.value.answer_prompt else "answer_prompt_file"):
-        check_placeholders(harness.name, harness.settings["prompt"], prompt)
-    return replace(harness, settings={**harness.settings, "prompt": prompt})

@@ -37,7 +37,7 @@ class Pass(Value):
     failure: str | None
 
     @classmethod
-    def of(cls, verdicts: Sequence[Verdict], measure: Measure = "F1") -> "Pass":
+    def of(cls, verdicts: Sequence[Verdict], measure: Measure) -> "Pass":
         scores = {f"{v.task_id}/{q.index}": _score(q, measure) for v in verdicts for q in v.questions}
         return cls(
             mean=fmean(scores.values()),

@@ -52,7 +52,7 @@ def is_as_trusted(revised: Harness, original: Harness) -> bool:
 
 def difference(before: Harness, after: Harness) -> str:
     """A unified diff of the files and the settings. Empty if nothing changed."""
-    old, new = ({**_files(harness), _SETTINGS: _settings_file(harness)} for harness in (before, after))
+    old, new = _as_files(before), _as_files(after)
     names = (name for name in sorted(old | new) if old.get(name) != new.get(name))
     return "".join(f"{line}\n" for name in names for line in _diff(name, old.get(name), new.get(name)))
 
@@ -74,12 +74,9 @@ def _wheels(harness: Harness) -> dict[str, bytes]:
     return {name: file.content for name, file in harness.files.items() if name.endswith(".whl")}
 
 
-def _files(harness: Harness) -> dict[str, SourceFile]:
-    return {f"harness/{name}": file for name, file in harness.files.items()}
-
-
-def _settings_file(harness: Harness) -> SourceFile:
-    return SourceFile(storage.to_json(dict(sorted(harness.settings.items()))))
+def _as_files(harness: Harness) -> dict[str, SourceFile]:
+    settings = SourceFile(storage.to_json(dict(sorted(harness.settings.items()))))
+    return {f"harness/{name}": file for name, file in harness.files.items()} | {_SETTINGS: settings}
 
 
 def _diff(name: str, before: SourceFile | None, after: SourceFile | None) -> Iterator[str]:

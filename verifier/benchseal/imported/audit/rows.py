@@ -36,7 +36,8 @@ def _dropped(present: set[Slot], questions: Questions, is_judged: bool) -> Itera
     sizes, kept = Counter(slot.gold.category for slot in slots), Counter(slot.gold.category for slot in present)
     tasks = {slot.key.task_id for slot in present}
     on_offer = {slot.gold.category for slot in slots if slot.key.task_id in tasks or not tasks}
-    gone = [c for c in categories if c in on_offer and kept[c] / sizes[c] <= _STRAY_SHARE * len(present) / len(slots)]
+    stray_share = _STRAY_SHARE * len(present) / len(slots)
+    gone = [name for name in categories.names if name in on_offer and kept[name] / sizes[name] <= stray_share]
     if gone:
         listed = " and ".join(map(categories.describe, gone))
         yield finding(

@@ -102,8 +102,8 @@ def _kind(path: list[str], value: float) -> Kind | None:
     return None
 
 
-def check_summary(figures: Sequence[Figure], tallies: Sequence[Tally]) -> Iterator[Finding]:
-    """`tallies` are the rows that the figures may be about: the likeliest first."""
+def check_summary(figures: Sequence[Figure], tallies: Sequence[Tally], prefix: str) -> Iterator[Finding]:
+    """Hold the figures against the rows that they may be about, the likeliest first. `prefix` starts each message."""
     wrong = []
     for figure in figures:
         readings = [reading for tally in tallies for reading in _readings(figure, tally)]
@@ -117,10 +117,10 @@ def check_summary(figures: Sequence[Figure], tallies: Sequence[Tally]) -> Iterat
         if (figure.kind == "total" and has_sound_mean) or figure.is_among(_crossed_fractions(figure, tallies[0]))
     ]
     if mixed:
-        message = "The stored summary counts one set of questions and divides by another."
+        message = f"{prefix}The stored summary counts one set of questions and divides by another."
         yield finding("mixed-denominators", message, len(mixed), (_beside_rows(*case, tallies[0]) for case in mixed))
     if rest := [case for case in wrong if case not in mixed]:
-        message = "The stored summary has figures that the rows do not give."
+        message = f"{prefix}The stored summary has figures that the rows do not give."
         yield finding("summary-mismatch", message, len(rest), (_beside_rows(*case, tallies[0]) for case in rest))
 
 
@@ -128,8 +128,6 @@ def _readings(figure: Figure, tally: Tally) -> Iterator[float]:
     # Under a name, any category will do here: names on the wrong numbers are a finding of their own.
     parts = [tally.only(figure.number)] if figure.number else [tally.only(figure.name), *tally.by_category()]
     for part in [tally] if figure.is_overall else parts:
-        if not (part.rows or figure.is_overall):
-            continue
         yield from part.readings(figure.kind)
     if figure.value == 0 and not figure.is_overall and not tally.only(figure.number or figure.name).rows:
         yield 0
@@ -162,6 +160,6 @@ def misnamed_in_summary(
             yield f"the summary calls category {categories.describe(number)} {title}"
     for figure in figures:
         if figure.name and not figure.number:
-            fits = [category for category in categories if figure.is_among(tally.only(category).readings(figure.kind))]
+            fits = [name for name in categories.names if figure.is_among(tally.only(name).readings(figure.kind))]
             if len(fits) == 1 and fits[0] != figure.name and figure.kind != "correct":
                 yield f"{figure.path} is the figure of category {categories.describe(fits[0])}"

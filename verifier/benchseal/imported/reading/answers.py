@@ -18,17 +18,9 @@ _INDEX = re.compile(r"\s*([0-9]{1,9})\s*")
 
 @dataclass(frozen=True)
 class AnswersFile:
-    path: Path
     key: AnswerKey
     answers: dict[int, str]
-    ignored: tuple[str, ...]  # keys that are no question's index
-
-    @property
-    def remark(self) -> str | None:
-        if not self.ignored:
-            return None
-        shown = ", ".join(repr(name[:20]) for name in self.ignored[:5])
-        return f"{self.path.name} has keys that are no question's index, {len(self.ignored):,} in all: {shown}."
+    remark: str | None  # about the keys that were ignored
 
 
 def is_index(name: str) -> bool:
@@ -51,8 +43,10 @@ def read_answers(path: Path, document: Any, key: AnswerKey) -> AnswersFile:
             f"{path}, top level: expected an object from question index (0 to {len(known) - 1}) to answer. "
             'Write it as {"0": "first answer", "1": "second answer"}.'
         )
-    ignored = tuple(name for name, _ in entries if not (is_index(name) and int(name) in known))
-    return AnswersFile(path, key, answers, ignored)
+    ignored = [name for name, _ in entries if not (is_index(name) and int(name) in known)]
+    shown = ", ".join(repr(name[:20]) for name in ignored[:5])
+    remark = f"{path.name} has keys that are no question's index, {len(ignored):,} in all: {shown}."
+    return AnswersFile(key, answers, remark if ignored else None)
 
 
 def mark_answers(files: Sequence[AnswersFile], dataset: Dataset, presentation: str) -> tuple[Selection, list[Verdict]]:

@@ -52,17 +52,15 @@ def read_document(path: Path, questions: Questions) -> Any:
 def _unpack(content: bytes, name: str) -> bytes:
     if not content.startswith(_GZIP_MARK):
         return content
-    unpacked = io.BytesIO()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(content)) as file:
-            while unpacked.tell() <= limits.RESULTS_BYTES and (chunk := file.read(limits.MB)):
-                unpacked.write(chunk)
+            unpacked = file.read(limits.RESULTS_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:
         raise UsageError(f"{name} is a damaged gzip file ({error}). Pack it again.") from None
-    if unpacked.tell() > limits.RESULTS_BYTES:
+    if len(unpacked) > limits.RESULTS_BYTES:
         limit = limits.in_words(limits.RESULTS_BYTES)
         raise UsageError(f"{name} unpacks to more than the limit of {limit}. Leave out the fields that are not needed.")
-    return unpacked.getvalue()
+    return unpacked
 
 
 def _read_json(stream: TextIO, name: str, questions: Questions) -> Any:

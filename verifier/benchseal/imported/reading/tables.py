@@ -1,6 +1,6 @@
 """CSV and TSV as spreadsheets save them: any separator, a title above the header, empty rows."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, TextIO
 
 from benchseal import limits
@@ -33,7 +33,7 @@ def read_table(stream: TextIO, name: str, questions: Questions) -> list[dict[str
 
 def find_header(lines: Sequence[Sequence[Any]], questions: Questions) -> tuple[list[str], int]:
     """Distinct names for the columns, and the position of the first line of data."""
-    found = ((row, column) for row, cells in enumerate(lines) for column in _question_columns(cells, questions))
+    found = ((row, n) for row, cells in enumerate(lines) for n, cell in enumerate(cells) if questions.find(cell))
     first, column = next(found, (len(lines), 0))
     # Above the first known question there may be a title, a header, and rows whose questions are unknown.
     above = [row for row in range(first if first < len(lines) else 0) if column < len(lines[row])]
@@ -58,10 +58,6 @@ def _is_data(line: Sequence[Any], known: Sequence[Any], column: int) -> bool:
 
 def _is_full(line: Sequence[Any], known: Sequence[Any]) -> bool:
     return sum(cell != "" for cell in line) > sum(cell != "" for cell in known) / 2
-
-
-def _question_columns(cells: Sequence[Any], questions: Questions) -> Iterator[int]:
-    return (column for column, cell in enumerate(cells) if questions.find(cell))
 
 
 def _fit(head: str, separator: str, questions: Questions) -> tuple[int, int]:
