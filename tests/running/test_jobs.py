@@ -2,8 +2,9 @@ import asyncio
 
 import pytest
 
+from benchseal.base.concurrency import first_of
 from benchseal.running.plan import plan_run
-from benchseal.running.runner import for_each, gap_between_starts
+from benchseal.running.runner import Starts, for_each
 from benchseal.spec import RunSpec
 
 
@@ -23,26 +24,37 @@ def test_enough_light_sandboxes_run_at_once_to_keep_a_model_busy(provider, bwrap
     assert plan_run(RunSpec(**{"model": "m"} | flags)).jobs == jobs
 
 
-@pytest.mark.parametrize(
-    ("flags", "gap"),
-    [
-        ({"dataset": "sample-longmemeval", "jobs": 2}, 0.125),
-        ({"dataset": "sample-longmemeval"}, 0),  # all its tasks run at once
-        ({"dataset": "sample-longmemeval", "jobs": 2, "model": None}, 0),
-        ({"dataset": "sample", "concurrency": 2}, 0.3),
-    ],
-)
-def test_sandboxes_start_apart_only_where_a_model_gains_by_it(provider, bwrap, monkeypatch, flags, gap):
+@pytest.fixture
+def spaced(monkeypatch):
+    """Starts on two cores, which no length of time brings forward."""
     monkeypatch.setattr("os.cpu_count", lambda: 2)
-    assert gap_between_starts(plan_run(RunSpec(**{"model": "m"} | flags))) == gap
-
-
-def test_jobs_that_start_late_are_not_waited_for_once_the_work_is_done(monkeypatch):
+    monkeypatch.setattr("benchseal.running.runner._CPU_SECONDS_OF_A_START", 3600)
     monkeypatch.setattr("benchseal.running.runner._LATEST_START_SECONDS", 3600)
+    return Starts(is_spaced=True)
+
+
+def test_a_sandbox_starts_when_an_earlier_one_has_finished_starting(spaced):
+    started = []
+
+    async def work(item):
+        started.append(item)
+        await asyncio.Event().wait()
+
+    async def watch():
+        for expected in ("ab", "abc", "abcd"):
+            for _ in range(20):
+                await asyncio.sleep(0)
+            assert "".join(started) == expected
+            spaced.let_next_start()
+
+    asyncio.run(first_of(for_each("abcde", work, 5, spaced), watch()))
+
+
+def test_jobs_that_start_late_are_not_waited_for_once_the_work_is_done(spaced):
     done = []
 
     async def work(item):
         done.append(item)
 
-    asyncio.run(for_each("abc", work, at_once=3, gap=3600))
+    asyncio.run(for_each("abc", work, 5, spaced))
     assert done == ["a", "b", "c"]

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from math import inf
@@ -38,6 +39,7 @@ class Client:
         self.clock = Clock(inf)
         self.fault: InjectedFault | None = None
         self.received: list[Call] | None = None  # give it a list, and each model call is added as it comes in
+        self.first_call: Future[None] = Future()
         self.failure: str | None = None
         self._failed = asyncio.Event()
         self._closed = False
@@ -70,6 +72,8 @@ class Client:
             return self.refuse(403, f"'{forbidden[:80]}' is not allowed: {reason}.")
         call = Call.of_request(route, request, headers, provider is self.access.memory, shared)
         self._hang_ups.asked()
+        if not self.first_call.done():
+            self.first_call.set_result(None)
         if self.received is not None:
             self.received.append(call)
         if self.fault and (injected := self.fault.reply_to(call, provider.model)):

@@ -31,7 +31,6 @@ from benchseal.stored import migrations
 T = TypeVar("T")
 
 _CPU_SECONDS_OF_A_START = 0.25
-_HEAD_START_SECONDS = 0.3
 _LATEST_START_SECONDS = 6
 
 
@@ -92,10 +91,11 @@ async def attempt_all(
     If later calls prove it, it is handed over again at the end, as measured.
     """
     unproven: list[tuple[Job, AttemptResult, FailedCalls]] = []
-    foreign = ForeignText(plan.selection)
+    foreign, starts = ForeignText(plan.selection), Starts(is_spaced=bool(plan.access.chat))
 
     async def work(job: Job) -> None:
         client = runner.client(job.record, job.gateway)
+        client.first_call.add_done_callback(lambda _: starts.let_next_start())
         result = await _attempt(plan, runner.context, job, client)
         if result.outputs.traces:
             result = replace(result, outputs=await asyncio.to_thread(foreign.screen, job.key, result.outputs))
@@ -103,7 +103,7 @@ async def attempt_all(
             unproven.append((job, result, client.failed_calls))
         await take(job, so_far)
 
-    await for_each(jobs, work, plan.jobs, gap_between_starts(plan))
+    await for_each(jobs, work, plan.jobs, starts)
     for job, result, failed_calls in unproven:
         if unmeasured_if_unproven(result, failed_calls, runner.proof) is result:
             await take(job, result)
@@ -122,25 +122,33 @@ async def _attempt(plan: Plan, context: RunContext, job: Job, client: Client) ->
     return replace(result, outputs=outputs, calls=result.calls and result.calls.renumbered(index_of))
 
 
-def gap_between_starts(plan: Plan) -> float:
-    """The seconds between the first sandboxes. Those that start together share the cores, so all are ready late."""
-    keys = plan.selection.keys
-    if not plan.access.chat:
-        return 0
-    if max(len(key.golds) for key in keys) >= plan.calls.concurrency:  # the first can keep the model busy alone
-        return _HEAD_START_SECONDS
-    return _CPU_SECONDS_OF_A_START / (os.cpu_count() or 1) if len(keys) * plan.spec.trials > plan.jobs else 0
+class Starts:
+    """Spaces out the first sandboxes. Those that start together share the cores, so all would call the model late."""
+
+    def __init__(self, is_spaced: bool) -> None:
+        cores = os.cpu_count() or 1
+        self._free_cores = asyncio.Semaphore(cores)
+        self._longest_gap = _CPU_SECONDS_OF_A_START / cores if is_spaced else 0
+
+    async def wait_for_turn(self, number: int) -> None:
+        """Returns once an earlier sandbox has finished starting, or should have."""
+        with suppress(TimeoutError):
+            await within(min(self._longest_gap * number, _LATEST_START_SECONDS), self._free_cores.acquire())
+
+    def let_next_start(self) -> None:
+        self._free_cores.release()
 
 
-async def for_each(items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int, gap: float = 0) -> None:
-    """Do `work` on each item. Items are drawn as they are needed, and the first few start `gap` seconds apart."""
-    waiting, all_drawn = iter(items), asyncio.Event()
+async def for_each(
+    items: Iterable[T], work: Callable[[T], Awaitable[None]], at_once: int, starts: Starts | None = None
+) -> None:
+    """Do `work` on each item. Items are drawn as they are needed."""
+    waiting, starts = iter(items), starts or Starts(is_spaced=False)
 
     async def worker(number: int) -> None:
-        with suppress(TimeoutError):
-            await within(min(gap * number, _LATEST_START_SECONDS), all_drawn.wait())
+        await starts.wait_for_turn(number)
         for item in waiting:
             await work(item)
-        all_drawn.set()
+        starts.let_next_start()
 
     await all_of(*(worker(number) for number in range(at_once)))
