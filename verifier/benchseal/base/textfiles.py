@@ -4,8 +4,9 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import chain
 from math import inf
 from pathlib import Path
 from typing import IO, Any, TextIO
@@ -16,6 +17,7 @@ from benchseal.errors import UsageError
 
 _STREAMED_FROM_BYTES = 16 * limits.MB
 _NEXT_VALUE = re.compile(r"[^ \t\n\ufeff]")
+_CONTAINERS = (dict, list)
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
@@ -71,12 +73,13 @@ def too_deep(name: str) -> UsageError:
 
 
 def check_nesting(document: object, name: str) -> None:
-    level = [document]
+    level: Iterable[object] = [document]
     for _ in range(limits.NESTING + 1):
-        containers = {id(value): value for value in level if isinstance(value, (dict, list))}.values()
+        # Each only once, since YAML's aliases can name the same one without end.
+        containers = {id(value): value for value in level if type(value) is not str and isinstance(value, _CONTAINERS)}
         if not containers:
             return
-        level = [item for value in containers for item in (value.values() if isinstance(value, dict) else value)]
+        level = chain.from_iterable([each.values() if isinstance(each, dict) else each for each in containers.values()])
     raise too_deep(name)
 
 
