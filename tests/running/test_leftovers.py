@@ -61,6 +61,45 @@ def test_a_killed_run_is_cleaned_up_before_it_goes_on(cli, store):
     assert "Cleaning up" not in cli(*store.run, "--resume").output
 
 
+MEMORY = f"""
+import os, time
+
+class Mine:
+    def retain(self, session):
+        exec({CALL.format("write")!r})
+
+    def recall(self, question, k):
+        exec({CALL.format("search")!r})
+        time.sleep(30)
+
+    def cleanup(self):
+        exec({CALL.format("delete")!r})
+"""
+
+
+@pytest.fixture
+def sweep(store):
+    Path("mine.py").write_text(MEMORY)
+    return "sweep", "--memory", "mine.py", "--dataset", "sample", "--tasks", "conv-1", *store.run[-6:]
+
+
+def test_an_interrupted_sweep_cleans_up(store, sweep):
+    with Command(*sweep) as run:
+        try:
+            wait_until(lambda: store.held)
+        finally:
+            run.send_signal(signal.SIGINT)
+        assert run.wait() == 1
+    assert (store.held, len(store.deleted)) == (set(), 1)
+
+
+def test_a_sweep_names_the_scope_that_an_outage_keeps_it_from_cleaning(cli, store, sweep):
+    store.statuses = {"search": 503, "delete": 503}
+    said = cli(*sweep, exit_code=1).stderr
+    (left,) = store.held
+    assert f"under the scope {left}. Delete it yourself." in said
+
+
 @pytest.mark.parametrize("by_first_release", [False, True])
 def test_the_scope_of_a_stopped_run_waits_until_the_store_is_back(cli, store, by_first_release):
     store.statuses = {"search": 503, "delete": 503}

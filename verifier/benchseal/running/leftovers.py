@@ -1,14 +1,15 @@
 """Clean up what an attempt left in a remote store when its run was killed or stopped."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from benchseal.base.console import say
 from benchseal.base.words import count
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.execution.attempt import AttemptSpec, run_cleanup
+from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.record import Record
 from benchseal.running.plan import Plan
-from benchseal.running.runner import Runner, for_each
+from benchseal.running.runner import Job, Runner, for_each
 from benchseal.stored import migrations
 from benchseal.stored.folder import AttemptFolder, RunFolder
 
@@ -45,6 +46,17 @@ async def clean_up(plan: Plan, runner: Runner, leftovers: Sequence[Leftover]) ->
         await for_each(leftovers, clean_up_one, plan.jobs)
         if reason := runner.gateway.stop_reason:
             say(f"The store could not be cleaned up, and the next --resume tries again. {reason}")
+
+
+async def clean_up_now(plan: Plan, runner: Runner, jobs: Iterable[Job]) -> None:
+    """Run the harness's `cleanup` for attempts that were cut short, and that no `--resume` will come back to."""
+    gateway = Gateway(runner.gateway.transport)  # whatever stopped the runner's must not stop this
+    for job in jobs:
+        say(f"Cleaning up the scope {job.scope} in the remote store.")
+        task, _ = plan.selection.hand_out(job.key, plan.seed)
+        client = runner.client(Record(), gateway)
+        if failure := await run_cleanup(runner.context, AttemptSpec(task, scope=job.scope), client):
+            say(f"{job.key.task_id} may have left data under the scope {job.scope}. Delete it yourself. {failure}")
 
 
 def _scope_left_by(attempt_dir: AttemptFolder) -> str | None:

@@ -4,16 +4,18 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from benchseal.base import console
-from benchseal.base.concurrency import run_until_signal
+from benchseal.base.concurrency import run_until_signal, to_the_end
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.errors import BenchsealError
 from benchseal.execution.attempt import AttemptResult
 from benchseal.gateway.gateway import Gateway
+from benchseal.gateway.live import Live
 from benchseal.gateway.proof import Proof
 from benchseal.gateway.record import Record
 from benchseal.gateway.usage import Usage
 from benchseal.model import Outputs
 from benchseal.reporting.figures import usage_line
+from benchseal.running.leftovers import clean_up_now, needs_cleanup
 from benchseal.running.plan import Plan
 from benchseal.running.runner import Job, attempt_all, open_runner
 from benchseal.scoring.findings import MOCK, Finding, no_sandbox
@@ -38,15 +40,29 @@ def attempt_live(
 ) -> list[AttemptResult]:
     """A result for each key, in order."""
     results: dict[int, AttemptResult] = {}  # by the identity of the key, since a probe asks one task in two forms
+    unfinished: dict[str, Job] = {}  # by scope
+
+    def jobs() -> Iterator[Job]:
+        for key in keys:
+            job = Job(key, record=record_for(key))
+            if not gateway.stop_reason:  # or else it writes nothing
+                unfinished[job.scope] = job
+            yield job
 
     async def attempt_keys() -> None:
         async def keep(job: Job, result: AttemptResult) -> None:
             results[id(job.key)] = result
+            if result.cleaned_up or result.attempt.status == "measured":
+                unfinished.pop(job.scope, None)
             advance(len(results), f"{len(results)} of {len(keys)} attempts")
 
         async with gateway, open_runner(plan, gateway, Proof(plan.harness.bundled)) as runner:
-            with console.progress(title, len(keys)) as advance:
-                await attempt_all(plan, runner, (Job(key, record=record_for(key)) for key in keys), keep)
+            try:
+                with console.progress(title, len(keys)) as advance:
+                    await attempt_all(plan, runner, jobs(), keep)
+            finally:
+                if needs_cleanup(plan) and isinstance(gateway.transport, Live):
+                    await to_the_end(clean_up_now(plan, runner, unfinished.values()))
 
     gateway.transport.check(*plan.access.providers)
     run_until_signal(attempt_keys())
