@@ -26,9 +26,8 @@ class _StoringLedger(Ledger):
 
     def add(self, usage: Usage, assumed_usd: float = 0.0) -> None:
         super().add(usage, assumed_usd)
-        if usage.cost_usd or assumed_usd:
-            with self._series.spending_off_the_record() as stored:
-                stored.add(usage, assumed_usd)
+        if dollars := (usage.cost_usd or 0.0) + assumed_usd:
+            self._series.spend_off_the_record(dollars)
 
 
 def kept_guarantees(series: Series, experiment: str, plan: GuaranteePlan, is_new: bool) -> GuaranteeReport | None:

@@ -47,18 +47,12 @@ class Series:
         placed = replace(plan, destination=destination, seed=self.seed, earlier=plan.earlier.preferring(name))
         return placed.charged_to(self.ledger)
 
-    @contextmanager
-    def spending_off_the_record(self) -> Iterator[Ledger]:
-        """A ledger under the same cap, for work that keeps no record of calls. Its cost is stored when it ends."""
-        own = Ledger(self.ledger.cap)
-        own.spent = self.ledger.spent
-        try:
-            yield own
-        finally:
-            record = storage.load(self.path / _RECORD, SeriesRecord)
-            total = record.spent_off_the_record + own.spent - self.ledger.spent
-            storage.save(self.path / _RECORD, record.model_copy(update={"spent_off_the_record": max(total, 0.0)}))
-            self.ledger.spent = own.spent
+    def spend_off_the_record(self, dollars: float) -> None:
+        """Count and store the cost of a call that is on no record, so that it still counts after a kill."""
+        record = storage.load(self.path / _RECORD, SeriesRecord)
+        total = record.spent_off_the_record + dollars
+        storage.save(self.path / _RECORD, record.model_copy(update={"spent_off_the_record": total}))
+        self.ledger.spent += dollars
 
 
 @contextmanager
@@ -78,8 +72,7 @@ def new_or_resumed_series(
     with holding(path / ".series.lock"):
         record = storage.load(path / _RECORD, SeriesRecord)
         stored = migrations.budget_of_series(path) if record.budget is None else record.budget
-        ledger = continued_ledger(plan.calls.budget, stored, _records_in(path))
-        ledger.spent += record.spent_off_the_record
+        ledger = continued_ledger(plan.calls.budget, stored, _records_in(path), record.spent_off_the_record)
         if ledger.cap != record.budget:
             storage.save(path / _RECORD, record.model_copy(update={"budget": ledger.cap}))
         yield Series(path, record.seed, ledger)
