@@ -95,8 +95,10 @@ def _keep_the_heap_small() -> None:
 
 def main(*command: str) -> None:
     """Run the command line, with `command` put before the user's own arguments."""
-    gc.set_threshold(50_000)  # loading data makes many objects and few cycles
-    atexit.register(gc.freeze)  # nor are they worth searching for on the way out
+    # Importing and loading data make many objects and few cycles, so those are searched for seldom, and not on exit.
+    gc.freeze()
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     _keep_the_heap_small()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -3,15 +3,18 @@
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from benchseal.base.concurrency import first_of
 from benchseal.execution.commands import Commands
-from benchseal.execution.memory.steps import MemorySteps
 from benchseal.execution.sandboxes.protocol import GATEWAY, Launch, Outcome, SandboxError
 from benchseal.execution.work import AttemptResult, AttemptSpec, RunContext, Work, new_scope
 from benchseal.gateway.client import Client
 from benchseal.gateway.clock import Clock
 from benchseal.gateway.server import Server
+
+if TYPE_CHECKING:
+    from benchseal.execution.memory.steps import MemorySteps
 
 __all__ = ["AttemptResult", "AttemptSpec", "RunContext", "new_scope", "run_attempt", "run_cleanup", "run_command"]
 
@@ -76,5 +79,9 @@ async def _clean_up(work: Work) -> None:
     work.cleaned_up = not (failure or work.client.failure)
 
 
-def _steps(work: Work) -> Commands | MemorySteps:
-    return MemorySteps(work) if work.context.harness.operations else Commands(work)
+def _steps(work: Work) -> "Commands | MemorySteps":
+    if not work.context.harness.operations:
+        return Commands(work)
+    from benchseal.execution.memory.steps import MemorySteps
+
+    return MemorySteps(work)

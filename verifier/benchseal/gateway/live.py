@@ -58,6 +58,7 @@ class Live(Transport):
         )
         self._stores = Stores(limits)
         self._models = cache(partial(self._prices.served, tier=limits.service_tier))
+        self._preload_price = cache(self._prices.preload)
         self._tier = limits.service_tier
 
     @property
@@ -85,7 +86,7 @@ class Live(Transport):
 
     async def send(self, call: Call, provider: Provider, charge: Charge) -> Reply:
         """A request is written anew if the model turns out to have other habits than it was written for."""
-        model = self._models(provider)
+        self._preload_price(model := self._models(provider))
         while True:
             habits = model.habits
             try:

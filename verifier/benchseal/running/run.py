@@ -18,7 +18,6 @@ from benchseal.execution.attempt import AttemptResult, new_scope
 from benchseal.execution.sandboxes.protocol import Sandbox
 from benchseal.gateway.gateway import Gateway
 from benchseal.gateway.proof import Proof
-from benchseal.gateway.providers.prices import Prices
 from benchseal.gateway.record import Record
 from benchseal.judging.queue import JudgeQueue
 from benchseal.running.leftovers import clean_up, leftovers_in, needs_cleanup
@@ -114,7 +113,6 @@ async def _attempt(
         if not to_do:
             return
         _note_sandbox(folder, runner.context.sandbox, is_begun=len(to_do) < len(questions))
-        Prices(plan.calls.prices).preload(*plan.access.providers)
         say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
         attempting = attempt_all(plan, runner, _jobs(plan, to_do, gateway, progress), save)
         await (attempting if plan.spec.debug else first_of(attempting, progress.show(gateway)))

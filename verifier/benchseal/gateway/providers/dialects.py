@@ -16,6 +16,7 @@ from benchseal.gateway.routes import CHAT_ROUTES
 
 _SAMPLING = ("temperature", "top_p", "top_k", "frequency_penalty", "presence_penalty", "logprobs", "top_logprobs")
 _OWN_HINTS = (b'"cache_control"', b'"prompt_cache_breakpoint"', b'"prompt_cache_options"')
+_NO_HABITS = Habits()
 _DEFAULT_CAP, _DEFAULT_REASONING_CAP = 4096, 16_384
 
 
@@ -34,7 +35,7 @@ async def outgoing(call: Call, model: ServedModel, breakpoints: Breakpoints, cap
     if call.route == EMBEDDINGS:
         return Outgoing(provider.url(call.route), _headers(provider, call), call.body, (), 0)
     prefixes: Sequence[Prefix] = call.prefixes[CACHEABLE // BLOCK - 1 :]
-    is_known = habits != Habits() or model.asked_tier or provider.vendor or provider.backend == "anthropic"
+    is_known = habits != _NO_HABITS or model.asked_tier or provider.vendor or provider.backend == "anthropic"
     if call.route == CHAT and not (capped or is_known or "max_completion_tokens" in call.fields):
         return Outgoing(provider.url(CHAT), _headers(provider, call), call.body, prefixes, 0)
 

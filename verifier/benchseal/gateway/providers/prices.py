@@ -93,15 +93,14 @@ class Prices:
         """The model at that tier, unless it is known to lack it. A provider would refuse every such request."""
         return ServedModel(provider, tier if tier and self.has_flex(provider) is not False else None)
 
-    def preload(self, *providers: Provider) -> None:
-        """The table takes a while to load. A thread does that once the first sandbox is on its way."""
+    def preload(self, model: ServedModel) -> None:
+        """Load the table in a thread, once the model's first call has had time to go out."""
 
-        def load(provider: Provider) -> None:
-            time.sleep(0.05)  # in the thread: a timer could fire after a short run has shut the threads down
-            self.cost(ServedModel(provider), Tokens(1, 0))
+        def load() -> None:
+            time.sleep(0.02)  # in the thread: a timer could fire after a short run has shut the threads down
+            self.cost(model, Tokens(1, 0))
 
-        for provider in providers:
-            asyncio.get_running_loop().run_in_executor(None, load, provider)
+        asyncio.get_running_loop().run_in_executor(None, load)
 
     def worst_cost(self, model: ServedModel, request_bytes: int, completion: int) -> float | None:
         """The most that a call could cost. No tokenizer makes more tokens than there are bytes.
