@@ -27,7 +27,7 @@ from benchseal.scoring.rollup import roll_up
 from benchseal.scoring.summary import summarize
 from benchseal.scoring.verdict import verify_task
 from benchseal.stored.pages import write_comparison_page, write_result_page, write_rollup_page
-from benchseal.stored.result import Result, answer_rows
+from benchseal.stored.result import Result
 from support.results import marked, write_report
 
 
@@ -41,7 +41,8 @@ def page_of(folder):
 
 
 def blank_rows(selection):
-    return list(answer_rows(selection, [verify_task(selection, key, {}) for key in selection.keys], None))
+    verdicts = [verify_task(selection, key, {}) for key in selection.keys]
+    return list(Result("", selection, verdicts, summarize(selection, verdicts, "blank")).rows())
 
 
 def saying(row, answer, **more):

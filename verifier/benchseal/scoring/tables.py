@@ -1,10 +1,10 @@
 """One score for each question, to be cut by category and averaged. F1, judges and recall all use it."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, TypeVar
 
 from pydantic import Field
 
@@ -13,6 +13,9 @@ from benchseal.benchmarks.keys import sample_id_of
 from benchseal.datasets.selection import Selection
 from benchseal.model import Value
 from benchseal.scoring import uncertainty
+
+T = TypeVar("T")
+K = TypeVar("K")
 
 Index = Annotated[str, Field(pattern=r"^(0|[1-9][0-9]{0,8})$")]
 ByIndex = dict[Index, Annotated[float, Field(ge=0, le=1)]]
@@ -45,19 +48,13 @@ class ScoreTable:
 
     @classmethod
     def of(cls, selection: Selection, scores: Mapping[str, Mapping[str, float]]) -> "ScoreTable":
-        return cls(
-            tuple(
-                ScoreRow(
-                    key.task_id,
-                    gold.index,
-                    gold.category,
-                    gold.answerable,
-                    scores.get(key.task_id, {}).get(str(gold.index)),
-                )
-                for key in selection.keys
-                for gold in key.golds
-            )
+        rows = (
+            ScoreRow(key.task_id, gold.index, gold.category, gold.answerable, own.get(str(gold.index)))
+            for key in selection.keys
+            for own in [scores.get(key.task_id, {})]
+            for gold in key.golds
         )
+        return cls(tuple(rows))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -102,6 +99,14 @@ class ScoreTable:
 
     def figure(self) -> Figure:
         return Figure(questions=len(self), mean=self.group().mean, interval=self.interval())
+
+
+def grouped(items: Iterable[T], by: Callable[[T], K]) -> dict[K, list[T]]:
+    """The items under each key, in their order. Any other key gives an empty list."""
+    groups = defaultdict(list)
+    for item in items:
+        groups[by(item)].append(item)
+    return groups
 
 
 def question_id(task_id: str, index: int) -> str:

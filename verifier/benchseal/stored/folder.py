@@ -257,7 +257,7 @@ class RunFolder:
         return storage.load_optional(self.split_path, Split)
 
     def attempt_folder(self, task_id: str, trial: int) -> AttemptFolder:
-        return AttemptFolder(self.path / "attempts" / sample_id_of(task_id) / str(trial), task_id, trial)
+        return AttemptFolder(self.path.joinpath("attempts", sample_id_of(task_id), str(trial)), task_id, trial)
 
     def attempts(self, selection: Selection) -> Iterator[tuple[AnswerKey, AttemptFolder]]:
         """One for each trial of each task, whether or not it has run."""

@@ -19,7 +19,9 @@ def seen_request(task_id: str, calls: Sequence[RecordedCall]) -> SeenRequest | N
         key=lambda c: (c.phase != "answer", c.for_memory, c.sha256),
         default=None,
     )
-    for call, body in with_requests(calls) if chosen else ():
+    # Putting a long request together is slow, so those that no other builds on are passed over.
+    bases = {call.request.base for call in calls if call.request}
+    for call, body in with_requests(call for call in calls if call is chosen or call.sha256 in bases):
         if call is chosen:
             text = shorten(describe_request(call.route, body, 1600), 8000)
             return SeenRequest(task_id=task_id, sha256=call.sha256, text=text)

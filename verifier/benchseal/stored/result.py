@@ -1,19 +1,20 @@
 """A result, whoever made it: a run, a bundle, a judged folder or another tool's file."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.selection import Selection
 from benchseal.errors import UsageError, suggest
 from benchseal.judging.folder import judgements_in
-from benchseal.judging.judge import Place
+from benchseal.judging.judge import Judgement, Place
 from benchseal.judging.rows import AnswerRow
 from benchseal.scoring.diagnosis import known_ranks
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import Cause, Report
+from benchseal.scoring.tables import grouped, question_id
 from benchseal.scoring.verdict import Verdict
 from benchseal.stored.folder import Recall, RunFolder
 
@@ -36,39 +37,40 @@ class Result:
         return {name: cause for cause, names in by_cause.items() for name in names}
 
     def rows(self) -> Iterator[AnswerRow]:
-        for row in answer_rows(self.selection, self.verdicts, self.home):
-            own = self.report.own_verdicts.get(row.key.task_id, {}).get(str(row.gold.index))
-            problem, was_answered = row.trace and row.trace.problem, row.marked and row.marked.answer.strip()
-            yield row._replace(failed=problem or (None if was_answered else self.causes.get(row.id)), own_verdict=own)
+        """Join each verdict to its judgements and retrieval: by task, then by trial, then by question.
 
+        A conversation is read only where something was retrieved from it, and then once.
+        """
+        judges = judgements_in(self.home, self.selection, self.verdicts) if self.home else {}
+        by_task = grouped(self.verdicts, lambda verdict: verdict.task_id)
+        for key in self.selection.keys:
+            outline = Outline(key)
+            for verdict in by_task[key.task_id]:
+                yield from self._rows_of(key, verdict, outline, judges)
 
-def answer_rows(selection: Selection, verdicts: Sequence[Verdict], home: Path | None) -> Iterator[AnswerRow]:
-    """Join each verdict to its judgements and retrieval: by task, then by trial, then by question.
-
-    A conversation is read only where something was retrieved from it, and then once.
-    """
-    judges = judgements_in(home, selection, verdicts) if home else {}
-    by_task: dict[str, list[Verdict]] = defaultdict(list)
-    for verdict in verdicts:
-        by_task[verdict.task_id].append(verdict)
-    for key in selection.keys:
-        outline = Outline(key)
-        for verdict in by_task[key.task_id]:
-            marks = {marked.index: marked for marked in verdict.questions}
-            attempt = RunFolder(home).attempt_folder(key.task_id, verdict.trial) if home else None
-            recall = attempt.recall() if attempt else Recall(retrieved={}, traces={})
-            for gold in key.golds:
-                place, ids = Place(key.task_id, verdict.trial, gold.index), recall.retrieved.get(gold.index)
-                yield AnswerRow(
-                    key=key,
-                    gold=gold,
-                    trial=verdict.trial,
-                    marked=marks.get(gold.index),
-                    judgements={name: given[place] for name, given in judges.items() if place in given},
-                    retrieved=ids,
-                    ranks=known_ranks(outline, gold, ids),
-                    trace=recall.traces.get(gold.index),
-                )
+    def _rows_of(
+        self, key: AnswerKey, verdict: Verdict, outline: Outline, judges: Mapping[str, Mapping[Place, Judgement]]
+    ) -> Iterator[AnswerRow]:
+        marks = {marked.index: marked for marked in verdict.questions}
+        attempt = RunFolder(self.home).attempt_folder(key.task_id, verdict.trial) if self.home else None
+        recall = attempt.recall() if attempt else Recall(retrieved={}, traces={})
+        own_verdicts = self.report.own_verdicts.get(key.task_id, {})
+        for gold in key.golds:
+            place, marked = Place(key.task_id, verdict.trial, gold.index), marks.get(gold.index)
+            ids, trace = recall.retrieved.get(gold.index), recall.traces.get(gold.index)
+            lost = None if marked and marked.answer.strip() else self.causes.get(question_id(key.task_id, gold.index))
+            yield AnswerRow(
+                key=key,
+                gold=gold,
+                trial=verdict.trial,
+                marked=marked,
+                judgements={name: given[place] for name, given in judges.items() if place in given},
+                retrieved=ids,
+                ranks=known_ranks(outline, gold, ids),
+                trace=trace,
+                failed=(trace and trace.problem) or lost,
+                own_verdict=own_verdicts.get(str(gold.index)),
+            )
 
 
 def locate(name: Path, runs_root: Path = RUNS_ROOT) -> Path:
