@@ -4,22 +4,28 @@ from collections.abc import Iterator, Sequence
 
 from benchseal.base.words import dollars, score
 from benchseal.reporting.blocks import Block, Paragraph, Table
-from benchseal.scoring.report import RoundPoint
-
-_BY_RULE = {"micro": "question_micro_mean", "conversation": "conversation_mean"}
+from benchseal.scoring.report import Report, RoundPoint
 
 
-def are_judged(points: Sequence[RoundPoint]) -> bool:
-    return any(point.train and point.train.accuracy is not None for point in points)
+def round_means(report: Report) -> list[tuple[str, str, str | None]]:
+    """What a round states: each field of `Means`, its heading in the table, and its name in the plot if it is drawn."""
+    if report.lead.id == "judge":
+        return [("accuracy", "accuracy", report.lead.title), ("question_micro_mean", report.by_rule.unit, None)]
+    return [
+        ("question_micro_mean", "micro", "question-micro mean"),
+        ("conversation_mean", "conversation", "conversation mean"),
+    ]
 
 
-def curve_blocks(points: Sequence[RoundPoint], unit: str) -> Iterator[Block]:
-    """`unit` is what the benchmark calls its score by rule."""
+def curve_blocks(report: Report) -> Iterator[Block]:
+    """Nothing for a run without rounds."""
+    if not (points := report.rounds):
+        return
     pools = ("train", "dev") if any(point.dev for point in points) else ("train",)
-    means = {"accuracy": "accuracy", unit: "question_micro_mean"} if are_judged(points) else _BY_RULE
-    header = ("round", *(f"{pool} {mean}" for pool in pools for mean in means), "failed", "cost")
+    fields, headings, _ = zip(*round_means(report), strict=True)
+    header = ("round", *(f"{pool} {heading}" for pool in pools for heading in headings), "failed", "cost")
     chosen = next((row for row, point in enumerate(points) if point.chosen), None)
-    yield Table(header, [_row(point, pools, list(means.values())) for point in points], highlight=chosen)
+    yield Table(header, [_row(point, pools, fields) for point in points], highlight=chosen)
     for failure in dict.fromkeys(point.failure for point in points if point.failure):
         rounds = [str(point.round) for point in points if point.failure == failure]
         yield Paragraph(f"Skipped round{'s' * (len(rounds) > 1)} {', '.join(rounds)}. {failure}", "warning")

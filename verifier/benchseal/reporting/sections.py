@@ -86,8 +86,7 @@ def _scores(report: Report, path: str | None) -> Iterator[Block]:
     if scores[0].overall.mean is not None:
         yield from _categories(report, scores)
     yield from caveat_blocks(report)
-    if report.rounds:
-        yield from curve_blocks(report.rounds, report.by_rule.unit)
+    yield from curve_blocks(report)
     if report.memory:
         yield from _memory(report.memory)
     if retrieval := report.retrieval:

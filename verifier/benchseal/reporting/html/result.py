@@ -31,7 +31,7 @@ from benchseal.reporting.html.parts import (
 )
 from benchseal.reporting.judges import by_rule_beside, is_unsound, judge_blocks
 from benchseal.reporting.overturned import Gap
-from benchseal.reporting.rounds import are_judged, curve_blocks
+from benchseal.reporting.rounds import curve_blocks, round_means
 from benchseal.reporting.sections import (
     by_conversation,
     covered,
@@ -46,14 +46,11 @@ from benchseal.scoring.report import Report, RoundPoint, unmeasured
 from benchseal.scoring.scores import Score
 from benchseal.scoring.uncertainty import Interval
 
-_MEANS = {"question-micro mean": "question_micro_mean", "conversation mean": "conversation_mean"}
-
 
 def result_page(report: Report, summary: Sequence[Block], answers: Answers) -> Page:
     """`summary` is what the terminal shows. Its words are sorted by tone, and its tables kept for the end."""
     judged = [block for block in judge_blocks(report) if block not in paragraphs(summary, "warning")]
-    rounds = curve_blocks(report.rounds, report.by_rule.unit) if report.rounds else []
-    curve = [block for block in rounds if isinstance(block, Table)]
+    curve = [block for block in curve_blocks(report) if isinstance(block, Table)]
     drawn = list(outcome_blocks(report.outcomes)) if report.outcomes else []
     rest = [block for block in summary if block not in (*judged, *curve, *no_score_yet(report), *drawn)]
     own, shown = {report.subject: report}, with_a_mean(main_scores(report)[0], report)
@@ -76,7 +73,7 @@ def result_page(report: Report, summary: Sequence[Block], answers: Answers) -> P
                 Section("Recall", recall_plot(own)),
                 Section("Cost", cost_plot(own)),
             ),
-            Section("Rounds", [*_rounds(report.rounds), *curve]),
+            Section("Rounds", [*_rounds(report), *curve]),
             Section("Judges", [_judges(report), *judged] if judged else []),
             Section("Questions", [explorer(answers, _filters(report, gap))]),
             Section("Details", folds([*tables, *detail_blocks(report)])),
@@ -176,9 +173,9 @@ def _judge_bars(judge: JudgeResult, report: Report) -> Iterator[Bar]:
             yield Bar(label, control.rate, percent(control.rate), aside=f"of {control.answers:,}", ink="second")
 
 
-def _rounds(rounds: Sequence[RoundPoint]) -> list[Part]:
+def _rounds(report: Report) -> list[Part]:
     pools: dict[str, Ink] = {"train": "main", "dev": "second"}
-    fields = {"judged accuracy": "accuracy"} if are_judged(rounds) else _MEANS
+    rounds, fields = report.rounds, {name: field for field, _, name in round_means(report) if name}
     series = [
         Curve(f"{pool}, {name}", points, ink, dashed=name == "conversation mean")
         for pool, ink in pools.items()
