@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from benchseal.base import words
 from benchseal.benchmarks.benchmark import Case
@@ -64,18 +64,16 @@ def _score_in(call: RecordedCall, shape: ReplyShape) -> float | None:
         return None
 
 
-class Checked(NamedTuple):
-    findings: tuple[Finding, ...]
-    stated: int  # answers with a verdict whose reply was not kept
-
-
 def check_verdicts(
     backing: Backing,
     answers: Mapping[Place, Answer],
     known: Mapping[str, Sequence[Answer]],
     controls: Mapping[str, Sequence[Answer]],
-) -> Checked:
-    """A verdict on a control's answer needs no call here if the judge took some from an earlier run."""
+) -> tuple[list[Finding], int]:
+    """The finding if a verdict is unbacked, and the number of answers with a verdict whose reply was not kept.
+
+    A verdict on a control's answer needs no call here if the judge took some from an earlier run.
+    """
     judge = backing.judge
     cases = {case.digest: case for case in cases_of(answers.values(), *known.values(), *controls.values())}
     support = {digest: backing.support(case) for digest, case in cases.items() if judge.on(case).correct is not None}
@@ -85,7 +83,7 @@ def check_verdicts(
     }
     stated = sum(any(support.get(case.digest) in ("call", "none") for case in own.cases) for own in answers.values())
     if not unbacked:
-        return Checked((), stated)
+        return [], stated
     ids = [
         question_id(place.task_id, place.number)
         for place, answer in answers.items()
@@ -95,7 +93,7 @@ def check_verdicts(
         f"No recorded reply of {judge.name} gives {words.count(len(unbacked), 'stored verdict')} of its "
         f"{len(support):,}. `benchseal judge` works them out again."
     )
-    return Checked((finding("verdicts-unbacked", message, len(unbacked), ids, ids, judge.name),), stated)
+    return [finding("verdicts-unbacked", message, len(unbacked), ids, ids, judge.name)], stated
 
 
 def public_calls(

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import combinations
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from benchseal.benchmarks.benchmark import Benchmark, Scored
 from benchseal.datasets.errata import load_errata
@@ -53,18 +53,12 @@ def judge_figures(selection: Selection, verdicts: Sequence[Verdict], judges: Seq
     findings: list[Finding] = []
     for judge, calls in judges:
         judged = {place: judge.on_answer(benchmark, answer) for place, answer in answers.items()}
-        controls = answers_of_controls(selection) if judge.scores_controls else {}
-        known = known_answers(selection) if judge.controls else {}
         shared = (call for other, own in judges if other.shares_replies_with(judge) for call in own)
-        checked = check_verdicts(Backing(judge, shared), answers, known, controls)
-        figures = _figures(selection, judge, answers, judged, complete) | _tests(
-            benchmark, judge, judged, known, controls
-        )
-        results.append(
-            JudgeResult(**figures, stated=checked.stated, usage=sum((call.usage for call in calls), Usage()))
-        )
+        usage = sum((call.usage for call in calls), Usage())
+        result, unbacked = _result(selection, Backing(judge, shared), answers, judged, usage, complete)
+        results.append(result)
         named.append((judge.name, judged))
-        findings += checked.findings
+        findings += unbacked
         if judge.backend == "mock":
             message = f"{judge.name} is the mock backend, whose fixed reply is no verdict."
             findings.append(finding("mock", message, judge=judge.name))
@@ -74,47 +68,46 @@ def judge_figures(selection: Selection, verdicts: Sequence[Verdict], judges: Seq
     return Judged(tuple(results), tuple(agreement), (*findings, *unsound_judges(results)), name, deciding)
 
 
-def _figures(
-    selection: Selection, judge: Judge, answers: Mapping[Place, Answer], judged: _Judged, complete: bool
-) -> dict[str, Any]:
-    """The fields of a JudgeResult that are about the result's own answers."""
-    benchmark, failed = selection.benchmark, _failed(judged.values())
-    scores = _scores(judged) if complete and not failed else {}
+def _result(
+    selection: Selection, backing: Backing, answers: Mapping[Place, Answer], judged: _Judged, usage: Usage, whole: bool
+) -> tuple[JudgeResult, Sequence[Finding]]:
+    """One judge's figures, and the finding if its calls do not back them. `whole` says that every task is measured."""
+    benchmark, judge, failed = selection.benchmark, backing.judge, _failed(judged.values())
+    known = known_answers(selection) if judge.controls else {}
+    controls = answers_of_controls(selection) if judge.scores_controls else {}
+    on_known, on_controls = _on_groups(judge, benchmark, known), _on_groups(judge, benchmark, controls)
+    unbacked, stated = check_verdicts(backing, answers, known, controls)
+    scores = _scores(judged) if whole and not failed else {}
     table = ScoreTable.of(selection, scores)
     counted = table.for_accuracy(benchmark)
     scored = [
         Scored(answer.gold, answer.text, judged[place].score, [judge.on(case).score for case in answer.cases])
         for place, answer in (answers.items() if scores else ())
     ]
-    return {
-        "name": judge.name,
-        "model": judge.model,
-        "backend": judge.backend,
-        "prompt_name": judge.brief.name,
-        "prompt": judge.brief.prompt,
-        "accuracy": counted.group().mean,
-        "questions": len(counted),
-        "errors": len(failed),
-        "unreadable": sum(judgement.reply is not None for judgement in failed),
-        "categories": {category: table.only(category).group() for category in benchmark.categories},
-        "intervals": {
+    return JudgeResult(
+        name=judge.name,
+        model=judge.model,
+        backend=judge.backend,
+        prompt_name=judge.brief.name,
+        prompt=judge.brief.prompt,
+        accuracy=counted.group().mean,
+        questions=len(counted),
+        errors=len(failed),
+        unreadable=sum(judgement.reply is not None for judgement in failed),
+        reason=_reason(judge, _failed(failed, *on_known.values(), *on_controls.values())),
+        categories={category: table.only(category).group() for category in benchmark.categories},
+        intervals={
             "accuracy": counted.interval(),
             **{category: table.only(category).interval() for category in benchmark.categories},
         },
-        "errata": _errata(selection, table) if scores else None,
-        "figures": {name: mean(values) for name, values in benchmark.figures(scored).items()},
-        "scores": scores,
-    }
-
-
-def _tests(benchmark: Benchmark, judge: Judge, judged: _Judged, known: _Answers, controls: _Answers) -> dict[str, Any]:
-    """The fields of a JudgeResult that are about answers whose truth is known."""
-    on_known, on_controls = _on_groups(judge, benchmark, known), _on_groups(judge, benchmark, controls)
-    return {
-        "reason": _reason(judge, _failed(judged.values(), *on_known.values(), *on_controls.values())),
-        "control_scores": _control_scores(benchmark, controls, on_controls, judge.reused) if controls else None,
-        "controls": _controls(on_known) if known else None,
-    }
+        errata=_errata(selection, table) if scores else None,
+        figures={name: mean(values) for name, values in benchmark.figures(scored).items()},
+        control_scores=_control_scores(benchmark, controls, on_controls, judge.reused) if controls else None,
+        controls=_controls(on_known) if known else None,
+        stated=stated,
+        usage=usage,
+        scores=scores,
+    ), unbacked
 
 
 def _on_groups(judge: Judge, benchmark: Benchmark, groups: _Answers) -> _Groups:

@@ -53,14 +53,10 @@ def judges_on_record(home: Path) -> list[JudgeOnRecord]:
     return [JudgeOnRecord(judge, list(read_calls(judge_dir.calls))) for judge, judge_dir in read_judges(home)]
 
 
-def judges_by_name(home: Path) -> dict[str, Judge]:
-    """One model on two backends has one name, and then the first that is no mock counts."""
+def judgements_in(home: Path, selection: Selection, verdicts: Sequence[Verdict]) -> dict[str, dict[Place, Judgement]]:
+    """By the judge's name. One model on two backends has one name, and then the first that is no mock counts."""
     judges: dict[str, Judge] = {}
     for judge, _ in read_judges(home):
         if judge.name not in judges or judges[judge.name].backend == "mock":
             judges[judge.name] = judge
-    return judges
-
-
-def judgements_in(home: Path, selection: Selection, verdicts: Sequence[Verdict]) -> dict[str, dict[Place, Judgement]]:
-    return {name: judge.on_answers(selection, verdicts) for name, judge in judges_by_name(home).items()}
+    return {name: judge.on_answers(selection, verdicts) for name, judge in judges.items()}

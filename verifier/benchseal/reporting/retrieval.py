@@ -1,7 +1,5 @@
 """Retrieval figures as tables, each beside the random line."""
 
-from collections.abc import Callable
-
 from benchseal.base.words import count, percent, score
 from benchseal.reporting.blocks import Block, Heading, Paragraph, Table
 from benchseal.scoring.official_recall import OfficialFigures, OfficialRecall
@@ -16,12 +14,10 @@ _MEASURES = {
     "mrr": "MRR",
     "share_retrieved": "share of the conversation",
 }
-_Cell = Callable[[Compared | OfficialRecall, str, int], str]
 
 
 def retrieval_blocks(retrieval: Retrieval) -> list[Block]:
-    heading = f"Retrieval of k {retrieval.unit}s, with the random line in brackets"
-    return _blocks(retrieval, heading, _beside_random)
+    return _blocks(retrieval, f"Retrieval of k {retrieval.unit}s, with the random line in brackets", only_random=False)
 
 
 def share_warning(share: float | None, name: str = "It") -> list[Block]:
@@ -37,10 +33,14 @@ def share_warning(share: float | None, name: str = "It") -> list[Block]:
 
 
 def random_blocks(retrieval: Retrieval) -> list[Block]:
-    return _blocks(retrieval, f"The exact random line for k {retrieval.unit}s", _random)
+    return _blocks(retrieval, f"The exact random line for k {retrieval.unit}s", only_random=True)
 
 
-def _blocks(retrieval: Retrieval, heading: str, cell: _Cell) -> list[Block]:
+def _blocks(retrieval: Retrieval, heading: str, *, only_random: bool) -> list[Block]:
+    def cell(group: Compared | OfficialRecall, measure: str, k: int) -> str:
+        own, random = score(getattr(group, measure)[k]), score(getattr(group.random, measure)[k])
+        return random if only_random else f"{own} ({random})"
+
     ks = list(retrieval.turn_recall)
     columns = [f"k = {k}" for k in ks]
     overall = [(label, *(cell(retrieval, measure, k) for k in ks)) for measure, label in _MEASURES.items()]
@@ -58,14 +58,6 @@ def _blocks(retrieval: Retrieval, heading: str, cell: _Cell) -> list[Block]:
         rows = [(name, *(cell(official, name, k) for k in ks)) for name in OfficialFigures.model_fields]
         blocks.append(Table((f"by the authors' rules, {count(official.questions, 'question')}", *columns), rows))
     return blocks
-
-
-def _random(group: Compared | OfficialRecall, measure: str, k: int) -> str:
-    return score(getattr(group.random, measure)[k])
-
-
-def _beside_random(group: Compared | OfficialRecall, measure: str, k: int) -> str:
-    return f"{score(getattr(group, measure)[k])} ({_random(group, measure, k)})"
 
 
 def _coverage(retrieval: Retrieval) -> list[Block]:

@@ -1,6 +1,6 @@
 """The paired difference between two results. It needs their reports and nothing else."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from statistics import fmean
 from typing import Literal
@@ -16,7 +16,7 @@ from benchseal.scoring.gates import Gate, Limit, check_limit
 from benchseal.scoring.measures import Named, measure
 from benchseal.scoring.report import Failures, Report, first_failure, refuse_debug_runs
 from benchseal.scoring.scores import ScoreField
-from benchseal.scoring.tables import ScoreTable, question_id
+from benchseal.scoring.tables import ScoreTable, grouped, question_id
 from benchseal.scoring.uncertainty import (
     LEVEL,
     MOST_FOR_EXACT_TEST,
@@ -131,7 +131,7 @@ def compare(
         return of_both(outcome="outage", reason=measured.outage)
     changes = _changes(*measured.tables)
     overall, groups = _difference(changes), _gains(changes)
-    by_category = _split(changes, lambda change: change.category)
+    by_category = grouped(changes, lambda change: change.category)
     largest_first = sorted(changes, key=lambda change: -abs(change.gain))
     comparison = of_both(
         outcome="compared",
@@ -143,7 +143,7 @@ def compare(
         won=tuple(change for change in largest_first if change.gain > _ROUNDING),
         lost=tuple(change for change in largest_first if change.gain < -_ROUNDING),
         categories={name: _difference(by_category[name]) for name in a.categories if name in by_category},
-        conversations={name: _difference(part) for name, part in _split(changes, _conversation).items()},
+        conversations={name: _difference(part) for name, part in _by_conversation(changes).items()},
         notes=measured.warnings
         + _limits_of_the_test(len(groups), "questions" if a.has_one_question_each else "conversations"),
     )
@@ -199,19 +199,12 @@ def _difference(changes: Sequence[Change]) -> Difference:
     )
 
 
+def _by_conversation(changes: Sequence[Change]) -> dict[str, list[Change]]:
+    return grouped(changes, lambda change: change.question_id.rpartition("/")[0])
+
+
 def _gains(changes: Sequence[Change]) -> list[list[float]]:
-    return [[change.gain for change in part] for part in _split(changes, _conversation).values()]
-
-
-def _conversation(change: Change) -> str:
-    return change.question_id.rpartition("/")[0]
-
-
-def _split(changes: Sequence[Change], by: Callable[[Change], str]) -> dict[str, list[Change]]:
-    parts: dict[str, list[Change]] = {}
-    for change in changes:
-        parts.setdefault(by(change), []).append(change)
-    return parts
+    return [[change.gain for change in part] for part in _by_conversation(changes).values()]
 
 
 def _limits_of_the_test(conversations: int, unit: str) -> tuple[str, ...]:

@@ -269,11 +269,11 @@ class Report(Stored):
         judged = [self._by_judge(judge) for judge in self.judges]
         scores = [*(judged or [self.lead]), self.by_rule] if self.benchmark.is_judged else [self.by_rule, *judged]
         if self.own_verdicts:
-            table = self.table(self.own_verdicts).for_accuracy(self.benchmark)
-            scores.append(Score.by_own_verdicts(table, self.categories, self.own_verdicts))
+            scores.append(self._by_own_verdicts())
         if (checked := self.cross_check) and checked.questions:
             overall = Figure(questions=checked.questions, mean=checked.accuracy, interval=checked.interval)
-            scores.append(Score.by_cross_check(overall))
+            name, meaning = "cross-check", "whether a few rules find the gold in an answer"
+            scores.append(Score(id=name, title=name, unit=name, meaning=meaning, overall=overall))
         return scores
 
     @property
@@ -317,6 +317,18 @@ class Report(Stored):
             judge=judge,
         )
 
+    def _by_own_verdicts(self) -> Score:
+        table = self.table(self.own_verdicts).for_accuracy(self.benchmark)
+        return Score(
+            id="verdicts",
+            title="own verdicts",
+            unit="own verdict",
+            meaning="the verdict that the file gives its own answer",
+            overall=table.figure(),
+            categories={name: part.figure() for name in self.categories if (part := table.only(name))},
+            by_question=self.own_verdicts,
+        )
+
     def _missing(self, mean: float | None, cause: Missing) -> Missing | None:
         return None if mean is not None else "unmeasured" if unmeasured(self) else cause
 
@@ -340,11 +352,9 @@ class Report(Stored):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def headline(self) -> Headline:
-        lead = self.lead.overall
-        name: Literal["accuracy", "question_micro_mean"] = (
-            "accuracy" if self.benchmark.is_judged else "question_micro_mean"
-        )
-        return Headline(name=name, value=lead.mean, interval=lead.interval)
+        lead = self.lead
+        name: Literal["accuracy", "question_micro_mean"] = "accuracy" if lead.id == "judge" else "question_micro_mean"
+        return Headline(name=name, value=lead.overall.mean, interval=lead.overall.interval)
 
     @property
     def has_one_question_each(self) -> bool:

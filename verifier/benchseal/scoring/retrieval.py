@@ -1,6 +1,7 @@
 """How much of the evidence was retrieved, beside what a random draw would get. See docs/results.md."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import cache
 from statistics import fmean
 from typing import Literal, NamedTuple
 
@@ -12,9 +13,11 @@ from benchseal.scoring import chance
 from benchseal.scoring.foreign import FOREIGN
 from benchseal.scoring.official_recall import OfficialRecall, Ranked, official_recall
 from benchseal.scoring.outline import Outline
+from benchseal.scoring.tables import grouped
 
 Unit = Literal["turn", "session"]
 ByK = dict[int, float]
+_Marks = dict[str, float]  # of one question at one k, under the names of Figures
 
 _MUCH_OF_THE_CONVERSATION = 1 / 3
 
@@ -53,18 +56,6 @@ class Retrieval(Compared):
         return share if share >= _MUCH_OF_THE_CONVERSATION else None
 
 
-class _Marks(NamedTuple):
-    """One question at one k. The fields are those of Figures."""
-
-    turn_recall: float
-    session_recall: float
-    hit_rate: float
-    session_hit_rate: float
-    all_sessions_rate: float
-    mrr: float
-    share_retrieved: float
-
-
 def _sessions_of(outline: Outline, turns: Iterable[str]) -> set[str]:
     return {outline.session_of[turn] for turn in turns}
 
@@ -79,15 +70,15 @@ def _marks(outline: Outline, gold: Gold, ids: Sequence[str]) -> _Marks:
     found = set().union(*named)
     wanted = _evidence_sessions(outline, gold)
     reached = wanted & _sessions_of(outline, found)
-    return _Marks(
-        turn_recall=len(evidence & found) / len(evidence),
-        session_recall=len(reached) / len(wanted),
-        hit_rate=bool(evidence & found),
-        session_hit_rate=bool(reached),
-        all_sessions_rate=reached == wanted,
-        mrr=next((1 / rank for rank, turns in enumerate(named, 1) if not evidence.isdisjoint(turns)), 0),
-        share_retrieved=len(found) / len(outline.session_of),
-    )
+    return {
+        "turn_recall": len(evidence & found) / len(evidence),
+        "session_recall": len(reached) / len(wanted),
+        "hit_rate": bool(evidence & found),
+        "session_hit_rate": bool(reached),
+        "all_sessions_rate": reached == wanted,
+        "mrr": next((1 / rank for rank, turns in enumerate(named, 1) if not evidence.isdisjoint(turns)), 0),
+        "share_retrieved": len(found) / len(outline.session_of),
+    }
 
 
 class _Draw(NamedTuple):
@@ -100,15 +91,15 @@ class _Draw(NamedTuple):
     def marks(self, k: int) -> _Marks:
         total, relevant, sizes = self
         drawn = min(k, total)
-        return _Marks(
-            turn_recall=drawn / total,
-            session_recall=fmean([chance.any_of(size, total, drawn) for size in sizes]),
-            hit_rate=chance.any_of(relevant, total, drawn),
-            session_hit_rate=chance.any_of(sum(sizes), total, drawn),
-            all_sessions_rate=chance.each_of(sizes, total, drawn),
-            mrr=chance.reciprocal_rank(relevant, total, drawn),
-            share_retrieved=drawn / total,
-        )
+        return {
+            "turn_recall": drawn / total,
+            "session_recall": fmean([chance.any_of(size, total, drawn) for size in sizes]),
+            "hit_rate": chance.any_of(relevant, total, drawn),
+            "session_hit_rate": chance.any_of(sum(sizes), total, drawn),
+            "all_sessions_rate": chance.each_of(sizes, total, drawn),
+            "mrr": chance.reciprocal_rank(relevant, total, drawn),
+            "share_retrieved": drawn / total,
+        }
 
 
 def _draws(outline: Outline, gold: Gold) -> dict[Unit, _Draw]:
@@ -144,7 +135,7 @@ class _Row(NamedTuple):
 def turn_recall(outline: Outline, gold: Gold, ids: Sequence[str]) -> float | None:
     """The share of a question's evidence turns that the ids cover; None if it has no evidence."""
     gold = outline.with_known_evidence(gold)
-    return _marks(outline, gold, ids).turn_recall if gold.evidence else None
+    return _marks(outline, gold, ids)["turn_recall"] if gold.evidence else None
 
 
 class RetrievalTally:
@@ -174,8 +165,36 @@ class RetrievalTally:
         recalled_nothing = len(self._rows) == len(_with_evidence(self._golds)) and not self._given
         if not self._rows or not (self._turns or self._sessions or recalled_nothing):
             return None
-        unit: Unit = "session" if self._sessions > self._turns else "turn"
-        return _summarise(self._rows, self._golds, unit, self._benchmark.categories)
+        return self._summary("session" if self._sessions > self._turns else "turn", at_random=False)
+
+    def random_line(self, unit: Unit) -> Retrieval:
+        """What a random draw would get on the same questions, as a result of its own."""
+        if not self._rows:
+            raise UsageError(
+                "No answerable question here has evidence, so there is nothing to retrieve. Add 'evidence' ids."
+            )
+        return self._summary(unit, at_random=True)
+
+    def _summary(self, unit: Unit, *, at_random: bool) -> Retrieval:
+        marks_of = cache(_Draw.marks)  # each row counts overall and in its category, and many have the same draw
+
+        def compared(rows: Sequence[_Row]) -> Compared:
+            random = _means([{k: marks_of(row.draws[unit], k) for k in self._ks} for row in rows])
+            own = random if at_random else _means([row.own for row in rows])
+            return Compared(**own, questions=len(rows), random=Figures(**random))
+
+        answerable = [gold for gold in self._golds if gold.answerable]
+        by_category = grouped(self._rows, lambda row: row.category)
+        official = [row.official[unit] for row in self._rows if row.official]
+        return Retrieval(
+            **dict(compared(self._rows)),
+            unit=unit,
+            categories={name: compared(rows) for name in self._benchmark.categories if (rows := by_category[name])},
+            repaired=sum(set(gold.cited) != set(gold.evidence) for gold in answerable),
+            without_evidence=sum(not gold.evidence for gold in answerable),
+            not_measurable=len(_with_evidence(self._golds)) - len(self._rows),
+            official=official_recall(official, list(self._rows[0].own), at_random=at_random),
+        )
 
 
 def measure_retrieval(
@@ -189,52 +208,16 @@ def measure_retrieval(
 
 def random_retrieval(benchmark: Benchmark, keys: Sequence[AnswerKey], ks: Sequence[int], unit: Unit) -> Retrieval:
     """The random line as a result of its own."""
-    rows, golds = [], []
+    tally = RetrievalTally(benchmark, ks)
     for key in keys:
-        outline = Outline(key)
-        golds += (known := list(map(outline.with_known_evidence, key.golds)))
-        for gold in _with_evidence(known):
-            draws = _draws(outline, gold)
-            own = {k: draws[unit].marks(k) for k in ks}
-            rows.append(_Row(gold.category, own, draws, _official(benchmark, outline, gold, ())))
-    if not rows:
-        raise UsageError(
-            "No answerable question here has evidence, so there is nothing to retrieve. Add 'evidence' ids."
-        )
-    return _summarise(rows, golds, unit, benchmark.categories, at_random=True)
+        tally.add(key, Outline(key), {gold.index: () for gold in key.golds})
+    return tally.random_line(unit)
 
 
 def _with_evidence(golds: Iterable[Gold]) -> list[Gold]:
     return [gold for gold in golds if gold.answerable and gold.evidence]
 
 
-def _summarise(
-    rows: Sequence[_Row], golds: Sequence[Gold], unit: Unit, categories: Sequence[str], *, at_random: bool = False
-) -> Retrieval:
-    answerable = [gold for gold in golds if gold.answerable]
-    scored = [(row, {k: row.draws[unit].marks(k) for k in row.own}) for row in rows]
-    by_category = {category: [pair for pair in scored if pair[0].category == category] for category in categories}
-    official = [row.official[unit] for row in rows if row.official]
-    return Retrieval(
-        **dict(_compare(scored)),
-        unit=unit,
-        categories={label: _compare(group) for label, group in by_category.items() if group},
-        repaired=sum(set(gold.cited) != set(gold.evidence) for gold in answerable),
-        without_evidence=sum(not gold.evidence for gold in answerable),
-        not_measurable=len(_with_evidence(golds)) - len(rows),
-        official=official_recall(official, list(rows[0].own), at_random=at_random),
-    )
-
-
-def _compare(scored: Sequence[tuple[_Row, Mapping[int, _Marks]]]) -> Compared:
-    own, random = _means([row.own for row, _ in scored]), _means([marks for _, marks in scored])
-    return Compared(**dict(own), questions=len(scored), random=random)
-
-
-def _means(marks: Sequence[Mapping[int, _Marks]]) -> Figures:
-    return Figures(
-        **{
-            name: {k: fmean([by_k[k][field] for by_k in marks]) for k in sorted(marks[0])}
-            for field, name in enumerate(_Marks._fields)
-        }
-    )
+def _means(marks: Sequence[Mapping[int, _Marks]]) -> dict[str, ByK]:
+    ks = sorted(marks[0])
+    return {name: {k: fmean([by_k[k][name] for by_k in marks]) for k in ks} for name in Figures.model_fields}

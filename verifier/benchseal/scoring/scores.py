@@ -1,15 +1,15 @@
 """One way of scoring a result: by rule, by a judge, by a file's own verdicts or by the cross-check."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from statistics import fmean
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal
 
 from pydantic import Field, InstanceOf
 from pydantic.json_schema import SkipJsonSchema
 
 from benchseal.scoring.judged import JudgeResult
-from benchseal.scoring.tables import Figure, Scores, ScoreTable
+from benchseal.scoring.tables import Figure, Scores
 
 Missing = Literal["unmeasured", "questions left out", "no judge", "judge errors"]
 
@@ -29,23 +29,6 @@ class Score:
     figures: Mapping[str, float | None] = field(default_factory=dict)  # what the benchmark reports beside it
     missing: Missing | None = None  # why there is no mean
     judge: JudgeResult | None = None
-
-    @classmethod
-    def by_own_verdicts(cls, table: ScoreTable, categories: Iterable[str], verdicts: Scores) -> Self:
-        return cls(
-            id="verdicts",
-            title="own verdicts",
-            unit="own verdict",
-            meaning="the verdict that the file gives its own answer",
-            overall=table.figure(),
-            categories={name: part.figure() for name in categories if (part := table.only(name))},
-            by_question=verdicts,
-        )
-
-    @classmethod
-    def by_cross_check(cls, overall: Figure) -> Self:
-        meaning = "whether a few rules find the gold in an answer"
-        return cls(id="cross-check", title="cross-check", unit="cross-check", meaning=meaning, overall=overall)
 
     @property
     def by_task(self) -> dict[str, float]:

@@ -1,6 +1,5 @@
 """From verdicts to a report: the one place where scores are averaged."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from statistics import fmean, stdev
@@ -26,7 +25,7 @@ from benchseal.scoring.report import (
     Spread,
     TaskResult,
 )
-from benchseal.scoring.tables import ScoreTable
+from benchseal.scoring.tables import ScoreTable, grouped
 from benchseal.scoring.uncertainty import ONE_CONVERSATION, interval
 from benchseal.scoring.verdict import QuestionVerdict, Verdict
 
@@ -49,11 +48,8 @@ def summarize(
 ) -> Report:
     """`verdicts` has one for each task and trial. `recipe` adds to the signature how the answers were made."""
     facts, ranks = facts or {}, ranks or {}
-    by_task: dict[str, list[Verdict]] = defaultdict(list)
-    by_trial: dict[int, list[Verdict]] = defaultdict(list)
-    for verdict in verdicts:
-        by_task[verdict.task_id].append(verdict)
-        by_trial[verdict.trial].append(verdict)
+    by_task = grouped(verdicts, lambda verdict: verdict.task_id)
+    by_trial = grouped(verdicts, lambda verdict: verdict.trial)
     complete = all(verdict.status == "measured" for verdict in verdicts)
     golds = {(key.task_id, gold.index): gold for key in selection.keys for gold in key.golds}
     marked: dict[bool, list[QuestionVerdict]] = {True: [], False: []}  # by whether they are answerable

@@ -8,12 +8,11 @@ from benchseal.datasets.selection import Selection
 from benchseal.judging.figures import Judged
 from benchseal.judging.judge import Place
 from benchseal.scoring.diagnosis import Diagnosis, diagnose, known_ranks, meaning_of_right
-from benchseal.scoring.failures import MeasuredAttempt
 from benchseal.scoring.outline import Outline
 from benchseal.scoring.report import Outcomes
 from benchseal.scoring.retrieval import Retrieval, RetrievalTally
 from benchseal.scoring.summary import EvidenceRanks
-from benchseal.scoring.tables import question_id
+from benchseal.scoring.tables import grouped, question_id
 from benchseal.scoring.verdict import Verdict
 from benchseal.stored.attempts import AttemptTotals
 from benchseal.stored.folder import RunRecord
@@ -36,9 +35,7 @@ def explain(
     """For a run in which every task is measured. Each conversation is read at most once."""
     rankings = _first_rankings(totals, edition)
     tally = RetrievalTally(selection.benchmark, _cutoffs(rankings, totals.record))
-    by_task: dict[str, list[MeasuredAttempt]] = defaultdict(list)
-    for attempt in totals.measured:
-        by_task[attempt.key.task_id].append(attempt)
+    by_task = grouped(totals.measured, lambda one: one.key.task_id)
     marks = {(verdict.task_id, verdict.trial): verdict.questions for verdict in verdicts}
     ranks, found = {}, defaultdict(list)
     is_current = edition >= Edition.FAILURES_ARE_AN_OUTCOME

@@ -12,6 +12,7 @@ from benchseal.reporting.html.answers import Answers, Sheet
 from benchseal.reporting.html.page import render
 from benchseal.reporting.html.result import result_page
 from benchseal.scoring.report import Report
+from benchseal.scoring.tables import grouped
 from benchseal.stored.result import Result
 
 if TYPE_CHECKING:
@@ -70,8 +71,8 @@ def write_verdict_page(
 
 
 def _all_trials(result: Result) -> Answers:
-    rows, trials = list(result.rows()), sorted({verdict.trial for verdict in result.verdicts})
-    sheets = [Sheet(f"trial {trial}", [row for row in rows if row.trial == trial]) for trial in trials]
+    by_trial = grouped(result.rows(), lambda row: row.trial)
+    sheets = [Sheet(f"trial {trial}", by_trial[trial]) for trial in sorted(by_trial)]
     return Answers.of(result.selection, sheets, [result.report])
 
 
