@@ -1,8 +1,10 @@
 """What stands beside the means in every report: intervals, trials, answer length and errata."""
 
+from dataclasses import replace
+
 import pytest
 
-from benchseal.benchmarks.benchmark import Case
+from benchseal.benchmarks.benchmark import Case, Mark
 from benchseal.benchmarks.registry import find_benchmark
 from benchseal.judging.figures import judge_figures
 from benchseal.judging.folder import JudgeOnRecord
@@ -81,6 +83,23 @@ def test_a_judged_score_under_the_ceiling_is_not_flagged(oracle):
     assert report.judges[0].errata.above_ceiling == ()
     assert 0 < report.judges[0].errata.judged_correct < 99
     assert "ceiling" not in to_markdown(summary_blocks(report))
+
+
+def test_other_rules_on_the_same_data_get_their_own_controls_and_cross_check(sample, monkeypatch):
+    class Lenient(type(sample.benchmark)):
+        marking = sample.benchmark.marking
+        rubric_categories = ("temporal",)
+
+        def mark(self, key, gold, answer, presentation):
+            return Mark(1.0)
+
+    first = summarize(*marked(sample), "test")
+    other = replace(sample, manifest=sample.manifest.model_copy(update={"benchmark": "lenient"}))
+    monkeypatch.setattr(type(sample), "benchmark", Lenient())
+    monkeypatch.setattr(Lenient, "scorer_sha256", "0" * 64)
+    second = summarize(*marked(other), "test")
+    assert [report.controls["noop"].question_micro_mean for report in (first, second)] == [0, 1]
+    assert second.cross_check.questions == first.cross_check.questions - first.categories["temporal"].questions
 
 
 def test_a_dataset_with_no_audit_has_no_errata(sample):

@@ -113,7 +113,7 @@ def summarize(
 
 def control_means(selection: Selection) -> dict[str, Means]:
     """They take most of a report's time and depend on the questions alone, so the last selection's are remembered."""
-    questions = selection.presentation, tuple((key.task_id, key.golds) for key in selection.keys)
+    questions = selection.dataset.ref, selection.presentation, tuple((key.task_id, key.golds) for key in selection.keys)
     if (known := _known_controls.get(questions)) is None:
         known = {name: _means(control_scores(selection, name)) for name in control_names(selection.benchmark)}
         _known_controls.clear()

@@ -4,13 +4,12 @@ Stored reports are checked against it, so a change to what the rules accept need
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Sequence
 from statistics import fmean
 
 from benchseal.base.storage import sha256
 from benchseal.benchmarks.benchmark import Benchmark
-from benchseal.benchmarks.keys import AnswerKey, Gold
+from benchseal.benchmarks.keys import Gold
 from benchseal.datasets.selection import Selection
 from benchseal.scoring.crosscheck.rules import Transcript, check
 from benchseal.scoring.tables import Scores
@@ -38,17 +37,12 @@ def has_answer(benchmark: Benchmark, gold: Gold) -> bool:
 
 def check_attempt(selection: Selection, verdict: Verdict) -> dict[str, bool | None]:
     """By question index. It is remembered, so that a run can do this while it waits for its model."""
-    identity = (
-        verdict.metric,
-        verdict.data_sha256,
-        verdict.task_id,
-        tuple((q.index, q.answer) for q in verdict.questions),
-    )
+    identity = selection.dataset.ref, verdict.task_id, [(q.index, q.answer) for q in verdict.questions]
     if (marks := _remembered.get(digest := sha256(repr(identity)))) is not None:
         return marks
     key = selection.dataset.key(verdict.task_id)
     # Where each question has a history of its own, reading them all would take far longer than the marking.
-    transcript = Transcript(partial(_said, key)) if len(key.golds) > 1 else None
+    transcript = Transcript(lambda: (turn.text for turn in key.conversation.turns)) if len(key.golds) > 1 else None
     marks = {
         str(gold.index): check(gold.question, gold.answer, given.answer, transcript).right
         for given in verdict.questions
@@ -58,7 +52,3 @@ def check_attempt(selection: Selection, verdict: Verdict) -> dict[str, bool | No
         _remembered.clear()
     _remembered[digest] = marks
     return marks
-
-
-def _said(key: AnswerKey) -> Iterator[str]:
-    return (turn.text for turn in key.conversation.turns)
