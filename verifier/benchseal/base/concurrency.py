@@ -3,7 +3,6 @@
 import asyncio
 import errno
 import signal
-import sys
 import threading
 from collections.abc import Awaitable, Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -11,6 +10,7 @@ from contextvars import copy_context
 from typing import Any, TypeVar
 
 from benchseal.base.console import say
+from benchseal.base.threads import threads_switching_every
 from benchseal.errors import BenchsealError
 
 T = TypeVar("T")
@@ -124,14 +124,11 @@ def _run_here(work: Coroutine[Any, Any, T]) -> T:
             signal.signal(number, interrupt)
         return await work
 
-    # Scoring runs in threads meanwhile. By default each would keep the gateway waiting for 5 ms at a time.
-    switch_interval = sys.getswitchinterval()
-    sys.setswitchinterval(0.0002)
     try:
-        return asyncio.run(guarded())
+        with threads_switching_every(0.0002):  # scoring runs in threads, and must not keep the gateway waiting
+            return asyncio.run(guarded())
     except (asyncio.CancelledError, KeyboardInterrupt):
         raise InterruptError("The run was interrupted.") from None
     finally:
-        sys.setswitchinterval(switch_interval)
         for number, handler in previous.items():
             signal.signal(number, handler)

@@ -4,6 +4,7 @@ import atexit
 import shutil
 import tempfile
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache, partial
@@ -15,6 +16,7 @@ from pydantic import TypeAdapter
 from benchseal import limits
 from benchseal.base import locations, storage
 from benchseal.base.console import say
+from benchseal.base.threads import threads_switching_every
 from benchseal.benchmarks.benchmark import Benchmark
 from benchseal.benchmarks.keys import AnswerKey, Gold
 from benchseal.benchmarks.reading import Remarks
@@ -23,6 +25,7 @@ from benchseal.errors import BenchsealError
 from benchseal.model import Conversation
 
 _SLOW_FROM_BYTES = 100 * limits.MB
+_MOST_UNWRITTEN = 3  # conversations that wait in memory
 
 
 @dataclass(frozen=True)
@@ -61,11 +64,19 @@ def _read_index(path: Path) -> list[_Entry] | None:
 def _split(file: PinnedFiles, benchmark: Benchmark, index: Path) -> list[_Entry]:
     if file.path.stat().st_size > _SLOW_FROM_BYTES:
         say(f"Reading {file.path.name} into {index.parent}. This is done once.")
-    entries = []
-    for key in benchmark.read(file, Remarks(refuse=str(file.path))):
-        content = orjson.dumps(key.conversation)
-        entries.append(_Entry(key.task_id, key.golds, storage.sha256(content)))
-        storage.write(index.with_name(entries[-1].sha256), content, durable=False)
+
+    def store(task_id: str, golds: tuple[Gold, ...], content: bytes) -> _Entry:
+        entry = _Entry(task_id, golds, storage.sha256(content))
+        storage.write(index.with_name(entry.sha256), content, durable=False)
+        return entry
+
+    stored: list[Future[_Entry]] = []
+    with threads_switching_every(0.00005), ThreadPoolExecutor(1) as writer:  # it hashes and writes on another core
+        for key in benchmark.read(file, Remarks(refuse=str(file.path))):
+            stored.append(writer.submit(store, key.task_id, key.golds, orjson.dumps(key.conversation)))
+            if len(stored) >= _MOST_UNWRITTEN:
+                stored[-_MOST_UNWRITTEN].result()
+    entries = [each.result() for each in stored]
     file.check()  # it may have been changed meanwhile
     content = orjson.dumps(entries)
     storage.write(index, storage.sha256(content).encode() + b"\n" + content, durable=False)

@@ -7,7 +7,9 @@ from benchseal.base.console import say
 from benchseal.gateway.ledger import Ledger
 
 
-def continued_ledger(given: float | None, stored: float | None, records: Iterable[Path], unrecorded: float = 0) -> Ledger:
+def continued_ledger(
+    given: float | None, stored: float | None, records: Iterable[Path], unrecorded: float = 0
+) -> Ledger:
     """A ledger with what those calls and `unrecorded` ones cost. The stored cap holds unless a new one is given."""
     ledger = Ledger.after(stored if given is None else given, records)
     ledger.spent += unrecorded
