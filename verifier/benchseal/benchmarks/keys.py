@@ -1,7 +1,8 @@
 """The private half of a dataset."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from benchseal.model import Conversation
 
@@ -38,6 +39,19 @@ class AnswerKey:
     def conversation(self) -> Conversation:
         """Read when it is asked for and not kept, since all of a dataset's would not fit in memory."""
         return self.load()
+
+    @cached_property
+    def cited_part(self) -> Conversation:
+        """The conversation with only the turns that are evidence. It is small, so it is kept."""
+        if not (cited := {turn for gold in self.golds for turn in gold.evidence}):
+            return Conversation((), ())
+        whole = self.conversation
+        sessions = (
+            replace(session, turns=turns)
+            for session in whole.sessions
+            if (turns := tuple(turn for turn in session.turns if turn.id in cited))
+        )
+        return replace(whole, sessions=tuple(sessions))
 
     @property
     def sample_id(self) -> str:

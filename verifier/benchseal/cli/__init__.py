@@ -46,7 +46,7 @@ _COMMANDS = {
 }
 _MODULES = {name: module for section in _COMMANDS.values() for name, (module, _) in section.items()}
 _ALIASES = {"rejudge": "judge"}
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from glibc's malloc.h
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8  # from glibc's malloc.h
 
 
 class Commands(click.Group):
@@ -89,8 +89,9 @@ def benchseal() -> None:
 def _keep_the_heap_small() -> None:
     """Once it has freed a large buffer, glibc puts later ones on its heap, where long conversations leave holes."""
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
-        mallopt(_M_MMAP_THRESHOLD, limits.MB)
+        mallopt(_M_MMAP_THRESHOLD, 300_000)  # just above the buffer that asyncio takes for each read
         mallopt(_M_TRIM_THRESHOLD, 8 * limits.MB)
+        mallopt(_M_ARENA_MAX, 1)  # or each thread would have a heap with holes of its own
 
 
 def main(*command: str) -> None:

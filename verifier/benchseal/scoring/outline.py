@@ -14,6 +14,11 @@ class Outline:
     def __init__(self, key: AnswerKey) -> None:
         self._key = key
 
+    @classmethod
+    def of_evidence(cls, key: AnswerKey) -> "Outline":
+        """An outline that knows only the evidence turns, and so needs no more of the conversation."""
+        return cls(replace(key, load=lambda: key.cited_part))
+
     @cached_property
     def sessions(self) -> dict[str, Session]:
         return {session.id: session for session in self._key.conversation.sessions}

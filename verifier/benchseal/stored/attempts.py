@@ -2,6 +2,9 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
 
 from benchseal.benchmarks.keys import AnswerKey
 from benchseal.datasets.selection import Selection
@@ -17,6 +20,26 @@ from benchseal.stored.folder import AttemptFolder, RunFolder
 from benchseal.stored.gateway_figures import Spending, Spent
 from benchseal.stored.requests import seen_request
 from benchseal.stored.reused_calls import Reuse
+
+_FEW_CALLS = 4
+
+
+def few_calls_without_texts(attempt_dir: AttemptFolder) -> list[RecordedCall]:
+    """An attempt's calls if they are few, and otherwise none.
+
+    They are remembered until the file changes, so that a run of many long histories can read them as it goes.
+    """
+    if not attempt_dir.calls.exists():
+        return []
+    status = attempt_dir.calls.stat()
+    return _few_calls(attempt_dir.calls, (status.st_ino, status.st_size, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=5000)
+def _few_calls(path: Path, _state_of_the_file: object) -> list[RecordedCall]:
+    calls = islice(read_calls(path), _FEW_CALLS + 1)
+    without_texts = [call.model_copy(update={"request": None, "reply": None}) for call in calls]
+    return without_texts if len(without_texts) <= _FEW_CALLS else []
 
 
 class AttemptTotals:
@@ -39,9 +62,11 @@ class AttemptTotals:
         return sum(self.by_phase.values(), Usage())
 
     def _add(self, key: AnswerKey, attempt_dir: AttemptFolder) -> None:
-        calls: Iterable[RecordedCall] = read_calls(attempt_dir.calls)
-        if not self.request:
-            self.request = seen_request(key.task_id, calls := list(calls))
+        calls: Iterable[RecordedCall]
+        if self.request:
+            calls = few_calls_without_texts(attempt_dir) or read_calls(attempt_dir.calls)
+        else:
+            self.request = seen_request(key.task_id, calls := list(read_calls(attempt_dir.calls)))
         spent, while_answering, asked_a_model = {}, 0, False
         for call in self.reuse.counting(calls) if self.record.reused_calls else calls:
             self._add_call(call)

@@ -26,9 +26,9 @@ from benchseal.scoring.failures import count_failures, mostly_failed
 from benchseal.scoring.report import EDITION, Report, ReusedCalls
 from benchseal.scoring.summary import Facts, control_means, signed_by_judge, summarize
 from benchseal.scoring.verdict import Verdict
-from benchseal.stored.attempts import AttemptTotals
+from benchseal.stored.attempts import AttemptTotals, few_calls_without_texts
 from benchseal.stored.facts import memory_figures, recipe, run_facts, run_findings, run_notes, subject
-from benchseal.stored.folder import Recall, RunFolder, locked, stored_verdicts
+from benchseal.stored.folder import AttemptFolder, Recall, RunFolder, locked, stored_verdicts
 from benchseal.stored.gateway_figures import gateway_figures
 from benchseal.stored.lost_calls import lost_calls, remember_lost_calls
 from benchseal.stored.migrations import upgraded_report
@@ -105,8 +105,9 @@ def work_ahead(selection: Selection) -> None:
         import_module(module)
 
 
-def work_ahead_on(selection: Selection, verdict: Verdict) -> None:
-    """Do the part of a report that needs only this attempt's answers."""
+def work_ahead_on(selection: Selection, attempt_dir: AttemptFolder, verdict: Verdict) -> None:
+    """Do the part of a report that needs only this attempt. Each step remembers its result."""
+    few_calls_without_texts(attempt_dir)
     if selection.benchmark.marking is F1:
         check_attempt(selection, verdict)
 

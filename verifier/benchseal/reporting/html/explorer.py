@@ -165,8 +165,8 @@ def explorer(answers: Answers, tagged: Mapping[str, Sequence[str]] = {}, *, is_p
     by_question = zip(*(sheet.rows for sheet in sheets), strict=True)
     for task_id, group in groupby(by_question, key=lambda rows: rows[0].key.task_id):
         of_task = list(group)
-        outline = Outline(of_task[0][0].key)
-        find = cache(partial(packer.source, outline))
+        key = of_task[0][0].key
+        cited, find = Outline.of_evidence(key), cache(partial(packer.source, Outline(key)))
         for rows in of_task:
             name, gold = rows[0].id, rows[0].gold
             wrong = errata.get((task_id, gold.index))
@@ -177,7 +177,7 @@ def explorer(answers: Answers, tagged: Mapping[str, Sequence[str]] = {}, *, is_p
                     question=gold.question,
                     gold=gold_in_words(gold),
                     trap=gold.trap,
-                    evidence=list(map(find, outline.with_known_evidence(gold).evidence)),
+                    evidence=[packer.source(cited, turn) for turn in gold.evidence if turn in cited.turns],
                     erratum=wrong.reason if wrong else None,
                     tags=tags.get(name, ()),
                     rubric=gold.rubric,
