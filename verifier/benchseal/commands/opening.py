@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from benchseal.base.tables import SEPARATORS
-from benchseal.base.textfiles import as_text, parse_json
+from benchseal.base.textfiles import as_text
 from benchseal.bundles.verify import read_bundle
 from benchseal.commands.judged_folder import open_judged_folder
 from benchseal.commands.places import Place, find_places, folder_for_report, is_matrix
@@ -17,7 +16,6 @@ from benchseal.guarantee.folder import is_guarantee_folder, verify_guarantees
 from benchseal.guarantee.report import GuaranteeReport
 from benchseal.imported.audit.checks import audited
 from benchseal.imported.files import ImportOptions, read_files
-from benchseal.imported.reading.files import TABLE_SUFFIXES, open_unpacked, suffix_of
 from benchseal.imported.reading.sources import is_run
 from benchseal.imported.report import ImportedReport
 from benchseal.matrix.report import write_matrix_reports
@@ -25,8 +23,6 @@ from benchseal.stored.check import verify_run
 from benchseal.stored.folder import RunFolder, stored_verdicts
 from benchseal.stored.reports import build_report, refresh_reports
 from benchseal.stored.result import RUNS_ROOT, Result, locate
-
-_SMALL_BYTES = 1 << 16  # reading such a file twice costs nothing
 
 Purpose = Literal["read", "verify", "rebuild"]
 """To verify is to check a run against all that it has stored, and to rebuild is to write its reports anew.
@@ -75,7 +71,6 @@ def open_all(paths: Sequence[Path], options: OpenOptions, purpose: Purpose = "re
             elif place.path.is_dir():
                 results.append(replace(_open(place, purpose), name=place.name, experiment=place.experiment))
             else:
-                _refuse_plain_text(place.path)
                 loose.append(place.path)
         for selection, verdicts, report in read_files(loose, given, options) if loose else ():
             if purpose != "verify" and isinstance(report, ImportedReport) and report.unscored:
@@ -101,16 +96,6 @@ def open_result(paths: Sequence[Path], options: OpenOptions, purpose: Purpose = 
     """The one result that the paths hold together."""
     with open_all(paths, options, purpose) as opened:
         yield opened.only_result()
-
-
-def _refuse_plain_text(path: Path) -> None:
-    """Refuse a small file that is neither JSON nor a table, before a dataset is opened or downloaded to read it."""
-    if suffix_of(path) in TABLE_SUFFIXES or not path.is_file() or path.stat().st_size > _SMALL_BYTES:
-        return
-    text = open_unpacked(path).read()
-    may_be_a_table = any(sum(separator in line for line in text.splitlines()) > 1 for separator in SEPARATORS)
-    if text.strip() and not (text.lstrip().startswith(("{", "[")) or may_be_a_table):
-        parse_json(text, str(path))
 
 
 def _open(place: Place, purpose: Purpose) -> Result:
