@@ -65,7 +65,8 @@ def test_a_cheat_replays_and_the_probe_of_its_bundle_catches_it(cli, sample, bwr
     cli("run", "--harness", cheat(sample, encoded=True), "--dataset", "sample", "--run-id", "r")
     cli("pack", "r")
     cli("replay", "r.zip")
-    assert "knows answers" in cli("probe", "r.zip", exit_code=1).stdout
+    for bundle_or_run in ("r.zip", "r"):
+        assert "knows answers" in cli("probe", bundle_or_run, exit_code=1).stdout
 
 
 def test_the_sample_is_seeded_answerable_and_gone_from_what_is_left(sample):

@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 from benchseal.base.storage import sha256
-from benchseal.bundles.verify import open_bundle
+from benchseal.commands.opening import OpenOptions, open_result
 
 ASKS_THE_MODEL = """
 from kit.llm import ask
@@ -21,7 +21,7 @@ PROMPT = '[settings]\nprompt = "prompt.txt"'
 
 
 def verify_bundle(path):
-    with open_bundle(path) as bundle:
+    with open_result([Path(path)], OpenOptions(), "verify") as bundle:
         return bundle.report
 
 

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -13,7 +12,6 @@ from pydantic import ValidationError
 from benchseal import limits
 from benchseal.base import storage
 from benchseal.base.textfiles import read_own_json
-from benchseal.bundles.archive import unpacked
 from benchseal.bundles.levels import Level, stated_in
 from benchseal.bundles.manifest import MANIFEST, BundleManifest, BundleReport, changed_files, is_held_out, read_manifest
 from benchseal.datasets.selection import Selection
@@ -41,13 +39,6 @@ class Bundle(Result):
         names = ("subject", "metric", "question_micro_mean", "headline", "failed", "findings", "changes")
         repeated = {name: getattr(self.report, name) for name in names}
         return repeated | {"level": level, "stated": stated_in(self.report, level)}
-
-
-@contextmanager
-def open_bundle(path: Path, dataset: str | None = None) -> Iterator[Bundle]:
-    """The bundle of one run."""
-    with unpacked(path) as folder:
-        yield read_bundle(path, RunFolder(folder, dataset))
 
 
 def bundle_report(

@@ -3,10 +3,12 @@ from typing import Any
 
 import click
 
-from benchseal.bundles.verify import open_bundle
+from benchseal.cli.opening import runs_root_option
 from benchseal.cli.replay import LIVE_FIELDS, SANDBOX_FIELDS, install_option
 from benchseal.cli.run_options import given_flags, spec_from, spec_options
 from benchseal.cli.shared import emit, json_option
+from benchseal.commands.opening import OpenOptions
+from benchseal.commands.pack import as_bundles
 from benchseal.probe.probe import probe_blocks, probe_bundle, probe_harness
 from benchseal.running.flags import with_implied_flags
 
@@ -14,24 +16,27 @@ _SET_BY_A_BUNDLE = ("harness", "memory", "settings", "tasks", "presentation", "d
 
 
 @click.command()
-@click.argument("bundle", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.argument("bundle", metavar="[RUN|BUNDLE]", required=False, type=click.Path(path_type=Path))
 @click.option(
     "--sample", type=click.IntRange(min=1), default=100, metavar="N", help="Questions to ask.  [default: 100]"
 )
 @spec_options(*_SET_BY_A_BUNDLE, "dataset", *LIVE_FIELDS, *SANDBOX_FIELDS)
 @install_option
+@runs_root_option
 @json_option
-def probe(bundle: Path | None, sample: int, install: bool, as_json: bool, **flags: Any) -> None:
-    """Test whether a harness, or the one in a bundle, still answers when the evidence is taken away.
+def probe(bundle: Path | None, sample: int, install: bool, runs_root: Path, as_json: bool, **flags: Any) -> None:
+    """Test whether a harness, or the one in a run or a bundle, still answers when the evidence is taken away.
 
     Exit 1 if it knows the answers, or if it failed so that nothing shows.
     """
     given = given_flags(flags)
     if bundle and given.keys() & _SET_BY_A_BUNDLE:
-        raise click.UsageError("A bundle brings its own harness, settings and tasks. Drop those flags, or the bundle.")
-    spec = with_implied_flags(spec_from(given))
+        raise click.UsageError(f"{bundle} brings its own harness, settings and tasks. Drop those flags.")
+    spec = with_implied_flags(spec_from(given | {"runs_root": runs_root}))
     if bundle:
-        with open_bundle(bundle, given.get("dataset")) as opened:
+        with as_bundles(bundle, OpenOptions(dataset=given.get("dataset"), runs_root=runs_root)) as (opened, *others):
+            if others:
+                raise click.UsageError(f"{bundle} holds several runs. Give one of them, such as {opened.name}.")
             probed = probe_bundle(opened, spec, sample, install)
     else:
         probed = probe_harness(spec, sample)

@@ -1,8 +1,6 @@
 """Run a bundle again: that of one run, or each run of a matrix."""
 
-import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal, get_args
 
@@ -12,16 +10,13 @@ from benchseal.bundles.replay import replay
 from benchseal.bundles.replay_text import replay_blocks, reproduction_blocks
 from benchseal.bundles.reproduce import draw_sample, reproduce
 from benchseal.bundles.verify import Bundle
-from benchseal.commands.opening import OpenOptions, open_results
-from benchseal.commands.pack import pack_any
+from benchseal.commands.opening import OpenOptions
+from benchseal.commands.pack import as_bundles
 from benchseal.datasets.sampling import seed_or_new
-from benchseal.errors import UsageError
 from benchseal.gateway.ledger import Ledger
-from benchseal.imported.reading.sources import is_bundle
 from benchseal.model import Stored
 from benchseal.reporting.blocks import Block, Heading, Table
 from benchseal.spec import RunSpec
-from benchseal.stored.result import locate
 
 Outcome = Literal["differs", "not replayable", "replayed", "reproduced"]  # the worst first
 
@@ -38,7 +33,7 @@ def rerun(
     path: Path, options: OpenOptions, spec: RunSpec, sample: int | None, install: bool
 ) -> Replayed | Reproduced | MatrixRerun:
     """Replay the bundle or, with the size of a `sample`, reproduce it."""
-    with _bundles_at(locate(path, options.runs_root), options) as bundles:
+    with as_bundles(path, options) as bundles:
         outcomes = (
             _reproduce_all(bundles, spec, sample, install) if sample else [replay(b, spec, install) for b in bundles]
         )
@@ -49,19 +44,6 @@ def rerun(
         level=min((one.level for one in outcomes), key=(None, *get_args(Level)).index),
         results={bundle.name: outcome for bundle, outcome in zip(bundles, outcomes, strict=True)},
     )
-
-
-@contextmanager
-def _bundles_at(path: Path, options: OpenOptions) -> Iterator[list[Bundle]]:
-    """A run or a matrix is packed first, so that it is checked as a reader will check it."""
-    with tempfile.TemporaryDirectory(prefix="benchseal-replay-") as scratch:
-        if path.is_dir():
-            target = Path(scratch, f"{path.resolve().name}.zip")
-            path = Path(pack_any(path, options.runs_root, options.dataset, target, answers_only=False).bundle)
-        if not is_bundle(path):
-            raise UsageError(f"{path} is not a bundle, so it holds no harness to run. `benchseal verify` can score it.")
-        with open_results([path], options, "verify") as results:
-            yield [result for result in results if isinstance(result, Bundle)]
 
 
 def _reproduce_all(bundles: Sequence[Bundle], spec: RunSpec, size: int, install: bool) -> Sequence[Reproduced]:

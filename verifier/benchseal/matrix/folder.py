@@ -8,7 +8,7 @@ from pydantic import Field
 from benchseal import limits
 from benchseal.base import storage
 from benchseal.model import Stored, Value
-from benchseal.stored.folder import RunFolder
+from benchseal.stored import migrations
 
 MEMBERS = "members.json"
 GUARANTEES = "guarantees"
@@ -40,8 +40,5 @@ def members_of(path: Path) -> Members | None:
     """What the matrix in that folder holds. None if the folder is no matrix."""
     if (path / MEMBERS).is_file():
         return storage.load(path / MEMBERS, Members)
-    runs = [RunFolder(record.parent) for record in sorted(path.glob("[!.]*/run.json"))]
-    if not (runs and (path / "series.json").is_file()) or (path / "rounds/0").is_dir():
-        return None
-    runs.sort(key=lambda run: run.record.started)  # 0.1.0 kept no list
-    return Members(runs=tuple(Member(name=run.path.name, dataset=run.record.dataset.name) for run in runs))
+    runs = migrations.runs_of_matrix(path)
+    return Members(runs=tuple(Member(name=name, dataset=dataset) for name, dataset in runs.items())) if runs else None

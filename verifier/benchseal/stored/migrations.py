@@ -15,6 +15,7 @@ from pydantic import ConfigDict
 
 from benchseal.base import locations, storage
 from benchseal.benchmarks.benchmark import Benchmark
+from benchseal.datasets.dataset import DatasetRef
 from benchseal.errors import UsageError
 from benchseal.execution.harness import provenance
 from benchseal.execution.sandboxes.watching import KILLED
@@ -132,14 +133,26 @@ def scope_left_by(attempt: Attempt | None, calls: Path) -> str | None:
     return None if any(call.phase == "cleanup" for call in read_calls(calls)) else attempt.scope
 
 
-class _Limits(Stored):
+class _Run(Stored):
+    """The part of a run.json that tells about its series."""
+
     model_config = ConfigDict(extra="ignore")
 
+    started: str
+    dataset: DatasetRef
     limits: dict[str, float | None]
+
+
+def runs_of_matrix(path: Path) -> dict[str, str]:
+    """The dataset of each experiment, in the order that they began. 0.1.0 kept no members.json."""
+    if not (path / "series.json").is_file() or (path / "rounds/0").is_dir():
+        return {}
+    runs = {record.parent.name: storage.load(record, _Run) for record in sorted(path.glob("[!.]*/run.json"))}
+    return {name: runs[name].dataset.name for name in sorted(runs, key=lambda name: runs[name].started)}
 
 
 def budget_of_series(path: Path) -> float | None:
     """The budget of a matrix or of rounds. 0.1.0 stored only what was left of it as each run began."""
     records = [*path.glob("*/run.json"), *path.glob("rounds/*/*/run.json")]
-    left = (storage.load(record, _Limits).limits.get("budget") for record in records)
+    left = (storage.load(record, _Run).limits.get("budget") for record in records)
     return max((dollars for dollars in left if dollars is not None), default=None)
