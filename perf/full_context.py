@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 
 from benchseal.datasets.dataset import open_dataset
-from measuring import BENCHSEAL, Cost, check, measure, megabytes_in, simulator
+from measuring import BENCHSEAL, PAIRS, Cost, check, check_median, measure, megabytes_in, simulator
 
 _FLOOR_CLIENT = Path(__file__).with_name("floor_client.py")
 MODEL = "gpt-4.1-mini"  # a name with a price, so that pricing is measured too
@@ -58,33 +58,35 @@ def answers(run: Path) -> list[object]:
     return [json.loads(path.read_bytes()) for path in sorted(run.rglob("answers.json"))]
 
 
-def main(concurrency: int, faults: bool, root: Path) -> bool:
+def run_floor(concurrency: int) -> Cost:
     with simulator() as provider:
-        floor = measure([sys.executable, _FLOOR_CLIENT, open_dataset("locomo").path, provider.url, concurrency])
-        show("floor", floor, provider.stats())
-    ours, cached = run("fullcontext", "fullcontext", root, concurrency)
+        cost = measure([sys.executable, _FLOOR_CLIENT, open_dataset("locomo").path, provider.url, concurrency])
+        show("floor", cost, provider.stats())
+    return cost
+
+
+def main(concurrency: int, faults: bool, root: Path) -> bool:
+    pairs = [(run_floor(concurrency), *run(f"ours-{n}", "fullcontext", root, concurrency)) for n in range(PAIRS)]
+    wall = [ours.seconds / floor.seconds for floor, ours, _ in pairs]
+    met = [
+        check_median("wall time, in floors", wall, at_most={32: 1.08, 256: 1.7}.get(concurrency, math.inf)),
+        check("% cached", min(cached for *_, cached in pairs), at_least=98.9),
+    ]
     if concurrency != 32:
-        target = 1.7 if concurrency == 256 else math.inf
-        met = [
-            check("wall time, in floors", ours.seconds / floor.seconds, at_most=target),
-            check("% cached", cached, at_least=98.9),
-        ]
         return all(met)
     (root / "source").mkdir()
     (root / "source/main.py").write_text(NAIVE)
     (root / "source/harness.toml").write_text('name = "naive"\nanswer = ["python3", "main.py"]')
     _, naive_cached = run("naive", root / "source", root, concurrency)
-    met = [
-        check("wall time, in floors", ours.seconds / floor.seconds, at_most=1.08),
-        check("CPU, in floors", ours.cpu_seconds / floor.cpu_seconds, at_most=3.5),
-        check("% cached", cached, at_least=98.9),
+    met += [
+        check_median("CPU, in floors", (ours.cpu_seconds / floor.cpu_seconds for floor, ours, _ in pairs), at_most=3.5),
         check("% cached for a naive harness", naive_cached, at_least=98),
-        check("MB in the largest process", ours.largest_mb, at_most=250),
-        check("MB written", megabytes_in(root / "fullcontext"), at_most=10),
+        check("MB in the largest process", max(ours.largest_mb for _, ours, _ in pairs), at_most=250),
+        check("MB written", megabytes_in(root / "ours-0"), at_most=10),
     ]
     if faults:
         run("faults", "fullcontext", root, concurrency, "--fault-rate", 0.2)
-        differing = sum(a != b for a, b in zip(answers(root / "faults"), answers(root / "fullcontext"), strict=True))
+        differing = sum(a != b for a, b in zip(answers(root / "faults"), answers(root / "ours-0"), strict=True))
         met.append(check("conversations whose answers the faults changed", differing, at_most=0))
     return all(met)
 

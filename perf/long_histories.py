@@ -19,7 +19,7 @@ from statistics import median
 from benchseal.base import locations
 from benchseal.base.textfiles import json_items
 from benchseal.datasets.dataset import open_dataset
-from measuring import BENCHSEAL, Cost, check, measure, simulator, write_histories
+from measuring import BENCHSEAL, PAIRS, Cost, check, check_median, measure, simulator, write_histories
 
 sys.path.insert(0, str(locations.HARNESSES))
 
@@ -92,11 +92,13 @@ def own(data: Histories) -> list[bool]:
     copy = shutil.copy(locations.HARNESSES / "memory/memories/lexical.py", data.root / "mine.py")
     flags = ("sweep", "--set", "unit=session", "--memory")
     data.cost(*flags, "none", "--tasks", f"0-{open_dataset(data.source).keys[0].sample_id}")  # pays for the first load
-    bundled, users = data.cost(*flags, "lexical"), data.cost(*flags, copy)
-    print(f"bundled: {bundled}\na user's: {users}")
+    pairs = [(data.cost(*flags, "lexical"), data.cost(*flags, copy)) for _ in range(PAIRS)]
+    print(*(f"bundled: {bundled}\na user's: {users}" for bundled, users in pairs), sep="\n")
+    wall = [users.seconds / bundled.seconds for bundled, users in pairs]
+    cpu = [users.cpu_seconds / bundled.cpu_seconds for bundled, users in pairs]
     return [
-        check("wall time of a user's memory over the bundled one", users.seconds / bundled.seconds, at_most=1.1),
-        check("its CPU likewise", users.cpu_seconds / bundled.cpu_seconds, at_most=1.1),
+        check_median("wall time of a user's memory over the bundled one", wall, at_most=1.1),
+        check_median("its CPU likewise", cpu, at_most=1.1),
     ]
 
 

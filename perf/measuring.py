@@ -10,11 +10,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 from urllib.request import urlopen
 
 from benchseal.base.storage import sha256_of_file
 from benchseal.limits import MB
 
+PAIRS = 5
 BENCHSEAL = [sys.executable, "-m", "benchseal"]
 IMPORT_NLTK = [sys.executable, "-c", "import nltk"]
 
@@ -79,6 +81,12 @@ def check(name: str, value: float, *, at_most: float | None = None, at_least: fl
     target = f"at most {at_most:g}" if at_most is not None else f"at least {at_least:g}"
     print(f"{name}: {value:.4g} (target: {target}){'' if met else '  MISSED'}")
     return met
+
+
+def check_median(name: str, ratios: Iterable[float], *, at_most: float) -> bool:
+    """For ratios of pairs that were measured in turns, since a shared machine's speed drifts between any two runs."""
+    ratios = sorted(ratios)
+    return check(f"{name}, the median of {' '.join(f'{r:.3f}' for r in ratios)}", median(ratios), at_most=at_most)
 
 
 def write_histories(folder: Path, histories: Iterable[object]) -> Path:

@@ -41,7 +41,7 @@ def renumbered(text: str, offset: int) -> str:
 
 def write_dataset(folder: Path, samples: list[Sample]) -> Path:
     content = json.dumps(samples).encode()
-    folder.mkdir()
+    folder.mkdir(parents=True)
     (folder / "conversations.json").write_bytes(content)
     (folder / "dataset.toml").write_text(f'name = "scaled"\nsha256 = "{sha256(content)}"\n')
     return folder
@@ -66,12 +66,15 @@ def main(shapes: list[str]) -> bool:
     samples, met = json.loads(open_dataset("locomo").path.read_bytes()), []
     with tempfile.TemporaryDirectory() as scratch:
         for shape in shapes:
-            folders = (write_dataset(Path(scratch, f"{shape}-{n}"), SHAPES[shape](samples, n)) for n in (1, TIMES))
-            for (name, before), (_, after) in zip(*map(costs, folders), strict=True):
-                time = f"{shape}, {name}, CPU from {before.cpu_seconds:.1f} s to {after.cpu_seconds:.1f} s"
-                memory = f"{shape}, {name}, memory from {before.largest_mb:.0f} MB to {after.largest_mb:.0f} MB"
-                met.append(check(time, after.cpu_seconds / before.cpu_seconds, at_most=TIMES))
-                met.append(check(memory, after.largest_mb / before.largest_mb, at_most=TIMES))
+            # The small size goes before the large one and after it, since a shared machine's speed drifts.
+            sizes = {"before": 1, "large": TIMES, "after": 1}
+            folders = (write_dataset(Path(scratch, shape, n, "data"), SHAPES[shape](samples, sizes[n])) for n in sizes)
+            for (name, before), (_, large), (_, after) in zip(*map(costs, folders), strict=True):
+                small = (before.cpu_seconds + after.cpu_seconds) / 2
+                time = f"{shape}, {name}, CPU from {small:.1f} s to {large.cpu_seconds:.1f} s"
+                memory = f"{shape}, {name}, memory from {before.largest_mb:.0f} MB to {large.largest_mb:.0f} MB"
+                met.append(check(time, large.cpu_seconds / small, at_most=TIMES))
+                met.append(check(memory, large.largest_mb / before.largest_mb, at_most=TIMES))
     return all(met)
 
 
