@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -144,3 +145,12 @@ def test_no_sandbox_sees_the_cached_answers(cli, bwrap, own_cache, tmp_path):
         cli("run", "--harness", write_harness(tmp_path, code), *flags, "--sandbox", sandbox, "--run-id", sandbox)
     assert [stored_answers(f"runs/{sandbox}")["0"] for sandbox in ("none", bwrap)] == ["1", "0"]
     assert not list(Path("runs").rglob("keys-*"))
+
+
+def test_the_cited_part_of_a_conversation_is_its_evidence_and_is_read_once(sample):
+    key, loads = sample.keys[0], []
+    narrowed = replace(key, golds=key.golds[:2], load=lambda: loads.append(1) or key.conversation)
+    cited = {turn for gold in narrowed.golds for turn in gold.evidence}
+    for _ in range(2):
+        assert narrowed.cited_part.turns == [turn for turn in key.conversation.turns if turn.id in cited] != []
+    assert loads == [1]

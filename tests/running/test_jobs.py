@@ -1,4 +1,5 @@
 import asyncio
+import threading
 
 import pytest
 
@@ -58,3 +59,11 @@ def test_jobs_that_start_late_are_not_waited_for_once_the_work_is_done(spaced):
 
     asyncio.run(for_each("abc", work, 5, spaced))
     assert done == ["a", "b", "c"]
+
+
+def test_a_sandbox_has_finished_starting_at_its_first_call_to_the_model(cli, provider, spaced, monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 1)
+    both_have_called = threading.Barrier(2, timeout=60)
+    provider.respond = lambda seen: f"reply {both_have_called.wait()}"
+    flags = ("--dataset", "sample", "--tasks", "conv-1,conv-2", "--limit", 1, "--harness", "fullcontext")
+    assert cli("run", *flags, "--model", "m", "--retries", 0, "--json").json["usage"]["requests"] == 2

@@ -37,3 +37,12 @@ def test_a_cut_record_of_calls_is_named_until_it_is_restored(cli, provider, fold
     assert "calls.jsonl was cut" in cli("pack", "r", exit_code=1).stderr
     path.write_bytes(whole)
     assert "was cut" not in str(cli("report", "r", "--json").json["notes"])
+
+
+def test_calls_that_were_read_ahead_are_read_again_once_their_record_changes(cli, provider):
+    everywhere = [flag for flag in RUN if flag not in ("--tasks", "conv-1")]
+    requests = cli(*everywhere, "--limit", 1, "--run-id", "r").json["usage"]["requests"]
+    last = max(Path("runs/r").rglob("calls.jsonl"))
+    last.write_bytes(last.read_bytes() * 2)
+    assert requests > 1
+    assert cli("report", "r", "--json").json["usage"]["requests"] == requests + 1
