@@ -68,6 +68,7 @@ class Index:
         self._names: set[str] = set()
         self._timed: dict[int, float] = {}
         self._priors: list[float] = []
+        self._in_windows: dict[str, Counts] = {}  # of the terms that were looked up, since questions share many
         self.traits: dict[str, dict[int, float]] = {}  # the signals that are the same for every query
         for session in sessions:
             self.add(session)
@@ -79,6 +80,7 @@ class Index:
 
     def add(self, session: Session) -> None:
         start = len(self.turns)
+        self._in_windows.clear()
         self._session_of += [len(self._spans)] * len(session.turns)
         self._spans.append((session, range(start, start + len(session.turns))))
         for position, turn in enumerate(session.turns, start):
@@ -140,7 +142,7 @@ class Index:
         return {
             "words": words,
             "phrases": phrases,
-            "window": self._windows.shares(map(self._by_window, found.values())),
+            "window": self._windows.shares(map(self._by_window, found)),
             "session": session,
             "prompted": self._prompts.shares(map(self._prompted.of_term, found)),
             "speaker": self._by_speaker[subject] if subject else {},
@@ -179,12 +181,15 @@ class Index:
             counts[self._session_of[position]] += count
         return counts
 
-    def _by_window(self, by_turn: Counts) -> Counts:
+    def _by_window(self, term: str) -> Counts:
+        if term in self._in_windows:
+            return self._in_windows[term]
         counts: defaultdict[int, int] = defaultdict(int)
-        for position, count in by_turn.items():
+        for position, count in self._said.of_term(term).items():
             _, span = self._spans[self._session_of[position]]
             for neighbour in range(max(span.start, position - 1), min(span.stop, position + 3)):
                 counts[neighbour] += count
+        self._in_windows[term] = counts
         return counts
 
     def _sessions_near(self, periods: Sequence[dates.Period]) -> dict[int, float]:
