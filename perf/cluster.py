@@ -22,6 +22,7 @@ from benchseal.spec import RunSpec
 from measuring import check
 
 SMALL, LARGE = 100, 1000
+CONVERSATIONS = 10  # of LoCoMo
 TARGETS = {"milliseconds": 1.3, "megabytes": 1.1}
 HARNESS = """
 name = "empty"
@@ -39,8 +40,8 @@ class Cost:
 def drive(attempts: int) -> Cost:
     with tempfile.TemporaryDirectory() as harness, tempfile.TemporaryDirectory() as runs:
         Path(harness, "harness.toml").write_text(HARNESS)
-        spec = RunSpec(harness=harness, dataset="sample", tasks=("conv-1",), limit=1, runs_root=Path(runs))
-        finished = start(spec.model_copy(update={"cluster": "local", "trials": attempts}))
+        trials = attempts // CONVERSATIONS
+        finished = start(RunSpec(harness=harness, limit=1, trials=trials, cluster="local", runs_root=Path(runs)))
         ended, peak = time.time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
         stored = sorted(path.stat().st_mtime for path in finished.path.glob("attempts/*/*/attempt.json"))
     if not finished.report.complete or len(stored) != attempts:
