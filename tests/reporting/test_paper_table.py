@@ -80,7 +80,7 @@ def test_runs_go_by_what_differs_and_show_their_failures_tokens_and_time(cli, pr
     printed = cli("report", *runs, "--table", "csv")
     rows = {row["system"]: row for row in table_of(printed.stdout).values()}
     assert {name: row["failed"] for name, row in rows.items()} == {"top_k=1": "1", "top_k=9": "0"}
-    assert "Partial: 4 of 40" in printed.stderr
+    assert "This covers 4 of 40" in printed.stderr
     entries = cli("report", *runs, "--json").json["rankings"][0]["entries"]
     assert {entry["title"] for entry in entries} == {"top_k=1", "top_k=9"}
     for entry in entries:

@@ -79,14 +79,14 @@ def test_an_incomplete_run_has_no_score_but_shows_what_was_measured(cli, page_ru
 def test_a_partial_run_of_one_conversation_stands_in_a_group_of_its_own(cli, page_runs, tmp_path):
     finished = run_on_sample(tmp_path, "few", page_runs / "plain-harness", questions=("conv-1/3", "conv-1/5"))
     page = page_of(finished.path)
-    assert "Partial: 2 of 40 questions" in page
+    assert "This covers 2 of 40 questions" in page
     assert 'class="interval"' not in page
     assert "<h2>Recall</h2>" not in page
     cli("report", finished.path, page_runs / "plain", "--html", "both.html")
     page = (tmp_path / "both.html").read_text(encoding="utf-8")
     assert "Groups 1 and 2 cannot be compared: their conversations differ (conv-2 is in only one of them)." in page
     assert page.index(">few</td>") < page.index(">plain</td>") < page.index("<h2>Group 1</h2>")
-    assert page.index('"finding">partial (few): Partial: 2 of 40') < page.index("<h2>Group 2</h2>")
+    assert page.index('"finding">partial (few): This covers 2 of 40') < page.index("<h2>Group 2</h2>")
 
 
 @pytest.mark.parametrize("command", ["compare", "report"])

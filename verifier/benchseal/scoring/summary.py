@@ -241,4 +241,5 @@ def _partial(selection: Selection, within_tasks: bool) -> Iterator[Finding]:
         covered = f"{len(selection.keys):,} of {len(everything):,} conversations"
     else:
         return
-    yield finding("partial", f"Partial: {covered}. Do not compare it with a full score.", total - selection.questions)
+    left_out = total - selection.questions
+    yield finding("partial", f"This covers {covered}. Do not compare it with a full score.", left_out)
