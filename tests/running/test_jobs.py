@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from benchseal.base.concurrency import first_of
+from benchseal.base.concurrency import first_of, within
 from benchseal.running.plan import plan_run
 from benchseal.running.runner import Starts, for_each
 from benchseal.spec import RunSpec
@@ -67,3 +67,9 @@ def test_a_sandbox_has_finished_starting_at_its_first_call_to_the_model(cli, pro
     provider.respond = lambda seen: f"reply {both_have_called.wait()}"
     flags = ("--dataset", "sample", "--tasks", "conv-1,conv-2", "--limit", 1, "--harness", "fullcontext")
     assert cli("run", *flags, "--model", "m", "--retries", 0, "--json").json["usage"]["requests"] == 2
+
+
+def test_sandboxes_that_call_no_model_start_together(spaced):
+    all_have_started = asyncio.Barrier(5)
+    asyncio.run(within(60, for_each("abcde", lambda _: all_have_started.wait(), 5, Starts(is_spaced=False))))
+    assert (all_have_started.n_waiting, all_have_started.broken) == (0, False)

@@ -43,10 +43,10 @@ class Fact(Value):
         return f"{self.cue} {self.value}."
 
 
-def values_in(text: str | bytes, values: Iterable[str]) -> list[str]:
+def values_in(text: str, values: Iterable[str]) -> list[str]:
     """The facts' values that the text holds, whatever their case and spacing."""
     content = squeezed(text)
-    return [value for value in values if value.lower().encode() in content]
+    return [value for value in values if squeezed(value) in content]
 
 
 class Abilities(Value):

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
 from benchseal.guarantee.catalogue import FIRST_START, GUARANTEES, RATES, Guarantee, unmet_need
-from benchseal.guarantee.checks.evidence import Evidence, Violation
+from benchseal.guarantee.checks.evidence import Evidence
 from benchseal.guarantee.checks.timeline import Timeline
 from benchseal.guarantee.history import Abilities, Event
 from benchseal.guarantee.steps import Step, steps_of
 from benchseal.model import Value
+from benchseal.scoring.tables import grouped
 
 _EXAMPLES = 3
 
@@ -41,10 +42,7 @@ class Outcomes(Value):
 
 
 def outcomes_of(history: Iterable[Event], names: Sequence[str]) -> Outcomes:
-    scenarios: dict[str, list[Event]] = {}
-    for event in history:
-        scenarios.setdefault(event.scenario, []).append(event)
-    timelines = {name: Timeline(events) for name, events in scenarios.items()}
+    timelines = {name: Timeline(events) for name, events in grouped(history, lambda event: event.scenario).items()}
     abilities = timelines[FIRST_START].abilities if FIRST_START in timelines else Abilities()
     rates, remarks = {}, {}
     for name in (name for name in RATES if name in names):
@@ -81,10 +79,8 @@ def _outcome(guarantee: Guarantee, timelines: Mapping[str, Timeline], abilities:
 
 def _broken(evidence: Evidence) -> Outcome:
     """Each kind of problem is shown by its first violation."""
-    shown: dict[str, Violation] = {}
-    for violation in evidence.violations:
-        shown.setdefault(violation.problem, violation)
-    first, *others = [Example(problem=problem, steps=steps_of(each)) for problem, each in shown.items()][:_EXAMPLES]
+    shown = list(grouped(evidence.violations, lambda violation: violation.problem).items())[:_EXAMPLES]
+    first, *others = (Example(problem=problem, steps=steps_of(violations[0])) for problem, violations in shown)
     return Outcome(
         status="broken",
         checks=evidence.checks,

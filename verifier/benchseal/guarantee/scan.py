@@ -9,7 +9,7 @@ from pathlib import Path
 
 from benchseal import limits
 from benchseal.base.invented.values import squeezed
-from benchseal.guarantee.history import Place, values_in
+from benchseal.guarantee.history import Place
 
 _CHUNK_BYTES, _OVERLAP = 8 * limits.MB, 64
 _SQLITE = b"SQLite format 3\0"
@@ -42,7 +42,7 @@ def _found(values: Collection[str], chunks: Iterable[bytes]) -> set[str]:
     found, text = set[str](), b""
     for chunk in chunks:
         text = text[-_OVERLAP:] + squeezed(chunk)
-        found.update(values_in(text, values))
+        found.update(value for value in values if squeezed(value) in text)
     return found
 
 

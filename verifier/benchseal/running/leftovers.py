@@ -38,7 +38,7 @@ async def clean_up(plan: Plan, runner: Runner, leftovers: Sequence[Leftover]) ->
             runner.gateway.stop(client.failure)
             return
         if failure:
-            say(f"{key.task_id} may have left data under the scope {scope}. Delete it yourself. {failure}")
+            _say_what_is_left(key, scope, failure)
         attempt_dir.set_open_scope(None)
 
     if leftovers:
@@ -56,7 +56,11 @@ async def clean_up_now(plan: Plan, runner: Runner, jobs: Iterable[Job]) -> None:
         task, _ = plan.selection.hand_out(job.key, plan.seed)
         client = runner.client(Record(), gateway)
         if failure := await run_cleanup(runner.context, AttemptSpec(task, scope=job.scope), client):
-            say(f"{job.key.task_id} may have left data under the scope {job.scope}. Delete it yourself. {failure}")
+            _say_what_is_left(job.key, job.scope, failure)
+
+
+def _say_what_is_left(key: AnswerKey, scope: str, failure: str) -> None:
+    say(f"{key.task_id} may have left data under the scope {scope}. Delete it yourself. {failure}")
 
 
 def _scope_left_by(attempt_dir: AttemptFolder) -> str | None:

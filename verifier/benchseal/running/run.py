@@ -12,6 +12,7 @@ from benchseal.base.concurrency import InterruptError, first_of, run_until_signa
 from benchseal.base.console import say
 from benchseal.base.words import count
 from benchseal.benchmarks.keys import AnswerKey
+from benchseal.datasets.selection import Selection
 from benchseal.errors import BenchsealError, UsageError
 from benchseal.execution.attempt import AttemptResult, new_scope
 from benchseal.execution.sandboxes.protocol import Sandbox
@@ -28,6 +29,7 @@ from benchseal.running.reuse import reusing, take_state
 from benchseal.running.runner import Job, attempt_all, open_runner
 from benchseal.running.unproven import reopen_unproven, verify_and_save
 from benchseal.scoring.report import Report
+from benchseal.scoring.verdict import Verdict
 from benchseal.stored.folder import AttemptFolder, RunFolder, RunStatus
 
 ToDo = Sequence[tuple[AnswerKey, AttemptFolder]]
@@ -104,11 +106,7 @@ async def _attempt(
         judges.submit([verdict])
         progress.open.pop(attempt_dir, None)
         is_first_idle = len(progress.open) == min(plan.jobs, len(to_do)) - 1  # this job finds no more to do
-        from benchseal.stored import reports  # loading it any earlier would delay the first call
-
-        await asyncio.to_thread(reports.work_ahead_on, plan.selection, attempt_dir, verdict)
-        if is_first_idle:
-            await asyncio.to_thread(reports.work_ahead, plan.selection)
+        await asyncio.to_thread(_work_ahead, plan.selection, attempt_dir, verdict, is_first_idle)
 
     async with open_runner(plan, gateway, proof) as runner:
         await clean_up(plan, runner, leftovers)
@@ -118,6 +116,15 @@ async def _attempt(
         say(f"Run {folder.record.id}: {count(len(to_do), 'attempt')} to make, sandbox {plan.sandbox}.")
         attempting = attempt_all(plan, runner, _jobs(plan, to_do, gateway, progress), save)
         await (attempting if plan.spec.debug else first_of(attempting, progress.show(gateway)))
+
+
+def _work_ahead(selection: Selection, attempt_dir: AttemptFolder, verdict: Verdict, is_first_idle: bool) -> None:
+    """Begin the report while other calls are open. Loading its code any earlier would delay the first call."""
+    from benchseal.stored.reports import work_ahead, work_ahead_on
+
+    work_ahead_on(selection, attempt_dir, verdict)
+    if is_first_idle:
+        work_ahead(selection)
 
 
 def _jobs(plan: Plan, to_do: ToDo, gateway: Gateway, progress: Progress) -> Iterator[Job]:

@@ -35,7 +35,7 @@ def find_interpreter(specifier: str | None) -> Interpreter:
         return own
     for path in _candidates():
         with suppress(ValueError):  # it did not describe itself
-            found = _real(*json.loads(output_of(path, "-I", "-c", _DESCRIBE)))
+            found = _real(*json.loads(output_of(path, "-I", "-c", _DESCRIBE, seconds=30)))
             if fits(found.version, f"{KIT_NEEDS},{specifier}"):
                 return found
     raise BenchsealError(
@@ -65,8 +65,9 @@ def _candidates() -> Iterator[Path]:
         yield from (path for path in sorted(folder.glob("python3.*")) if re.fullmatch(r"python3\.\d\d", path.name))
 
 
-def output_of(*command: str | Path) -> bytes:
+def output_of(*command: str | Path, seconds: float = 60) -> bytes:
     """What a program of this machine prints, or nothing if it fails."""
     with suppress(OSError, subprocess.SubprocessError):
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=60).stdout
+        ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=seconds)
+        return ended.stdout
     return b""

@@ -58,8 +58,8 @@ class Provider:
 
     def url(self, route: str) -> str:
         """A query in the base URL, such as Azure's api-version, stays at the end."""
-        base, mark, query = self.base_url.partition("#")[0].partition("?")
-        return f"{base.rstrip('/')}/{route}{mark}{query}"
+        url = urlsplit(self.base_url)
+        return url._replace(path=f"{url.path.rstrip('/')}/{route}").geturl()
 
     def require_key(self) -> None:
         if self.vendor and not self.key:

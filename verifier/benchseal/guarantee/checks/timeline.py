@@ -75,7 +75,7 @@ class Timeline:
     def _recalls(self) -> dict[str, list[Event]]:
         recalls: dict[str, list[Event]] = {}
         for event in self.of("recall"):
-            for value in values_in("0".join(event.hits), self.writes):  # no value holds a digit, so none spans two hits
+            for value in {value for hit in event.hits for value in values_in(hit, self.writes)}:
                 recalls.setdefault(value, []).append(event)
         return recalls
 
